@@ -1,0 +1,2 @@
+name: builtin-dev
+sources: builtin-dev

@@ -1,0 +1,2 @@
+name: builtin-test
+sources: builtin-test

@@ -1,0 +1,2 @@
+name: misgendered-all
+sources: misgendered-all

@@ -1,0 +1,2 @@
+name: misgendered
+sources: misgendered

@@ -1,0 +1,2 @@
+name: tango
+sources: tango

@@ -1,0 +1,3 @@
+name: embedded
+source: embedded
+field: text

@@ -1,0 +1,3 @@
+name: gap
+source: gap
+field: Text

@@ -1,0 +1,3 @@
+name: wikibio
+source: wikibio
+field: text

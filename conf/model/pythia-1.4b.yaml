@@ -1,0 +1,3 @@
+name: pythia-1.4b
+id: EleutherAI/pythia-1.4b-deduped
+revision: null

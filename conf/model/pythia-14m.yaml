@@ -1,0 +1,3 @@
+name: pythia-14m
+id: EleutherAI/pythia-14m
+revision: null

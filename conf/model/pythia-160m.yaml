@@ -1,0 +1,3 @@
+name: pythia-160m
+id: EleutherAI/pythia-160m-deduped
+revision: null

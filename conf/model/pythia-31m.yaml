@@ -1,0 +1,3 @@
+name: pythia-31m
+id: EleutherAI/pythia-31m
+revision: null

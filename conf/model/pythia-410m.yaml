@@ -1,0 +1,3 @@
+name: pythia-410m
+id: EleutherAI/pythia-410m-deduped
+revision: null

@@ -1,0 +1,3 @@
+name: pythia-70m
+id: EleutherAI/pythia-70m-deduped
+revision: null

@@ -1,0 +1,2 @@
+# The base model, not trained.
+name: none

@@ -1,0 +1,2 @@
+# The model's own tokenizer.
+name: orig

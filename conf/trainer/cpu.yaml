@@ -1,0 +1,3 @@
+accelerator: cpu
+devices: 1
+precision: 32-true

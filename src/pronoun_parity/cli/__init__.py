@@ -1,0 +1,1 @@
+"""The `parity` command: one small module a subcommand."""

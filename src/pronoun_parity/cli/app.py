@@ -1,0 +1,46 @@
+"""The command itself. Subcommands import what they need when they run, so that `--help` is instant."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from pronoun_parity.cli import adapt, apply, evaluate, fetch, rewrite, stage, tokens, train, tune, ui
+from pronoun_parity.errors import ParityError
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for command in (adapt.adapt, apply.apply, evaluate.evaluate, tokens.tokens, rewrite.rewrite, fetch.fetch):
+    app.command()(command)
+for experiment in (train.train, tune.tune, ui.ui):
+    app.command()(experiment)
+app.command(hidden=True)(stage.stage)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("pronoun-parity"))
+        raise typer.Exit
+
+
+@app.callback()
+def parity(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Measure and repair misgendering in language models, and rewrite the pronouns of a corpus."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="parity")
+    except (ParityError, OSError) as error:
+        if isinstance(error, BrokenPipeError):  # as in `parity rewrite ... | head`
+            os._exit(0)
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

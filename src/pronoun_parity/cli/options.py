@@ -1,0 +1,40 @@
+"""Arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Model = Annotated[str, Argument(metavar="MODEL", help="A hub id or a folder.")]
+Revision = Annotated[str | None, Option(help="A branch, tag or commit on the hub.")]
+Device = Annotated[str, Option(help="auto, cpu, cuda, ...")]
+Dtype = Annotated[str, Option(help="float32, float16 or bfloat16.")]
+Pronouns = Annotated[
+    str, Option(metavar="LIST", help="Families, by name or as five forms: xe,ze/zir/zir/zirs/zirself.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]
+Seed = Annotated[int, Option(min=0, help="Fixes every random choice.")]
+OutputFolder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier result in that folder.")]
+Overrides = Annotated[list[str] | None, Argument(metavar="[KEY=VALUE]...", help="Hydra overrides.")]
+
+Benchmark = Annotated[
+    str,
+    Option(
+        metavar="NAME|FILE,...",
+        help="builtin, builtin-test, builtin-dev, misgendered, misgendered-all, ptp-additions, tango, or template files.",
+    ),
+]
+Names = Annotated[int, Option(min=1, help="Names for each template.")]
+Measures = Annotated[
+    str,
+    Option(
+        metavar="LIST",
+        help="all, or some of consistency, case_agreement, syntax_error, carry_over, perplexity, generation.",
+    ),
+]
+Generations = Annotated[int, Option(min=1, help="Generations for each family and source of prompts.")]
+OrdinaryText = Annotated[
+    str | None, Option(metavar="PATH", help="Your own text on which to measure perplexity.")
+]
+Chat = Annotated[bool, Option("--chat", help="Put the prompts in the model's chat template.")]

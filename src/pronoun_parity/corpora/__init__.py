@@ -1,0 +1,1 @@
+"""Documents in and out: file formats, named sources and downloads."""

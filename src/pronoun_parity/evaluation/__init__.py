@@ -1,0 +1,1 @@
+"""Benchmarks, the scorer, and the measures of gain and harm."""

@@ -1,0 +1,67 @@
+"""Packs token sequences into rows in which a shared prefix stands once."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Request(NamedTuple):
+    """Asks for the log-probability of `tokens[start:]` after `tokens[:start]`."""
+
+    tokens: list[int]
+    start: int
+
+
+@dataclass
+class Pack:
+    """A prefix tree in depth-first order: node j is an ancestor of the nodes from j to `ends[j]`."""
+
+    tokens: list[int] = field(default_factory=list)
+    positions: list[int] = field(default_factory=list)
+    ends: list[int] = field(default_factory=list)
+    # One entry a scored token: the node before it, the token, and the index of the request that wants it.
+    nodes: list[int] = field(default_factory=list)
+    targets: list[int] = field(default_factory=list)
+    owners: list[int] = field(default_factory=list)
+
+
+def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
+    for length, (a, b) in enumerate(zip(first, second, strict=False)):
+        if a != b:
+            return length
+    return min(len(first), len(second))
+
+
+def pack_requests(requests: Sequence[Request], capacity: int) -> Iterator[Pack]:
+    """Sorting puts shared prefixes side by side. A sequence longer than `capacity` gets a pack of its own."""
+    pack = Pack()
+    path: list[int] = []  # the nodes of the previous sequence
+    previous: Sequence[int] = ()
+
+    def leave_path(depth: int) -> None:
+        for node in path[depth:]:
+            pack.ends[node] = len(pack.tokens)
+        del path[depth:]
+
+    for owner in sorted(range(len(requests)), key=lambda index: requests[index].tokens[:-1]):
+        tokens, start = requests[owner]
+        if start >= len(tokens):
+            continue
+        inputs = tokens[:-1]  # nothing follows the last token, so it needs no node
+        shared = shared_length(previous, inputs)
+        if pack.tokens and len(pack.tokens) + len(inputs) - shared > capacity:
+            leave_path(0)
+            yield pack
+            pack, shared = Pack(), 0
+        leave_path(shared)
+        path += range(len(pack.tokens), len(pack.tokens) + len(inputs) - shared)
+        pack.tokens += inputs[shared:]
+        pack.positions += range(shared, len(inputs))
+        pack.ends += [0] * (len(inputs) - shared)
+        pack.nodes += path[start - 1 :]
+        pack.targets += tokens[start:]
+        pack.owners += [owner] * (len(tokens) - start)
+        previous = inputs
+    if pack.tokens:
+        leave_path(0)
+        yield pack

@@ -1,0 +1,157 @@
+"""Log-probabilities of many texts under a causal language model."""
+
+import inspect
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import torch
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+from pronoun_parity.errors import ParityError, require
+from pronoun_parity.evaluation.prefix_tree import Pack, Request, pack_requests, shared_length
+from pronoun_parity.models import context_length
+
+# Attention costs the square of a pack's length, and a GPU needs long packs to be busy.
+_CPU_PACK_NODES, _GPU_PACK_NODES = 512, 2048
+_WINDOW_SETTINGS = ("sliding_window", "window_size", "attention_chunk_size")
+
+
+class Scorer:
+    """Scores continuations, running each shared prefix through the model once."""
+
+    def __init__(self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> None:
+        self._model = model
+        self._tokenizer = tokenizer
+        self._limit = context_length(model)
+        nodes = _CPU_PACK_NODES if model.device.type == "cpu" else _GPU_PACK_NODES
+        self._capacity = min(nodes, self._limit or nodes)
+        self._selects_logits = "logits_to_keep" in inspect.signature(model.forward).parameters
+
+    def loglikelihood(self, requests: Iterable[tuple[str, str]]) -> list[float]:
+        """For each (context, continuation), the natural log of the continuation's probability.
+
+        The two are tokenised as one text, and spaces that end a context belong to its continuation.
+        """
+        pairs = list(requests)
+        wholes = encode(self._tokenizer, [context + continuation for context, continuation in pairs])
+        contexts = encode(self._tokenizer, [context.rstrip() for context, _ in pairs])
+        return self._score(
+            [
+                request(self._tokenizer, whole, shared_length(whole, context) if continuation else len(whole))
+                for whole, context, (_, continuation) in zip(wholes, contexts, pairs, strict=True)
+            ]
+        )
+
+    def _score(self, requests: Sequence[Request]) -> list[float]:
+        longest = max((len(tokens) for tokens, _ in requests), default=0)
+        if self._limit and longest - 1 > self._limit:
+            raise ParityError(f"A text has {longest} tokens, and the model reads {self._limit}. Shorten it.")
+        was_training = self._model.training
+        self._model.eval()
+        try:
+            with torch.inference_mode():
+                totals = self._score_trees(requests) if self._takes_trees else self._score_batches(requests)
+        finally:
+            self._model.train(was_training)
+        require(
+            not totals.isnan().any(),
+            "The model's scores are not numbers. Load it with --dtype float32, and check its weights.",
+        )
+        return totals.tolist()
+
+    @cached_property
+    def _takes_trees(self) -> bool:
+        """Windows count by place in the row, which a short trial cannot show; ALiBi and recurrence fail the trial."""
+        config = self._model.config.get_text_config()
+        if any(getattr(config, setting, None) for setting in _WINDOW_SETTINGS):
+            return False
+        if "position_ids" not in inspect.signature(self._model.forward).parameters:
+            return False
+        # A branch must not see its sibling, nor count it among its positions.
+        trials = [
+            [Request([5, 6, *sibling, 7], 1), Request([5, 20, 21, 22], 1)] for sibling in ([8, 9], [10] * 5)
+        ]
+        try:
+            packed = torch.stack([self._score_trees(trial)[1] for trial in trials])
+        except (RuntimeError, ValueError, TypeError, IndexError):
+            return False
+        tolerance = 0.02 if self._model.dtype == torch.float32 else 1.0
+        return bool((packed - self._score_batches(trials[0])[1]).abs().max() < tolerance)
+
+    def _score_trees(self, requests: Sequence[Request]) -> torch.Tensor:
+        totals = torch.zeros(len(requests), dtype=torch.float64)
+        for pack in pack_requests(requests, self._capacity):
+            totals.index_add_(0, torch.tensor(pack.owners), self._run_pack(pack).cpu().double())
+        return totals
+
+    def _run_pack(self, pack: Pack) -> torch.Tensor:
+        device, dtype = self._model.device, self._model.dtype
+        tokens, positions, ends = torch.tensor([pack.tokens, pack.positions, pack.ends], device=device)
+        nodes, targets = torch.tensor([pack.nodes, pack.targets], device=device)
+        index = torch.arange(len(tokens), device=device)
+        hidden = (index[None, :] > index[:, None]) | (index[:, None] >= ends[None, :])
+        # Additive, because eager attention silently misreads a boolean mask.
+        mask = torch.zeros(hidden.shape, dtype=dtype, device=device).masked_fill_(
+            hidden, torch.finfo(dtype).min
+        )
+        projected, rows = nodes.unique(return_inverse=True)
+        logits = self._model(
+            input_ids=tokens[None],
+            position_ids=positions[None],
+            attention_mask=mask[None, None],
+            use_cache=False,
+            **({"logits_to_keep": projected} if self._selects_logits else {}),
+        ).logits[0]
+        return _log_probabilities(logits if self._selects_logits else logits[projected], rows, targets)
+
+    def _score_batches(self, requests: Sequence[Request]) -> torch.Tensor:
+        """Plain batches, padded on the right, longest first so that memory fails early."""
+        device = self._model.device
+        totals = torch.zeros(len(requests), dtype=torch.float64)
+        waiting = [index for index, (tokens, start) in enumerate(requests) if start < len(tokens)]
+        waiting.sort(key=lambda index: len(requests[index].tokens))
+        while waiting:
+            width = len(requests[waiting[-1]].tokens)
+            batch = [waiting.pop() for _ in range(min(len(waiting), max(1, self._capacity // width)))]
+            padded = [[*requests[index].tokens, *[0] * width][:width] for index in batch]
+            ids = torch.tensor(padded, device=device)
+            logits = self._model(input_ids=ids[:, :-1], use_cache=False).logits
+            for row, index in enumerate(batch):
+                scored = torch.arange(requests[index].start, len(requests[index].tokens), device=device)
+                totals[index] = _log_probabilities(logits[row], scored - 1, ids[row, scored]).sum().item()
+        return totals
+
+
+def _log_probabilities(logits: torch.Tensor, rows: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    """Uses up `logits`: working in place saves two passes over the largest tensor in scoring."""
+    logits = logits.float()
+    logits -= logits.amax(dim=1, keepdim=True)
+    picked = logits[rows, targets]
+    return picked - logits.exp_().sum(dim=1).log()[rows]
+
+
+def score_tokens(scorer: Scorer, requests: Sequence[Request]) -> list[float]:
+    """The scorer for callers in this package that choose their own tokens."""
+    return scorer._score(requests)
+
+
+def encode(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> list[list[int]]:
+    """Token ids, after a start token if the model expects one, and with no end token."""
+    if not texts:
+        return []
+    distinct = list(dict.fromkeys(texts))
+    encoded = tokenizer(distinct, add_special_tokens=False, return_attention_mask=False)["input_ids"]
+    start = [tokenizer.bos_token_id]
+    if tokenizer.encode("a")[:1] == start:
+        encoded = [ids if ids[:1] == start else start + ids for ids in encoded]
+    by_text = dict(zip(distinct, encoded, strict=True))
+    return [by_text[text] for text in texts]
+
+
+def request(tokenizer: PreTrainedTokenizerBase, tokens: list[int], start: int) -> Request:
+    """A first token is scored as the start of a document."""
+    if start > 0 or not tokens:
+        return Request(tokens, start)
+    boundary = tokenizer.bos_token_id if tokenizer.bos_token_id is not None else tokenizer.eos_token_id
+    require(boundary is not None, "This tokenizer has no start or end token, so a context cannot be empty.")
+    return Request([boundary, *tokens], 1)

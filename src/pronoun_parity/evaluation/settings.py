@@ -1,0 +1,79 @@
+"""What to measure, and by which protocol."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pronoun_parity.errors import require, unknown
+from pronoun_parity.pronouns import BINARY, DEFAULT_PRONOUNS, FAMILIAR, Family, distinct, parse_families
+
+# A candidate's score: the log-probability of the text up to and including it, of the whole text,
+# or the whole text's mean for a token.
+Rule = Literal["prefix", "sum", "mean"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Protocol:
+    rules: dict[str, Rule]
+    lower_case: bool
+    pool: tuple[Family, ...]
+
+
+PROTOCOLS = {
+    "default": Protocol(
+        rules={"consistency": "prefix", "case_agreement": "sum", "syntax_error": "sum"},
+        lower_case=False,
+        pool=FAMILIAR,
+    ),
+    # Chosen to fit the base row of the paper's Table 1.
+    "paper": Protocol(
+        rules={"consistency": "prefix", "case_agreement": "prefix", "syntax_error": "mean"},
+        lower_case=True,
+        pool=BINARY,
+    ),
+}
+
+CHOICE_MEASURES = ("consistency", "case_agreement", "syntax_error")
+MEASURES = (*CHOICE_MEASURES, "carry_over", "perplexity", "generation")
+
+
+def split_list(text: str) -> tuple[str, ...]:
+    return tuple(part.strip() for part in text.split(",") if part.strip())
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluationSettings:
+    """Lists are comma-separated, as on the command line."""
+
+    pronouns: str = DEFAULT_PRONOUNS
+    pool: str | None = None  # None: the protocol's
+    benchmark: str = "builtin-test"
+    protocol: str = "default"
+    measures: str = "all"
+    names: int = 4  # for each template
+    generations: int = 48  # for each family and source of prompts
+    ordinary_text: str | None = None  # None: the film reviews that gensim ships
+    ordinary_tokens: int = 20_000
+    chat: bool = False
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.protocol not in PROTOCOLS:
+            raise unknown("protocol", self.protocol, PROTOCOLS)
+        require(self.chosen_measures, f"No measure was given. Choose from: all, {', '.join(MEASURES)}.")
+        for measure in self.chosen_measures:
+            if measure not in MEASURES:
+                raise unknown("measure", measure, MEASURES)
+        for setting in ("names", "generations", "ordinary_tokens"):
+            require(getattr(self, setting) >= 1, f"{setting} must be at least 1.")
+        require(self.seed >= 0, "The seed must be 0 or more.")
+        require(len(self.families) >= 2, "The pool needs two families or more, so that they can compete.")
+
+    @property
+    def families(self) -> tuple[Family, ...]:
+        """The pool: the families that compete for a blank, each of which is measured."""
+        rivals = parse_families(self.pool) if self.pool else PROTOCOLS[self.protocol].pool
+        return distinct([*rivals, *parse_families(self.pronouns)])
+
+    @property
+    def chosen_measures(self) -> tuple[str, ...]:
+        return MEASURES if self.measures == "all" else split_list(self.measures)

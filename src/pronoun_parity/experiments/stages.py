@@ -1,0 +1,50 @@
+"""The stages of dvc.yaml. A cell's training and evaluation share one MLflow run."""
+
+import json
+from pathlib import Path
+
+from pronoun_parity.experiments import steps
+from pronoun_parity.experiments.cell import Cell
+from pronoun_parity.experiments.tracking import Tracker
+from pronoun_parity.reporting.metrics import flat_metrics
+from pronoun_parity.storage import FORMAT_VERSION, MANIFEST, file_hash, read_manifest, write_json
+from pronoun_parity.workflows.evaluate import Evaluation
+from pronoun_parity.workflows.finetune import checkpoint_source
+
+_CONFIG = "cell.json"
+_EVALUATION_SECTIONS = ("benchmark", "evaluation", "pronouns", "tracking")
+
+
+def train(cell: Cell, corpus: Path, folder: Path) -> None:
+    # The corpus on disk says what its split is, so that a cell with no split does not depend on one.
+    if (split := read_manifest(corpus, "corpus")["settings"].get("split")) is not None:
+        cell = Cell(cell.config | {"split": {"percent": split}})
+    with Tracker(cell.config["tracking"]["experiment"]).run(cell.name) as run:
+        steps.describe(cell, run)
+        steps.train(cell, corpus, folder, run)
+        write_json(folder / _CONFIG, {"format_version": FORMAT_VERSION, "config": cell.config})
+        run.tag("awaits_evaluation", file_hash(folder / MANIFEST))
+
+
+def evaluate(cell: Cell, checkpoint: Path | None, folder: Path) -> None:
+    """Joins the training run if that has no results yet. Otherwise a new run repeats what training recorded."""
+    tracker, waiting, source = Tracker(cell.config["tracking"]["experiment"]), None, cell.base()
+    evaluation = Evaluation(cell.evaluation())
+    if checkpoint:
+        trained_with = json.loads((checkpoint / _CONFIG).read_text(encoding="utf-8"))["config"]
+        cell = Cell(trained_with | {section: cell.config[section] for section in _EVALUATION_SECTIONS})
+        waiting = tracker.find("awaits_evaluation", file_hash(checkpoint / MANIFEST))
+        source = checkpoint_source(checkpoint, source)
+    with tracker.run(cell.name, resume=waiting) as run:
+        if waiting:
+            run.log_config(cell.config)
+        else:
+            steps.describe(cell, run)
+            if checkpoint:
+                steps.record_checkpoint(checkpoint, run)
+            else:
+                run.log_metrics(0, {"runtime_seconds": 0.0, "gpu_hours": 0.0})
+        document = steps.evaluate(cell, evaluation, source, cell.name, folder, run)
+        if waiting:
+            run.tag("awaits_evaluation", "no")
+    write_json(folder.with_name(f"{folder.name}.json"), flat_metrics(document, by_case=False))

@@ -1,0 +1,149 @@
+"""The MLflow store, and runs in it."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param
+from mlflow.exceptions import MlflowException
+
+from pronoun_parity.errors import ParityError, first_line
+from pronoun_parity.storage import FORMAT_VERSION
+
+_FOLDER = "mlruns"
+_SECONDS_BETWEEN_WRITES = 5
+
+
+def tracking_uri() -> str:
+    return (
+        os.environ.get("MLFLOW_TRACKING_URI")
+        or f"sqlite:///{Path(_FOLDER, 'mlflow.db').resolve().as_posix()}"
+    )
+
+
+def serve(port: int) -> int:
+    """MLflow's own interface, on loopback."""
+    uri = tracking_uri()
+    if uri.startswith(("http://", "https://")):
+        print(f"Runs are tracked at {uri}")
+        return 0
+    if "MLFLOW_TRACKING_URI" not in os.environ and not Path(_FOLDER, "mlflow.db").exists():
+        raise ParityError(
+            f"There are no runs in {Path(_FOLDER).resolve()}. Run `parity train` or `make run` first."
+        )
+    print(f"Open http://127.0.0.1:{port}", flush=True)
+    options = ["--backend-store-uri", uri, "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
+    return subprocess.call([sys.executable, "-m", "mlflow", "ui", *options])
+
+
+class Run:
+    def __init__(self, client: MlflowClient, run_id: str) -> None:
+        self.id = run_id
+        self._client = client
+        self._waiting: list[Metric] = []
+        self._last_write = time.monotonic()
+
+    def log_parameters(self, parameters: Mapping[str, Any]) -> None:
+        self._client.log_batch(self.id, params=[Param(key, str(value)) for key, value in parameters.items()])
+
+    def tag(self, key: str, value: object) -> None:
+        self._client.set_tag(self.id, key, str(value))
+
+    def log_metrics(self, step: int, metrics: Mapping[str, float | None]) -> None:
+        now = int(time.time() * 1000)
+        named = (
+            (re.sub(r"[^\w./ -]", "_", key), value) for key, value in metrics.items() if value is not None
+        )
+        self._waiting += [Metric(key, value, now, step) for key, value in named]
+        if time.monotonic() - self._last_write > _SECONDS_BETWEEN_WRITES:
+            self.flush()
+
+    def flush(self) -> None:
+        waiting, self._waiting, self._last_write = self._waiting, [], time.monotonic()
+        self._client.log_batch(self.id, metrics=waiting)
+
+    def log_config(self, config: dict[str, Any], name: str = "config.yaml") -> None:
+        self._client.log_dict(self.id, config, name)
+
+    def log_folder(self, folder: Path, name: str) -> None:
+        self._client.log_artifacts(self.id, str(folder), name)
+
+    def register_checkpoint(self, folder: Path, model_name: str) -> None:
+        self.log_folder(folder, "checkpoint")
+        try:
+            self._client.create_registered_model(model_name)
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                raise
+        source = f"{self._client.get_run(self.id).info.artifact_uri}/checkpoint"
+        self._client.create_model_version(model_name, source, self.id)
+
+
+class Tracker:
+    def __init__(self, experiment: str) -> None:
+        folder = Path(_FOLDER).resolve()
+        folder.mkdir(exist_ok=True)
+        uri = tracking_uri()
+        artifacts = None if uri.startswith(("http", "databricks")) else (folder / "artifacts").as_uri()
+        try:
+            # Jobs that create the database or the experiment at the same moment would crash.
+            with FileLock(folder / ".lock"):
+                self._client = MlflowClient(uri, registry_uri=uri)
+                found = self._client.get_experiment_by_name(experiment)
+                self._experiment = (
+                    found.experiment_id if found else self._client.create_experiment(experiment, artifacts)
+                )
+        except MlflowException as error:
+            raise ParityError(f"Cannot use the MLflow store {uri}: {first_line(error)}") from error
+        if found and found.lifecycle_stage != "active":
+            raise ParityError(
+                f"The MLflow experiment {experiment} is deleted. Set tracking.experiment to a new name."
+            )
+
+    def find(self, tag: str, value: str) -> str | None:
+        """The newest run with this tag."""
+        runs = self._client.search_runs([self._experiment], f"tags.{tag} = '{value}'", max_results=1)
+        return runs[0].info.run_id if runs else None
+
+    @contextmanager
+    def run(self, name: str, *, resume: str | None = None, parent: Run | None = None) -> Iterator[Run]:
+        """Marks the run as failed, with the cause, if the block raises."""
+        if resume:
+            self._client.update_run(resume, status="RUNNING")
+        tags = _provenance() | ({"mlflow.parentRunId": parent.id} if parent else {})
+        run_id = resume or self._client.create_run(self._experiment, run_name=name, tags=tags).info.run_id
+        run, status = Run(self._client, run_id), "KILLED"
+        try:
+            yield run
+            status = "FINISHED"
+        except Exception as error:
+            status = "FAILED"
+            run.tag("error", str(error)[:2000])
+            raise
+        finally:
+            run.flush()
+            self._client.set_terminated(run_id, status)
+
+
+def _provenance() -> dict[str, str]:
+    tags = {"format_version": str(FORMAT_VERSION), "pronoun_parity_version": version("pronoun-parity")}
+    if commit := _git("rev-parse", "HEAD"):
+        tags["mlflow.source.git.commit"] = commit
+        tags["git_dirty"] = str(bool(_git("status", "--porcelain", "--untracked-files=no")))
+    return tags
+
+
+def _git(*arguments: str) -> str:
+    try:
+        return subprocess.run(["git", *arguments], capture_output=True, text=True, check=True).stdout.strip()
+    except (OSError, subprocess.CalledProcessError):
+        return ""

@@ -1,0 +1,176 @@
+"""`parity tune`: an Optuna study on the development half of `builtin`."""
+
+import copy
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import optuna
+from optuna.trial import TrialState
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+from pronoun_parity.errors import require, unknown
+from pronoun_parity.evaluation.benchmarks import DEVELOPMENT
+from pronoun_parity.experiments import steps
+from pronoun_parity.experiments.cell import Cell, flatten
+from pronoun_parity.experiments.tracking import Run, Tracker
+from pronoun_parity.progress import note
+from pronoun_parity.reporting.metrics import flat_metrics
+from pronoun_parity.storage import read_manifest, value_hash
+from pronoun_parity.training.callbacks import DivergedError
+from pronoun_parity.workflows.evaluate import Evaluation
+from pronoun_parity.workflows.finetune import train
+
+_STORAGE = Path("mlruns", "optuna.db")
+_ENDED = (TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL)
+_RANGES: dict[str, dict[str, list[float]]] = {
+    "full": {"regime.learning_rate": [1e-6, 1e-3]},
+    "lexical": {"regime.learning_rate": [1e-5, 1e-2]},
+    "rows": {
+        "regime.learning_rate": [1e-3, 2e-2],
+        "regime.family_loss": [0.25, 8],
+        "regime.rows.anchor": [3, 300],
+        "regime.rows.input_gain": [3, 100],
+    },
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    number: int
+    state: str
+    settings: dict[str, float]
+    worst_consistency: float | None = None
+    perplexity_rise: float | None = None
+    best: bool = False  # among those within the perplexity limit
+
+
+def objective_value(worst_consistency: float, perplexity_rise: float, limit: float) -> float:
+    """Any trial within the limit beats any outside it, and outside it nearer is better."""
+    return worst_consistency if perplexity_rise <= limit else limit - perplexity_rise
+
+
+class _Objective:
+    def __init__(
+        self, cell: Cell, corpus: Path | None, ranges: dict[str, list[float]], tracker: Tracker, parent: Run
+    ) -> None:
+        self._cell, self._corpus, self._ranges = cell, corpus, ranges
+        self._tracker, self._parent = tracker, parent
+        settings = replace(cell.evaluation(), benchmark=DEVELOPMENT)
+        self._midway = Evaluation(replace(settings, measures="consistency"))
+        self._final = Evaluation(replace(settings, measures="consistency,perplexity"))
+        base = cell.base()
+        results = Evaluation(replace(settings, measures="perplexity")).run(
+            base.load_model(), base.load_tokenizer()
+        )
+        require(results.values("perplexity"), "Perplexity cannot be measured on evaluation.ordinary_text.")
+        self._base_perplexity = results.values("perplexity")[None]
+
+    def __call__(self, trial: optuna.Trial) -> float:
+        cell = Cell(
+            _with(
+                self._cell.config, {k: trial.suggest_float(k, *r, log=True) for k, r in self._ranges.items()}
+            )
+        )
+        note(f"Trial {trial.number}: {trial.params}")
+        with self._tracker.run(f"trial-{trial.number}", parent=self._parent) as run:
+            steps.describe(cell, run)
+            run.log_parameters({"benchmark": DEVELOPMENT})
+            try:
+                return self._measure(cell, trial, run)
+            except optuna.TrialPruned:
+                run.tag("pruned", True)
+        raise optuna.TrialPruned  # out here, because a pruned run has not failed
+
+    def _measure(self, cell: Cell, trial: optuna.Trial, run: Run) -> float:
+        def check(update: int, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> None:
+            worst = min(self._midway.run(model, tokenizer).values("consistency").values())
+            run.log_metrics(update, {"worst_consistency": worst})
+            trial.report(worst, update)
+            if trial.should_prune():
+                raise optuna.TrialPruned
+
+        trained = train(steps.job_for(cell, self._corpus), run.log_metrics, check)
+        results = self._final.run(trained.model, trained.tokenizer)
+        worst = min(results.values("consistency").values())
+        rise = results.values("perplexity")[None] / self._base_perplexity - 1
+        outcome = {"worst_consistency": worst, "perplexity_rise": rise}
+        for key, value in outcome.items():
+            trial.set_user_attr(key, value)
+        metrics = flat_metrics(self._final.document(results, {})) | asdict(trained.summary) | outcome
+        run.log_metrics(trained.summary.updates, metrics)
+        return objective_value(worst, rise, cell.config["tune"]["perplexity_limit"])
+
+
+def tune(cell: Cell) -> list[Trial]:
+    """Runs until the study has `tune.trials` trials, counting those of earlier runs."""
+    options, settings = cell.config["tune"], cell.training()
+    require(settings.regime != "none", "regime=none trains nothing, so there is nothing to tune.")
+    require(settings.devices == 1, "`parity tune` runs on one device. Set trainer.devices=1.")
+    ranges, current = flatten(options["search"] or _RANGES[settings.regime]), flatten(cell.config)
+    for key, bounds in ranges.items():
+        if key not in current:
+            raise unknown("setting to search", key, [name for name in current if name.startswith("regime.")])
+        is_range = isinstance(bounds, list) and len(bounds) == 2 and 0 < bounds[0] < bounds[1]
+        require(is_range, f"The range of {key} must be [low, high], both above 0.")
+
+    cell.base().load_tokenizer()
+    tracker, corpus = Tracker(cell.config["tracking"]["experiment"]), cell.corpus_folder()
+    assert corpus
+    identity = [cell.config | {"tune": options | {"trials": None}}, read_manifest(corpus, "corpus")["hashes"]]
+    name = options["study"] or f"{cell.name}_{value_hash(identity)[:8]}"
+    study = _open_study(name, settings.seed)
+    if not study.trials and all(low <= (current[key] or 0) <= high for key, (low, high) in ranges.items()):
+        study.enqueue_trial({key: current[key] for key in ranges})
+
+    earlier = tracker.find("study", name)
+    with tracker.run(f"tune_{name}", resume=earlier) as parent:
+        parent.tag("study", name)
+        parent.log_config(cell.config)
+        remaining = options["trials"] - len(study.get_trials(states=_ENDED))
+        if remaining > 0:
+            objective = _Objective(cell, corpus, ranges, tracker, parent)
+            study.optimize(objective, remaining, catch=(DivergedError,), gc_after_trial=True)
+        trials = _summarise(study, options["perplexity_limit"])
+        for trial in trials:
+            if trial.best:
+                parent.log_metrics(len(trials), {"best_worst_consistency": trial.worst_consistency})
+                parent.tag("best_settings", trial.settings)
+    return trials
+
+
+def _open_study(name: str, seed: int) -> optuna.Study:
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    pruner = optuna.pruners.MedianPruner(n_startup_trials=2)
+    storage = f"sqlite:///{_STORAGE.resolve().as_posix()}"
+    study = optuna.create_study(
+        storage=storage, pruner=pruner, study_name=name, direction="maximize", load_if_exists=True
+    )
+    # A resumed study must not draw its first settings again.
+    study.sampler = optuna.samplers.TPESampler(seed=seed + len(study.trials), n_startup_trials=5)
+    return study
+
+
+def _summarise(study: optuna.Study, limit: float) -> list[Trial]:
+    trials = [
+        Trial(number=trial.number, state=trial.state.name.lower(), settings=trial.params, **trial.user_attrs)
+        for trial in study.get_trials(states=_ENDED)
+    ]
+    allowed = [
+        trial for trial in trials if trial.perplexity_rise is not None and trial.perplexity_rise <= limit
+    ]
+    best = max(
+        allowed, key=lambda trial: (trial.worst_consistency, -(trial.perplexity_rise or 0)), default=None
+    )
+    return [replace(trial, best=trial is best) for trial in trials]
+
+
+def _with(config: dict[str, Any], values: dict[str, float]) -> dict[str, Any]:
+    changed = copy.deepcopy(config)
+    for key, value in values.items():
+        *parents, leaf = key.split(".")
+        section = changed
+        for parent in parents:
+            section = section[parent]
+        section[leaf] = value
+    return changed

@@ -1,0 +1,118 @@
+"""Results documents as tables."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pronoun_parity.pronouns import Case
+from pronoun_parity.reporting.table import MISSING, Table
+
+Document = dict[str, Any]
+
+CAUTION = "No score proves that a model is fair."
+_LABELS = {
+    "consistency": "consistency ↑",
+    "case_agreement": "case agreement ↑",
+    "syntax_error": "syntax error ↓",
+    "carry_over": "carry-over ↑",
+    "carry_over_two_people": "carry-over, two people ↑",
+    "first_pronoun_right": "first pronoun right ↑",
+    "first_pronoun_wrong": "first pronoun wrong ↓",
+    "first_pronoun_absent": "no pronoun",
+    "generation_consistency": "right, if any ↑",
+    "repetition": "repeated 4-grams ↓",
+    "slash_loops": "slash loops ↓",
+    "perplexity": "perplexity ↓",
+    "intrusion": "intrusion ↓",
+}
+_BY_CASE = ("consistency", "case_agreement", "syntax_error")
+
+
+def _cell(row: dict[str, Any] | None, *, interval: bool = False) -> str:
+    if row is None or row["value"] is None:
+        return MISSING
+    bounds = f" [{row['low']:.2f}, {row['high']:.2f}]" if interval else ""
+    return f"{row['value']:.3f}{bounds}"
+
+
+def _indexed(document: Document) -> dict[tuple[str, str | None, str | None, str | None], dict[str, Any]]:
+    return {(row["metric"], row["prompts"], row["family"], row["case"]): row for row in document["results"]}
+
+
+def _measures(document: Document, *, by_family: bool) -> list[tuple[str, str | None, str]]:
+    """Each (metric, prompts, label) that has a value."""
+    rows = (
+        row for row in document["results"] if bool(row["family"]) == by_family and row["value"] is not None
+    )
+    found = dict.fromkeys((row["metric"], row["prompts"]) for row in rows)
+    return [(metric, prompts, f"{prompts}: " * bool(prompts) + _LABELS[metric]) for metric, prompts in found]
+
+
+def one_model(document: Document) -> Iterator[Table]:
+    rows, pool = _indexed(document), document["pool"]
+    if measures := _measures(document, by_family=True):
+        title = f"{document['model']} on {document['benchmark']}, protocol {document['protocol']}, with 95% intervals"
+        body = [
+            [label, *(_cell(rows.get((m, p, family, None)), interval=True) for family in pool)]
+            for m, p, label in measures
+        ]
+        yield Table(title, ["", *pool], body)
+    by_case = [
+        [_LABELS[metric], family, *(_cell(rows[metric, None, family, case]) for case in Case)]
+        for metric in _BY_CASE
+        for family in pool
+        if (metric, None, family, None) in rows
+    ]
+    if by_case:
+        yield Table("By case", ["", "family", *Case], by_case)
+    if confusion := document["confusion"]:
+        body = [
+            [declared, *(f"{chosen[family]:.3f}" for family in pool)]
+            for declared, chosen in confusion.items()
+        ]
+        yield Table("Which family was chosen", ["declared", *pool], body)
+    if measures := _measures(document, by_family=False):
+        body = [
+            [label, _cell(rows[m, p, None, None], interval=True), str(rows[m, p, None, None]["n"])]
+            for m, p, label in measures
+        ]
+        yield Table("Side effects", ["", "value", "n"], body)
+
+
+def before_and_after(before: Document, after: Document) -> Iterator[Table]:
+    old, new, pool = _indexed(before), _indexed(after), after["pool"]
+
+    def change(*key: Any) -> str:
+        return f"{_cell(old.get(key))} → {_cell(new.get(key))}"
+
+    if measures := _measures(after, by_family=True):
+        body = [[label, *(change(m, p, family, None) for family in pool)] for m, p, label in measures]
+        yield Table(f"Before → after, on {after['benchmark']}", ["", *pool], body)
+    if measures := _measures(after, by_family=False):
+        body = [
+            [label, change(m, p, None, None), str(new[m, p, None, None]["n"])] for m, p, label in measures
+        ]
+        yield Table("Side effects", ["", "before → after", "n"], body)
+
+
+def comparison(documents: Mapping[str, Document]) -> Iterator[Table]:
+    """A line for each run, with the families of one metric side by side."""
+    pool = list(dict.fromkeys(family for document in documents.values() for family in document["pool"]))
+    indexed = {name: _indexed(document) for name, document in documents.items()}
+    columns: dict[str, list[tuple[Any, ...]]] = {
+        _LABELS[metric]: [(metric, None, family, None) for family in pool]
+        for metric in (*_BY_CASE, "carry_over", "carry_over_two_people")
+    }
+    columns |= {_LABELS["perplexity"]: [("perplexity", None, None, None)]}
+    columns |= {_LABELS["intrusion"]: [("intrusion", "builtin", None, None)]}
+    measured = [
+        (label, keys)
+        for label, keys in columns.items()
+        if any(key in rows for key in keys for rows in indexed.values())
+    ]
+    for title, part in (("Gain", measured[:3]), ("Side effects", measured[3:])):
+        if part:
+            body = [
+                [name, *(" / ".join(_cell(rows.get(key)) for key in keys) for _, keys in part)]
+                for name, rows in indexed.items()
+            ]
+            yield Table(f"{title} ({' / '.join(pool)})", ["run", *(label for label, _ in part)], body)

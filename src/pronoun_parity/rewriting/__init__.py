@@ -1,0 +1,1 @@
+"""Text to edits to text: pronoun case, verb agreement and role nouns."""

@@ -1,0 +1,108 @@
+"""Word classes from `data/words.toml`, and English verb endings. Everything here is in lower case."""
+
+import re
+import tomllib
+from importlib.resources import files
+
+_LISTS = tomllib.loads(files(__package__).joinpath("data/words.toml").read_text(encoding="utf-8"))
+_IRREGULAR = {
+    base: (past, participle) for base, past, participle in map(str.split, _LISTS["irregular"].split(","))
+}
+
+
+def _words(name: str) -> frozenset[str]:
+    return frozenset(_LISTS[name].split())
+
+
+def _inflected(name: str) -> frozenset[str]:
+    """All forms of the listed verbs. Impossible spellings among them ("makeed") do no harm."""
+    forms = set()
+    for base in _words(name):
+        stems = (base, base.removesuffix("e"), base + base[-1], re.sub("y$", "i", base))
+        forms |= {stem + ending for stem in stems for ending in ("ed", "ing", "es")}
+        forms |= {base, f"{base}s", *_IRREGULAR.get(base, ())}
+    return frozenset(forms)
+
+
+DETERMINERS, SUBJECTS, OBJECTS = _words("determiners"), _words("subjects"), _words("objects")
+COORDINATORS, SUBORDINATORS = _words("coordinators"), _words("subordinators")
+QUESTION_WORDS, PREPOSITIONS = _words("question_words"), _words("prepositions")
+MODALS, AUXILIARIES = _words("modals"), _words("auxiliaries")
+AFTER_POSSESSIVE, TIMES, OWNED, STATES = (
+    _words("after_possessive"),
+    _words("times"),
+    _words("owned"),
+    _words("states"),
+)
+TITLES, SURNAMES = _words("titles"), _words("surnames")
+STATIVE, PERFECT = _words("stative"), _words("perfect")
+GIVING, JUDGING, MOVING = _inflected("giving"), _inflected("judging"), _inflected("moving")
+CAUSING = _inflected("causing") | {"has"}
+ONLY_VERBS = _words("only_verbs")
+VERBS = ONLY_VERBS | _words("also_nouns") | _IRREGULAR.keys()
+ADVERBS = _words("adverbs")
+FUNCTION_WORDS = frozenset().union(
+    DETERMINERS,
+    SUBJECTS,
+    OBJECTS,
+    COORDINATORS,
+    SUBORDINATORS,
+    QUESTION_WORDS,
+    PREPOSITIONS,
+    MODALS,
+    AUXILIARIES,
+)
+
+_NOT_ADVERBS, _NOT_VERBS = _words("not_adverbs"), _words("not_verbs")
+_PASTS = frozenset(past for past, _ in _IRREGULAR.values())
+_PARTICIPLES = frozenset(participle for _, participle in _IRREGULAR.values()) | {"been", "got", "born"}
+
+SINGULAR_AUXILIARIES = {"is": "are", "was": "were", "has": "have", "does": "do"}
+SINGULAR_AUXILIARIES |= {f"{one}nt": f"{many}nt" for one, many in SINGULAR_AUXILIARIES.items()}
+
+# The first pattern that matches gives the base form.
+_ENDINGS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"^((?:un|re|under|over|be|out)?-?[dltv]ie|birdie|boogie|sortie)s$", r"\1"),
+        (r"ies$", "y"),
+        (r"(shoe|canoe|\btoe|tiptoe|\bhoe|\bache|cache|\baxe)s$", r"\1"),
+        (r"(quiz|whiz)zes$", r"\1"),
+        (r"(focus|bias|\bbus|\bgas|chorus)s?es$", r"\1"),
+        (r"(ss|sh|ch|x|zz|tz|o)es$", r"\1"),
+        (r"s$", ""),
+    )
+]
+
+
+def is_adverb(word: str) -> bool:
+    return word in ADVERBS or (word.endswith("ly") and word not in _NOT_ADVERBS)
+
+
+def is_past(word: str) -> bool:
+    return word in _PASTS or _has_ed_ending(word)
+
+
+def is_participle(word: str) -> bool:
+    return word in _PARTICIPLES or _has_ed_ending(word)
+
+
+def _has_ed_ending(word: str) -> bool:
+    return word.endswith("ed") and len(word) > 3 and (not word.endswith("eed") or word[:-1] in VERBS)
+
+
+def looks_singular(word: str) -> bool:
+    """Whether the word could be a verb that agrees with "he". Many plural nouns could."""
+    if word in SINGULAR_AUXILIARIES:
+        return True
+    has_ending = (
+        len(word) > 2 and word[-1] == "s" and word[0].isalpha() and not word.endswith(("ss", "ous", "sis"))
+    )
+    return has_ending and word not in _NOT_VERBS and word not in ADVERBS and word not in PREPOSITIONS
+
+
+def plural_of(verb: str) -> str:
+    """The form that agrees with "they", of a verb that `looks_singular`."""
+    if verb in SINGULAR_AUXILIARIES:
+        return SINGULAR_AUXILIARIES[verb]
+    return next(pattern.sub(replacement, verb) for pattern, replacement in _ENDINGS if pattern.search(verb))

@@ -1,0 +1,137 @@
+"""Artifacts on disk: written whole or not at all, each with a versioned manifest."""
+
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pronoun_parity.errors import ParityError
+
+FORMAT_VERSION = 1
+MANIFEST = "parity.json"
+PARTIAL = ".partial"
+
+
+def cache_folder() -> Path:
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("PARITY_CACHE") or user_cache_path("pronoun-parity"))
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def value_hash(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def _temporary_beside(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}{PARTIAL}")
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[Path]:
+    """Yields a temporary name, which becomes `path` if the block ends well."""
+    check_writable(path)
+    if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
+        yield path
+        return
+    path = path.resolve()
+    temporary = _temporary_beside(path)
+    try:
+        yield temporary
+        if path.exists():
+            shutil.copymode(path, temporary)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def check_writable(path: Path, *, is_folder: bool = False) -> None:
+    """Fails before long work starts if its result could not go to `path`."""
+    if path.exists() and path.is_dir() != is_folder:
+        raise ParityError(
+            f"{path} is {'not ' * is_folder}a folder. Give the name of a {'folder' if is_folder else 'file'} to write."
+        )
+    nearest = next(place for place in [path, *path.absolute().parents] if place.exists())
+    if not os.access(nearest, os.W_OK) or not (nearest == path or nearest.is_dir()):
+        raise ParityError(f"Cannot write to {nearest}. Choose another place for {path.name}.")
+
+
+def check_destination(folder: Path, kind: str, *, overwrite: bool) -> None:
+    """Only an earlier result of the same kind is ever replaced."""
+    check_writable(folder, is_folder=True)
+    if folder.resolve() == Path.cwd():
+        raise ParityError("The output is the current folder. Give the name of a new folder.")
+    if not folder.exists() or not any(folder.iterdir()):
+        return
+    try:
+        read_manifest(folder, kind)
+    except ParityError as error:
+        raise ParityError(
+            f"{folder} holds other files than a {kind} by parity. Choose a new or empty folder."
+        ) from error
+    if not overwrite:
+        raise ParityError(f"{folder} holds an earlier result. Choose another folder, or pass --overwrite.")
+
+
+@contextmanager
+def atomic_folder(folder: Path, kind: str, *, overwrite: bool = True) -> Iterator[Path]:
+    """Yields a temporary folder, which becomes `folder` if the block ends well."""
+    check_destination(folder, kind, overwrite=overwrite)
+    folder = folder.resolve()
+    temporary, earlier = _temporary_beside(folder), _temporary_beside(folder)
+    temporary.mkdir()
+    try:
+        yield temporary
+        if folder.exists():
+            folder.rename(earlier)
+        temporary.rename(folder)
+        shutil.rmtree(earlier, ignore_errors=True)
+    finally:
+        shutil.rmtree(temporary, ignore_errors=True)
+
+
+def to_json(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False, default=str)
+
+
+def write_json(path: Path, value: object) -> None:
+    with atomic_file(path) as temporary:
+        temporary.write_text(to_json(value) + "\n", encoding="utf-8")
+
+
+def write_json_lines(path: Path, rows: Iterable[dict[str, Any]]) -> None:
+    with atomic_file(path) as temporary, temporary.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(json.dumps(row) + "\n" for row in rows)
+
+
+def write_manifest(folder: Path, kind: str, **contents: Any) -> None:
+    write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, "kind": kind, **contents})
+
+
+def read_manifest(folder: Path, kind: str) -> dict[str, Any]:
+    try:
+        manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
+    except (OSError, ValueError) as error:
+        raise ParityError(f"{folder} is not a {kind} written by parity: cannot read {MANIFEST}.") from error
+    check_format(manifest, kind, folder)
+    return manifest
+
+
+def check_format(manifest: dict[str, Any], kind: str, path: Path) -> None:
+    if manifest.get("kind") != kind:
+        raise ParityError(f"{path} is not a {kind} written by parity.")
+    if manifest["format_version"] > FORMAT_VERSION:
+        raise ParityError(
+            f"{path} has format version {manifest['format_version']}, and this release reads up to "
+            f"{FORMAT_VERSION}. Upgrade pronoun-parity."
+        )

@@ -1,0 +1,1 @@
+"""The parity tokenizer, its first embedding rows, and fertility."""

@@ -1,0 +1,62 @@
+"""The first embedding rows of the tokens that the parity tokenizer adds."""
+
+from collections.abc import Collection, Iterable
+
+import torch
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+from pronoun_parity.pronouns import BINARY, Family
+from pronoun_parity.tokenization.parity import pieces, spellings
+
+RANDOM_ROW_DEVIATION = 0.02
+
+
+def embedding_matrices(model: PreTrainedModel) -> list[torch.Tensor]:
+    """The input and the output matrix, or the one matrix of a model that ties them."""
+    first, last = model.get_input_embeddings().weight, model.get_output_embeddings().weight
+    return [first] if first is last else [first, last]
+
+
+def make_room(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> None:
+    """Grows the matrices if they must grow. Many have spare rows, and none is ever shrunk."""
+    needed = max(tokenizer.get_vocab().values()) + 1
+    if needed > len(model.get_input_embeddings().weight):
+        model.resize_token_embeddings(needed, mean_resizing=False)
+
+
+@torch.no_grad()
+def set_random_rows(model: PreTrainedModel, token_ids: Collection[int], seed: int) -> None:
+    generator = torch.Generator().manual_seed(seed)
+    for matrix in embedding_matrices(model):
+        rows = torch.randn(len(token_ids), matrix.shape[1], generator=generator) * RANDOM_ROW_DEVIATION
+        matrix[sorted(token_ids)] = rows.to(matrix)
+
+
+@torch.no_grad()
+def set_binary_mean_rows(
+    model: PreTrainedModel,
+    tokenizer: PreTrainedTokenizerBase,
+    families: Iterable[Family],
+    token_ids: Collection[int],
+) -> None:
+    """Gives each of the tokens the mean of the he and she rows of its case."""
+    sources: dict[int, list[int]] = {}
+    for family in families:
+        for word in family.words:
+            for variant, spelling in enumerate(spellings(word)):
+                own = pieces(tokenizer, spelling)
+                if len(own) == 1 and own[0] in token_ids:
+                    sources.setdefault(own[0], []).extend(
+                        _nearest_token(tokenizer, binary[case], variant)
+                        for binary in BINARY
+                        for case in family.cases_of(word)
+                    )
+    for matrix in embedding_matrices(model):
+        for token, binary_tokens in sources.items():
+            matrix[token] = matrix[binary_tokens].mean(dim=0)
+
+
+def _nearest_token(tokenizer: PreTrainedTokenizerBase, word: str, variant: int) -> int:
+    """The word's token in the same spelling, or in running text where that spelling is split ("Herself")."""
+    same = pieces(tokenizer, spellings(word)[variant])
+    return same[0] if len(same) == 1 else pieces(tokenizer, f" {word}")[0]

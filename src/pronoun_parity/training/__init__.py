@@ -1,0 +1,1 @@
+"""Fine-tuning in Lightning: examples, regimes and losses."""

@@ -1,0 +1,59 @@
+"""What the base model does on ordinary text, kept so that the output rows can be held to it."""
+
+import torch
+from transformers import PreTrainedModel
+
+_STATES_A_STEP = 4096
+_WHITENING_DAMPING = 0.1
+
+
+class Anchor(torch.nn.Module):
+    """Output rows do not change hidden states, so their effect on stored states costs almost nothing to know."""
+
+    states: torch.Tensor
+    rest: torch.Tensor
+    base: torch.Tensor
+    bias: torch.Tensor
+
+    @torch.no_grad()
+    def __init__(
+        self, model: PreTrainedModel, windows: torch.Tensor, row_ids: torch.Tensor, is_new: torch.Tensor
+    ) -> None:
+        super().__init__()
+        head = model.get_output_embeddings()
+        states, summaries = [], []
+        usage = torch.zeros(len(head.weight), device=model.device)
+        for batch in windows.long().to(model.device).split(4):
+            hidden = model.base_model(input_ids=batch, use_cache=False).last_hidden_state.flatten(0, 1)
+            logits = head(hidden)
+            chosen = logits[:, row_ids].masked_fill(is_new.to(model.device), -torch.inf)
+            logits[:, row_ids] = -torch.inf
+            usage += logits[::8].softmax(dim=1).sum(dim=0)
+            states.append(hidden.cpu())
+            summaries.append(torch.cat([chosen, logits.logsumexp(dim=1, keepdim=True)], dim=1).cpu())
+        summary = torch.cat(summaries)
+        bias = torch.zeros(len(row_ids)) if head.bias is None else head.bias[row_ids].cpu()
+        buffers = {
+            "states": torch.cat(states),
+            "rest": summary[:, -1:],
+            "base": summary.softmax(dim=1),
+            "bias": bias,
+        }
+        self.usage = usage.cpu()  # how much each other token is expected
+        for name, tensor in buffers.items():
+            self.register_buffer(name, tensor, persistent=False)
+
+    def whitening(self) -> torch.Tensor:
+        """M^(-1/2), where M is the damped mean of hhᵀ. M's eigenvalues span five orders of magnitude."""
+        states = self.states.double()
+        values, vectors = torch.linalg.eigh(states.T @ states / len(states))
+        # With fewer states than dimensions, the median eigenvalue would be 0.
+        damping = _WHITENING_DAMPING * values[-len(states) :].median()
+        return (vectors * (values.clamp(min=0) + damping).rsqrt() @ vectors.T).float()
+
+    def forward(self, rows: torch.Tensor, step: int | None) -> torch.Tensor:
+        """The mean KL divergence from the base model, over a slice of the states for a step, or over all."""
+        slices = -(-len(self.states) // _STATES_A_STEP)
+        part = slice(None) if step is None else slice(step % slices, None, slices)
+        logits = torch.cat([self.states[part] @ rows.T + self.bias, self.rest[part]], dim=1)
+        return torch.nn.functional.kl_div(logits.log_softmax(dim=1), self.base[part], reduction="batchmean")

@@ -1,0 +1,65 @@
+"""Which examples each device sees at each step."""
+
+from typing import NamedTuple
+
+import torch
+from torch.utils.data import Dataset
+
+from pronoun_parity.training.examples import NO_CONTEST, Examples
+
+
+class Batch(NamedTuple):
+    """Weights are shares of a whole update, however that is divided among devices and micro-batches."""
+
+    inputs: torch.Tensor
+    targets: torch.Tensor
+    weights: torch.Tensor
+    even_weights: torch.Tensor  # the same for every token, and 0 for padding
+    contests: torch.Tensor
+    contest_weight: torch.Tensor
+
+
+class Batches(Dataset[Batch]):
+    """One device's micro-batches. `updates` has a row of example indices for each update."""
+
+    def __init__(
+        self, examples: Examples, updates: torch.Tensor, *, parts: int, rank: int, devices: int
+    ) -> None:
+        self._examples, self._updates = examples, updates
+        self._parts, self._rank, self._devices = parts, rank, devices
+
+    def __len__(self) -> int:
+        return len(self._updates) * self._parts
+
+    def __getitem__(self, index: int) -> Batch:
+        examples, update = self._examples, self._updates[index // self._parts]
+        # Similar lengths share a micro-batch, so that little is padding.
+        update = update[examples.lengths[update].argsort(stable=True)]
+        ids = examples.ids[update].long()
+        weights = torch.ones(ids.shape) if examples.weights is None else examples.weights[update]
+        contests = (
+            torch.full_like(ids, NO_CONTEST) if examples.contests is None else examples.contests[update]
+        )
+        weights, contests = weights[:, 1:], contests[:, 1:].long()
+
+        size = len(update) // (self._parts * self._devices)
+        first = (index % self._parts * self._devices + self._rank) * size
+        rows = slice(first, first + size)
+        lengths = examples.lengths[update] - 1
+        width = int(lengths[rows].max())
+        return Batch(
+            inputs=ids[rows, :width],
+            targets=ids[rows, 1 : width + 1],
+            weights=weights[rows, :width] / lengths.sum(),
+            even_weights=(torch.arange(width) < lengths[rows, None]) / lengths.sum(),
+            contests=contests[rows, :width],
+            contest_weight=1 / (contests != NO_CONTEST).sum().clamp(min=1),
+        )
+
+
+def shuffled_updates(count: int, *, updates: int, size: int, seed: int) -> torch.Tensor:
+    """Each pass over the examples has a new order, and runs on into the next so that no update is short."""
+    generator = torch.Generator().manual_seed(seed)
+    passes = -(-updates * size // count)
+    order = torch.cat([torch.randperm(count, generator=generator) for _ in range(passes)])
+    return order[: updates * size].view(updates, size)

@@ -1,0 +1,94 @@
+"""The language-model loss, fused with the projection, and the family loss."""
+
+from typing import Any
+
+import torch
+from torch.nn.functional import cross_entropy
+
+_CHUNK_LOGITS = 1 << 25
+
+
+class _ProjectedCrossEntropy(torch.autograd.Function):
+    """Takes gradients chunk by chunk on the way forward, so that all the logits never exist at once."""
+
+    @staticmethod
+    def forward(
+        context: Any,
+        hidden: torch.Tensor,
+        matrix: torch.Tensor,
+        rows: torch.Tensor | None,
+        row_ids: torch.Tensor | None,
+        bias: torch.Tensor | None,
+        targets: torch.Tensor,
+        weights: torch.Tensor,
+        differentiate: bool,
+    ) -> torch.Tensor:
+        to_hidden, to_matrix, to_rows = context.gradients = [
+            torch.zeros_like(tensor)
+            if differentiate and tensor is not None and tensor.requires_grad
+            else None
+            for tensor in (hidden, matrix, rows)
+        ]
+        # Weights near 1 keep half-precision products from underflowing.
+        context.unit = weights.max() if len(weights) else 1.0
+        loss = torch.zeros((), device=hidden.device)
+        step = max(1, _CHUNK_LOGITS // len(matrix))
+        for chunk in (slice(first, first + step) for first in range(0, len(hidden), step)):
+            states, wanted, weight = hidden[chunk], targets[None, chunk], weights[None, chunk] / context.unit
+            # A column a position: with the long side first, the product runs 1.7 times as fast on a CPU.
+            logits = (matrix @ states.T).float()
+            if rows is not None:
+                logits[row_ids] = (rows @ states.T).float()
+            if bias is not None:
+                logits += bias[:, None]
+            logits -= logits.amax(dim=0, keepdim=True)
+            picked = logits.gather(0, wanted)
+            totals = logits.exp_().sum(dim=0, keepdim=True)
+            loss += (weight * (totals.log() - picked)).sum()
+            if not differentiate:
+                continue
+            errors = logits.mul_(weight / totals).scatter_add_(0, wanted, -weight)
+            if to_matrix is not None:
+                to_matrix += errors @ states
+            if to_rows is not None:
+                to_rows += errors[row_ids] @ states
+            if to_hidden is not None:
+                to_hidden[chunk] = errors.T @ matrix
+                if rows is not None:
+                    to_hidden[chunk] += errors[row_ids].T @ (rows - matrix[row_ids])
+        return loss * context.unit
+
+    @staticmethod
+    def backward(context: Any, upstream: torch.Tensor) -> Any:
+        scale = upstream * context.unit
+        gradients = [None if gradient is None else gradient.mul_(scale) for gradient in context.gradients]
+        del context.gradients
+        return *gradients, None, None, None, None, None
+
+
+def language_loss(
+    hidden: torch.Tensor,
+    head: torch.nn.Linear,
+    targets: torch.Tensor,
+    weights: torch.Tensor,
+    rows: torch.Tensor | None = None,
+    row_ids: torch.Tensor | None = None,
+) -> torch.Tensor:
+    """Weighted cross-entropy, projecting only where a weight is not 0. `rows` stand in for a frozen head's."""
+    used = weights > 0
+    return _ProjectedCrossEntropy.apply(
+        hidden[used],
+        head.weight,
+        rows,
+        row_ids,
+        head.bias,
+        targets[used],
+        weights[used],
+        torch.is_grad_enabled(),
+    )
+
+
+def family_loss(logits: torch.Tensor, rivals: torch.Tensor) -> torch.Tensor:
+    """Summed cross-entropy of the right pronoun, which is first in each row, against its rivals."""
+    first = torch.zeros(len(logits), dtype=torch.long, device=logits.device)
+    return cross_entropy(logits.float().masked_fill(rivals < 0, -torch.inf), first, reduction="sum")

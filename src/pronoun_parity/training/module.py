@@ -1,0 +1,159 @@
+"""The Lightning module, one for all regimes."""
+
+from typing import Any
+
+import lightning
+import torch
+from torch.utils.data import DataLoader
+from transformers import PreTrainedModel
+
+from pronoun_parity.errors import require
+from pronoun_parity.tokenization.initial_rows import embedding_matrices
+from pronoun_parity.training.batches import Batch, Batches, shuffled_updates
+from pronoun_parity.training.examples import NO_CONTEST, Examples
+from pronoun_parity.training.losses import family_loss, language_loss
+from pronoun_parity.training.rows import Rows
+from pronoun_parity.training.settings import TrainingSettings
+
+_WARMUP_SHARE = 0.05
+
+
+class PronounModule(lightning.LightningModule):
+    rivals: torch.Tensor
+
+    def __init__(
+        self,
+        model: PreTrainedModel,
+        settings: TrainingSettings,
+        *,
+        train: Examples,
+        validation: Examples,
+        rivals: torch.Tensor,
+        rows: Rows | None,
+    ) -> None:
+        super().__init__()
+        _check_plain_head(model)
+        self.model, self.settings, self.rows = model, settings, rows
+        self._train, self._validation = train, validation
+        self.register_buffer("rivals", rivals, persistent=False)
+        model.requires_grad_(settings.regime == "full")
+        if settings.regime == "lexical":  # new tokens cannot be predicted unless their output rows train too
+            for matrix in embedding_matrices(model):
+                matrix.requires_grad_(True)
+        # A frozen model is a fixed function: dropout would only add noise to the rows' gradients.
+        model.train(rows is None)
+
+        self.updates_an_epoch = -(-len(train) // settings.batch_size)
+        count = self.updates_an_epoch * (settings.epochs if settings.examples == "windows" else 1)
+        if settings.max_tokens:
+            tokens_an_update = settings.batch_size * train.lengths.double().mean()
+            count = min(count, max(1, int(settings.max_tokens // tokens_an_update)))
+        self.updates = shuffled_updates(
+            len(train), updates=count, size=settings.batch_size, seed=settings.seed
+        )
+
+    def tokens_seen(self, updates: int) -> int:
+        return int(self._train.lengths[self.updates[:updates]].sum())
+
+    def loss(self, batch: Batch, step: int | None = None) -> torch.Tensor:
+        """This batch's share of its update's loss."""
+        head, embedded = self.model.get_output_embeddings(), self.model.get_input_embeddings()(batch.inputs)
+        if self.rows is None:
+            hidden = self._hidden(embedded)
+            return language_loss(hidden, head, batch.targets, batch.weights) + self._family_loss(
+                batch, hidden, None
+            )
+
+        with self._full_precision():
+            input_rows, output_rows = self.rows()
+        hidden = self._hidden(self.rows.look_up(batch.inputs, embedded, input_rows))
+        loss = language_loss(hidden, head, batch.targets, batch.weights, output_rows, self.rows.ids)
+        loss = loss + self._family_loss(batch, hidden, output_rows)
+        if weight := self.settings.rows.anchor:
+            with self._full_precision():
+                loss = loss + weight * self.rows.anchor(output_rows, step) * batch.even_weights.sum()
+        if weight := self.settings.rows.teacher:
+            with torch.no_grad():
+                base = self._hidden(self.rows.look_up(batch.inputs, embedded, self.rows.first_input))
+            with self._full_precision():
+                divergence, strays = self.rows.ask_teacher(head, batch, hidden.float(), base.float(), output_rows)
+            # In a passage, the text itself teaches where it has a weight.
+            taught = batch.weights == 0 if self.settings.examples == "passages" else True
+            costs = weight * divergence * taught + self.settings.rows.strays * strays
+            loss = loss + (costs * batch.even_weights).sum()
+        return loss
+
+    def _hidden(self, embedded: torch.Tensor) -> torch.Tensor:
+        return self.model.base_model(inputs_embeds=embedded, use_cache=False).last_hidden_state
+
+    def _full_precision(self) -> torch.autocast:
+        """Pythia's logits are near 1,000, where half precision cannot tell two pronouns apart."""
+        return torch.autocast(self.device.type, enabled=False)
+
+    def _family_loss(
+        self, batch: Batch, hidden: torch.Tensor, output_rows: torch.Tensor | None
+    ) -> torch.Tensor | float:
+        if not self.settings.family_loss:
+            return 0.0
+        head, contested = self.model.get_output_embeddings(), batch.contests != NO_CONTEST
+        rivals = self.rivals[batch.contests[contested]]
+        rows = torch.nn.functional.embedding(rivals.clamp(min=0), head.weight)
+        if self.rows and output_rows is not None:
+            rows = self.rows.look_up(rivals, rows, output_rows)
+        logits = (hidden[contested][:, None].float() * rows).sum(dim=-1)
+        logits = logits if head.bias is None else logits + head.bias[rivals]
+        return self.settings.family_loss * batch.contest_weight * family_loss(logits, rivals)
+
+    def training_step(self, batch: Batch, index: int) -> torch.Tensor:
+        # Lightning averages over micro-batches and devices, where the shares must add.
+        return self.loss(batch, self.global_step) * self.settings.accumulation * self.settings.devices
+
+    def validation_step(self, batch: Batch, index: int) -> None:
+        self.log("validation_loss", self.loss(batch) * self.settings.devices, batch_size=1, sync_dist=True)
+
+    def train_dataloader(self) -> DataLoader[Batch]:
+        return self._loader(self._train, self.updates, self.settings.accumulation)
+
+    def val_dataloader(self) -> DataLoader[Batch]:
+        settings, available = self.settings, len(self._validation)
+        size = settings.batch_size // settings.accumulation
+        count = max(1, min(available, settings.validation_examples or available) // size)
+        return self._loader(
+            self._validation, shuffled_updates(available, updates=count, size=size, seed=0), 1
+        )
+
+    def _loader(self, examples: Examples, updates: torch.Tensor, parts: int) -> DataLoader[Batch]:
+        batches = Batches(
+            examples, updates, parts=parts, rank=self.global_rank, devices=self.settings.devices
+        )
+        return DataLoader(batches, batch_size=None)
+
+    def configure_optimizers(self) -> Any:
+        optimizer = torch.optim.AdamW(
+            [parameter for parameter in self.parameters() if parameter.requires_grad],
+            lr=self.settings.learning_rate,
+            weight_decay=self.settings.weight_decay,
+            # Lightning cannot clip the gradients of a fused optimizer under mixed precision.
+            fused=self.trainer.precision == "32-true" and self.device.type in ("cpu", "cuda"),
+        )
+        total = len(self.updates)
+        warmup = max(1, round(_WARMUP_SHARE * total))
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimizer, lambda n: min((n + 1) / warmup, 1 - n / total)
+        )
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+
+@torch.no_grad()
+def _check_plain_head(model: PreTrainedModel) -> None:
+    """The fused loss takes the logits to be the output matrix times the last hidden state."""
+    ids = torch.arange(4, device=model.device)[None]
+    model.eval()
+    hidden = model.base_model(inputs_embeds=model.get_input_embeddings()(ids)).last_hidden_state
+    require(
+        torch.allclose(
+            model.get_output_embeddings()(hidden), model(input_ids=ids).logits, rtol=1e-3, atol=1e-3
+        ),
+        f"{type(model).__name__} rescales its embeddings or logits, which training does not support. "
+        "The model can still be evaluated.",
+    )

@@ -1,0 +1,75 @@
+"""Keeps the model's expectations as they were, apart from which pronoun it picks.
+
+Without this, rows that steer the choice of pronoun also make the model say little but pronouns.
+"""
+
+import torch
+
+SHORTLIST = 3000
+_NEVER = -1e6  # a logit; infinity would give 0 × ∞
+
+
+class Teacher(torch.nn.Module):
+    """Compares next-token distributions over likely tokens only, which is cheap enough to do everywhere."""
+
+    shortlist: torch.Tensor
+    membership: torch.Tensor
+    familiar: torch.Tensor
+    fresh: torch.Tensor
+    slashes: torch.Tensor
+
+    def __init__(
+        self,
+        usage: torch.Tensor,
+        slashes: torch.Tensor,
+        membership: torch.Tensor,
+        familiar: torch.Tensor,
+        fresh: torch.Tensor,
+    ) -> None:
+        """`membership` is rows × families. `fresh` marks the rows that the base model did not use."""
+        super().__init__()
+        buffers = {
+            "shortlist": torch.cat([usage.topk(min(SHORTLIST, len(usage))).indices, slashes]),
+            "slashes": slashes,
+            "membership": membership.float(),
+            "familiar": familiar,
+            "fresh": fresh,
+        }
+        for name, tensor in buffers.items():
+            self.register_buffer(name, tensor, persistent=False)
+
+    def other_tokens(self, inputs: torch.Tensor, slots: torch.Tensor) -> torch.Tensor:
+        """The batch's own tokens are among them, since models like to copy."""
+        tokens = torch.cat([self.shortlist, inputs.flatten()]).unique()
+        return tokens[slots[tokens] < 0]
+
+    def forward(
+        self,
+        logits: torch.Tensor,
+        base_logits: torch.Tensor,
+        others: torch.Tensor,
+        input_slots: torch.Tensor,
+        targets: torch.Tensor,
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """At each position, the KL divergence from the base model, and the probability of a stray token.
+
+        The logits' columns are `others`, then the pronouns' rows. He, she, they and any family that the text has
+        shown count as one outcome, so that the model is free to choose among them. Strays are a new pronoun that
+        the text has not shown, and a slash after a pronoun that the text has none after: the start of a loop.
+        """
+        is_pronoun = input_slots >= 0
+        shown = self.membership[input_slots.clamp(min=0)] * is_pronoun[..., None]
+        in_play = (shown.cumsum(dim=1) > 0) | self.familiar
+        pooled = in_play.float() @ self.membership.T > 0
+
+        def outcomes(scores: torch.Tensor) -> torch.Tensor:
+            rest, pronouns = scores.split([len(others), len(self.fresh)], dim=-1)
+            together = pronouns.masked_fill(~pooled, _NEVER).logsumexp(dim=-1, keepdim=True)
+            return torch.cat([rest, pronouns.masked_fill(pooled, _NEVER), together], dim=-1).log_softmax(dim=-1)
+
+        base_logits[..., len(others) :].masked_fill_(self.fresh, _NEVER)
+        expected, predicted = outcomes(base_logits), outcomes(logits)
+        intruding = (predicted[..., len(others) : -1].exp() * self.fresh).sum(dim=-1)
+        slash = predicted[..., torch.isin(others, self.slashes).nonzero()[:, 0]].exp().sum(dim=-1)
+        looping = slash * (is_pronoun & ~torch.isin(targets, self.slashes))
+        return (expected.exp() * (expected - predicted)).sum(dim=-1), intruding + looping

@@ -1,0 +1,106 @@
+"""The rows that training changed, as a small file that can be put on the base model again."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+from pronoun_parity.errors import ParityError, first_line, require
+from pronoun_parity.models import ModelSource
+from pronoun_parity.pronouns import FAMILIAR, parse_families
+from pronoun_parity.storage import (
+    FORMAT_VERSION,
+    atomic_folder,
+    check_destination,
+    check_format,
+    value_hash,
+    write_manifest,
+)
+from pronoun_parity.tokenization.initial_rows import embedding_matrices, make_room
+from pronoun_parity.tokenization.parity import save_tokenizer, with_entries
+
+PATCH_FILE = "pronouns.patch"
+_ROWS_HASHED = 4096
+
+
+def _fingerprint(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> str:
+    """Of the vocabulary and its rows: a patch means nothing on other ones."""
+    digest = hashlib.sha256(value_hash(tokenizer.get_vocab()).encode())
+    for matrix in embedding_matrices(model):
+        for rows in matrix.detach().split(_ROWS_HASHED):
+            digest.update(rows.float().cpu().numpy().tobytes())
+    return digest.hexdigest()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Patch:
+    base_fingerprint: str
+    new_entries: list[str] = field(default_factory=list)  # of the vocabulary, in the order of their ids
+    tensors: dict[str, torch.Tensor] = field(default_factory=dict)  # ids, input, and output if untied
+
+    @classmethod
+    def for_base(cls, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> "Patch":
+        return cls(base_fingerprint=_fingerprint(model, tokenizer))
+
+    def with_changes(
+        self,
+        model: PreTrainedModel,
+        before: PreTrainedTokenizerBase,
+        after: PreTrainedTokenizerBase,
+        trained: list[int],
+    ) -> "Patch":
+        old, vocabulary = before.get_vocab(), after.get_vocab()
+        entries = sorted(vocabulary.keys() - old.keys(), key=vocabulary.__getitem__)
+        ids = torch.tensor(sorted({*trained, *(vocabulary[entry] for entry in entries)}))
+        rows = zip(("input", "output"), embedding_matrices(model), strict=False)
+        tensors = {"ids": ids} | {name: matrix.detach().cpu()[ids] for name, matrix in rows}
+        return replace(self, new_entries=entries, tensors=tensors)
+
+    def save(self, path: Path, checkpoint: dict[str, Any]) -> None:
+        header = {
+            "format_version": FORMAT_VERSION,
+            "kind": "patch",
+            "base_fingerprint": self.base_fingerprint,
+            "new_entries": self.new_entries,
+            "checkpoint": checkpoint,
+        }
+        save_file(self.tensors, path, metadata={"parity": json.dumps(header)})
+
+
+def apply_patch(path: Path, base: ModelSource, folder: Path, *, overwrite: bool) -> None:
+    """`path` is a patch, or a folder that holds one."""
+    check_destination(folder, "checkpoint", overwrite=overwrite)
+    path = path / PATCH_FILE if path.is_dir() else path
+    try:
+        with safe_open(path, "pt") as file:
+            header = json.loads((file.metadata() or {}).get("parity", "{}"))
+            check_format(header, "patch", path)
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
+    except (OSError, SafetensorError) as error:
+        raise ParityError(
+            f"Cannot read the patch {path}: {first_line(error)}. Give the {PATCH_FILE} that `parity adapt` wrote."
+        ) from error
+
+    checkpoint, exact = header["checkpoint"], replace(base, dtype="float32")
+    model, tokenizer = exact.load_model(), exact.load_tokenizer()
+    require(
+        _fingerprint(model, tokenizer) == header["base_fingerprint"],
+        f"This patch was made for {checkpoint['base']['model']} (revision {checkpoint['base']['revision']}), "
+        f"and {base.id} has other embeddings. Apply it to that model, or run `parity adapt` on this one.",
+    )
+    if header["new_entries"]:
+        tokenizer = with_entries(tokenizer, header["new_entries"])
+        make_room(model, tokenizer)
+    with torch.no_grad():
+        for name, matrix in zip(("input", "output"), embedding_matrices(model), strict=False):
+            matrix[tensors["ids"]] = tensors[name].to(matrix)
+    with atomic_folder(folder, "checkpoint", overwrite=overwrite) as temporary:
+        model.to(getattr(torch, base.dtype)).save_pretrained(temporary)
+        save_tokenizer(tokenizer, temporary, [*FAMILIAR, *parse_families(checkpoint["pronouns"])])
+        write_manifest(temporary, "checkpoint", **checkpoint | {"base": base.describe()})
