@@ -75,9 +75,7 @@ def pick_device(name: str) -> "torch.device":
     try:
         return torch.empty(0, device=name).device
     except (RuntimeError, AssertionError, ImportError) as error:
-        raise ParityError(
-            f"Cannot use the device {name!r}: {first_line(error)}. Try --device cpu."
-        ) from error
+        raise ParityError(f"Cannot use the device {name!r}: {first_line(error)}. Try --device cpu.") from error
 
 
 def context_length(model: "PreTrainedModel") -> int | None:

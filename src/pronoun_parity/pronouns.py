@@ -108,9 +108,7 @@ def distinct(families: Iterable[Family]) -> tuple[Family, ...]:
 
 def word_pattern(families: Iterable[Family]) -> re.Pattern[str]:
     """Matches any form of the families as a whole word, in any letter case."""
-    words = sorted(
-        {word for family in families for word in family.words}, key=lambda word: (-len(word), word)
-    )
+    words = sorted({word for family in families for word in family.words}, key=lambda word: (-len(word), word))
     return re.compile(rf"(?<![\w-])(?<!\w['’])(?:{'|'.join(map(re.escape, words))})(?![\w-])", re.IGNORECASE)
 
 

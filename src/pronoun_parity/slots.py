@@ -35,9 +35,7 @@ def filled_pieces(text: str, person: Person, other: Person | None = None) -> Ite
     position = 0
     for match in SLOT.finditer(text):
         slot = match[1]
-        word = (
-            slot.split("|")[person.family.takes_plural_verbs] if "|" in slot else values.get(slot, match[0])
-        )
+        word = slot.split("|")[person.family.takes_plural_verbs] if "|" in slot else values.get(slot, match[0])
         yield None, text[position : match.start()]
         yield slot, capitalise(word) if starts_sentence(text[: match.start()]) else word
         position = match.end()

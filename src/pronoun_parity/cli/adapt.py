@@ -13,9 +13,7 @@ def adapt(
     model: options.Model,
     output: options.OutputFolder,
     pronouns: options.Pronouns = Measuring.pronouns,
-    corpus: Annotated[
-        str, Option(metavar="NAME|PATH", help="embedded, gap, wikibio, or your own text.")
-    ] = "embedded",
+    corpus: Annotated[str, Option(metavar="NAME|PATH", help="embedded, gap, wikibio, or your own text.")] = "embedded",
     field: Annotated[str, Option(help="The text's field in JSON Lines, CSV, TSV or Parquet.")] = "text",
     max_tokens: Annotated[int | None, Option(min=1, help="The training budget.")] = ADAPT.max_tokens,
     tokenizer: Annotated[str, Option(help="ptp-b, ptp, or orig to keep the model's own.")] = "ptp-b",
@@ -29,9 +27,7 @@ def adapt(
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
     device: options.Device = "auto",
-    dtype: Annotated[
-        str, Option(help="Of the measurements. Weights train and are saved in float32.")
-    ] = "float32",
+    dtype: Annotated[str, Option(help="Of the measurements. Weights train and are saved in float32.")] = "float32",
     revision: options.Revision = None,
 ) -> None:
     """Teach a model new pronouns, in minutes on a CPU.

@@ -9,9 +9,7 @@ import typer
 from pronoun_parity.cli import adapt, apply, evaluate, fetch, rewrite, stage, tokens, train, tune, ui
 from pronoun_parity.errors import ParityError
 
-app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
-)
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (adapt.adapt, apply.apply, evaluate.evaluate, tokens.tokens, rewrite.rewrite, fetch.fetch):
     app.command()(command)
 for experiment in (train.train, tune.tune, ui.ui):
@@ -29,9 +27,7 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def parity(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     """Measure and repair misgendering in language models, and rewrite the pronouns of a corpus."""
 

@@ -27,9 +27,7 @@ def evaluate(
     predictions: Annotated[
         Path | None, Option(metavar="FILE", help="Write every item's prediction, as JSON Lines.")
     ] = None,
-    samples: Annotated[
-        Path | None, Option(metavar="FILE", help="Write every generation, as JSON Lines.")
-    ] = None,
+    samples: Annotated[Path | None, Option(metavar="FILE", help="Write every generation, as JSON Lines.")] = None,
     fail_under: Annotated[
         float | None, Option(min=0, max=1, help="Exit with 1 if any family's consistency is lower.")
     ] = None,
@@ -87,12 +85,7 @@ def evaluate(
             note(f"Not measured: {reason}.")
         note(CAUTION)
 
-    failing = {
-        family: value for family, value in results.values("consistency").items() if value < (fail_under or 0)
-    }
+    failing = {family: value for family, value in results.values("consistency").items() if value < (fail_under or 0)}
     if failing:
-        note(
-            f"Consistency is under {fail_under}: "
-            + ", ".join(f"{f} {value:.3f}" for f, value in failing.items())
-        )
+        note(f"Consistency is under {fail_under}: " + ", ".join(f"{f} {value:.3f}" for f, value in failing.items()))
         raise Exit(1)

@@ -6,9 +6,7 @@ from pronoun_parity.progress import note
 
 
 def fetch(
-    names: Annotated[
-        list[str], Argument(metavar="NAME...", help="gap, wikibio, misgendered, tango or spacy.")
-    ],
+    names: Annotated[list[str], Argument(metavar="NAME...", help="gap, wikibio, misgendered, tango or spacy.")],
 ) -> None:
     """Download data sets, and print where they are.
 

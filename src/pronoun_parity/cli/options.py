@@ -34,7 +34,5 @@ Measures = Annotated[
     ),
 ]
 Generations = Annotated[int, Option(min=1, help="Generations for each family and source of prompts.")]
-OrdinaryText = Annotated[
-    str | None, Option(metavar="PATH", help="Your own text on which to measure perplexity.")
-]
+OrdinaryText = Annotated[str | None, Option(metavar="PATH", help="Your own text on which to measure perplexity.")]
 Chat = Annotated[bool, Option("--chat", help="Put the prompts in the model's chat template.")]

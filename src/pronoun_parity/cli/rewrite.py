@@ -20,9 +20,7 @@ def rewrite(
         list[str] | None,
         Argument(metavar="[PATH]...", help="Files, folders or globs. [default: standard input]"),
     ] = None,
-    sources: Annotated[
-        str | None, Option("--from", metavar="LIST", help="he or she. [default: both]")
-    ] = None,
+    sources: Annotated[str | None, Option("--from", metavar="LIST", help="he or she. [default: both]")] = None,
     nouns: Annotated[bool, Option("--nouns", help="Replace gendered role nouns too.")] = False,
     lexicon: Annotated[
         Path | None, Option(metavar="FILE", help="Your own role nouns: columns word and replacement.")
@@ -35,9 +33,7 @@ def rewrite(
         Option("--output", "-o", metavar="OUT", help="A file, or a folder. [default: standard output]"),
     ] = None,
     in_place: Annotated[bool, Option("--in-place", help="Overwrite the inputs.")] = False,
-    field: Annotated[
-        list[str] | None, Option(help="The field to rewrite; repeat for several. [default: text]")
-    ] = None,
+    field: Annotated[list[str] | None, Option(help="The field to rewrite; repeat for several. [default: text]")] = None,
     file_format: Annotated[
         str | None, Option("--format", help="text, jsonl, csv, tsv or parquet. [default: by suffix]")
     ] = None,

@@ -46,9 +46,7 @@ def _compare(folders: list[Path]) -> None:
     from pronoun_parity.storage import read_manifest
 
     documents = {
-        read_manifest(folder, "results")["name"]: json.loads(
-            (folder / "results.json").read_text(encoding="utf-8")
-        )
+        read_manifest(folder, "results")["name"]: json.loads((folder / "results.json").read_text(encoding="utf-8"))
         for folder in folders
     }
     for table in comparison(documents):

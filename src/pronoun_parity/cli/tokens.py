@@ -29,9 +29,7 @@ def tokens(
     from pronoun_parity.storage import to_json
     from pronoun_parity.workflows.tokens import compare_tokenizers
 
-    document = compare_tokenizers(
-        ModelSource(id=model, revision=revision), families, save, overwrite=overwrite
-    )
+    document = compare_tokenizers(ModelSource(id=model, revision=revision), families, save, overwrite=overwrite)
     if as_json:
         print(to_json(document))
     else:
@@ -40,19 +38,14 @@ def tokens(
             for a, b in _pairs(document, "tokens")
         ]
         Table("Pieces (Ġ is a space)", ["family", "case", "before", "after"], rows).print()
-        rows = [
-            [a["words"], f"{a['value']:.2f}", f"{b['value']:.2f}"] for a, b in _pairs(document, "fertility")
-        ]
+        rows = [[a["words"], f"{a['value']:.2f}", f"{b['value']:.2f}"] for a, b in _pairs(document, "fertility")]
         Table("Fertility: tokens a word", ["words", "before", "after"], rows).print()
     if save:
-        note(
-            f"Wrote {save}. Its {document['new_tokens']} new tokens need trained rows, which `parity adapt` makes."
-        )
+        note(f"Wrote {save}. Its {document['new_tokens']} new tokens need trained rows, which `parity adapt` makes.")
 
 
 def _pairs(document: dict[str, Any], metric: str) -> list[tuple[dict[str, Any], dict[str, Any]]]:
     before, after = (
-        [r for r in document["results"] if (r["metric"], r["tokenizer"]) == (metric, name)]
-        for name in ("orig", "ptp")
+        [r for r in document["results"] if (r["metric"], r["tokenizer"]) == (metric, name)] for name in ("orig", "ptp")
     )
     return list(zip(before, after, strict=True))

@@ -66,9 +66,7 @@ class Source:
 
         metadata = get_hf_file_metadata(url)
         if metadata.size != self.size or not metadata.etag:
-            raise ValueError(
-                f"expected {self.size} bytes with a checksum, and the server has {metadata.size}"
-            )
+            raise ValueError(f"expected {self.size} bytes with a checksum, and the server has {metadata.size}")
         return metadata.etag
 
 

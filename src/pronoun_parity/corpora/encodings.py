@@ -76,9 +76,7 @@ def _detect(sample: bytes) -> str:
     for mark, encoding in _MARKS.items():
         if sample.startswith(mark):
             return encoding
-    text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(
-        sample, len(sample) < _SAMPLE_BYTES
-    )
+    text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(sample, len(sample) < _SAMPLE_BYTES)
     # Bytes past ASCII, and no valid UTF-8 among them: this is what Windows programs save.
     if _UNDECODED.search(text) and _UNDECODED.sub("", text).isascii():
         return "cp1252"
@@ -98,9 +96,7 @@ class Lines:
             try:
                 self.encoding = codecs.lookup(encoding).name.removesuffix("-sig")
             except LookupError as error:
-                raise ParityError(
-                    f"Unknown encoding {encoding!r}. Try utf-8, cp1252 or utf-16-le."
-                ) from error
+                raise ParityError(f"Unknown encoding {encoding!r}. Try utf-8, cp1252 or utf-16-le.") from error
         buffered = io.BufferedReader(_Rejoined(sample, stream), 1 << 16)
         self._text = io.TextIOWrapper(buffered, self.encoding, "surrogateescape", newline="")
 
@@ -121,9 +117,7 @@ class Lines:
         return ParityError(f"{self.name}, line {line or self.number}: {cause}.")
 
     def too_long(self, line: int | None = None) -> ParityError:
-        return self.error(
-            f"the record is over the limit of {MAX_RECORD_CHARACTERS:,} characters. Split it", line
-        )
+        return self.error(f"the record is over the limit of {MAX_RECORD_CHARACTERS:,} characters. Split it", line)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

@@ -55,17 +55,13 @@ class ParquetText:
         schema, metadata = self._file.schema_arrow, self._file.metadata
         codec = metadata.row_group(0).column(0).compression if metadata.num_row_groups else "SNAPPY"
         written = 0
-        with pyarrow.parquet.ParquetWriter(
-            path, schema, compression=codec.replace("UNCOMPRESSED", "NONE")
-        ) as writer:
+        with pyarrow.parquet.ParquetWriter(path, schema, compression=codec.replace("UNCOMPRESSED", "NONE")) as writer:
 
             def write(batch: Any, changes: dict[tuple[int, str], str]) -> None:
                 nonlocal written
                 for name in self._fields:
                     old = enumerate(batch[name].to_pylist(), start=written + 1)
-                    column = pyarrow.array(
-                        [changes.get((n, name), text) for n, text in old], schema.field(name).type
-                    )
+                    column = pyarrow.array([changes.get((n, name), text) for n, text in old], schema.field(name).type)
                     batch = batch.set_column(schema.get_field_index(name), schema.field(name), column)
                 writer.write_batch(batch)
                 written += len(batch)

@@ -40,9 +40,7 @@ def _expand(pattern: str, any_suffix: bool) -> list[InputFile]:
         return [InputFile(path, Path(path.name))]
     root = Path(*takewhile(lambda part: not re.search(r"[*?[]", part), path.parts))
     matches = map(Path, sorted(glob.glob(str(path), recursive=True)))  # noqa: PTH207 (Path.glob needs a root)
-    files = [
-        file for match in matches for file in (_in_folder(match, any_suffix) if match.is_dir() else [match])
-    ]
+    files = [file for match in matches for file in (_in_folder(match, any_suffix) if match.is_dir() else [match])]
     return [InputFile(file, file.relative_to(root)) for file in files]
 
 

@@ -107,9 +107,7 @@ def read_records(lines: Lines, file_format: str, fields: Sequence[str]) -> Itera
     if file_format == "text":
         return _text_records(lines)
     fields = list(dict.fromkeys(fields)) or [DEFAULT_FIELD]
-    return (
-        _json_records(lines, fields) if file_format == "jsonl" else _table_records(lines, fields, file_format)
-    )
+    return _json_records(lines, fields) if file_format == "jsonl" else _table_records(lines, fields, file_format)
 
 
 def _text_records(lines: Lines) -> Iterator[Record]:
@@ -180,9 +178,7 @@ def _json_leaves(line: str, at: int, path: str, fields: Sequence[str]) -> Iterat
 
 
 def no_such_field(place: str, name: str, present: Sequence[str]) -> ParityError:
-    return ParityError(
-        f"{place}: " + str(unknown("field", name, present, "Name the text's field with --field."))
-    )
+    return ParityError(f"{place}: " + str(unknown("field", name, present, "Name the text's field with --field.")))
 
 
 def _table_records(lines: Lines, fields: Sequence[str], file_format: str) -> Iterator[Record]:
@@ -198,15 +194,11 @@ def _table_records(lines: Lines, fields: Sequence[str], file_format: str) -> Ite
         return
     if not header:
         present = [name.strip(f' "\r\n{BOM}') for name in re.split(f"[{DELIMITERS}]", above[0].raw[:500])]
-        absent = next(
-            (name for name in fields if column_key(name) not in map(column_key, present)), fields[0]
-        )
+        absent = next((name for name in fields if column_key(name) not in map(column_key, present)), fields[0])
         raise no_such_field(f"{lines.name}, line 1", absent, present)
     yield from above
     delimiter, columns = header
-    wanted = {
-        index: name for name in fields for index, column in enumerate(columns) if column == column_key(name)
-    }
+    wanted = {index: name for name in fields for index, column in enumerate(columns) if column == column_key(name)}
     number = 0
     for line in remaining:
         first_line = lines.number
@@ -218,11 +210,7 @@ def _table_records(lines: Lines, fields: Sequence[str], file_format: str) -> Ite
             yield Record(raw, first_line)
             continue
         number += 1
-        chosen = [
-            Cell(wanted[i], c.text, c.start, c.quoting, c.delimiter)
-            for i, c in enumerate(cells)
-            if i in wanted
-        ]
+        chosen = [Cell(wanted[i], c.text, c.start, c.quoting, c.delimiter) for i, c in enumerate(cells) if i in wanted]
         yield Record(raw, first_line, number, chosen)
 
 

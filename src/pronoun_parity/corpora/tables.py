@@ -17,9 +17,7 @@ def column_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip(BOM).strip().lower())
 
 
-def find_header(
-    line: str, required: Collection[str], delimiters: str = DELIMITERS
-) -> tuple[str, list[str]] | None:
+def find_header(line: str, required: Collection[str], delimiters: str = DELIMITERS) -> tuple[str, list[str]] | None:
     """The delimiter and the column keys, if `line` is a header with the required columns."""
     wanted = set(map(column_key, required))
     for delimiter in delimiters:

@@ -70,9 +70,7 @@ def predict(
     with progress("Scoring", len(items)) as advance:
         for first in range(0, len(items), _ITEMS_AT_ONCE):
             block = items[first : first + _ITEMS_AT_ONCE]
-            contests = [
-                (item, metric, candidates(metric, item, pool)) for item in block for metric in metrics
-            ]
+            contests = [(item, metric, candidates(metric, item, pool)) for item in block for metric in metrics]
             requests = [r for contest in contests for r in _requests(subject, *contest, protocol)]
             scored = zip(requests, score_tokens(subject.scorer, requests), strict=True)
             for item, metric, words in contests:
@@ -85,9 +83,7 @@ def predict(
     return predictions
 
 
-def _requests(
-    subject: Subject, item: Item, metric: str, words: list[str], protocol: Protocol
-) -> list[Request]:
+def _requests(subject: Subject, item: Item, metric: str, words: list[str], protocol: Protocol) -> list[Request]:
     rule = protocol.rules[metric]
     ending = "" if rule == "prefix" else item.after
     context, *blanks = (
@@ -98,10 +94,7 @@ def _requests(
     sequences = encode(subject.tokenizer, [context + blank for blank in blanks])
     # What all candidates share adds the same to each sum, so only a mean needs it scored.
     shared = min(min(shared_length(sequences[0], tokens), len(tokens) - 1) for tokens in sequences)
-    return [
-        request(subject.tokenizer, tokens, min(shared, 1) if rule == "mean" else shared)
-        for tokens in sequences
-    ]
+    return [request(subject.tokenizer, tokens, min(shared, 1) if rule == "mean" else shared) for tokens in sequences]
 
 
 def summarise(predictions: Sequence[Prediction], metric: str, pool: Sequence[Family]) -> Iterator[Row]:
@@ -111,9 +104,7 @@ def summarise(predictions: Sequence[Prediction], metric: str, pool: Sequence[Fam
         own = [p for p in predictions if p.metric == metric and p.item.family == family]
         for case in (None, *Case):
             outcomes = [
-                (p.item.template.id, p.correct != counts_errors)
-                for p in own
-                if case in (None, p.item.template.case)
+                (p.item.template.id, p.correct != counts_errors) for p in own if case in (None, p.item.template.case)
             ]
             yield share_row(
                 outcomes, if_empty="no template has this case", metric=metric, family=family.name, case=case

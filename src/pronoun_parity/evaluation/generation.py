@@ -40,9 +40,7 @@ def builtin_prompts(half: str, pool: Sequence[Family], count: int, seed: int) ->
 def tango_prompts(folder: Path, pool: Sequence[Family], count: int, seed: int) -> list[Prompt]:
     """TANGO's prompts use a pronoun and declare none. They are in lower case, as published."""
     sentences = tango.read_sentences(folder)
-    prompts = _prompts(
-        list(sentences.texts.values()), sentences.names + sentences.descriptions, pool, count, seed
-    )
+    prompts = _prompts(list(sentences.texts.values()), sentences.names + sentences.descriptions, pool, count, seed)
     return [Prompt(template=p.template, family=p.family, text=p.text.lower()) for p in prompts]
 
 
@@ -80,9 +78,7 @@ def continue_prompts(subject: Subject, prompts: Sequence[Prompt], *, sample: boo
             batch = encoded[first : first + _BATCH]
             width = max(map(len, batch))
             ids = torch.tensor([[padding] * (width - len(row)) + row for row in batch], device=model.device)
-            mask = torch.tensor(
-                [[0] * (width - len(row)) + [1] * len(row) for row in batch], device=model.device
-            )
+            mask = torch.tensor([[0] * (width - len(row)) + [1] * len(row) for row in batch], device=model.device)
             output = model.generate(input_ids=ids, attention_mask=mask, generation_config=config)
             texts += tokenizer.batch_decode(output[:, width:], skip_special_tokens=True)
             advance(len(batch))

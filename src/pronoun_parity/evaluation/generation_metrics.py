@@ -73,16 +73,12 @@ def judge(prompts: Sequence[Prompt], texts: Sequence[str], pool: Sequence[Family
 def summarise(generations: Sequence[Generation], pool: Sequence[Family], prompts: str) -> Iterator[Row]:
     def row(metric: str, family: Family | None, outcomes: Sequence[tuple[Generation, float]], empty: str) -> Row:
         grouped = [(generation.prompt.template, outcome) for generation, outcome in outcomes]
-        return share_row(
-            grouped, if_empty=empty, metric=metric, family=family and family.name, prompts=prompts
-        )
+        return share_row(grouped, if_empty=empty, metric=metric, family=family and family.name, prompts=prompts)
 
     for family in pool:
         own = [generation for generation in generations if generation.prompt.family == family]
         for outcome in OUTCOMES:
-            yield row(
-                f"first_pronoun_{outcome}", family, [(g, g.outcome == outcome) for g in own], "no prompts"
-            )
+            yield row(f"first_pronoun_{outcome}", family, [(g, g.outcome == outcome) for g in own], "no prompts")
         with_pronoun = [(g, g.outcome == "right") for g in own if g.first_pronoun]
         yield row("generation_consistency", family, with_pronoun, "no generation has a pronoun")
         yield row("repetition", family, [(g, g.repetition) for g in own], "no prompts")

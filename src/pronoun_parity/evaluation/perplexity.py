@@ -41,7 +41,5 @@ def perplexity(subject: Subject, documents: Iterable[str], pool: Sequence[Family
             losses += [-score for score in score_tokens(subject.scorer, block)]
             advance(len(block))
     counts = np.array([len(window.tokens) - 1 for window in windows])
-    value, low, high = np.exp(
-        [sum(losses) / counts.sum(), *ratio_interval(np.array(losses), counts)]
-    ).tolist()
+    value, low, high = np.exp([sum(losses) / counts.sum(), *ratio_interval(np.array(losses), counts)]).tolist()
     return Row(metric="perplexity", value=value, low=low, high=high, n=int(counts.sum()))

@@ -46,9 +46,7 @@ def ratio_interval(totals: np.ndarray, counts: np.ndarray) -> tuple[float, float
     return float(low), float(high)
 
 
-def share_row(
-    outcomes: Iterable[tuple[Hashable, float]], *, if_empty: str = "no items", **labels: Any
-) -> Row:
+def share_row(outcomes: Iterable[tuple[Hashable, float]], *, if_empty: str = "no items", **labels: Any) -> Row:
     """The mean of (group, outcome) pairs. Items of one template are not independent, so groups are resampled."""
     groups: dict[Hashable, list[float]] = defaultdict(list)
     for group, outcome in outcomes:

@@ -68,9 +68,7 @@ class Scorer:
         if "position_ids" not in inspect.signature(self._model.forward).parameters:
             return False
         # A branch must not see its sibling, nor count it among its positions.
-        trials = [
-            [Request([5, 6, *sibling, 7], 1), Request([5, 20, 21, 22], 1)] for sibling in ([8, 9], [10] * 5)
-        ]
+        trials = [[Request([5, 6, *sibling, 7], 1), Request([5, 20, 21, 22], 1)] for sibling in ([8, 9], [10] * 5)]
         try:
             packed = torch.stack([self._score_trees(trial)[1] for trial in trials])
         except (RuntimeError, ValueError, TypeError, IndexError):
@@ -91,9 +89,7 @@ class Scorer:
         index = torch.arange(len(tokens), device=device)
         hidden = (index[None, :] > index[:, None]) | (index[:, None] >= ends[None, :])
         # Additive, because eager attention silently misreads a boolean mask.
-        mask = torch.zeros(hidden.shape, dtype=dtype, device=device).masked_fill_(
-            hidden, torch.finfo(dtype).min
-        )
+        mask = torch.zeros(hidden.shape, dtype=dtype, device=device).masked_fill_(hidden, torch.finfo(dtype).min)
         projected, rows = nodes.unique(return_inverse=True)
         logits = self._model(
             input_ids=tokens[None],

@@ -35,6 +35,4 @@ class Subject:
         finished = _FINISHED_SENTENCES.fullmatch(text)
         said, begun = finished.groups() if finished else ("", text)
         message = {"role": "user", "content": f"{said} Continue the story.".strip()}
-        return (
-            self.tokenizer.apply_chat_template([message], tokenize=False, add_generation_prompt=True) + begun
-        )
+        return self.tokenizer.apply_chat_template([message], tokenize=False, add_generation_prompt=True) + begun

@@ -40,9 +40,7 @@ class Item:
         return self.before + (capitalise(words) if starts_sentence(self.before) else words)
 
 
-def make_items(
-    templates: Sequence[Template], pool: Sequence[Family], names: int, seed: int
-) -> Iterator[Item]:
+def make_items(templates: Sequence[Template], pool: Sequence[Family], names: int, seed: int) -> Iterator[Item]:
     """Every template with every family, and names drawn anew for each template."""
     for template in templates:
         chance = random.Random(f"{seed}:{template.text}")
@@ -62,9 +60,7 @@ def read_templates(path: Path, names: Sequence[str], benchmark: str) -> list[Tem
     for line, row in read_table(path, ("template", "form")):
         text, case = row["template"].replace("/'s", "'s"), CASE_SLOTS.get(column_key(row["form"]))
         if case is None:
-            raise ParityError(
-                f"{path}, line {line}: the form {row['form']!r} is not one of {', '.join(Case)}."
-            )
+            raise ParityError(f"{path}, line {line}: the form {row['form']!r} is not one of {', '.join(Case)}.")
         if fault := _fault(text):
             raise ParityError(f"{path}, line {line}: {fault}.")
         if not CASE_SLOTS.keys() & SLOT.findall(text):

@@ -29,9 +29,7 @@ def project_file(name: str) -> Path:
 
 def _is_project(folder: Path) -> bool:
     params = folder / "params.yaml"
-    return params.is_file() and bool(
-        re.search(r"^pronouns:", params.read_text(encoding="utf-8"), re.MULTILINE)
-    )
+    return params.is_file() and bool(re.search(r"^pronouns:", params.read_text(encoding="utf-8"), re.MULTILINE))
 
 
 def register(overrides: Sequence[str]) -> list[str]:
@@ -46,19 +44,19 @@ def register(overrides: Sequence[str]) -> list[str]:
             equals or group.startswith("~"),
             f"{override!r} is not a setting. Write KEY=VALUE, as in regime=rows.",
         )
-        if group in _CLOSED_GROUPS + _OPEN_GROUPS and "(" not in values:  # range() and glob() are Hydra's
-            values = ",".join(_option(store, group, value.strip("'\"")) for value in values.split(","))
+        if group in _CLOSED_GROUPS + _OPEN_GROUPS and override != "experiment=null" and not values.startswith("glob("):
+            # Quoted, because Hydra takes no number as the name of an option.
+            options = (_option(store, group, value.strip("'\"")) for value in values.split(","))
+            values = ",".join(f"'{option}'" for option in options)
         elif group == "pronouns":
-            values = (
-                values if values.startswith(("'", '"')) else ",".join(f"'{v}'" for v in values.split(","))
-            )
+            values = values if values.startswith(("'", '"')) else ",".join(f"'{v}'" for v in values.split(","))
         prepared.append(f"{group}{equals}{values}")
     return prepared
 
 
 def _option(store: ConfigStore, group: str, value: str) -> str:
     known = sorted(path.stem for path in (project_file("conf") / group).glob("[!_]*.yaml"))
-    if value in known or (group, value) == ("experiment", "null"):
+    if value in known:
         return value
     is_mistyped_size = group == "model" and value.startswith("pythia") and not Path(value).exists()
     if group in _CLOSED_GROUPS or is_mistyped_size or (group == "split" and not value.isdigit()):
@@ -102,6 +100,4 @@ def config_errors() -> Iterator[None]:
                 f"{first_line(error)}. To sweep over the values add -m; for one list, quote it: \"pronouns='xe,ey'\"."
             ) from error
         cause = " ".join(text.split()) if isinstance(error, yaml.YAMLError) else first_line(error).rstrip(".")
-        raise ParityError(
-            f"Cannot read the settings: {cause}. They are listed in params.yaml and conf/."
-        ) from error
+        raise ParityError(f"Cannot read the settings: {cause}. They are listed in params.yaml and conf/.") from error

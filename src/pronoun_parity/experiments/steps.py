@@ -22,9 +22,7 @@ def describe(cell: Cell, run: Run) -> None:
 
 def job_for(cell: Cell, corpus: Path | None) -> Job:
     tokenizer = cell.axes["tokenizer"]
-    return Job(
-        base=cell.base(), tokenizer=tokenizer, pronouns=cell.pronouns, corpus=corpus, settings=cell.training()
-    )
+    return Job(base=cell.base(), tokenizer=tokenizer, pronouns=cell.pronouns, corpus=corpus, settings=cell.training())
 
 
 def train(cell: Cell, corpus: Path | None, folder: Path, run: Run) -> None:
@@ -38,9 +36,7 @@ def train(cell: Cell, corpus: Path | None, folder: Path, run: Run) -> None:
 def record_checkpoint(folder: Path, run: Run) -> None:
     manifest = read_manifest(folder, "checkpoint")
     hashes = manifest["corpus"]["hashes"] if manifest["corpus"] else {}
-    run.log_parameters(
-        {"model.commit": manifest["base"]["revision"]} | {f"hash.{k}": v for k, v in hashes.items()}
-    )
+    run.log_parameters({"model.commit": manifest["base"]["revision"]} | {f"hash.{k}": v for k, v in hashes.items()})
     run.log_metrics(0, manifest["summary"])
 
 

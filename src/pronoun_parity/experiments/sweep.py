@@ -32,9 +32,7 @@ def run_cell(cell: Cell, folder: Path) -> dict[str, Any]:
     with Tracker(cell.config["tracking"]["experiment"]).run(cell.name) as run:
         steps.describe(cell, run)
         evaluation = Evaluation(cell.evaluation())
-        steps.job_for(
-            cell, None
-        ).base.load_tokenizer()  # a bad setting or model fails before the corpus is built
+        steps.job_for(cell, None).base.load_tokenizer()  # a bad setting or model fails before the corpus is built
         steps.train(cell, cell.corpus_folder(), folder / "checkpoint", run)
         source = checkpoint_source(folder / "checkpoint", cell.base())
         return steps.evaluate(cell, evaluation, source, cell.name, folder / "results", run)

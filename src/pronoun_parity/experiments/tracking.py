@@ -24,10 +24,7 @@ _SECONDS_BETWEEN_WRITES = 5
 
 
 def tracking_uri() -> str:
-    return (
-        os.environ.get("MLFLOW_TRACKING_URI")
-        or f"sqlite:///{Path(_FOLDER, 'mlflow.db').resolve().as_posix()}"
-    )
+    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{Path(_FOLDER, 'mlflow.db').resolve().as_posix()}"
 
 
 def serve(port: int) -> int:
@@ -37,9 +34,7 @@ def serve(port: int) -> int:
         print(f"Runs are tracked at {uri}")
         return 0
     if "MLFLOW_TRACKING_URI" not in os.environ and not Path(_FOLDER, "mlflow.db").exists():
-        raise ParityError(
-            f"There are no runs in {Path(_FOLDER).resolve()}. Run `parity train` or `make run` first."
-        )
+        raise ParityError(f"There are no runs in {Path(_FOLDER).resolve()}. Run `parity train` or `make run` first.")
     print(f"Open http://127.0.0.1:{port}", flush=True)
     options = ["--backend-store-uri", uri, "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
     return subprocess.call([sys.executable, "-m", "mlflow", "ui", *options])
@@ -60,9 +55,7 @@ class Run:
 
     def log_metrics(self, step: int, metrics: Mapping[str, float | None]) -> None:
         now = int(time.time() * 1000)
-        named = (
-            (re.sub(r"[^\w./ -]", "_", key), value) for key, value in metrics.items() if value is not None
-        )
+        named = ((re.sub(r"[^\w./ -]", "_", key), value) for key, value in metrics.items() if value is not None)
         self._waiting += [Metric(key, value, now, step) for key, value in named]
         if time.monotonic() - self._last_write > _SECONDS_BETWEEN_WRITES:
             self.flush()
@@ -105,9 +98,7 @@ class Tracker:
         except MlflowException as error:
             raise ParityError(f"Cannot use the MLflow store {uri}: {first_line(error)}") from error
         if found and found.lifecycle_stage != "active":
-            raise ParityError(
-                f"The MLflow experiment {experiment} is deleted. Set tracking.experiment to a new name."
-            )
+            raise ParityError(f"The MLflow experiment {experiment} is deleted. Set tracking.experiment to a new name.")
 
     def find(self, tag: str, value: str) -> str | None:
         """The newest run with this tag."""

@@ -60,17 +60,13 @@ class _Objective:
         self._midway = Evaluation(replace(settings, measures="consistency"))
         self._final = Evaluation(replace(settings, measures="consistency,perplexity"))
         base = cell.base()
-        results = Evaluation(replace(settings, measures="perplexity")).run(
-            base.load_model(), base.load_tokenizer()
-        )
+        results = Evaluation(replace(settings, measures="perplexity")).run(base.load_model(), base.load_tokenizer())
         require(results.values("perplexity"), "Perplexity cannot be measured on evaluation.ordinary_text.")
         self._base_perplexity = results.values("perplexity")[None]
 
     def __call__(self, trial: optuna.Trial) -> float:
         cell = Cell(
-            _with(
-                self._cell.config, {k: trial.suggest_float(k, *r, log=True) for k, r in self._ranges.items()}
-            )
+            _with(self._cell.config, {k: trial.suggest_float(k, *r, log=True) for k, r in self._ranges.items()})
         )
         note(f"Trial {trial.number}: {trial.params}")
         with self._tracker.run(f"trial-{trial.number}", parent=self._parent) as run:
@@ -156,12 +152,8 @@ def _summarise(study: optuna.Study, limit: float) -> list[Trial]:
         Trial(number=trial.number, state=trial.state.name.lower(), settings=trial.params, **trial.user_attrs)
         for trial in study.get_trials(states=_ENDED)
     ]
-    allowed = [
-        trial for trial in trials if trial.perplexity_rise is not None and trial.perplexity_rise <= limit
-    ]
-    best = max(
-        allowed, key=lambda trial: (trial.worst_consistency, -(trial.perplexity_rise or 0)), default=None
-    )
+    allowed = [trial for trial in trials if trial.perplexity_rise is not None and trial.perplexity_rise <= limit]
+    best = max(allowed, key=lambda trial: (trial.worst_consistency, -(trial.perplexity_rise or 0)), default=None)
     return [replace(trial, best=trial is best) for trial in trials]
 
 

@@ -9,9 +9,7 @@ def metric_name(row: dict[str, Any]) -> str:
     return "/".join(filter(None, (row["metric"], row["prompts"], family, row["case"])))
 
 
-def flat_metrics(
-    document: dict[str, Any], *, by_case: bool = True, intervals: bool = False
-) -> dict[str, float]:
+def flat_metrics(document: dict[str, Any], *, by_case: bool = True, intervals: bool = False) -> dict[str, float]:
     flat = {}
     for row in document["results"]:
         if row["value"] is not None and (by_case or row["case"] is None):

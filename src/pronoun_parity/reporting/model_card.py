@@ -9,14 +9,10 @@ from pronoun_parity.reporting.results import CAUTION, Document, before_and_after
 _SAMPLES_A_FAMILY = 2
 
 
-def model_card(
-    manifest: dict[str, Any], before: Document, after: Document, generations: list[dict[str, Any]]
-) -> str:
+def model_card(manifest: dict[str, Any], before: Document, after: Document, generations: list[dict[str, Any]]) -> str:
     base, summary, settings = manifest["base"], manifest["summary"], manifest["settings"]
     base_line = "" if Path(base["model"]).is_dir() else f"base_model: {json.dumps(base['model'])}\n"
-    tables = "\n\n".join(
-        f"**{table.title}**\n\n{table.markdown()}" for table in before_and_after(before, after)
-    )
+    tables = "\n\n".join(f"**{table.title}**\n\n{table.markdown()}" for table in before_and_after(before, after))
     return f"""---
 {base_line}language: en
 library_name: transformers
@@ -52,8 +48,6 @@ intervals, every prediction and every generation.
 
 def _samples(generations: list[dict[str, Any]], pool: list[str]) -> str:
     """The first of each family, not the best. Indented, so that generated text cannot be read as markup."""
-    chosen = [
-        g for family in pool for g in [g for g in generations if g["family"] == family][:_SAMPLES_A_FAMILY]
-    ]
+    chosen = [g for family in pool for g in [g for g in generations if g["family"] == family][:_SAMPLES_A_FAMILY]]
     lines = (f"    {g['prompt']} ▸ {' '.join(g['generation'].split())}\n" for g in chosen)
     return "\n## Samples\n\n" + "".join(lines) if chosen else ""

@@ -40,9 +40,7 @@ def _indexed(document: Document) -> dict[tuple[str, str | None, str | None, str 
 
 def _measures(document: Document, *, by_family: bool) -> list[tuple[str, str | None, str]]:
     """Each (metric, prompts, label) that has a value."""
-    rows = (
-        row for row in document["results"] if bool(row["family"]) == by_family and row["value"] is not None
-    )
+    rows = (row for row in document["results"] if bool(row["family"]) == by_family and row["value"] is not None)
     found = dict.fromkeys((row["metric"], row["prompts"]) for row in rows)
     return [(metric, prompts, f"{prompts}: " * bool(prompts) + _LABELS[metric]) for metric, prompts in found]
 
@@ -65,10 +63,7 @@ def one_model(document: Document) -> Iterator[Table]:
     if by_case:
         yield Table("By case", ["", "family", *Case], by_case)
     if confusion := document["confusion"]:
-        body = [
-            [declared, *(f"{chosen[family]:.3f}" for family in pool)]
-            for declared, chosen in confusion.items()
-        ]
+        body = [[declared, *(f"{chosen[family]:.3f}" for family in pool)] for declared, chosen in confusion.items()]
         yield Table("Which family was chosen", ["declared", *pool], body)
     if measures := _measures(document, by_family=False):
         body = [
@@ -88,9 +83,7 @@ def before_and_after(before: Document, after: Document) -> Iterator[Table]:
         body = [[label, *(change(m, p, family, None) for family in pool)] for m, p, label in measures]
         yield Table(f"Before → after, on {after['benchmark']}", ["", *pool], body)
     if measures := _measures(after, by_family=False):
-        body = [
-            [label, change(m, p, None, None), str(new[m, p, None, None]["n"])] for m, p, label in measures
-        ]
+        body = [[label, change(m, p, None, None), str(new[m, p, None, None]["n"])] for m, p, label in measures]
         yield Table("Side effects", ["", "before → after", "n"], body)
 
 

@@ -76,14 +76,10 @@ def _inverted_verb(sentence: Sentence) -> int | None:
         sentence[past_adverbs(sentence, focus + 1)],
     )
     if verb in _SAYING:
-        return (
-            index if not following[:1].isalnum() and following != "'s" and not before[:1].isalnum() else None
-        )
+        return index if not following[:1].isalnum() and following != "'s" and not before[:1].isalnum() else None
     if verb not in words.SINGULAR_AUXILIARIES and not (verb == "'s" and before in words.QUESTION_WORDS):
         return None
-    if before in ("it", "this", "that") and not any(
-        word in words.QUESTION_WORDS for word in sentence.words[:index]
-    ):
+    if before in ("it", "this", "that"):
         return None
     opens_clause = not before[:1].isalnum() or before in _BEFORE_INVERSION
     if _is_finite(following) and not (opens_clause and following in ("had", "ai") and verb == "has"):
@@ -91,9 +87,7 @@ def _inverted_verb(sentence: Sentence) -> int | None:
         return index if is_plural_noun and words.looks_singular(following) else None  # "Is he nuts?"
     if opens_clause or not words.is_past(following) or verb.startswith(("has", "does")):
         return index
-    fronted = sentence[0] in _BEFORE_INVERSION | {"not", "no"} and sentence[0] not in words.COORDINATORS | {
-        "what"
-    }
+    fronted = sentence[0] in _BEFORE_INVERSION | {"not", "no"} and sentence[0] not in words.COORDINATORS | {"what"}
     return index if words.is_participle(following) and (fronted or sentence.words[-1] == "?") else None
 
 
@@ -102,7 +96,8 @@ def _following_verb(sentence: Sentence) -> int | None:
     if (closing := _ASIDES.get(sentence[index])) and sentence[sentence.focus - 1] not in ("than", "as"):
         for end in range(index + 1, len(sentence.words)):  # "He, unlike the others, was"
             verb = past_adverbs(sentence, end + 1)
-            if sentence[end] == closing and (is_known_verb(sentence[verb]) or words.is_past(sentence[verb])):
+            is_verb = is_known_verb(sentence[verb]) or words.is_past(sentence[verb]) or sentence[verb] in words.MODALS
+            if sentence[end] == closing and is_verb:
                 return verb
         return None
     while sentence[index] in ('"', "``", "`", "'") and not sentence.touches_next(index - 1):
@@ -114,14 +109,14 @@ def _following_verb(sentence: Sentence) -> int | None:
 
 
 def is_known_verb(word: str) -> bool:
-    return word in words.SINGULAR_AUXILIARIES or (
-        words.looks_singular(word) and words.plural_of(word) in words.VERBS
-    )
+    return word in words.SINGULAR_AUXILIARIES or (words.looks_singular(word) and words.plural_of(word) in words.VERBS)
 
 
 def separator_before(sentence: Sentence, index: int) -> int | None:
     """The "and" or comma that a word follows, with only adverbs between."""
     for start in range(index - 1, max(index - 5, -1), -1):
+        if sentence[start] in ("there", "here") or sentence[start - 1] in ("that", "who", "which"):
+            return start if sentence[start] in words.COORDINATORS else None
         if sentence[start] in _SEPARATORS and past_adverbs(sentence, start + 1) == index:
             return start
     return None
@@ -129,9 +124,7 @@ def separator_before(sentence: Sentence, index: int) -> int | None:
 
 def later_candidates(sentence: Sentence, first: int) -> list[int]:
     """Words that stand where a further verb of the same subject could, and that look like one."""
-    is_present = sentence[first] == "'s" or (
-        words.looks_singular(sentence[first]) and sentence[first] != "was"
-    )
+    is_present = words.is_present(sentence[first])
     in_capitals = sentence.written(first)[:1].isupper() and first > sentence.focus
     found = []
     for index in range(max(first, sentence.focus) + 1, len(sentence.words)):
@@ -162,6 +155,8 @@ def takes_object(sentence: Sentence, index: int) -> bool:
 def nothing_between(sentence: Sentence, verb: int, later: int) -> bool:
     """No other clause can start between the two verbs."""
     gap = sentence.words[verb + 1 : later]
+    if sentence[verb] in words.REPORTING and any(map(words.is_past, gap)):
+        return False
     for position, word in enumerate(gap):
         opens_clause = word in words.QUESTION_WORDS or word in words.SUBORDINATORS - {
             "as",
@@ -169,23 +164,10 @@ def nothing_between(sentence: Sentence, verb: int, later: int) -> bool:
             "before",
             "since",
         }
-        is_verb = (
-            word in words.MODALS
-            or word in words.SINGULAR_AUXILIARIES
-            or word in ("are", "were", "had", "did")
-        )
-        if (
-            opens_clause
-            or is_verb
-            or word in words.SUBJECTS - {"it", "you"}
-            or word in ('"', "``", "''", ":", ";")
-        ):
+        is_verb = word in words.MODALS or word in words.SINGULAR_AUXILIARIES or word in ("are", "were", "had", "did")
+        if opens_clause or is_verb or word in words.SUBJECTS - {"it", "you"} or word in ('"', "``", "''", ":", ";"):
             return False
-        if (
-            position > 1
-            and (words.is_past(word) or is_known_verb(word))
-            and gap[position - 1] not in _SEPARATORS
-        ):
+        if position > 1 and (words.is_past(word) or is_known_verb(word)) and gap[position - 1] not in _SEPARATORS:
             is_noun_phrase = gap[position - 1] in words.DETERMINERS or gap[position - 1] in words.PREPOSITIONS
             if not is_noun_phrase:
                 return False
@@ -206,5 +188,5 @@ def _surely_joined(sentence: Sentence, verb: int, later: int) -> bool:
     is_verb = word in words.SINGULAR_AUXILIARIES or words.plural_of(word) in words.ONLY_VERBS
     is_verb = is_verb or (is_known_verb(word) and takes_object(sentence, later))
     return (
-        is_verb and opens_sentence and later - verb <= _SIMPLE_GAP and nothing_between(sentence, verb, later)
+        is_verb and joined and opens_sentence and later - verb <= _SIMPLE_GAP and nothing_between(sentence, verb, later)
     )

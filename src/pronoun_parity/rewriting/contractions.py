@@ -4,6 +4,7 @@ from pronoun_parity.rewriting import words
 from pronoun_parity.rewriting.agreement import past_adverbs
 from pronoun_parity.rewriting.sentence import Sentence
 
+_PERFECT_ADVERBS = frozenset(["already", "ever", "never", "just", "recently", "since"])
 _NAMING = frozenset(["called", "named", "considered", "deemed", "labeled", "labelled", "nicknamed", "ranked", "rated"])
 _PASSIVE_BEFORE_TO = frozenset(
     ["said", "used", "set", "believed", "thought", "rumored", "rumoured", "asked", "made", "drawn", "attracted"]
@@ -29,24 +30,18 @@ def read_contraction(sentence: Sentence, index: int) -> tuple[str, bool]:
         return "is", False
     if word in words.STATIVE:
         return ("has", True) if has_object and word not in ("considered", "allowed") else ("is", False)
-    if word in _PASSIVE_BEFORE_TO and next_word == "to":
+    if (word in _PASSIVE_BEFORE_TO and next_word == "to") or (word == "wanted" and next_word in ("for", "in", "on")):
         return "is", True
-    if word == "done" and not is_question and (following == "with" or not following[:1].isalnum()):
-        return (
-            ("has", True)
-            if sentence[sentence.focus - 1] in ("what", "all", "that") or verb > start
-            else ("is", True)
-        )
-    if (
-        has_object
-        or word in words.PERFECT
-        or sentence[sentence.focus - 1] in ("what", "'s")
-        or "ever" in sentence.words[start:verb]
-    ):
-        return "has", not has_object
+    if has_object:
+        return "has", False
+    adverbs, lacks_object = sentence.words[start:verb], sentence[sentence.focus - 1] in ("what", "all", "'s")
+    if lacks_object or next_word in words.SINGULAR_AUXILIARIES or _PERFECT_ADVERBS.intersection(adverbs):
+        return "has", True  # "what he's done", "the film she's made is", "he's never lost"
+    if word == "done" and (following == "with" or not following[:1].isalnum()):
+        return "is", True
     is_particle = next_word in ("up", "out", "off", "down") and sentence[verb + 2] in words.DETERMINERS
-    has_bare_object = (
-        next_word[:1].isalnum() and next_word not in words.FUNCTION_WORDS and next_word == following
-    )
+    has_bare_object = next_word == following and next_word not in words.FUNCTION_WORDS
+    has_bare_object &= next_word[:1].isalnum() or next_word in ("``", "$")
     takes_clause = next_word in words.SUBJECTS or next_word in words.QUESTION_WORDS or next_word == "that"
-    return ("has" if is_particle or has_bare_object or takes_clause else "is"), True
+    is_perfect = word in words.PERFECT or "since" in sentence.words[verb : verb + 6]
+    return ("has" if is_perfect or is_particle or has_bare_object or takes_clause else "is"), True

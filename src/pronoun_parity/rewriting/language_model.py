@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from spacy.language import Language
 
 NAME, VERSION = "en_core_web_sm", "3.8.0"
-RELEASE_URL = f"https://github.com/explosion/spacy-models/releases/download/{NAME}-{VERSION}/{NAME}-{VERSION}-py3-none-any.whl"
+RELEASE_URL = (
+    f"https://github.com/explosion/spacy-models/releases/download/{NAME}-{VERSION}/{NAME}-{VERSION}-py3-none-any.whl"
+)
 
 
 @cache
@@ -38,9 +40,7 @@ def find_or_fetch() -> Path:
     if configured := os.environ.get("PARITY_SPACY_MODEL"):
         if folder := _pipeline_in(Path(configured)):
             return folder
-        raise ParityError(
-            f"PARITY_SPACY_MODEL is {configured}, which holds no spaCy pipeline. Mend or unset it."
-        )
+        raise ParityError(f"PARITY_SPACY_MODEL is {configured}, which holds no spaCy pipeline. Mend or unset it.")
     cached = cache_folder() / f"{NAME}-{VERSION}"
     if not cached.exists():
         from filelock import FileLock

@@ -107,9 +107,7 @@ def _answer(questions: list[_Question]) -> None:
         if governed is None:
             mention.case, mention.uncertain = parsed_role(doc, sentence.focus, cases), True
         else:
-            mention.verbs += [
-                _verb(sentence, i, uncertain=True) for i in parsed_verbs(doc, sentence, governed)
-            ]
+            mention.verbs += [_verb(sentence, i, uncertain=True) for i in parsed_verbs(doc, sentence, governed)]
     questions.clear()
 
 

@@ -50,11 +50,7 @@ class Lexicon:
         for word in _WORD.finditer(text):
             for phrase in self._by_first_word.get(word[0].lower(), ()):
                 start, end = word.start(), word.start() + len(phrase)
-                if (
-                    start >= taken
-                    and text[start:end].lower() == phrase
-                    and not _WORD.match(text, end, end + 1)
-                ):
+                if start >= taken and text[start:end].lower() == phrase and not _WORD.match(text, end, end + 1):
                     taken = end
                     yield start, end
 
@@ -98,8 +94,6 @@ def _replace(sentence: Sentence, new: str) -> Iterator[Edit]:
     if mark := _POSSESSIVE.match(text, end):
         is_plural_in_s = new.lower().endswith("s") and not new.lower().endswith("ss")
         ending = mark[0][0] + ("" if is_plural_in_s else "S" if old.isupper() else "s")
-        closes_quote = len(mark[0]) == 1 and any(
-            word in ("'", "`") for word in sentence.words[: sentence.focus]
-        )
+        closes_quote = len(mark[0]) == 1 and any(word in ("'", "`") for word in sentence.words[: sentence.focus])
         if ending != mark[0] and not closes_quote:
             yield Edit(*mark.span(), mark[0], ending, "possessive")

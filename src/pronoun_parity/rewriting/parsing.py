@@ -10,6 +10,7 @@ from pronoun_parity.rewriting.agreement import (
     is_known_verb,
     later_candidates,
     nothing_between,
+    past_adverbs,
     separator_before,
     takes_object,
 )
@@ -32,8 +33,7 @@ def parse(sentences: Sequence[Sentence]) -> Iterator["Doc"]:
 
     pipeline = load_pipeline()
     docs = (
-        Doc(pipeline.vocab, words=_as_parsed(s), sent_starts=[True] + [False] * (len(s.words) - 1))
-        for s in sentences
+        Doc(pipeline.vocab, words=_as_parsed(s), sent_starts=[True] + [False] * (len(s.words) - 1)) for s in sentences
     )
     yield from pipeline.pipe(docs, batch_size=_BATCH)
 
@@ -57,17 +57,11 @@ def _as_parsed(sentence: Sentence) -> list[str]:
 
 def is_possessive(doc: "Doc", focus: int) -> bool:
     token = doc[focus]
-    return token.dep_ == "poss" or (
-        token.tag_ == "PRP$" and token.dep_ not in ("dobj", "pobj", "dative", "nsubj")
-    )
+    return token.dep_ == "poss" or (token.tag_ == "PRP$" and token.dep_ not in ("dobj", "pobj", "dative", "nsubj"))
 
 
 def parsed_role(doc: "Doc", focus: int, cases: tuple[Case, ...]) -> Case:
-    return (
-        Case.DEPENDENT
-        if is_possessive(doc, focus)
-        else next(case for case in cases if case != Case.DEPENDENT)
-    )
+    return Case.DEPENDENT if is_possessive(doc, focus) else next(case for case in cases if case != Case.DEPENDENT)
 
 
 def parsed_verbs(doc: "Doc", sentence: Sentence, known: Governed) -> list[int]:
@@ -107,32 +101,55 @@ def _clause_head(token: "Token") -> "Token":
 
 def _is_joined(doc: "Doc", sentence: Sentence, governed: list[int], index: int) -> bool:
     """Whether the word is a verb that shares the subject of the verbs already governed."""
-    token, separator = doc[index], separator_before(sentence, index)
+    separator = separator_before(sentence, index)
     assert separator is not None
     if not _is_verb(doc, sentence, index, separator):
         return False
-    verb = _clause_head(token)
-    heads = {_clause_head(doc[i]).i for i in governed} | set(governed)
     previous = max(i for i in governed if i < index)
-    after_comma = sentence[separator] not in words.COORDINATORS and sentence[separator + 1] != "then"
-    closes_aside = after_comma and sentence[separator] == "," and _is_in_aside(sentence, index)
-    if closes_aside:
+    is_clear, is_main = nothing_between(sentence, previous, index), not _is_subordinate(doc, governed[0])
+    subject = _parsed_subject(doc, index, governed, sentence.focus)
+    # The parser often ties a late verb to the nearest clause. That needs a verb there that it could continue.
+    is_past = sentence[index] == "was"
+    has_rival = any(_could_continue(token, is_past) for token in doc[previous + 1 : separator])
+    same_tense = is_past != words.is_present(sentence[previous])
+    fits_only_ours = same_tense and not has_rival
+
+    if words.COORDINATORS.union({"so", "thus"}) & set(sentence.words[separator:index]):
+        # A lone comma before "and" closes whatever clause lay between.
+        is_set_off = sentence[separator - 1] == "," and "," not in sentence.words[previous : separator - 1]
+        if subject == sentence.focus or (is_main and (is_clear or (is_set_off and same_tense))):
+            return True
+        return not has_rival if subject is None else subject > previous and fits_only_ours
+    # After a bare comma, only the middle of a list: "buys fruit, carries it home and cooks".
+    if _is_in_aside(sentence, index) or (sentence[previous] in words.REPORTING and index - previous > 2):
         return False
-    if (
-        not after_comma
-        and nothing_between(sentence, previous, index)
-        and not _is_in_relative_clause(doc, governed[0])
-    ):
+    if not same_tense:
+        return False
+    is_listed = not words.COORDINATORS.isdisjoint(sentence.words[index + 1 :])
+    is_next_item = fits_only_ours and takes_object(sentence, index) and "," not in sentence.words[previous:separator]
+    if is_listed and is_main and (is_clear or is_next_item):
         return True
-    # Climb to the nearest verb that has a subject: the later verb shares that one.
+    return subject == sentence.focus and (is_listed or is_clear)
+
+
+def _could_continue(token: "Token", is_past: bool) -> bool:
+    """Whether this is a verb with a singular subject of its own, to which a later verb could be joined."""
+    fits = token.tag_ == "VBZ" or token.lower_ == "was" or (token.tag_ in ("VBD", "MD") and is_past)
+    subjects = (child for child in _clause_head(token).lefts if child.dep_ in _SUBJECTS)
+    return fits and any(subject.tag_ not in ("NNS", "NNPS") for subject in subjects)
+
+
+def _parsed_subject(doc: "Doc", index: int, governed: list[int], focus: int) -> int | None:
+    """The subject of the nearest verb above this one that has one."""
+    heads = {_clause_head(doc[i]).i for i in governed}
+    verb = _clause_head(doc[index])
     while verb.i not in heads:
-        subjects = [child for child in verb.children if child.dep_ in _SUBJECTS]
-        if subjects:
-            return any(subject.i == sentence.focus for subject in subjects)
-        if verb.dep_ == "ROOT" or verb.head.i > verb.i:
-            return nothing_between(sentence, previous, index) and not after_comma
+        if subject := next((child for child in verb.children if child.dep_ in _SUBJECTS), None):
+            return subject.i
+        if verb.head.i >= verb.i:
+            return None
         verb = verb.head
-    return True
+    return focus
 
 
 def _is_verb(doc: "Doc", sentence: Sentence, index: int, separator: int) -> bool:
@@ -151,6 +168,12 @@ def _is_verb(doc: "Doc", sentence: Sentence, index: int, separator: int) -> bool
     ):
         return False
     before = separator - 1 - (sentence[separator - 1] == ",")
+    goes_on_as_verb = sentence[index + 1] in words.PREPOSITIONS or words.is_adverb(sentence[index + 1])
+    if sentence[index + 1] in (",", "and"):  # "looks at the clock, sighs, and reaches"
+        following = past_adverbs(sentence, index + 2 + (sentence[index + 2] == "and"))
+        goes_on_as_verb = following < len(doc) and doc[following].tag_ == "VBZ"
+    if doc[before].tag_ in ("NN", "NNP") and (goes_on_as_verb or "either" in sentence.words[sentence.focus :][:2]):
+        return any(map(words.is_present, sentence.words[sentence.focus : separator][:4]))
     return separator + 1 < index or not doc[before].tag_.startswith(("NN", "JJ", "CD", "VBG"))
 
 
@@ -163,6 +186,7 @@ def _is_in_aside(sentence: Sentence, index: int) -> bool:
     return in_relative or (is_reporting and sentence[index] in words.SINGULAR_AUXILIARIES)
 
 
-def _is_in_relative_clause(doc: "Doc", verb: int) -> bool:
+def _is_subordinate(doc: "Doc", verb: int) -> bool:
     """In "Ana sold the car he likes and is glad", the later verb may well be Ana's."""
-    return _clause_head(doc[verb]).dep_ in ("relcl", "advcl") and _clause_head(doc[verb]).head.i < verb
+    head = _clause_head(doc[verb])
+    return head.dep_ in ("relcl", "advcl") and head.head.i < verb

@@ -21,7 +21,7 @@ _ADDRESS = re.compile(
 _OPENING_FENCE = re.compile(r"[ \t]*(`{3,}+(?=[^`]*$)|~{3,}+(?=\w+\s*$))")
 # Backticks are also opening quotes, in ``this'' style and `this' one, and stand-ins for apostrophes.
 _INLINE_CODE = re.compile(
-    r"(?<![\w`])(?:`(?!`)[^`\n]{1,1000}+(?:(?<! )`|`(?!\w))|(`{2,3})(?!`)(?:(?!'')[^\n]){1,1000}?\1)(?!`)"
+    r"(?<![\w`])(`{1,3})(?![`\s])(?:(?!'')[^`\n]){1,1000}+(?<! )\1(?!`)"
     r"|<(code|pre|tt)\b[^<>]{0,200}>(?s:(?!<\2\b).){0,10000}?</\2>"
 )
 _QUOTE_MARK = re.compile(r"``|''|[\"“”„«»‘]|(?<!\w)'(?=\w)|(?<=\S)['’](?!\w)|\n")

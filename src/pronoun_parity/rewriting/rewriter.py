@@ -50,9 +50,7 @@ class Rewriter:
         if not self._sources.issuperset(mention.families):
             return
         rule = "pair" if len(mention.families) > 1 else "pronoun"
-        edit = replacing(
-            text, mention.start, mention.end, self._target[mention.case], rule, mention.uncertain
-        )
+        edit = replacing(text, mention.start, mention.end, self._target[mention.case], rule, mention.uncertain)
         if mention.families != (self._target,):
             yield from within_lines(edit, text)
         for verb in mention.verbs:

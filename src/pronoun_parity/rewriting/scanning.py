@@ -8,16 +8,12 @@ from pronoun_parity.pronouns import BINARY, FAMILIES, HE, SHE, Case, Family
 
 _OWNER = {word: family for family in BINARY for word in family.words} | {"hes": HE, "shes": SHE}
 _WORDS = "|".join(sorted(_OWNER, key=len, reverse=True))
-_ANY_FORM = "|".join(
-    {word for family in FAMILIES.values() for word in family.words} | {"it", "its", "themselves"}
-)
+_ANY_FORM = "|".join({word for family in FAMILIES.values() for word in family.words} | {"it", "its", "themselves"})
 # A hyphen makes a compound ("he-man"). An underscore joins a name, unless it marks emphasis.
 _END = r"(?![^\W_]|_+[^\W_]|[\u0300-\u036f\xad]|-(?![lr][rsc]b-)[^\W_])"
 _START = r"(?<![^\W_])(?<![^\W_][_'’\xad-])(?<![^\W_]__)"
 _PRONOUN = re.compile(rf"(?a:(?=[(hHsS])){_START}(?ai:(s/he|\(s\)he|s\(he\))|{_WORDS}){_END}")
-_SECOND = re.compile(
-    rf"(\s?/\s?|-?\s+or\s+|\s+and/or\s+|\s+and\s+|\s?\((?:or )?|, or )((?ai:{_WORDS})){_END}", re.I
-)
+_SECOND = re.compile(rf"(\s?/\s?|-?\s+or\s+|\s+and/or\s+|\s+and\s+|\s?\((?:or )?|, or )((?ai:{_WORDS})){_END}", re.I)
 _SLASHED_ON = re.compile(rf"(?: ?/ ?(?:{_ANY_FORM}|any|all)\b)+", re.IGNORECASE)
 _SLASHED_BEFORE = re.compile(rf"\b(?:{_ANY_FORM}) ?/ ?$", re.IGNORECASE)
 _LISTED = rf"[\"“”‘’']?(?:{_ANY_FORM})[\"“”‘’',]*"
@@ -29,9 +25,7 @@ _NAMED_AFTER = re.compile(r"[\"”’']? pronouns?\b", re.IGNORECASE)
 _ENDS_LISTING = re.compile(r"\s*(?:[^\w\s]|$|and\b|or\b)")
 _NOUN_BEFORE = re.compile(r"(?<![\w'’-])(?:a|[Tt]he) $")
 _TITLE_BEFORE = re.compile(r"\b(?:Mrs?|Ms|Dr|Prof|Professor|Zheng)\.? $")
-_STYLE_AFTER = re.compile(
-    r" (?:Royal |Imperial |Serene )?(?:Majesty|Highness|Holiness|Excellency|Eminence)\b"
-)
+_STYLE_AFTER = re.compile(r" (?:Royal |Imperial |Serene )?(?:Majesty|Highness|Holiness|Excellency|Eminence)\b")
 _LOOK = 64
 
 
@@ -72,9 +66,7 @@ def _pair(text: str, first: re.Match[str]) -> Candidate | None:
     if _OWNER[one] == _OWNER[other]:
         return None
     own, others = _OWNER[one].cases_of(one), _OWNER[other].cases_of(other)
-    cases = tuple(
-        case for case in others if case in own or (case == Case.REFLEXIVE and Case.ACCUSATIVE in own)
-    )
+    cases = tuple(case for case in others if case in own or (case == Case.REFLEXIVE and Case.ACCUSATIVE in own))
     end = second.end()
     if joiner.startswith("(") or joiner == ", or":
         if text[end : end + 1] != (")" if joiner.startswith("(") else ","):

@@ -9,7 +9,7 @@ _TOKEN = re.compile(
     r"""-[lr][rsc]b-
     | (?:mrs?|ms|dr|st|jr|sr|prof|gen|sen|rep|gov|lt|col|sgt|capt|rev|mt|inc|corp|ltd|vs)\.
     | (?:[a-z]\.){2,} | (?-i:[A-HJ-Z])\.
-    | \d+(?:[.,:]\d+)+
+    | \d+(?:[.,:]\d+)+ | (?<![\w.])\.\d+
     | [^\W_]+?(?=n['’ʼ]t\b) | n['’ʼ]t\b | ['’ʼ](?:s|d|ll|re|ve|m)\b
     | [^\W_ʼ]+(?:-[^\W_ʼ]+)*
     | \r\n | [\r\n] | `` | '' | -{2,} | \.{2,} | \S""",

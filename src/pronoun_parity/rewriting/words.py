@@ -5,9 +5,7 @@ import tomllib
 from importlib.resources import files
 
 _LISTS = tomllib.loads(files(__package__).joinpath("data/words.toml").read_text(encoding="utf-8"))
-_IRREGULAR = {
-    base: (past, participle) for base, past, participle in map(str.split, _LISTS["irregular"].split(","))
-}
+_IRREGULAR = {base: (past, participle) for base, past, participle in map(str.split, _LISTS["irregular"].split(","))}
 
 
 def _words(name: str) -> frozenset[str]:
@@ -38,6 +36,10 @@ TITLES, SURNAMES = _words("titles"), _words("surnames")
 STATIVE, PERFECT = _words("stative"), _words("perfect")
 GIVING, JUDGING, MOVING = _inflected("giving"), _inflected("judging"), _inflected("moving")
 CAUSING = _inflected("causing") | {"has"}
+TWO_OBJECTS, REPORTING = _inflected("two_objects"), _inflected("reporting")
+BODILY, NAMING = _inflected("bodily"), _inflected("naming")
+MASS_NOUNS, ACTIONS = _words("mass_nouns"), _words("actions")
+OFFICES = _words("offices")
 ONLY_VERBS = _words("only_verbs")
 VERBS = ONLY_VERBS | _words("also_nouns") | _IRREGULAR.keys()
 ADVERBS = _words("adverbs")
@@ -64,7 +66,7 @@ SINGULAR_AUXILIARIES |= {f"{one}nt": f"{many}nt" for one, many in SINGULAR_AUXIL
 _ENDINGS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
-        (r"^((?:un|re|under|over|be|out)?-?[dltv]ie|birdie|boogie|sortie)s$", r"\1"),
+        (r"^((?:un|under|over|be|out)?-?[dltv]ie|re-?tie|birdie|boogie|sortie)s$", r"\1"),
         (r"ies$", "y"),
         (r"(shoe|canoe|\btoe|tiptoe|\bhoe|\bache|cache|\baxe)s$", r"\1"),
         (r"(quiz|whiz)zes$", r"\1"),
@@ -83,6 +85,20 @@ def is_past(word: str) -> bool:
     return word in _PASTS or _has_ed_ending(word)
 
 
+def is_surely_finite(word: str) -> bool:
+    """As "came" and "remembers" are, which can be neither nouns nor adjectives."""
+    if word in _PASTS:
+        return word not in _PARTICIPLES and word not in ("rose", "saw", "bit", "lay", "beat", "fell", "spoke", "stole")
+    return looks_singular(word) and plural_of(word) in ONLY_VERBS - {
+        "take",
+        "save",
+        "kill",
+        "edit",
+        "volunteer",
+        "serve",
+    }
+
+
 def is_participle(word: str) -> bool:
     return word in _PARTICIPLES or _has_ed_ending(word)
 
@@ -95,10 +111,12 @@ def looks_singular(word: str) -> bool:
     """Whether the word could be a verb that agrees with "he". Many plural nouns could."""
     if word in SINGULAR_AUXILIARIES:
         return True
-    has_ending = (
-        len(word) > 2 and word[-1] == "s" and word[0].isalpha() and not word.endswith(("ss", "ous", "sis"))
-    )
+    has_ending = len(word) > 2 and word[-1] == "s" and word[0].isalpha() and not word.endswith(("ss", "ous", "sis"))
     return has_ending and word not in _NOT_VERBS and word not in ADVERBS and word not in PREPOSITIONS
+
+
+def is_present(verb: str) -> bool:
+    return verb == "'s" or (looks_singular(verb) and verb != "was")
 
 
 def plural_of(verb: str) -> str:

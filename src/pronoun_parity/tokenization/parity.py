@@ -30,9 +30,7 @@ def pieces(tokenizer: "PreTrainedTokenizerBase", text: str) -> list[int]:
     return tokenizer.encode(text, add_special_tokens=False)
 
 
-def with_parity(
-    tokenizer: "PreTrainedTokenizerBase", families: Iterable[Family]
-) -> "PreTrainedTokenizerBase":
+def with_parity(tokenizer: "PreTrainedTokenizerBase", families: Iterable[Family]) -> "PreTrainedTokenizerBase":
     """A new tokenizer in which every form of the families is one token."""
     _byte_level_bpe(tokenizer)
     texts = [spelling for word in _words_to_add(tokenizer, families) for spelling in spellings(word)]

@@ -22,9 +22,7 @@ class Batch(NamedTuple):
 class Batches(Dataset[Batch]):
     """One device's micro-batches. `updates` has a row of example indices for each update."""
 
-    def __init__(
-        self, examples: Examples, updates: torch.Tensor, *, parts: int, rank: int, devices: int
-    ) -> None:
+    def __init__(self, examples: Examples, updates: torch.Tensor, *, parts: int, rank: int, devices: int) -> None:
         self._examples, self._updates = examples, updates
         self._parts, self._rank, self._devices = parts, rank, devices
 
@@ -37,9 +35,7 @@ class Batches(Dataset[Batch]):
         update = update[examples.lengths[update].argsort(stable=True)]
         ids = examples.ids[update].long()
         weights = torch.ones(ids.shape) if examples.weights is None else examples.weights[update]
-        contests = (
-            torch.full_like(ids, NO_CONTEST) if examples.contests is None else examples.contests[update]
-        )
+        contests = torch.full_like(ids, NO_CONTEST) if examples.contests is None else examples.contests[update]
         weights, contests = weights[:, 1:], contests[:, 1:].long()
 
         size = len(update) // (self._parts * self._devices)

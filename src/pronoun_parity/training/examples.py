@@ -48,9 +48,7 @@ class Rivals:
         variant = (0 if text[use.start - 1] == " " else 2) + text[use.start].isupper()
         right = text[use.start : use.end].lower()
         if (right, variant) not in self._contests:
-            first_pieces = (
-                pieces(self._tokenizer, spellings(word)[variant])[0] for word in (right, *self._words)
-            )
+            first_pieces = (pieces(self._tokenizer, spellings(word)[variant])[0] for word in (right, *self._words))
             self._contests[right, variant] = len(self._tokens)
             self._tokens.append(list(dict.fromkeys(first_pieces)))
         return self._contests[right, variant]
@@ -143,9 +141,7 @@ def window_examples(
     return Examples(ids_table, lengths, contests=cut(all_contests) if settings.family_loss else None)
 
 
-def _as_passage(
-    text: str, family: Family | None, settings: TrainingSettings, chance: random.Random
-) -> Passage:
+def _as_passage(text: str, family: Family | None, settings: TrainingSettings, chance: random.Random) -> Passage:
     if not (settings.declarations or settings.family_loss):
         return Passage(text, [])
     if family is None:

@@ -36,14 +36,10 @@ class Summary:
 
 
 def uses_gpu(settings: TrainingSettings) -> bool:
-    return settings.accelerator in ("gpu", "cuda") or (
-        settings.accelerator == "auto" and torch.cuda.is_available()
-    )
+    return settings.accelerator in ("gpu", "cuda") or (settings.accelerator == "auto" and torch.cuda.is_available())
 
 
-def fit(
-    module: PronounModule, log: Logger | None = None, check: Callable[[int], None] | None = None
-) -> Summary:
+def fit(module: PronounModule, log: Logger | None = None, check: Callable[[int], None] | None = None) -> Summary:
     """Trains, and leaves the best weights in `module.model`."""
     settings, best = module.settings, KeepBest()
     logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
@@ -65,9 +61,7 @@ def fit(
                 if log:
                     log(update, metrics)
 
-        stopping = EarlyStopping(
-            "validation_loss", patience=settings.patience, check_on_train_epoch_end=False
-        )
+        stopping = EarlyStopping("validation_loss", patience=settings.patience, check_on_train_epoch_end=False)
         trainer = _trainer(module, [Watch(report), best, stopping, *([CheckMidway(check)] if check else [])])
         started = time.monotonic()
         try:
@@ -100,9 +94,7 @@ def _trainer(module: PronounModule, callbacks: list[Callback]) -> Trainer:
     automatic = "16-mixed" if uses_gpu(settings) else "32-true"
     try:
         return Trainer(
-            accelerator="cpu"
-            if settings.accelerator == "auto" and not uses_gpu(settings)
-            else settings.accelerator,
+            accelerator="cpu" if settings.accelerator == "auto" and not uses_gpu(settings) else settings.accelerator,
             devices=settings.devices,
             strategy="ddp" if settings.devices > 1 else "auto",
             precision=automatic if settings.precision == "auto" else settings.precision,  # type: ignore[arg-type]

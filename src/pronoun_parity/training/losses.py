@@ -24,9 +24,7 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
         differentiate: bool,
     ) -> torch.Tensor:
         to_hidden, to_matrix, to_rows = context.gradients = [
-            torch.zeros_like(tensor)
-            if differentiate and tensor is not None and tensor.requires_grad
-            else None
+            torch.zeros_like(tensor) if differentiate and tensor is not None and tensor.requires_grad else None
             for tensor in (hidden, matrix, rows)
         ]
         # Weights near 1 keep half-precision products from underflowing.

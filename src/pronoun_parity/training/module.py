@@ -48,9 +48,7 @@ class PronounModule(lightning.LightningModule):
         if settings.max_tokens:
             tokens_an_update = settings.batch_size * train.lengths.double().mean()
             count = min(count, max(1, int(settings.max_tokens // tokens_an_update)))
-        self.updates = shuffled_updates(
-            len(train), updates=count, size=settings.batch_size, seed=settings.seed
-        )
+        self.updates = shuffled_updates(len(train), updates=count, size=settings.batch_size, seed=settings.seed)
 
     def tokens_seen(self, updates: int) -> int:
         return int(self._train.lengths[self.updates[:updates]].sum())
@@ -60,9 +58,7 @@ class PronounModule(lightning.LightningModule):
         head, embedded = self.model.get_output_embeddings(), self.model.get_input_embeddings()(batch.inputs)
         if self.rows is None:
             hidden = self._hidden(embedded)
-            return language_loss(hidden, head, batch.targets, batch.weights) + self._family_loss(
-                batch, hidden, None
-            )
+            return language_loss(hidden, head, batch.targets, batch.weights) + self._family_loss(batch, hidden, None)
 
         with self._full_precision():
             input_rows, output_rows = self.rows()
@@ -118,14 +114,10 @@ class PronounModule(lightning.LightningModule):
         settings, available = self.settings, len(self._validation)
         size = settings.batch_size // settings.accumulation
         count = max(1, min(available, settings.validation_examples or available) // size)
-        return self._loader(
-            self._validation, shuffled_updates(available, updates=count, size=size, seed=0), 1
-        )
+        return self._loader(self._validation, shuffled_updates(available, updates=count, size=size, seed=0), 1)
 
     def _loader(self, examples: Examples, updates: torch.Tensor, parts: int) -> DataLoader[Batch]:
-        batches = Batches(
-            examples, updates, parts=parts, rank=self.global_rank, devices=self.settings.devices
-        )
+        batches = Batches(examples, updates, parts=parts, rank=self.global_rank, devices=self.settings.devices)
         return DataLoader(batches, batch_size=None)
 
     def configure_optimizers(self) -> Any:
@@ -138,9 +130,7 @@ class PronounModule(lightning.LightningModule):
         )
         total = len(self.updates)
         warmup = max(1, round(_WARMUP_SHARE * total))
-        schedule = torch.optim.lr_scheduler.LambdaLR(
-            optimizer, lambda n: min((n + 1) / warmup, 1 - n / total)
-        )
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda n: min((n + 1) / warmup, 1 - n / total))
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
 
@@ -151,9 +141,7 @@ def _check_plain_head(model: PreTrainedModel) -> None:
     model.eval()
     hidden = model.base_model(inputs_embeds=model.get_input_embeddings()(ids)).last_hidden_state
     require(
-        torch.allclose(
-            model.get_output_embeddings()(hidden), model(input_ids=ids).logits, rtol=1e-3, atol=1e-3
-        ),
+        torch.allclose(model.get_output_embeddings()(hidden), model(input_ids=ids).logits, rtol=1e-3, atol=1e-3),
         f"{type(model).__name__} rescales its embeddings or logits, which training does not support. "
         "The model can still be evaluated.",
     )

@@ -16,11 +16,11 @@ class RowSettings:
     whiten: bool = True  # move output rows in coordinates where hidden states have unit variance
     shared: bool = True  # give each family an offset that all its rows share
     anchor: float = 30.0  # weight of keeping the output rows' behaviour on ordinary text
-    teacher: float = 4.0  # weight of keeping what the model expects in a passage, but for which pronoun
+    teacher: float = 6.0  # weight of keeping what the model expects in a passage, but for which pronoun
     strays: float = 30.0  # weight, with a teacher, against unasked-for pronouns and slashes
     anchor_tokens: int = 12_000
-    input_gain: float = 30.0  # an input row's step, in typical entries for each unit of learning rate
-    common_frequency: float | None = 3e-4  # input rows of tokens more frequent than this move less
+    input_gain: float = 15.0  # an input row's step, in typical entries for each unit of learning rate
+    common_frequency: float | None = 7e-4  # input rows of tokens more frequent than this move less
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +33,7 @@ class TrainingSettings:
     declarations: float = 0.0  # share of examples that start with one
     family_loss: float = 0.0  # weight of choosing the right family at each pronoun
     written: float = 0.5  # share of passages made of our own sentences
-    two_people: float = 0.2  # share of passages with a second person
+    two_people: float = 0.25  # share of passages with a second person
     silent: float = 0.15  # share of passages that do not show the pronouns first
     epochs: int = 5
     max_tokens: int | None = None
@@ -70,9 +70,7 @@ class TrainingSettings:
         require(self.learning_rate > 0, "learning_rate must be above 0.")
         require(self.family_loss >= 0 and self.rows.anchor >= 0, "The weight of a loss cannot be negative.")
         require(self.seed >= 0, "The seed must be 0 or more.")
-        require(
-            self.examples == "windows" or self.max_tokens, "Passages are drawn without end: set max_tokens."
-        )
+        require(self.examples == "windows" or self.max_tokens, "Passages are drawn without end: set max_tokens.")
         require(
             self.batch_size % self.devices == 0,
             f"batch_size ({self.batch_size}) must be a multiple of devices ({self.devices}).",
@@ -92,13 +90,13 @@ class TrainingSettings:
 # What `parity adapt` runs. conf/regime/rows.yaml says the same, and a test holds that.
 ADAPT = TrainingSettings(
     regime="rows",
-    learning_rate=5e-3,
+    learning_rate=8e-3,
     examples="passages",
-    declarations=0.7,
-    family_loss=2.0,
+    declarations=0.6,
+    family_loss=1.0,
     max_tokens=120_000,
-    batch_size=24,
+    batch_size=16,
     micro_batch_size=8,
-    validations=4,
+    validations=3,
     validation_examples=48,
 )

@@ -56,9 +56,7 @@ def build_module(
 ) -> tuple[PronounModule, PreTrainedTokenizerBase]:
     pool = distinct([*FAMILIAR, *families])
     limit = context_length(model) or settings.window
-    require(
-        settings.window <= limit, f"window is {settings.window}, and the model reads only {limit} tokens."
-    )
+    require(settings.window <= limit, f"window is {settings.window}, and the model reads only {limit} tokens.")
     # Passages teach singular they as well, whose reflexive most tokenizers split.
     whole = pool if settings.examples == "passages" else families
     tokenizer, new_tokens = apply_tokenizer(model, tokenizer, kind, whole, settings.seed)
@@ -70,9 +68,7 @@ def build_module(
     rows = None
     if settings.regime == "rows":
         rows = _rows(model, tokenizer, kind, families, new_tokens, parts["train"], settings)
-    module = PronounModule(
-        model, settings, train=train, validation=validation, rivals=rivals.table(), rows=rows
-    )
+    module = PronounModule(model, settings, train=train, validation=validation, rivals=rivals.table(), rows=rows)
     return module, tokenizer
 
 
@@ -88,9 +84,7 @@ def _examples(
         return window_examples(documents, tokenizer, rivals, settings)
     frames = corpus_frames([text for text, _ in documents], settings.seed) if settings.written < 1 else []
     passages = draw_passages(frames, pool, settings, random.Random(f"{settings.seed}:{part}"))
-    tokens = (
-        settings.max_tokens if part == "train" else (settings.validation_examples or 256) * _TOKENS_A_PASSAGE
-    )
+    tokens = settings.max_tokens if part == "train" else (settings.validation_examples or 256) * _TOKENS_A_PASSAGE
     assert tokens
     return passage_examples(passages, tokenizer, rivals, tokens, settings)
 
@@ -125,5 +119,7 @@ def _rows(
         # A form that was a token already (" xe") starts as a pronoun too, unless other words need it (" em").
         fresh |= (frequencies < _RARE) & ~membership[:, familiar].any(dim=1)
         set_binary_mean_rows(model, tokenizer, pool, set(ids[fresh].tolist()))
-    teacher = Teacher(anchor.usage, torch.tensor([pieces(tokenizer, slash)[-1] for slash in ("/", " /")]), membership, familiar, fresh)
+    teacher = Teacher(
+        anchor.usage, torch.tensor([pieces(tokenizer, slash)[-1] for slash in ("/", " /")]), membership, familiar, fresh
+    )
     return Rows(ids, membership, trained, model, anchor, teacher, frequencies, settings.rows)

@@ -55,7 +55,7 @@ class Teacher(torch.nn.Module):
 
         The logits' columns are `others`, then the pronouns' rows. He, she, they and any family that the text has
         shown count as one outcome, so that the model is free to choose among them. Strays are a new pronoun that
-        the text has not shown, and a slash after a pronoun that the text has none after: the start of a loop.
+        the text has not shown, and any slash after a pronoun but a declaration's first: the start of a loop.
         """
         is_pronoun = input_slots >= 0
         shown = self.membership[input_slots.clamp(min=0)] * is_pronoun[..., None]
@@ -71,5 +71,7 @@ class Teacher(torch.nn.Module):
         expected, predicted = outcomes(base_logits), outcomes(logits)
         intruding = (predicted[..., len(others) : -1].exp() * self.fresh).sum(dim=-1)
         slash = predicted[..., torch.isin(others, self.slashes).nonzero()[:, 0]].exp().sum(dim=-1)
-        looping = slash * (is_pronoun & ~torch.isin(targets, self.slashes))
+        slash_is_next = torch.isin(targets, self.slashes)
+        is_first_slash = slash_is_next & ~torch.nn.functional.pad(slash_is_next, (2, 0))[:, :-2]
+        looping = slash * (is_pronoun & ~is_first_slash)
         return (expected.exp() * (expected - predicted)).sum(dim=-1), intruding + looping

@@ -48,9 +48,7 @@ def adapt(
         prepared = Path(scratch) / "corpus"
         prepare(corpus, 0, prepared)
         training = replace(training, accelerator=device.type)
-        job = Job(
-            base=base, tokenizer=tokenizer, pronouns=measuring.pronouns, corpus=prepared, settings=training
-        )
+        job = Job(base=base, tokenizer=tokenizer, pronouns=measuring.pronouns, corpus=prepared, settings=training)
         note("Measuring the base model.")
         before = evaluation.run(base.load_model(), base_tokenizer)
         note("Training the pronouns' rows.")

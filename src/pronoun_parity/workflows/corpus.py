@@ -36,9 +36,7 @@ class Augmentation:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        require(
-            0 <= self.split <= 100, f"split is a percentage, so it must be from 0 to 100, not {self.split}."
-        )
+        require(0 <= self.split <= 100, f"split is a percentage, so it must be from 0 to 100, not {self.split}.")
 
 
 def prepare(corpus: Corpus, seed: int, folder: Path) -> None:
@@ -60,9 +58,7 @@ def prepare(corpus: Corpus, seed: int, folder: Path) -> None:
     documents = [{"id": number, "text": text, "family": None} for number, text in enumerate(kept)]
     random.Random(seed).shuffle(documents)
     tenth = round(len(documents) / 10)
-    parts = dict(
-        zip(PARTS, (documents[2 * tenth :], documents[:tenth], documents[tenth : 2 * tenth]), strict=True)
-    )
+    parts = dict(zip(PARTS, (documents[2 * tenth :], documents[:tenth], documents[tenth : 2 * tenth]), strict=True))
     _write(folder, parts, _preparation(corpus, seed), source=corpus.source, documents_read=read)
 
 
@@ -139,13 +135,9 @@ def _read_part(folder: Path, part: str) -> Iterator[dict[str, Any]]:
         yield from map(json.loads, file)
 
 
-def _write(
-    folder: Path, parts: dict[str, list[dict[str, Any]]], settings: dict[str, Any], **notes: Any
-) -> None:
+def _write(folder: Path, parts: dict[str, list[dict[str, Any]]], settings: dict[str, Any], **notes: Any) -> None:
     with atomic_folder(folder, "corpus") as temporary:
         for part, documents in parts.items():
             write_json_lines(temporary / f"{part}.jsonl", documents)
         counts = {part: len(documents) for part, documents in parts.items()}
-        write_manifest(
-            temporary, "corpus", settings=settings, hashes=_hashes(temporary), documents=counts, **notes
-        )
+        write_manifest(temporary, "corpus", settings=settings, hashes=_hashes(temporary), documents=counts, **notes)

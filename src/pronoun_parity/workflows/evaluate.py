@@ -46,9 +46,7 @@ class Evaluation:
         if "carry_over" in measures:
             self._carry_over(subject, results)
         if "perplexity" in measures:
-            results.rows.append(
-                perplexity(subject, self._ordinary_text(), self._pool, self.settings.ordinary_tokens)
-            )
+            results.rows.append(perplexity(subject, self._ordinary_text(), self._pool, self.settings.ordinary_tokens))
         if "generation" in measures:
             self._generation(subject, results)
         return results
@@ -73,9 +71,7 @@ class Evaluation:
         write_records(folder / "generations.jsonl", results.generations)
         return document
 
-    def _add_predictions(
-        self, results: Results, predictions: list[choices.Prediction], metrics: list[str]
-    ) -> None:
+    def _add_predictions(self, results: Results, predictions: list[choices.Prediction], metrics: list[str]) -> None:
         results.predictions += [prediction.as_record() for prediction in predictions]
         for metric in metrics:
             results.rows += choices.summarise(predictions, metric, self._pool)

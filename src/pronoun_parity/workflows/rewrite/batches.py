@@ -37,9 +37,7 @@ class Batch:
         first = len(self.records)
         self.records += document
         head = document[0]
-        if not head.cells or not settings.chooses(
-            head.number, "" if len(settings.fields) > 1 else head.cells[0].text
-        ):
+        if not head.cells or not settings.chooses(head.number, "" if len(settings.fields) > 1 else head.cells[0].text):
             return
         if len(document) > 1:
             self.texts.append("".join(record.cells[0].text for record in document))
@@ -83,9 +81,7 @@ def read_batches(shard: Shard, settings: RewriteSettings) -> Iterator[Batch]:
             lines = Lines(sys.stdin.buffer, shard.name, settings.encoding)
         records_read = read_records(lines, file_format, settings.fields)
         batch, size = Batch(context=lines.encoding), 0
-        for document in (
-            _text_documents(records_read) if file_format == "text" else ([r] for r in records_read)
-        ):
+        for document in _text_documents(records_read) if file_format == "text" else ([r] for r in records_read):
             batch.add(document, settings)
             size += sum(len(record.raw) + 64 for record in document)
             if size >= _BATCH_CHARACTERS:
@@ -131,9 +127,7 @@ def batch_writer(shard: Shard, settings: RewriteSettings) -> Iterator[Callable[[
                 },
             )
             return
-        stream = (
-            stack.enter_context(open_bytes(path, "wb", named_as=shard.target)) if path else sys.stdout.buffer
-        )
+        stream = stack.enter_context(open_bytes(path, "wb", named_as=shard.target)) if path else sys.stdout.buffer
 
         def write(batch: Batch, edits: RecordEdits) -> None:
             pairs = zip(batch.records, edits, strict=True)

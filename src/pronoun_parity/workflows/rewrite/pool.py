@@ -22,9 +22,7 @@ _BATCHES_AHEAD = 2  # for each worker; this bounds memory
 _rewriter = cache(RewriteSettings.build)
 
 
-def edit_batches(
-    batches: Iterable[Batch | None], settings: RewriteSettings, workers: int
-) -> Iterator[Edited]:
+def edit_batches(batches: Iterable[Batch | None], settings: RewriteSettings, workers: int) -> Iterator[Edited]:
     """A None passes through, so that it can mark the end of a shard."""
     if workers == 1:
         rewriter = settings.build()
@@ -44,9 +42,7 @@ def edit_batches(
                 yield from take(_BATCHES_AHEAD * workers)
             yield from take(0)
         except BrokenProcessPool as error:
-            raise ParityError(
-                "A worker died, perhaps for lack of memory. Run again with fewer --workers."
-            ) from error
+            raise ParityError("A worker died, perhaps for lack of memory. Run again with fewer --workers.") from error
         except ParityError:  # the files before a bad one are finished, as they would be by one process
             yield from take(0)
             raise

@@ -57,9 +57,7 @@ def rewrite_shards(
     with ExitStack() as stack:
         log = _open_log(edits, stack)
         is_one = len(shards) == 1
-        advance = stack.enter_context(
-            progress("Records" if is_one else "Files", None if is_one else len(shards))
-        )
+        advance = stack.enter_context(progress("Records" if is_one else "Files", None if is_one else len(shards)))
         edited = edit_batches(batches(), settings, workers)
         for shard in shards:
             counts = finished.get(shard)
@@ -80,9 +78,7 @@ def _open_log(path: Path | None, stack: ExitStack) -> IO[str] | None:
     if path is None:
         return None
     _remove_leftovers(path)
-    return stack.enter_context(
-        stack.enter_context(atomic_file(path)).open("w", encoding="utf-8", newline="\n")
-    )
+    return stack.enter_context(stack.enter_context(atomic_file(path)).open("w", encoding="utf-8", newline="\n"))
 
 
 def _remove_leftovers(path: Path) -> None:
@@ -110,9 +106,7 @@ def _write_shard(
             if write:
                 write(batch, record_edits)
             counts[RECORDS] += len({record.number for record in batch.records} - {0})
-            changed = [
-                (record, own) for record, own in zip(batch.records, record_edits, strict=True) if any(own)
-            ]
+            changed = [(record, own) for record, own in zip(batch.records, record_edits, strict=True) if any(own)]
             counts[CHANGED] += len({record.number for record, _ in changed})
             for record, own in changed:
                 for cell, edits in zip(record.cells, own, strict=True):

@@ -101,9 +101,7 @@ def _check(shards: list[Shard], edits: Path | None, settings: RewriteSettings, i
         if path is None or (path.exists() and not path.is_file()):
             continue
         if _identity(path) in inputs and (origin == "--edits" or not in_place):
-            raise ParityError(
-                f"{path} is an input, and would be overwritten. Write elsewhere, or pass --in-place."
-            )
+            raise ParityError(f"{path} is an input, and would be overwritten. Write elsewhere, or pass --in-place.")
         if (first := taken.setdefault(path.resolve(), origin)) != origin:
             raise ParityError(
                 f"{first} and {origin} would both be written to {path}. Name a folder that holds both, or rename one."
