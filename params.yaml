@@ -1,7 +1,7 @@
 # The values to edit. `dvc repro` reruns what depends on a change, and `parity train` takes them as defaults.
 pronouns: xe
 seed: 0 # of training
-max_tokens: 100000 # the training budget. null: all epochs
+max_tokens: 50000 # the training budget. null: all epochs
 
 data:
   seed: 0 # of the division into parts, and of which documents are rewritten

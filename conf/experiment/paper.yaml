@@ -6,6 +6,8 @@ defaults:
 
 max_tokens: null
 regime:
+  output_learning_rate: null
+  centre_new_rows: false
   batch_size: 256 # 128, with two accumulation steps
   micro_batch_size: 128
   validations: null # once an epoch

@@ -56,6 +56,7 @@ FUNCTION_WORDS = frozenset().union(
 )
 
 _NOT_ADVERBS, _NOT_VERBS = _words("not_adverbs"), _words("not_verbs")
+_LOOKALIKES = _words("lookalikes")
 _PASTS = frozenset(past for past, _ in _IRREGULAR.values())
 _PARTICIPLES = frozenset(participle for _, participle in _IRREGULAR.values()) | {"been", "got", "born"}
 
@@ -88,15 +89,8 @@ def is_past(word: str) -> bool:
 def is_surely_finite(word: str) -> bool:
     """As "came" and "remembers" are, which can be neither nouns nor adjectives."""
     if word in _PASTS:
-        return word not in _PARTICIPLES and word not in ("rose", "saw", "bit", "lay", "beat", "fell", "spoke", "stole")
-    return looks_singular(word) and plural_of(word) in ONLY_VERBS - {
-        "take",
-        "save",
-        "kill",
-        "edit",
-        "volunteer",
-        "serve",
-    }
+        return word not in _PARTICIPLES and word not in _LOOKALIKES
+    return looks_singular(word) and plural_of(word) in ONLY_VERBS and word not in _LOOKALIKES
 
 
 def is_participle(word: str) -> bool:

@@ -33,6 +33,13 @@ def set_random_rows(model: PreTrainedModel, token_ids: Collection[int], seed: in
 
 
 @torch.no_grad()
+def centre_output_rows(model: PreTrainedModel, token_ids: Collection[int], old_tokens: int) -> None:
+    """Pythia-70m's output rows share an offset worth 1,500 nats, which a row near 0 would first have to climb."""
+    for matrix in embedding_matrices(model)[1:]:
+        matrix[sorted(token_ids)] += matrix[:old_tokens].mean(dim=0)
+
+
+@torch.no_grad()
 def set_binary_mean_rows(
     model: PreTrainedModel,
     tokenizer: PreTrainedTokenizerBase,

@@ -119,13 +119,15 @@ def window_examples(
     settings: TrainingSettings,
 ) -> Examples:
     """Joins the documents, each with the family that it was rewritten to, and cuts windows."""
+    # Not the end-of-text token: Pythia never learnt to predict it, and its loss of 1,000 would drown the rest.
+    separator = pieces(tokenizer, "\n\n")
     chance = random.Random(settings.seed)
     passages = (_as_passage(text, family, settings, chance) for text, family in documents)
     all_ids, all_contests = [np.empty(0, np.int32)], [np.empty(0, np.int16)]
     for passage, ids, spans in _located(passages, tokenizer):
-        all_ids.append(np.array([*ids, tokenizer.eos_token_id or 0], np.int32))
+        all_ids.append(np.array([*ids, *separator], np.int32))
         if settings.family_loss:
-            contests = np.full(len(ids) + 1, NO_CONTEST, np.int16)
+            contests = np.full(len(ids) + len(separator), NO_CONTEST, np.int16)
             for use, span in zip(passage.uses, spans, strict=True):
                 if use.predictable:
                     contests[span.start] = rivals.contest(passage.text, use)

@@ -121,8 +121,14 @@ class PronounModule(lightning.LightningModule):
         return DataLoader(batches, batch_size=None)
 
     def configure_optimizers(self) -> Any:
+        trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
+        output = [matrix for matrix in embedding_matrices(self.model)[1:] if matrix.requires_grad]
+        output_rate = self.settings.output_learning_rate or self.settings.learning_rate
         optimizer = torch.optim.AdamW(
-            [parameter for parameter in self.parameters() if parameter.requires_grad],
+            [
+                {"params": [parameter for parameter in trained if not any(parameter is matrix for matrix in output)]},
+                {"params": output, "lr": output_rate},
+            ],
             lr=self.settings.learning_rate,
             weight_decay=self.settings.weight_decay,
             # Lightning cannot clip the gradients of a fused optimizer under mixed precision.

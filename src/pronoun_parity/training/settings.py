@@ -27,6 +27,8 @@ class RowSettings:
 class TrainingSettings:
     regime: str
     learning_rate: float = 1e-4
+    output_learning_rate: float | None = None  # of an untied output matrix, in `full` and `lexical`; None: the same
+    centre_new_rows: bool = True  # start `ptp`'s output rows around the mean row, not around 0
     weight_decay: float = 0.0
     examples: str = "windows"
     window: int = 256
@@ -94,7 +96,7 @@ ADAPT = TrainingSettings(
     examples="passages",
     declarations=0.6,
     family_loss=1.0,
-    max_tokens=120_000,
+    max_tokens=100_000,
     batch_size=16,
     micro_batch_size=8,
     validations=3,

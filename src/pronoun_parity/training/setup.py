@@ -9,7 +9,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 from pronoun_parity.errors import require
 from pronoun_parity.models import context_length
 from pronoun_parity.pronouns import FAMILIAR, Family, distinct
-from pronoun_parity.tokenization.initial_rows import make_room, set_binary_mean_rows, set_random_rows
+from pronoun_parity.tokenization.initial_rows import centre_output_rows, make_room, set_binary_mean_rows, set_random_rows
 from pronoun_parity.tokenization.parity import pieces, with_parity
 from pronoun_parity.training.anchor import Anchor
 from pronoun_parity.training.examples import Examples, Rivals, passage_examples, window_examples
@@ -60,6 +60,9 @@ def build_module(
     # Passages teach singular they as well, whose reflexive most tokenizers split.
     whole = pool if settings.examples == "passages" else families
     tokenizer, new_tokens = apply_tokenizer(model, tokenizer, kind, whole, settings.seed)
+
+    if kind == "ptp" and new_tokens and settings.centre_new_rows:
+        centre_output_rows(model, new_tokens, min(new_tokens))
 
     rivals = Rivals(tokenizer, pool)
     train, validation = (
