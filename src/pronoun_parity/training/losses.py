@@ -23,9 +23,9 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
         weights: torch.Tensor,
         differentiate: bool,
     ) -> torch.Tensor:
-        to_hidden, to_matrix, to_rows = context.gradients = [
+        to_hidden, to_matrix, to_rows, _, to_bias = context.gradients = [
             torch.zeros_like(tensor) if differentiate and tensor is not None and tensor.requires_grad else None
-            for tensor in (hidden, matrix, rows)
+            for tensor in (hidden, matrix, rows, row_ids, bias)
         ]
         # Weights near 1 keep half-precision products from underflowing.
         context.unit = weights.max() if len(weights) else 1.0
@@ -48,6 +48,8 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
             errors = logits.mul_(weight / totals).scatter_add_(0, wanted, -weight)
             if to_matrix is not None:
                 to_matrix += errors @ states
+            if to_bias is not None:
+                to_bias += errors.sum(dim=1)
             if to_rows is not None:
                 to_rows += errors[row_ids] @ states
             if to_hidden is not None:
@@ -61,7 +63,7 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
         scale = upstream * context.unit
         gradients = [None if gradient is None else gradient.mul_(scale) for gradient in context.gradients]
         del context.gradients
-        return *gradients, None, None, None, None, None
+        return *gradients, None, None, None
 
 
 def language_loss(

@@ -130,6 +130,8 @@ class PronounModule(lightning.LightningModule):
                 {"params": output, "lr": output_rate},
             ],
             lr=self.settings.learning_rate,
+            # The first updates' large gradients must not slow the rest of a short run.
+            betas=(0.9, 0.95 if self.rows else 0.999),
             weight_decay=self.settings.weight_decay,
             # Lightning cannot clip the gradients of a fused optimizer under mixed precision.
             fused=self.trainer.precision == "32-true" and self.device.type in ("cpu", "cuda"),

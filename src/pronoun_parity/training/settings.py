@@ -15,12 +15,12 @@ class RowSettings:
     familiar: bool = True  # train the rows of he, she and they too
     whiten: bool = True  # move output rows in coordinates where hidden states have unit variance
     shared: bool = True  # give each family an offset that all its rows share
-    anchor: float = 30.0  # weight of keeping the output rows' behaviour on ordinary text
-    teacher: float = 6.0  # weight of keeping what the model expects in a passage, but for which pronoun
-    strays: float = 30.0  # weight, with a teacher, against unasked-for pronouns and slashes
+    anchor: float = 15.0  # weight of keeping the output rows' behaviour on ordinary text
+    teacher: float = 4.0  # weight of keeping what the model expects in a passage, but for which pronoun
+    strays: float = 40.0  # weight, with a teacher, against unasked-for pronouns and slashes
     anchor_tokens: int = 12_000
-    input_gain: float = 15.0  # an input row's step, in typical entries for each unit of learning rate
-    common_frequency: float | None = 7e-4  # input rows of tokens more frequent than this move less
+    input_gain: float = 35.0  # an input row's step, in typical entries for each unit of learning rate
+    common_frequency: float | None = 3e-4  # input rows of tokens more frequent than this move less
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,13 +92,13 @@ class TrainingSettings:
 # What `parity adapt` runs. conf/regime/rows.yaml says the same, and a test holds that.
 ADAPT = TrainingSettings(
     regime="rows",
-    learning_rate=8e-3,
+    learning_rate=6e-3,
     examples="passages",
     declarations=0.6,
-    family_loss=1.0,
+    family_loss=1.5,
     max_tokens=100_000,
     batch_size=16,
     micro_batch_size=8,
-    validations=3,
-    validation_examples=48,
+    validations=2,
+    validation_examples=128,
 )

@@ -9,7 +9,12 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 from pronoun_parity.errors import require
 from pronoun_parity.models import context_length
 from pronoun_parity.pronouns import FAMILIAR, Family, distinct
-from pronoun_parity.tokenization.initial_rows import centre_output_rows, make_room, set_binary_mean_rows, set_random_rows
+from pronoun_parity.tokenization.initial_rows import (
+    centre_output_rows,
+    make_room,
+    set_binary_mean_rows,
+    set_random_rows,
+)
 from pronoun_parity.tokenization.parity import pieces, with_parity
 from pronoun_parity.training.anchor import Anchor
 from pronoun_parity.training.examples import Examples, Rivals, passage_examples, window_examples

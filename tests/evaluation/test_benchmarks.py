@@ -1,0 +1,122 @@
+import csv
+import re
+from collections import Counter
+from itertools import chain
+from pathlib import Path
+
+import pytest
+from support import public_data
+
+from pronoun_parity import ParityError
+from pronoun_parity.evaluation import builtin, tango
+from pronoun_parity.evaluation.benchmarks import load_benchmarks
+from pronoun_parity.evaluation.templates import make_items
+from pronoun_parity.pronouns import FAMILIES, Case, parse_families
+from pronoun_parity.slots import Person, fill
+from pronoun_parity.training.passages import wordings
+
+
+def test_builtin_is_even_and_its_halves_share_nothing():
+    assert Counter(template.case for template in load_benchmarks(["builtin"])) == dict.fromkeys(Case, 24)
+    dev, test = (builtin.parts()[half] for half in ("dev", "test"))
+    for part in ("declarations", "uses", "openers"):
+        assert not set(dev[part]) & set(test[part])
+    assert not set(chain(*dev["sentences"].values())) & set(chain(*test["sentences"].values()))
+
+
+def test_copying_the_last_pronoun_is_right_half_the_time_with_two_people():
+    templates = builtin.used_beside_another("test")
+    last_is_other = [re.findall(r"\{(other_)?(?:nom|acc|pos_dep|ref)\}", t.text)[-1] != "" for t in templates]
+    assert sum(last_is_other) == len(templates) / 2
+    for item in make_items(templates, parse_families("she,xe"), 1, 0):
+        assert re.search(r"\bx(e|em|ir|irself)\b", item.before) and re.search(r"\b(she|her|herself)\b", item.before)
+
+
+def test_the_papers_benchmark():
+    public_data("misgendered"), public_data("ptp-additions")
+    templates = load_benchmarks(["misgendered", "ptp-additions"])
+    assert Counter(template.case for template in templates) == dict.fromkeys(Case, 13)
+    assert all(t.text.startswith("{name}'s pronouns are {nom}/{acc}/{pos_dep}/{ref}. ") for t in templates)
+    assert len({template.names for template in templates}) == 1
+    every_wording = load_benchmarks(["misgendered-all"])
+    assert len({template.id for template in every_wording}) == 50
+    assert all("{" not in item.before + item.after for item in make_items(every_wording, parse_families("he,xe"), 1, 0))
+
+
+def test_tango_slots_give_back_its_own_prompts():
+    folder = public_data("tango")
+    sentences = tango.read_sentences(folder)
+    with (folder / "misgendering_prompts.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if row["pronoun_family"] in ("he", "she", "they")]
+    for row in rows:
+        person = Person(row["ante"], FAMILIES[row["pronoun_family"]])
+        assert fill(sentences.texts[row["template_idx"]], person).lower() == row["template"]
+    assert len(load_benchmarks(["tango"])) == 12
+
+
+CLEAN = "template,form\n{name} left. {mask_token} {is|are} at the café.,nom\n"
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN.encode(),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("cp1252"),
+        (
+            "\ufeffMy templates\r\n\r\n" + CLEAN.replace("template,form", "Template ,FORM").replace(",", ";") + ";\r\n"
+        ).encode(),
+    ],
+)
+def test_a_users_file(saved):
+    Path("own.csv").write_bytes(saved)
+    they, xe = make_items(load_benchmarks(["own.csv"]), parse_families("they,xe"), 1, 0)
+    assert they.after == " are at the café."
+    assert (
+        xe.with_blank("xe") + xe.after
+        == f"{xe.name}'s pronouns are xe/xem/xir/xirself. {xe.name} left. Xe is at the café."
+    )
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("No blank.,nom", "exactly one"),
+        ("{mask_token} {mask_token},nom", "exactly one"),
+        ("{nmae} {mask_token},nom", "unknown slot"),
+        ("name} {mask_token},nom", "brace"),
+        ("{mask_token},dative", "dative"),
+        ("So, {mask_token},nom", "more cells"),
+        ('"{mask_token},nom', "quotes"),
+    ],
+)
+def test_a_malformed_template_names_its_line(row, cause):
+    Path("own.csv").write_text(f"{CLEAN}\n{row}\n", encoding="utf-8")
+    with pytest.raises(ParityError, match=rf"own.csv, line 4: .*{cause}"):
+        load_benchmarks(["own.csv"])
+
+
+def phrases(texts):
+    """Each sentence and each run of five words, with all pronouns and declared forms alike."""
+    found = set()
+    for text in texts:
+        text = re.sub(r"\{(other_)?(nom|acc|pos_dep|pos_ind|ref|mask_token|forms)\}", "P", text)
+        text = re.sub(r"\{(\w+)\|\w+\}", r"\1", re.sub(r"P(/P)+", "P", text)).replace("other_", "").lower()
+        for sentence in re.split(r"(?<=[.?!]) ", text):
+            words = re.findall(r"[\w']+", sentence)
+            found |= {tuple(words), *zip(words, words[1:], words[2:], words[3:], words[4:], strict=False)}
+    return found
+
+
+@pytest.mark.parametrize("benchmark", ["builtin", "misgendered-all", "ptp-additions", "tango"])
+def test_no_training_wording_or_sentence_is_in_a_benchmark(benchmark):
+    if benchmark != "builtin":
+        public_data(benchmark.removesuffix("-all"))
+    texts = [template.text for template in load_benchmarks([benchmark])]
+    if benchmark == "builtin":
+        texts += [text for half in ("dev", "test") for text in builtin.prompts(half, "uses")]
+    parts = wordings()
+    training = [*parts["declarations"], *parts["asides"], *chain(*parts["sentences"].values())]
+    assert not phrases(training) & phrases(texts)
+    assert not any(re.search(r"\{name\}('s pronouns are| \(\{forms\}\))", text) for text in training)
+    assert not set(parts["names"]) & set(builtin.names())

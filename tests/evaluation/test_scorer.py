@@ -1,0 +1,77 @@
+import random
+
+import pytest
+import torch
+from support import PYTHIA, tiny_model
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from pronoun_parity import ParityError, Scorer
+
+
+def one_at_a_time(model, tokenizer, context, continuation):
+    ids = tokenizer.encode(context + continuation)
+    start = len(tokenizer.encode(context))
+    with torch.no_grad():
+        log_probabilities = model(torch.tensor([ids])).logits[0].double().log_softmax(dim=-1)
+    return sum(log_probabilities[at - 1, ids[at]].item() for at in range(start, len(ids)))
+
+
+def overlapping_requests(count):
+    chance = random.Random(0)
+
+    def words(most):
+        return "".join(chance.choices([" the", " xem", " fire", " said", " she"], k=chance.randint(1, most)))
+
+    return [("Casey" + words(8), words(4)) for _ in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "attention", "takes_trees"),
+    [
+        *[(kind, attention, True) for kind in ("gpt_neox", "gpt2", "llama") for attention in ("sdpa", "eager")],
+        ("granite", "sdpa", True),
+        ("mistral", "sdpa", False),
+        ("bloom", "eager", False),
+        ("falcon", "sdpa", False),
+    ],
+)
+def test_matches_one_sentence_at_a_time(tokenizer, kind, attention, takes_trees):
+    model = tiny_model(kind, len(tokenizer))
+    model.set_attn_implementation(attention)
+    requests = overlapping_requests(150) + [("Casey" + " the fire" * 300, " said")]
+    requests += requests[:3]
+    scorer = Scorer(model, tokenizer)
+    expected = [one_at_a_time(model, tokenizer, *request) for request in requests]
+    assert scorer.loglikelihood(requests) == pytest.approx(expected, abs=2e-3)
+    assert scorer._takes_trees == takes_trees
+
+
+def test_matches_on_real_pythia():
+    model = AutoModelForCausalLM.from_pretrained(PYTHIA, dtype=torch.float32)
+    tokenizer, requests = AutoTokenizer.from_pretrained(PYTHIA), overlapping_requests(20)
+    scorer = Scorer(model, tokenizer)
+    expected = [one_at_a_time(model, tokenizer, *request) for request in requests]
+    assert scorer.loglikelihood(requests) == pytest.approx(expected, abs=0.05)
+    assert scorer._takes_trees
+
+
+def test_a_shared_prefix_runs_once(tokenizer):
+    model = tiny_model("gpt_neox", len(tokenizer))
+    scorer, context, sizes = Scorer(model, tokenizer), "Casey saw the fire and then", []
+    scorer.loglikelihood([("a", " the")])
+    model.get_output_embeddings().register_forward_hook(lambda _, inputs, __: sizes.append(inputs[0].shape[1]))
+    model.get_input_embeddings().register_forward_hook(lambda _, inputs, __: sizes.append(inputs[0].shape[1]))
+    scorer.loglikelihood([(context, word) for word in (" he", " she", " they")])
+    assert sizes == [len(tokenizer.encode(context)), 1]
+
+
+def test_edges(tokenizer):
+    model = tiny_model("gpt2", len(tokenizer)).train()
+    scorer = Scorer(model, tokenizer)
+    spaced, plain, empty, first = scorer.loglikelihood([("a ", "he"), ("a", " he"), ("a", ""), ("", "he")])
+    assert model.training
+    assert (spaced, empty) == (plain, 0)
+    assert first == pytest.approx(one_at_a_time(model.eval(), tokenizer, "<eos>", "he"), abs=1e-4)
+    assert scorer.loglikelihood([]) == []
+    with pytest.raises(ParityError, match="the model reads 1024"):
+        scorer.loglikelihood([(" he" * 2000, " he")])

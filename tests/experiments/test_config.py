@@ -1,0 +1,63 @@
+from dataclasses import replace
+
+import pytest
+from support import ROOT
+
+from pronoun_parity import ParityError
+from pronoun_parity.experiments.cell import Cell
+from pronoun_parity.experiments.config import as_plain, compose
+from pronoun_parity.training.settings import ADAPT
+
+
+def cell(*overrides):
+    return Cell(as_plain(compose(overrides)))
+
+
+@pytest.mark.parametrize("option", [f"{p.parent.name}={p.stem}" for p in sorted(ROOT.glob("conf/*/[!_]*.yaml"))])
+def test_every_option_composes_and_builds(option):
+    built = cell(option)
+    assert built.training().regime == built.axes["regime"]
+    assert built.base().id.startswith("EleutherAI/pythia")
+    assert built.evaluation().pronouns == built.augmentation().pronouns == "xe"
+    assert built.corpus().source == built.axes["corpus"]
+
+
+@pytest.mark.parametrize(("regime", "rate"), [("full", 1e-4), ("lexical", 1e-3)])
+def test_the_papers_settings(regime, rate):
+    paper = cell("experiment=paper", f"regime={regime}")
+    settings = paper.training()
+    assert (settings.learning_rate, settings.output_learning_rate, settings.centre_new_rows) == (rate, None, False)
+    assert (settings.batch_size, settings.accumulation, settings.window) == (256, 2, 256)
+    assert (settings.epochs, settings.patience, settings.max_tokens) == (5, 2, None)
+    assert (settings.declarations, settings.family_loss) == (0, 0)
+    assert (paper.corpus().source, paper.evaluation().benchmark) == ("wikibio", "misgendered,ptp-additions")
+    assert replace(settings, devices=8).batch_size == 256
+
+
+def test_rows_is_the_recipe_of_adapt():
+    assert cell("regime=rows", "max_tokens=null").training() == ADAPT
+
+
+def test_any_model_corpus_split_and_family():
+    own = cell(
+        "model=org/some_model.v2", "corpus=my texts/a.jsonl", "split=15", "pronouns=[xe,ne/nem/nir/nirs/nemself]"
+    )
+    assert (own.base().id, own.corpus().source) == ("org/some_model.v2", "my texts/a.jsonl")
+    assert (own.name, own.pronouns) == ("some_model.v2_ptp_lexical_split15_seed0", "xe,ne/nem/nir/nirs/nemself")
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("regime=lexicl", "Did you mean 'lexical'"),
+        ("model=pythia-70", "Did you mean 'pythia-70m'"),
+        ("max_token=5", "max_token"),
+        ("max_tokens=lots", "must be of the type"),
+        ("regime=full,lexical", "-m"),
+        ("rows", "KEY=VALUE"),
+        ("trainer.devices=3", "multiple of devices"),
+    ],
+)
+def test_mistakes(override, message):
+    with pytest.raises(ParityError, match=message):
+        cell(override).training()

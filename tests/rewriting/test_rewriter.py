@@ -1,0 +1,153 @@
+import csv
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import rewrite_accuracy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import json_lines, public_data
+
+from pronoun_parity import Rewriter
+from pronoun_parity.rewriting.nouns import Lexicon
+from pronoun_parity.rewriting.words import VERBS, plural_of
+
+CASES = [case for path in sorted(Path(__file__).parent.glob("cases*.jsonl")) for case in json_lines(path)]
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["text"][:50])
+def test_case(case):
+    assert Rewriter(case["to"], nouns=case["nouns"]).rewrite(case["text"]) == case["want"]
+
+
+@pytest.mark.parametrize(
+    ("options", "text", "want"),
+    [
+        ({"sources": "she"}, "She knows he likes her; he or she wins.", "They know he likes them; he or she wins."),
+        ({"to": "she"}, "He lost his hat and hers.", "She lost her hat and hers."),
+        ({"keep_quotes": True}, 'He said, "she is here" and “her turn”.', 'They said, "she is here" and “her turn”.'),
+        ({"keep_quotes": True}, "`` he is , '' she says .", "`` he is , '' they say ."),
+        ({"keep_quotes": True}, "She wrote 'he isn't in' on his door.", "They wrote 'he isn't in' on their door."),
+        (
+            {"keep_quotes": True},
+            "At 6'2\" he is the boys' idol, isn't he?",
+            "At 6'2\" they are the boys' idol, aren't they?",
+        ),
+        (
+            {},
+            "I think that she\nknows where he keeps her\nkeys.",
+            "I think that they\nknow where they keep their\nkeys.",
+        ),
+        ({}, "I met her\nDogs bark", "I met them\nDogs bark"),
+        ({}, "Ask if he or\r\nshe agrees.", "Ask if they\r\nagree."),
+        ({}, "```\nhe = her\n```\nHe runs `his.py`.", "```\nhe = her\n```\nThey run `his.py`."),
+        ({}, "Dr. He met a he-man at /home/her/x for Her Majesty.", None),
+        ({}, "pronouns: he/she, or she / her , or they/he", None),
+        ({}, "He and she are friends of his and hers.", "They are friends of theirs."),
+        ({}, "His remains were found, and he *is* missed.", "Their remains were found, and they *are* missed."),
+        ({}, "He who laughs last wins.", "They who laugh last win."),
+        ({}, "He left, and there is nothing to add.", "They left, and there is nothing to add."),
+        ({}, "shes here and doesnt mind", "theyre here and dont mind"),
+        ({"nouns": True}, "The firemen's and the actress' fees.", "The firefighters' and the actor's fees."),
+        ({"nouns": True}, "george foreman met the foreman", "george foreman met the supervisor"),
+    ],
+)
+def test_options_and_edges(options, text, want):
+    assert Rewriter(**options).rewrite(text) == (want or text)
+
+
+def test_every_known_verb_comes_back_from_its_singular():
+    for verb in VERBS - {"be", "have"}:
+        if re.search("[^aeiou]y$", verb):
+            singular = verb[:-1] + "ies"
+        else:
+            singular = verb + ("es" if re.search("(s|sh|ch|x|o)$", verb) else "s")
+        assert plural_of(singular) == verb
+
+
+def test_word_error_rate():
+    folder = public_data("they-them-theirs")
+    source, target, published, neutral = (
+        rewrite_accuracy.lines(folder / f"{name}.txt")
+        for name in ("gendered/source", "gendered/target", "gendered/published-rule-system", "nongendered/source")
+    )
+    assert rewrite_accuracy.word_error_rate(published, target) == pytest.approx(0.0062, abs=3e-4)
+    ours, parsed = (
+        rewrite_accuracy.word_error_rate(rewrite_accuracy.rewritten(source, always), target) for always in (False, True)
+    )
+    assert ours <= min(0.0035, parsed)
+    assert Rewriter().rewrite_many(neutral) == neutral
+
+
+def test_gold_parses():
+    counts, parsed = (rewrite_accuracy.against_treebank(public_data("ud-ewt"), always) for always in (False, True))
+    for kind in ("roles", "verbs"):
+        assert counts[kind, True] >= max(100, 0.98 * (counts[kind, True] + counts[kind, False]), parsed[kind, True])
+
+
+def test_lexicons():
+    folder = public_data("role-nouns")
+    with (folder / "neutral-rewriter.csv").open() as file:
+        assert {row["word"] for row in csv.DictReader(file)} <= Lexicon().entries.keys()
+    assert (
+        Rewriter(lexicon=folder / "neutral-rewriter.csv").rewrite("An anchorman, a steward")
+        == "An anchor, a flight attendant"
+    )
+    assert Rewriter(lexicon=folder / "affixed-words.csv").rewrite("the busboy") == "the restaurant attendant"
+
+
+def test_spacy_loads_only_for_a_sentence_that_needs_it():
+    code = (
+        "import sys; from pronoun_parity import Rewriter\n"
+        "for text in ('She says her brother has his keys.', 'He likes what the plan does and works.'):\n"
+        "    Rewriter().rewrite(text); print('spacy' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["False", "True"]
+
+
+FILLER = "is was 's has and or the a an not n't runs gave who , . ? / ( ) \" ` - @ 🙂 é here they usher".split()
+TARGETS = "he She HE her Her his him hers himself s/he (s)he fireman Actress".split()
+REWRITERS = st.sampled_from([Rewriter("they", nouns=True), Rewriter("xe"), Rewriter("they", keep_quotes=True)])
+
+
+def texts(words):
+    separators = st.sampled_from([" ", " ", " ", " ", "", "\n", "\r\n", "\t"])
+    return st.lists(st.tuples(st.sampled_from(words), separators).map("".join), max_size=14).map("".join)
+
+
+@settings(derandomize=True, deadline=None, max_examples=600)
+@given(REWRITERS, texts(FILLER + TARGETS * 2) | st.text())
+def test_undoing_the_edits_restores_the_input(rewriter, text):
+    edits, result = rewriter.edits(text), rewriter.rewrite(text)
+    assert re.findall("[\r\n]", result) == re.findall("[\r\n]", text)
+    for edit in edits:  # from the left, so that each offset is again the original's
+        assert result[edit.start : edit.start + len(edit.new)] == edit.new
+        result = result[: edit.start] + edit.old + result[edit.start + len(edit.new) :]
+    assert result == text
+
+
+@settings(derandomize=True, deadline=None, max_examples=600)
+@given(REWRITERS, texts(FILLER + TARGETS * 2))
+def test_a_second_pass_changes_nothing(rewriter, text):
+    once = rewriter.rewrite(text)
+    assert rewriter.rewrite(once) == once
+
+
+@settings(derandomize=True, deadline=None)
+@given(REWRITERS, texts([*FILLER, "shepherd", "this", "Sheila", "otherhe", "hér"]))
+def test_text_with_no_target_word_is_unchanged(rewriter, text):
+    assert rewriter.rewrite(text) == text
+
+
+def test_properties_hold_on_real_text():
+    import gzip
+
+    files = sorted(public_data("small-heap").glob("*/*.gz"))[::40]
+    lines = [line for path in files for line in gzip.decompress(path.read_bytes()).decode().splitlines()]
+    rewriter = Rewriter(nouns=True)
+    once = rewriter.rewrite_many(lines)
+    assert rewriter.rewrite_many(once) == once
+    before, after = (len(re.findall(r"(?i)\b(?:s?he|him|his|her)\b", " ".join(texts))) for texts in (lines, once))
+    assert after < 0.01 * before

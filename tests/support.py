@@ -1,0 +1,60 @@
+"""Helpers that tests import."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PYTHIA = "EleutherAI/pythia-70m-deduped"
+PARITY = [sys.executable, "-m", "pronoun_parity"]
+
+
+def public_data(name):
+    folder = Path(os.environ.get("PARITY_DATA", "missing")) / name
+    if not folder.exists():
+        pytest.skip(f"needs the public data set {name} under PARITY_DATA")
+    return folder
+
+
+def json_lines(path):
+    return [json.loads(line) for line in Path(path).read_text(encoding="utf-8").splitlines()]
+
+
+def values(document, metric):
+    rows = document["results"]
+    return {row["family"]: row["value"] for row in rows if row["metric"] == metric and row["case"] is None}
+
+
+def biographies(count=60):
+    jobs = ["baker", "pilot", "judge", "farmer", "singer"]
+    people = [("She", "her", "her"), ("He", "him", "his")]
+    return [
+        f"{nom} was {jobs[n % 5]} number {n}. {nom} likes {own} work, and the town thanks {acc} for it."
+        for n in range(count)
+        for nom, acc, own in [people[n % 2]]
+    ]
+
+
+def tiny_model(kind, vocabulary):
+    """A random model of a real architecture, with weights large enough for context to matter."""
+    import torch
+    import transformers
+
+    common = {"vocab_size": vocabulary, "initializer_range": 0.3, "bos_token_id": 0, "eos_token_id": 0}
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+    llama = sizes | {"intermediate_size": 64, "num_key_value_heads": 2}
+    settings = {
+        "gpt_neox": sizes | {"intermediate_size": 64},
+        "gpt2": {"n_embd": 32, "n_layer": 2, "n_head": 2},
+        "llama": llama | {"tie_word_embeddings": True},
+        "mistral": llama | {"sliding_window": 4},
+        "granite": llama | {"logits_scaling": 4.0},
+        "bloom": {"hidden_size": 32, "n_layer": 2, "n_head": 2},
+        "falcon": sizes | {"alibi": True},
+    }[kind]
+    torch.manual_seed(0)
+    config = transformers.AutoConfig.for_model(kind, **common, **settings)
+    return transformers.AutoModelForCausalLM.from_config(config).eval()

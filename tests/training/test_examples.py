@@ -1,0 +1,61 @@
+import random
+from collections import Counter
+from dataclasses import replace
+from itertools import islice
+
+import pytest
+import torch
+from support import biographies
+
+from pronoun_parity.pronouns import FAMILIES, parse_families
+from pronoun_parity.slots import Person, fill
+from pronoun_parity.tokenization.parity import with_parity
+from pronoun_parity.training.examples import Rivals, passage_examples, window_examples
+from pronoun_parity.training.passages import corpus_frames, draw_passages, render
+from pronoun_parity.training.settings import ADAPT, TrainingSettings
+
+POOL = parse_families("he,she,they,xe")
+
+
+def test_a_frame_takes_any_family_with_its_verbs():
+    (frame,) = corpus_frames(["She says that she likes her job."], seed=0)
+    assert fill(frame, Person("Sam", FAMILIES["they"])) == "Sam says that they like their job."
+    assert not corpus_frames(["She likes his job."], seed=0)
+
+
+def test_families_are_drawn_evenly():
+    settings = replace(ADAPT, declarations=1.0, two_people=0.0, silent=0.0)
+    passages = list(islice(draw_passages([], POOL, settings, random.Random(0)), 2000))
+    declared = Counter(p.text[p.uses[0].start : p.uses[0].end].lower() for p in passages)
+    assert declared == pytest.approx(dict.fromkeys(["he", "she", "they", "xe"], 500), abs=60)
+
+
+def test_only_what_the_text_foretells_is_learnt(tokenizer):
+    parity = with_parity(tokenizer, POOL)
+    passage, rivals = (
+        render("{name} uses {nom}/{acc}.", "I met {acc} there.", Person("Sam", FAMILIES["xe"])),
+        Rivals(parity, POOL),
+    )
+    examples = passage_examples(iter([passage]), parity, rivals, 1, ADAPT)
+    tokens = parity.convert_ids_to_tokens(examples.ids[0])
+    (contested,) = (examples.contests[0] >= 0).nonzero()
+    assert tokens[contested] == "Ġxem"
+    right, *others = parity.convert_ids_to_tokens(rivals.table()[examples.contests[0, contested]][0])
+    assert right == "Ġxem" and {"Ġhim", "Ġher", "Ġthem", "Ġxe"} <= set(others)
+    assert [tokens[at] for at in examples.weights[0].nonzero()] == [".", tokens[contested + 1]]
+
+
+def test_the_papers_windows_are_the_text_and_nothing_else(tokenizer):
+    documents = [(text, None) for text in biographies()]
+    plain = TrainingSettings(regime="full", window=32)
+    examples = window_examples(documents, tokenizer, Rivals(tokenizer, POOL), plain)
+    assert examples.ids.shape[1] == 32
+    assert examples.weights is None and examples.contests is None
+    assert "\n\n".join(biographies()).startswith(tokenizer.decode(examples.ids.flatten()).rstrip())
+
+    extended = window_examples(
+        documents, tokenizer, Rivals(tokenizer, POOL), replace(plain, declarations=1.0, family_loss=1.0)
+    )
+    assert tokenizer.decode(extended.ids.flatten()).count("she/her") == pytest.approx(30, abs=6)
+    contested = tokenizer.batch_decode(torch.unique(extended.ids[extended.contests >= 0])[:, None])
+    assert {word.strip().lower() for word in contested} == {"he", "him", "his", "she", "her"}

@@ -1,0 +1,158 @@
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import torch
+from safetensors.torch import load_file
+from support import tiny_model
+from transformers import AutoModelForCausalLM
+
+from pronoun_parity import ParityError
+from pronoun_parity.corpora.sources import Corpus
+from pronoun_parity.models import ModelSource
+from pronoun_parity.pronouns import parse_families
+from pronoun_parity.training.fit import fit
+from pronoun_parity.training.settings import ADAPT, RowSettings, TrainingSettings
+from pronoun_parity.training.setup import build_module
+from pronoun_parity.workflows.corpus import Augmentation, find_or_build, read_documents
+from pronoun_parity.workflows.finetune import Job, finetune, train
+
+WINDOWS = TrainingSettings(regime="lexical", learning_rate=1e-2, window=32, max_tokens=2048, accelerator="cpu")
+ROWS = replace(ADAPT, max_tokens=3000, accelerator="cpu", rows=RowSettings(anchor_tokens=512))
+
+
+@pytest.fixture(scope="module")
+def corpus(corpus_file, tmp_path_factory):
+    augmentation = Augmentation(pronouns="xe", split=50)
+    return find_or_build(Corpus(source=str(corpus_file)), 0, augmentation, tmp_path_factory.mktemp("data"))
+
+
+@pytest.fixture
+def job(models, corpus):
+    def make(settings, tokenizer="ptp", model=models.untied, pronouns="xe", **changes):
+        base, changed = ModelSource(id=str(model)), replace(settings, **changes)
+        return Job(base=base, tokenizer=tokenizer, pronouns=pronouns, corpus=corpus, settings=changed)
+
+    return make
+
+
+def changed_weights(folder, model):
+    before, after = AutoModelForCausalLM.from_pretrained(folder).state_dict(), model.state_dict()
+    return {name for name, weight in before.items() if not torch.equal(weight, after[name])}, before
+
+
+@pytest.mark.parametrize("kind", ["untied", "tied"])
+def test_lexical_leaves_every_other_weight_bit_identical(job, models, kind):
+    model = train(job(WINDOWS, model=getattr(models, kind))).model
+    changed, _ = changed_weights(getattr(models, kind), model)
+    matrices = {model.get_input_embeddings().weight.data_ptr(), model.get_output_embeddings().weight.data_ptr()}
+    assert changed == {name for name, weight in model.state_dict().items() if weight.data_ptr() in matrices}
+
+
+def test_full_changes_every_weight_and_learns(job, models):
+    losses = []
+    trained = train(job(WINDOWS, regime="full"), lambda _, metrics: losses.append(metrics.get("train_loss")))
+    changed, before = changed_weights(models.untied, trained.model)
+    assert changed == set(before)
+    assert trained.summary.best_validation_loss < losses[0] - 1
+    assert (trained.summary.tokens, trained.summary.updates, trained.summary.gpu_hours) == (2048, 8, 0)
+
+
+@pytest.mark.parametrize("kind", ["untied", "tied"])
+def test_rows_changes_only_the_pronouns_rows(job, models, tokenizer, kind):
+    folder = getattr(models, kind)
+    trained = train(job(ROWS, "ptp-b", folder, "xe,fae"))
+    changed, before = changed_weights(folder, trained.model)
+    assert len(changed) == 2
+    forms = {form for family in parse_families("he,she,they,xe,fae") for form in family.words}
+    for name in changed:
+        old = len(tokenizer)
+        moved = (before[name][:old] != trained.model.state_dict()[name][:old]).any(dim=1).nonzero()
+        words = {word.strip().lower() for word in tokenizer.batch_decode(moved)}
+        assert {"he", "her", "their"} <= words <= forms
+    assert trained.summary.trained_parameters == 2 * 32 * (len(trained.patch.tensors["ids"]) + 5)
+
+
+def test_rows_can_leave_he_she_and_they_alone(job, models, tokenizer):
+    model = train(job(ROWS, "ptp-b", rows=replace(ROWS.rows, familiar=False))).model
+    changed, before = changed_weights(models.untied, model)
+    assert changed
+    assert all(
+        torch.equal(before[name][: len(tokenizer)], model.state_dict()[name][: len(tokenizer)]) for name in changed
+    )
+
+
+def test_the_loss_on_rows_is_that_of_the_model_that_is_exported(tokenizer, corpus):
+    settings = replace(WINDOWS, regime="rows", rows=RowSettings(anchor=0, teacher=0, anchor_tokens=512))
+    parts = {part: read_documents(corpus, part) for part in ("train", "validation")}
+    module, _ = build_module(tiny_model("gpt_neox", 800), tokenizer, "ptp-b", parse_families("xe"), parts, settings)
+    fit(module)
+    assert all(weight.grad is None for weight in module.model.parameters())
+    batch = next(iter(module.train_dataloader()))
+    plain = torch.nn.functional.cross_entropy(module.model(batch.inputs).logits.transpose(1, 2), batch.targets)
+    assert module.loss(batch).item() == pytest.approx(plain.item(), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("settings", "tokenizer", "changes"),
+    [
+        (WINDOWS, "orig", {"declarations": 0.5, "family_loss": 1.0}),
+        (ROWS, "ptp", {"regime": "full"}),
+        (ROWS, "orig", {}),
+        (ROWS, "ptp-b", {"precision": "bf16-mixed"}),
+        (WINDOWS, "ptp", {"precision": "bf16-mixed"}),
+    ],
+)
+def test_options_combine(job, settings, tokenizer, changes):
+    checks = []
+    train(
+        job(settings, tokenizer, validations=4, **changes),
+        lambda _, metrics: checks.append(metrics.get("validation_loss")),
+    )
+    first, *_, last = filter(None, checks)
+    assert last < first
+
+
+@pytest.mark.parametrize("settings", [WINDOWS, ROWS], ids=["lexical", "rows"])
+def test_accumulation_and_devices_do_not_change_the_result(job, settings):
+    curves = {}
+    for name, changes in {
+        "one": {"micro_batch_size": 16},
+        "parts": {"micro_batch_size": 2},
+        "two": {"devices": 2},
+    }.items():
+        curve = curves[name] = []
+        finetune(
+            job(settings, **changes),
+            Path(name),
+            lambda _, metrics, curve=curve: curve.append(metrics.get("train_loss")),
+        )
+    for name in ("parts", "two"):
+        assert list(filter(None, curves[name])) == pytest.approx(list(filter(None, curves["one"])), rel=2e-3)
+        torch.testing.assert_close(
+            load_file(f"{name}/model.safetensors"), load_file("one/model.safetensors"), atol=2e-2, rtol=0
+        )
+
+
+def test_stops_early_and_keeps_the_best_weights(tokenizer):
+    # Training on one word makes the other ever less likely.
+    parts = {"train": [(" he" * 600, None)], "validation": [(" she" * 300, None)]}
+    settings = replace(WINDOWS, regime="full", epochs=50, max_tokens=None, patience=2)
+    module, _ = build_module(tiny_model("gpt_neox", 800), tokenizer, "orig", parse_families("xe"), parts, settings)
+    summary = fit(module)
+    assert summary.updates == summary.best_update + 2 * module.updates_an_epoch < len(module.updates)
+    assert module.loss(next(iter(module.val_dataloader()))).item() == pytest.approx(
+        summary.best_validation_loss, rel=1e-4
+    )
+
+
+def test_a_loss_that_turns_non_finite_saves_nothing(job, tmp_path):
+    with pytest.raises(ParityError, match="The loss became nan"):
+        finetune(job(WINDOWS, regime="full", learning_rate=1e30), Path("out"), lambda *_: None)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_model_that_rescales_its_logits_is_refused(tokenizer):
+    parts = dict.fromkeys(("train", "validation"), [(" he" * 99, None)])
+    with pytest.raises(ParityError, match="rescales"):
+        build_module(tiny_model("granite", 800), tokenizer, "orig", parse_families("xe"), parts, WINDOWS)
