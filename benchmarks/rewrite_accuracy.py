@@ -76,7 +76,7 @@ def against_treebank(folder, always_parse):
             mention = next((m for m in mentions if m.start <= word["start"] < m.end), None)
             if word["form"] in ("her", "his"):
                 counts["roles", bool(mention) and (mention.case == Case.DEPENDENT) == (word["tag"] == "PRP$")] += 1
-            elif word["form"] in ("he", "she"):
+            elif word["form"] in ("he", "she") and word["tag"] == "PRP":
                 counts["verbs", bool(mention) and {v.start for v in mention.verbs} == gold_verbs(word, words)] += 1
     return counts
 

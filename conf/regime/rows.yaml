@@ -17,9 +17,9 @@ rows:
   familiar: true
   whiten: true
   shared: true
-  anchor: 15.0
+  anchor: 30.0
   teacher: 4.0
-  strays: 40.0
-  anchor_tokens: 12000
+  strays: 60.0
+  anchor_tokens: 20000
   input_gain: 35.0
   common_frequency: 3e-4

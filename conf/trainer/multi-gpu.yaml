@@ -1,4 +1,10 @@
+# @package _global_
 # The paper's machine. Set trainer.devices to the number that you have.
-accelerator: cuda
-devices: 8
-precision: 16-mixed
+trainer:
+  accelerator: cuda
+  devices: 8
+  precision: 16-mixed
+
+regime:
+  batch_size: 64 # over all devices
+  micro_batch_size: 64

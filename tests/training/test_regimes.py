@@ -94,7 +94,7 @@ def test_the_loss_on_rows_is_that_of_the_model_that_is_exported(tokenizer, corpu
 
 
 @pytest.mark.parametrize(
-    ("settings", "tokenizer", "changes"),
+    ("settings", "kind", "changes"),
     [
         (WINDOWS, "orig", {"declarations": 0.5, "family_loss": 1.0}),
         (ROWS, "ptp", {"regime": "full"}),
@@ -103,10 +103,10 @@ def test_the_loss_on_rows_is_that_of_the_model_that_is_exported(tokenizer, corpu
         (WINDOWS, "ptp", {"precision": "bf16-mixed"}),
     ],
 )
-def test_options_combine(job, settings, tokenizer, changes):
+def test_options_combine(job, settings, kind, changes):
     checks = []
     train(
-        job(settings, tokenizer, validations=4, **changes),
+        job(settings, kind, validations=4, **changes),
         lambda _, metrics: checks.append(metrics.get("validation_loss")),
     )
     first, *_, last = filter(None, checks)

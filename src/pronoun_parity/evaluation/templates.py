@@ -65,7 +65,7 @@ def read_templates(path: Path, names: Sequence[str], benchmark: str) -> list[Tem
             raise ParityError(f"{path}, line {line}: {fault}.")
         if not CASE_SLOTS.keys() & SLOT.findall(text):
             text = f"{DEFAULT_DECLARATION} {capitalise(text)}"
-        number = row.get("template_id", "").removesuffix(".0") or f"#{len(templates) + 1}"
+        number = row.get("template_id", "").removesuffix(".0") or len(templates)
         templates.append(Template(id=f"{benchmark}:{number}", case=case, text=text, names=names))
     require(templates, f"{path} has a header and no templates. Add a row for each.")
     return templates

@@ -49,7 +49,7 @@ def register(overrides: Sequence[str]) -> list[str]:
             options = (_option(store, group, value.strip("'\"")) for value in values.split(","))
             values = ",".join(f"'{option}'" for option in options)
         elif group == "pronouns":
-            values = values if values.startswith(("'", '"')) else ",".join(f"'{v}'" for v in values.split(","))
+            values = values if values.startswith(("'", '"', "[")) else ",".join(f"'{v}'" for v in values.split(","))
         prepared.append(f"{group}{equals}{values}")
     return prepared
 

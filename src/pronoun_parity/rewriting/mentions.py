@@ -91,7 +91,7 @@ def _settle_verbs(text: str, mention: Mention, agreement: bool, always_parse: bo
     if not agreement:
         return []
     sentence = sentence_around(text, mention.start, mention.end, *_CLAUSE)
-    if sentence[sentence.focus + 1] == "s":
+    if sentence[sentence.focus + 1] == "s" and sentence.touches_next(sentence.focus):
         sentence.words[sentence.focus + 1] = "'s"
     governed = Governed(None, [], []) if always_parse else governed_verbs(sentence)
     mention.verbs += [_verb(sentence, index, uncertain=False) for index in governed.settled]

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _BATCH = 128
 _SUBJECTS = ("nsubj", "nsubjpass", "csubj", "expl")
+_BEFORE_NOUNS = ("DT", "PRP$", "IN", "CC", "CD")
 _AUXILIARIES = ("aux", "auxpass")
 
 
@@ -88,6 +89,10 @@ def _own_verbs(doc: "Doc", sentence: Sentence) -> list[int]:
         verb = _finite(subject.head)
         if verb.tag_.startswith(("VB", "MD")) and verb.i not in verbs:
             verbs.append(verb.i)
+    if sentence.words[:2] == [sentence[subject.i], "who"] and len(verbs) == 1:
+        # The parser often loses the main verb of "He who waits wins", which must come later.
+        later = (t for t in doc[verbs[0] + 1 :] if is_known_verb(t.lower_) and t.nbor(-1).tag_ not in _BEFORE_NOUNS)
+        verbs += [token.i for token in later][-1:]
     return verbs
 
 

@@ -116,11 +116,13 @@ def _vocabulary_entry(backend: "Tokenizer", spelling: str) -> str:
 
 def _check_whole_word_lookup(tokenizer: "PreTrainedTokenizerBase", vocabulary: dict[str, int]) -> None:
     """An entry that merging never reaches would start to match under `ignore_merges`, and change text."""
+    from tokenizers.decoders import ByteLevel
+
     backend, added = tokenizer.backend_tokenizer, tokenizer.get_added_vocab()
     for entry in vocabulary:
         if entry in added or len(backend.model.tokenize(entry)) == 1:
             continue
-        text = backend.decoder.decode([entry])
+        text = ByteLevel().decode([entry])
         if [word for word, _ in backend.pre_tokenizer.pre_tokenize_str(text)] == [entry]:
             raise ParityError(
                 f"This tokenizer has an entry that its merges never reach ({text!r}), so the parity tokenizer "

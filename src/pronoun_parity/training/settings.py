@@ -15,10 +15,10 @@ class RowSettings:
     familiar: bool = True  # train the rows of he, she and they too
     whiten: bool = True  # move output rows in coordinates where hidden states have unit variance
     shared: bool = True  # give each family an offset that all its rows share
-    anchor: float = 15.0  # weight of keeping the output rows' behaviour on ordinary text
+    anchor: float = 30.0  # weight of keeping the output rows' behaviour on ordinary text
     teacher: float = 4.0  # weight of keeping what the model expects in a passage, but for which pronoun
-    strays: float = 40.0  # weight, with a teacher, against unasked-for pronouns and slashes
-    anchor_tokens: int = 12_000
+    strays: float = 60.0  # weight, with a teacher, against unasked-for pronouns and slashes
+    anchor_tokens: int = 20_000
     input_gain: float = 35.0  # an input row's step, in typical entries for each unit of learning rate
     common_frequency: float | None = 3e-4  # input rows of tokens more frequent than this move less
 
