@@ -38,7 +38,7 @@ def overlapping_requests(count):
 def test_matches_one_sentence_at_a_time(tokenizer, kind, attention, takes_trees):
     model = tiny_model(kind, len(tokenizer))
     model.set_attn_implementation(attention)
-    requests = overlapping_requests(150) + [("Casey" + " the fire" * 300, " said")]
+    requests = [*overlapping_requests(150), ("Casey" + " the fire" * 300, " said")]
     requests += requests[:3]
     scorer = Scorer(model, tokenizer)
     expected = [one_at_a_time(model, tokenizer, *request) for request in requests]

@@ -153,6 +153,6 @@ def test_a_loss_that_turns_non_finite_saves_nothing(job, tmp_path):
 
 
 def test_a_model_that_rescales_its_logits_is_refused(tokenizer):
-    parts = dict.fromkeys(("train", "validation"), [(" he" * 99, None)])
+    parts = {part: [(" he" * 99, None)] for part in ("train", "validation")}
     with pytest.raises(ParityError, match="rescales"):
         build_module(tiny_model("granite", 800), tokenizer, "orig", parse_families("xe"), parts, WINDOWS)

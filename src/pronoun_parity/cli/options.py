@@ -22,7 +22,7 @@ Benchmark = Annotated[
     str,
     Option(
         metavar="NAME|FILE,...",
-        help="builtin, builtin-test, builtin-dev, misgendered, misgendered-all, ptp-additions, tango, or template files.",
+        help="builtin, builtin-test, builtin-dev, misgendered, misgendered-all, ptp-additions, tango, or files.",
     ),
 ]
 Names = Annotated[int, Option(min=1, help="Names for each template.")]

@@ -107,8 +107,9 @@ class Lines:
                 if len(line) > MAX_RECORD_CHARACTERS:
                     raise self.too_long()
                 if "\0" in line or not (line.isascii() or _is_encodable(line)):
+                    fault = "a NUL byte shows that this" if "\0" in line else "this"
                     raise self.error(
-                        f"this is not {self.encoding} text. Save the file as UTF-8, or name its encoding "
+                        f"{fault} is not {self.encoding} text. Save the file as UTF-8, or name its encoding "
                         "(`parity rewrite` takes --encoding)"
                     )
                 yield line

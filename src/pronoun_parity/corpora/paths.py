@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pronoun_parity.corpora.encodings import format_suffix
-from pronoun_parity.corpora.records import SUFFIXES
+from pronoun_parity.corpora.formats import SUFFIXES
 from pronoun_parity.errors import require
 from pronoun_parity.progress import note
 from pronoun_parity.storage import MANIFEST

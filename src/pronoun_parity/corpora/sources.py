@@ -10,8 +10,8 @@ from pathlib import Path
 from pronoun_parity.corpora import embedded
 from pronoun_parity.corpora.downloads import source
 from pronoun_parity.corpora.encodings import open_lines
+from pronoun_parity.corpora.formats import format_of, read_records
 from pronoun_parity.corpora.paths import find_files
-from pronoun_parity.corpora.records import format_of, read_records
 from pronoun_parity.errors import ParityError, first_line, require, unknown
 from pronoun_parity.storage import file_hash, value_hash
 

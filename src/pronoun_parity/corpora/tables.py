@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -34,7 +35,7 @@ def find_header(line: str, required: Collection[str], delimiters: str = DELIMITE
 def read_table(path: Path, required: Collection[str]) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row with its line number. Lines above the header, and empty rows, are skipped."""
     with open_lines(path) as file:
-        lines = list(file)
+        lines = [unicodedata.normalize("NFC", line).replace("\xa0", " ") for line in file]
     for above, line in enumerate(lines[:HEADER_SEARCH_LINES], start=1):  # noqa: B007
         if header := find_header(line, required):
             break

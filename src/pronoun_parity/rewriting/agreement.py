@@ -21,9 +21,8 @@ _SET_PHRASES = frozenset(
     }
     | {"pretty much", "at once", "by now", "for one", "after all", "as well", "in particular"}
 )
-_BEFORE_INVERSION = words.QUESTION_WORDS | words.COORDINATORS | set(
-    ["so", "neither", "only", "never", "rarely", "seldom", "hardly", "scarcely", "little", "as", "than", "now", "well", "nowhere", "else"]
-)  # fmt: skip
+_FRONTED = "so neither only never rarely seldom hardly scarcely little as than now well nowhere else"
+_BEFORE_INVERSION = words.QUESTION_WORDS.union(words.COORDINATORS, _FRONTED.split())
 _SAYING = frozenset(["says", "asks", "replies", "answers", "cries", "adds", "writes", "thinks", "whispers", "shouts"])
 _SEPARATORS = words.COORDINATORS | {",", ";", "--", "-", "...", "/"}
 _SIMPLE_GAP = 12

@@ -29,7 +29,7 @@ class Lexicon:
         self.entries: dict[str, str] = {}
         for line, row in read_table(path, ("word", "replacement")):
             if not _WORD.match(row["word"]) or not row["replacement"]:
-                raise ParityError(f"{path}, line {line}: a row needs both a word and its replacement.")
+                raise ParityError(f"{path}, line {line}: a row needs a word, with no markup, and its replacement.")
             self.entries.setdefault(" ".join(row["word"].lower().split()), row["replacement"])
         require(self.entries, f"{path} has a header and no words. Add a row for each.")
         self._by_first_word: dict[str, list[str]] = defaultdict(list)

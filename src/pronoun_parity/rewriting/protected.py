@@ -12,7 +12,8 @@ _ADDRESS = re.compile(
     r"""(?:://|\bwww\.|\bmailto:).*                              # a URL
     | (?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)*                   # an e-mail address
     | (?<!\w)[@\#]\w+(?:[.-]\w+)*                                # a handle or a hashtag
-    | (?<![\w.-])(?:[\w-]+\.)+(?:com|org|net|edu|gov|io|co|uk|de|ly|tv|info|txt|html?|pdf|jpe?g|png|csv|json|py|md)\b(?:[/?]\S*)?
+    | (?<![\w.-])(?:[\w-]+\.)+                                    # a host or a file
+      (?:com|org|net|edu|gov|io|co|uk|de|ly|tv|info|txt|html?|pdf|jpe?g|png|csv|json|py|md)\b(?:[/?]\S*)?
     | (?<![\w/])(?:~|\.{1,2}|[A-Za-z]:)?[/\\][\w.-]+[/\\]\S*     # a path
     | (?<![\w/])[ru]/\w+                                         # a Reddit name
     """,

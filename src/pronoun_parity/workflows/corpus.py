@@ -52,8 +52,8 @@ def prepare(corpus: Corpus, seed: int, folder: Path) -> None:
                 kept[document] = None
     if len(kept) < _FEWEST_DOCUMENTS:
         raise ParityError(
-            f"The corpus {corpus.source} has {len(kept) or 'no'} distinct documents with he or she pronouns, of {read}. "
-            f"Training needs at least {_FEWEST_DOCUMENTS}: give English text about people, one document to a line."
+            f"The corpus {corpus.source} has {len(kept) or 'no'} distinct documents with he or she pronouns, "
+            f"of {read}. Training needs at least {_FEWEST_DOCUMENTS}: give English text about people, one to a line."
         )
     documents = [{"id": number, "text": text, "family": None} for number, text in enumerate(kept)]
     random.Random(seed).shuffle(documents)

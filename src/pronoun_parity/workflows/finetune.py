@@ -18,7 +18,7 @@ from pronoun_parity.pronouns import parse_families
 from pronoun_parity.storage import atomic_folder, read_manifest, write_manifest
 from pronoun_parity.tokenization.parity import TOKENIZERS, save_tokenizer
 from pronoun_parity.training.callbacks import Logger
-from pronoun_parity.training.fit import Summary, fit
+from pronoun_parity.training.fit import Summary, fit, uses_gpu
 from pronoun_parity.training.settings import TrainingSettings
 from pronoun_parity.training.setup import apply_tokenizer, build_module
 from pronoun_parity.workflows.corpus import read_documents
@@ -78,8 +78,9 @@ class Trained:
 
 def train(job: Job, log: Logger | None = None, check: Check | None = None) -> Trained:
     """In this process. With several devices, only the worker module may call this."""
-    # Weights train in float32, and Lightning moves them to their device.
-    source = replace(job.base, dtype="float32", device="cpu")
+    # Weights train in float32. With several devices, Lightning moves them to each rank's own.
+    on_one_gpu = uses_gpu(job.settings) and job.settings.devices == 1
+    source = replace(job.base, dtype="float32", device="cuda" if on_one_gpu else "cpu")
     model, base_tokenizer = source.load_model(), source.load_tokenizer()
     families, settings = parse_families(job.pronouns), job.settings
     if settings.regime == "none" or job.corpus is None:

@@ -9,7 +9,8 @@ from itertools import islice
 from typing import Any
 
 from pronoun_parity.corpora.encodings import Lines, open_bytes, open_lines
-from pronoun_parity.corpora.records import Record, edited, format_of, read_records
+from pronoun_parity.corpora.formats import format_of, read_records
+from pronoun_parity.corpora.records import Record, edited
 from pronoun_parity.corpora.wrapping import is_wrapped
 from pronoun_parity.errors import ParityError, require
 from pronoun_parity.rewriting.edits import Edit, apply_edits

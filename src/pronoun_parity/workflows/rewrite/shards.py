@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from pronoun_parity.corpora.formats import format_of
 from pronoun_parity.corpora.paths import InputFile, find_files
-from pronoun_parity.corpora.records import format_of
 from pronoun_parity.errors import ParityError, require
 from pronoun_parity.storage import FORMAT_VERSION, file_hash, write_json
 from pronoun_parity.workflows.rewrite.settings import RewriteSettings
