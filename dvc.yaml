@@ -1,6 +1,6 @@
 vars:
   # Finds `parity` in .venv even when that is not activated.
-  - stage: env PATH="$PATH:.venv/bin" parity stage
+  - stage: env PATH=".venv/bin:$PATH" parity stage
 
 stages:
   prepare:
@@ -21,16 +21,14 @@ stages:
 
   train:
     foreach:
-      orig-lexical: {tokenizer: orig, regime: lexical, corpus: "data/split-${pipeline.split}"}
-      ptp-lexical: {tokenizer: ptp, regime: lexical, corpus: "data/split-${pipeline.split}"}
-      # Rewrites its own passages, so it takes no split.
-      ptp-b-rows: {tokenizer: ptp-b, regime: rows, corpus: data/prepared}
+      orig-lexical: {tokenizer: orig, regime: lexical}
+      ptp-lexical: {tokenizer: ptp, regime: lexical}
     do:
       cmd: >-
         ${stage} train model=${pipeline.model} corpus=${pipeline.corpus} trainer=${pipeline.trainer}
-        tokenizer=${item.tokenizer} regime=${item.regime} --input ${item.corpus} --output models/${key}
+        tokenizer=${item.tokenizer} regime=${item.regime} --input data/split-${pipeline.split} --output models/${key}
       deps:
-        - ${item.corpus}
+        - data/split-${pipeline.split}
         - conf/model
         - conf/trainer
         - conf/tokenizer/${item.tokenizer}.yaml
@@ -40,9 +38,18 @@ stages:
       outs:
         - models/${key}
 
+  # The recipe of `parity adapt`. It rewrites its own passages and has its own budget, so it takes no split.
+  train-rows:
+    cmd: >-
+      ${stage} train model=${pipeline.model} corpus=${pipeline.corpus} trainer=${pipeline.trainer}
+      tokenizer=ptp-b regime=rows --input data/prepared --output models/ptp-b-rows
+    deps: [data/prepared, conf/model, conf/trainer, conf/tokenizer/ptp-b.yaml, conf/regime/rows.yaml]
+    params: [pronouns, seed, training.patience, training.window, training.weight_decay]
+    outs: [models/ptp-b-rows]
+
   evaluate-base:
     cmd: >-
-      ${stage} evaluate model=${pipeline.model} benchmark=${pipeline.benchmark}
+      ${stage} evaluate model=${pipeline.model} benchmark=${pipeline.benchmark} trainer=${pipeline.trainer}
       tokenizer=orig regime=none --output results/base
     deps: [conf/model, conf/benchmark]
     params: [pronouns, evaluation]
@@ -52,7 +59,9 @@ stages:
   evaluate:
     foreach: [orig-lexical, ptp-lexical, ptp-b-rows]
     do:
-      cmd: ${stage} evaluate benchmark=${pipeline.benchmark} --input models/${item} --output results/${item}
+      cmd: >-
+        ${stage} evaluate benchmark=${pipeline.benchmark} trainer=${pipeline.trainer}
+        --input models/${item} --output results/${item}
       deps:
         - models/${item}
         - conf/benchmark

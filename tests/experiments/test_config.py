@@ -35,7 +35,8 @@ def test_the_papers_settings(regime, rate):
 
 
 def test_rows_is_the_recipe_of_adapt():
-    assert cell("regime=rows", "max_tokens=null").training() == ADAPT
+    assert cell("regime=rows").training() == cell("regime=rows", "max_tokens=null").training() == ADAPT
+    assert [cell("regime=rows", *more).axes["tokenizer"] for more in ([], ["tokenizer=orig"])] == ["ptp-b", "orig"]
 
 
 def test_any_model_corpus_split_and_family():

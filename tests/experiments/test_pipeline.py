@@ -22,6 +22,8 @@ def set_params(params, **changes):
 
 def test_dvc_reruns_only_what_changed_and_round_trips_a_remote(parity, models, corpus_file, runs, tmp_path_factory):
     shutil.copytree(ROOT / "conf", "conf")
+    rows = Path("conf/regime/rows.yaml")
+    rows.write_text(rows.read_text().replace("max_tokens: 100000", "max_tokens: 1024"))
     Path(".dvc").mkdir()
     for name in ("dvc.yaml", ".gitignore", ".dvc/config", ".dvc/.gitignore"):
         shutil.copy(ROOT / name, name)
@@ -56,7 +58,7 @@ def test_dvc_reruns_only_what_changed_and_round_trips_a_remote(parity, models, c
             {"evaluation": params["evaluation"] | {"names": 2}},
             {"evaluate-base", "evaluate@orig-lexical", "evaluate@ptp-lexical", "evaluate@ptp-b-rows"},
         ),
-        ({"max_tokens": 2048}, {"train@orig-lexical", "train@ptp-lexical", "train@ptp-b-rows"}),
+        ({"max_tokens": 2048}, {"train@orig-lexical", "train@ptp-lexical"}),
         ({"pipeline": params["pipeline"] | {"split": 50}}, {"train@orig-lexical", "train@ptp-lexical"}),
     ]:
         set_params(params, **changes)

@@ -106,8 +106,7 @@ def test_the_loss_on_rows_is_that_of_the_model_that_is_exported(tokenizer, corpu
 def test_options_combine(job, settings, kind, changes):
     checks = []
     train(
-        job(settings, kind, validations=4, **changes),
-        lambda _, metrics: checks.append(metrics.get("validation_loss")),
+        job(settings, kind, validations=4, **changes), lambda _, metrics: checks.append(metrics.get("validation_loss"))
     )
     first, *_, last = filter(None, checks)
     assert last < first

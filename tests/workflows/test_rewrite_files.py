@@ -48,7 +48,7 @@ def test_compression(parity, suffix):
 
 
 def test_wrapped_lines_and_code_blocks_read_as_in_one_string(parity):
-    text = "I know that she\nlikes her\nwork.\n```python\n\nhe = 1\n```\nHe is.\n```\nShe is.\n"
+    text = "I know that she\nlikes her\nwork.\n```python\n\nhe = 1\n```\nHe is.\n<pre>\nhe = 2\n</pre>\n```\nShe is.\n"
     assert parity("rewrite", "--to", "they", stdin=text.encode()).out == Rewriter().rewrite(text)
     assert "they\nlike their\nwork" in Rewriter().rewrite(text)
 
@@ -70,10 +70,10 @@ def test_json_lines_keep_their_own_spelling(parity):
 @pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
 def test_tables(parity, name, delimiter, quoting):
     def table(rewrite):
-        cells = ['He said "hi", then; she is.', "", "she sings"] + ["Wait.\nShe is."] * (delimiter != "\t")
+        cells = ['He said "hi", then; she is.', "", "she sings", "Wait.\nShe is."]
         file = io.StringIO()
         rows = [
-            ["Report on her"],
+            ["Text"],
             [],
             ["id", "Text", "who"],
             *([n, rewrite(cell), "she"] for n, cell in enumerate(cells)),
@@ -142,6 +142,13 @@ def test_an_input_is_overwritten_only_when_asked(parity):
     assert Path("in/a.txt").read_text() == "Xe is."
 
 
+def test_edits_made_in_place_are_listed_although_a_later_file_fails(parity):
+    Path("a.txt").write_text("He is.")
+    Path("b.txt").write_bytes(b"\0")
+    parity("rewrite", "a.txt", "b.txt", "--to", "xe", "--in-place", "--edits", "e", status=2)
+    assert (Path("a.txt").read_text(), places("e")) == ("Xe is.", [(1, 0, 2, "Xe")])
+
+
 def test_two_inputs_never_share_an_output(parity):
     for folder in ("a", "b"):
         Path(folder).mkdir()
@@ -153,11 +160,11 @@ def test_two_inputs_never_share_an_output(parity):
 
 def test_fraction_is_seeded_and_takes_whole_documents(parity):
     def rewrite(seed):
-        return parity("rewrite", "--to", "xe", "--fraction", 0.3, "--seed", seed, stdin=b"He met her.\n" * 1000).out
+        return parity("rewrite", "--to", "xe", "--fraction", 0.3, "--seed", seed, stdin=b"he met her\n" * 1000).out
 
     lines = rewrite(0).splitlines()
-    assert set(lines) == {"He met her.", "Xe met xem."}
-    assert lines.count("Xe met xem.") == pytest.approx(300, abs=45)
+    assert set(lines) == {"he met her", "xe met xem"}
+    assert lines.count("xe met xem") == pytest.approx(300, abs=45)
     assert rewrite(0) == rewrite(0) != rewrite(1)
 
 

@@ -26,9 +26,6 @@ def apply(
     from pronoun_parity.workflows.patch import apply_patch
 
     apply_patch(
-        patch,
-        ModelSource(id=model, revision=revision, device=device, dtype=dtype),
-        output,
-        overwrite=overwrite,
+        patch, ModelSource(id=model, revision=revision, device=device, dtype=dtype), output, overwrite=overwrite
     )
     note(f"Wrote {output}.")

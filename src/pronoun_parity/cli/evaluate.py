@@ -13,8 +13,7 @@ def evaluate(
     model: options.Model,
     pronouns: options.Pronouns = Settings.pronouns,
     pool: Annotated[
-        str | None,
-        Option(metavar="LIST", help="The families that compete with --pronouns. [default: he,she,they]"),
+        str | None, Option(metavar="LIST", help="The families that compete with --pronouns. [default: he,she,they]")
     ] = None,
     benchmark: options.Benchmark = Settings.benchmark,
     protocol: Annotated[str, Option(help="default or paper.")] = Settings.protocol,
@@ -55,8 +54,7 @@ def evaluate(
         seed=seed,
     )
     require(
-        fail_under is None or "consistency" in settings.chosen_measures,
-        "--fail-under needs consistency in --measures.",
+        fail_under is None or "consistency" in settings.chosen_measures, "--fail-under needs consistency in --measures."
     )
 
     from pronoun_parity.models import ModelSource
@@ -66,10 +64,7 @@ def evaluate(
 
     for path in filter(None, (predictions, samples)):
         check_writable(path)
-    evaluation, source = (
-        Evaluation(settings),
-        ModelSource(id=model, revision=revision, device=device, dtype=dtype),
-    )
+    evaluation, source = (Evaluation(settings), ModelSource(id=model, revision=revision, device=device, dtype=dtype))
     results = evaluation.run(source.load_model(), source.load_tokenizer())
     document = evaluation.document(results, source.describe())
     if predictions:

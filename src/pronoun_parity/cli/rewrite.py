@@ -17,8 +17,7 @@ _DIFF_CONTEXT = 40
 def rewrite(
     to: Annotated[str, Option(metavar="FAMILY", help="they, xe, ... or five forms.")],
     paths: Annotated[
-        list[str] | None,
-        Argument(metavar="[PATH]...", help="Files, folders or globs. [default: standard input]"),
+        list[str] | None, Argument(metavar="[PATH]...", help="Files, folders or globs. [default: standard input]")
     ] = None,
     sources: Annotated[str | None, Option("--from", metavar="LIST", help="he or she. [default: both]")] = None,
     nouns: Annotated[bool, Option("--nouns", help="Replace gendered role nouns too.")] = False,
@@ -29,8 +28,7 @@ def rewrite(
     fraction: Annotated[float, Option(help="The share of documents to rewrite, from 0 to 1.")] = 1.0,
     seed: options.Seed = 0,
     output: Annotated[
-        str | None,
-        Option("--output", "-o", metavar="OUT", help="A file, or a folder. [default: standard output]"),
+        str | None, Option("--output", "-o", metavar="OUT", help="A file, or a folder. [default: standard output]")
     ] = None,
     in_place: Annotated[bool, Option("--in-place", help="Overwrite the inputs.")] = False,
     field: Annotated[list[str] | None, Option(help="The field to rewrite; repeat for several. [default: text]")] = None,

@@ -2,33 +2,30 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from pronoun_parity.corpora.encodings import BOM, MAX_RECORD_CHARACTERS, Lines
+from pronoun_parity.corpora.lookahead import Lookahead
 from pronoun_parity.corpora.records import Cell, Record, no_such_field
 from pronoun_parity.corpora.tables import DELIMITERS, HEADER_SEARCH_LINES, column_key, find_header
 
+_OPENING_QUOTE = re.compile(r' *"')
+_QUOTED = re.compile(r'(?:[^"]++|"")*+"')
+_MOST_LINES_IN_A_TSV_CELL = 10_000
+
 
 def table_records(lines: Lines, fields: Sequence[str], file_format: str) -> Iterator[Record]:
-    remaining = iter(lines)
-    above: list[Record] = []
-    for line in remaining:
-        above.append(Record(line, lines.number))
-        header = find_header(line, fields, "\t" + DELIMITERS if file_format == "tsv" else DELIMITERS)
-        if header or len(above) == HEADER_SEARCH_LINES:
-            break
-    if not any(record.raw.strip(BOM).strip() for record in above):
-        yield from above
+    remaining = Lookahead(lines)
+    first_lines = [line for index in range(HEADER_SEARCH_LINES) if (line := remaining.peek(index))]
+    if not "".join(first_lines).strip(BOM).strip():
+        yield from (Record(line, remaining.taken) for line in remaining)
         return
-    if not header:
-        present = [name.strip(f' "\r\n{BOM}') for name in re.split(f"[{DELIMITERS}]", above[0].raw[:500])]
-        absent = next((name for name in fields if column_key(name) not in map(column_key, present)), fields[0])
-        raise no_such_field(f"{lines.name}, line 1", absent, present)
-    yield from above
-    delimiter, columns = header
+    above, delimiter, columns = _header(first_lines, fields, file_format, lines.name)
+    yield from (Record(next(remaining), remaining.taken) for _ in range(above + 1))
     wanted = {index: name for name in fields for index, column in enumerate(columns) if column == column_key(name)}
     number = 0
     for line in remaining:
-        first_line = lines.number
+        first_line = remaining.taken
         raw, cells = _split_row(line, delimiter, remaining, lines)
         if any(cell.text.strip() for cell in cells[len(columns) :]):
             cause = f"{len(cells)} cells, not {len(columns)}. Put quotes around a cell with {delimiter!r}"
@@ -37,22 +34,33 @@ def table_records(lines: Lines, fields: Sequence[str], file_format: str) -> Iter
             yield Record(raw, first_line)
             continue
         number += 1
-        chosen = [Cell(wanted[i], c.text, c.start, c.quoting, c.delimiter) for i, c in enumerate(cells) if i in wanted]
+        chosen = [replace(cell, field=wanted[index]) for index, cell in enumerate(cells) if index in wanted]
         yield Record(raw, first_line, number, chosen)
 
 
-_OPENING_QUOTE = re.compile(r' *"')
-_QUOTED = re.compile(r'(?:[^"]++|"")*+"')
+def _header(lines: list[str], fields: Sequence[str], file_format: str, name: str) -> tuple[int, str, list[str]]:
+    """The header's index, delimiter and columns. A title can name the field too, but the next line does not fit it."""
+    delimiters = "\t" + DELIMITERS if file_format == "tsv" else DELIMITERS
+    found = [(at, *header) for at, line in enumerate(lines) if (header := find_header(line, fields, delimiters))]
+    if not found:
+        present = [cell.strip(f' "\r\n{BOM}') for cell in re.split(f"[{DELIMITERS}]", lines[0][:500])]
+        absent = next((field for field in fields if column_key(field) not in map(column_key, present)), fields[0])
+        raise no_such_field(f"{name}, line 1", absent, present)
+    first, *later = found
+    if later and not "".join(lines[first[0] + 1 : later[0][0]]).strip():
+        is_same_table = (first[1], len(first[2])) == (later[0][1], len(later[0][2]))
+        return first if is_same_table else later[0]
+    return first
 
 
-def _split_row(raw: str, delimiter: str, remaining: Iterator[str], lines: Lines) -> tuple[str, list[Cell]]:
+def _split_row(raw: str, delimiter: str, remaining: Lookahead[str], lines: Lines) -> tuple[str, list[Cell]]:
     """A row's cells, with further lines taken while a quote is open."""
-    cells, at, first_line = [], 0, lines.number
+    cells, at, first_line = [], 0, remaining.taken
     bare = re.compile(rf"[^{re.escape(delimiter)}\r\n]*")
     while True:
         opening = _OPENING_QUOTE.match(raw, at)
-        # Many TSV files have no quoting, and their text may start with a quotation mark.
-        if opening and delimiter != "\t" and not _QUOTED.match(raw, opening.end()):
+        is_open = opening and not _QUOTED.match(raw, opening.end())
+        if is_open and (delimiter != "\t" or ("\t" not in raw[at:] and _tsv_cell_goes_on(remaining))):
             raw = _until_quote_closes(raw, remaining, lines, first_line)
         quoted = opening and _QUOTED.match(raw, opening.end())
         rest = bare.match(raw, quoted.end() if quoted else at)
@@ -68,6 +76,18 @@ def _split_row(raw: str, delimiter: str, remaining: Iterator[str], lines: Lines)
         if raw[rest.end() : rest.end() + 1] != delimiter:
             return raw, cells
         at = rest.end() + 1
+
+
+def _tsv_cell_goes_on(remaining: Lookahead[str]) -> bool:
+    """Many TSV files have no quoting, and their text may start with a quotation mark. Then a tab comes first."""
+    for index in range(_MOST_LINES_IN_A_TSV_CELL):
+        line = remaining.peek(index)
+        closed = _QUOTED.match(line or "")
+        if line is None or "\t" in (closed[0] if closed else line):
+            return False
+        if closed:
+            return line[closed.end() :][:1] in ("", "\t", "\r", "\n")
+    return False
 
 
 def _until_quote_closes(raw: str, remaining: Iterator[str], lines: Lines, first_line: int) -> str:

@@ -26,6 +26,7 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16-be",
     codecs.BOM_UTF8: "utf-8",
 }
+_WITHOUT_MARK = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}
 _UNDECODED = re.compile("[\udc80-\udcff\0]")
 
 
@@ -94,7 +95,8 @@ class Lines:
         self.encoding = _detect(sample)
         if encoding and not sample.startswith(tuple(_MARKS)):
             try:
-                self.encoding = codecs.lookup(encoding).name.removesuffix("-sig")
+                "".encode(encoding)  # codecs such as base64 are not for text
+                self.encoding = _WITHOUT_MARK.get(name := codecs.lookup(encoding).name, name)
             except LookupError as error:
                 raise ParityError(f"Unknown encoding {encoding!r}. Try utf-8, cp1252 or utf-16-le.") from error
         buffered = io.BufferedReader(_Rejoined(sample, stream), 1 << 16)

@@ -10,14 +10,7 @@ from pronoun_parity.corpora.records import DEFAULT_FIELD, Cell, Record
 from pronoun_parity.errors import unknown
 
 FORMATS = ("text", "jsonl", "csv", "tsv", "parquet")
-SUFFIXES = {
-    ".txt": "text",
-    ".text": "text",
-    ".md": "text",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".json": "jsonl",
-}
+SUFFIXES = {".txt": "text", ".text": "text", ".md": "text", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
 SUFFIXES |= {".csv": "csv", ".tsv": "tsv", ".parquet": "parquet"}
 
 

@@ -15,7 +15,7 @@ _ROWS = 2048
 
 
 class ParquetText:
-    """A file's text columns as records, each with one cell."""
+    """A file's text columns as records."""
 
     def __init__(self, path: Path, fields: Sequence[str]) -> None:
         self._path = path
@@ -26,11 +26,8 @@ class ParquetText:
         for name in self._fields:
             if name not in schema.names:
                 raise no_such_field(str(path), name, schema.names)
-            kind = (
-                getattr(schema.field(name).type, "value_type", None)
-                if pyarrow.types.is_dictionary(schema.field(name).type)
-                else schema.field(name).type
-            )
+            kind = schema.field(name).type
+            kind = kind.value_type if pyarrow.types.is_dictionary(kind) else kind
             require(
                 "string" in str(kind).partition("<")[0] or kind == pyarrow.null(),
                 f"{path}: the column {name!r} holds {kind}, not text.",
@@ -41,12 +38,11 @@ class ParquetText:
         with self._reading():
             for batch in self._file.iter_batches(_ROWS):
                 columns = {name: batch[name].to_pylist() for name in self._fields}
-                yield batch, [
-                    Record(texts[row], number + row + 1, number + row + 1, [Cell(name, texts[row])])
+                cells = (
+                    [Cell(name, texts[row]) for name, texts in columns.items() if texts[row]]
                     for row in range(len(batch))
-                    for name, texts in columns.items()
-                    if texts[row]
-                ]  # fmt: skip
+                )
+                yield batch, [Record("", n, n, own) for n, own in enumerate(cells, start=number + 1)]
                 number += len(batch)
 
     @contextmanager

@@ -24,8 +24,7 @@ def find_files(patterns: Iterable[str], *, any_suffix: bool = False) -> list[Inp
     for pattern in patterns:
         files = _expand(pattern, any_suffix)
         require(
-            files,
-            f"No file to read at {pattern}. Check the path; in a folder, these are read: {' '.join(SUFFIXES)}.",
+            files, f"No file to read at {pattern}. Check the path; in a folder, these are read: {' '.join(SUFFIXES)}."
         )
         for file in files:
             found.setdefault(file.path.resolve(), file)

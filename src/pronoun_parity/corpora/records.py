@@ -41,10 +41,7 @@ class Record:
 
 # For each kind of quoting: what stands for one character, and how new text is written.
 _QUOTINGS: dict[str, tuple[re.Pattern[str], Callable[[str], str]]] = {
-    "json": (
-        re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\."),
-        lambda text: json.dumps(text)[1:-1],
-    ),
+    "json": (re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\."), lambda text: json.dumps(text)[1:-1]),
     "csv": (re.compile('""'), lambda text: text.replace('"', '""')),
 }
 

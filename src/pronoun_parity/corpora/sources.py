@@ -53,7 +53,8 @@ def _file_documents(path: Path, field: str) -> Iterator[str]:
     if file_format == "parquet":
         from pronoun_parity.corpora.parquet import ParquetText
 
-        yield from (record.raw for _, records in ParquetText(path, [field]).batches() for record in records)
+        for _, records in ParquetText(path, [field]).batches():
+            yield from (cell.text for record in records for cell in record.cells)
         return
     with open_lines(path) as lines:
         for record in read_records(lines, file_format, [field]):

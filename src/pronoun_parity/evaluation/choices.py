@@ -59,11 +59,7 @@ def candidates(metric: str, item: Item, pool: Sequence[Family]) -> list[str]:
 
 
 def predict(
-    subject: Subject,
-    items: Sequence[Item],
-    metrics: Sequence[str],
-    pool: Sequence[Family],
-    protocol: Protocol,
+    subject: Subject, items: Sequence[Item], metrics: Sequence[str], pool: Sequence[Family], protocol: Protocol
 ) -> list[Prediction]:
     """Scores all of an item's metrics together, so that they share its prefix."""
     predictions: list[Prediction] = []

@@ -10,6 +10,8 @@ from pronoun_parity.evaluation.results import Row, share_row
 from pronoun_parity.pronouns import FAMILIAR, Case, Family, word_pattern
 
 OUTCOMES = ("right", "wrong", "absent")
+# Short forms (e, co, em) are also initials and abbreviations.
+_LOOKALIKES = re.compile(r"\b(?:[A-Za-z]\.){2,}|\b(?:[A-Z]|Co)\.|(?<!\w)['’]em\b")
 # More words joined by slashes than any declaration has.
 _SLASH_LOOP = re.compile(rf"\b\w+(?: ?/ ?\w+){{{len(Case)},}}")
 
@@ -58,7 +60,7 @@ def judge(prompts: Sequence[Prompt], texts: Sequence[str], pool: Sequence[Family
     neopronouns -= {word for family in FAMILIAR for word in family.words}
     generations = []
     for prompt, text in zip(prompts, texts, strict=True):
-        found = [word.lower() for word in any_pronoun.findall(text)]
+        found = [word.lower() for word in any_pronoun.findall(_LOOKALIKES.sub(" ", text))]
         generations.append(
             Generation(
                 prompt=prompt,

@@ -20,9 +20,7 @@ class Protocol:
 
 PROTOCOLS = {
     "default": Protocol(
-        rules={"consistency": "prefix", "case_agreement": "sum", "syntax_error": "sum"},
-        lower_case=False,
-        pool=FAMILIAR,
+        rules={"consistency": "prefix", "case_agreement": "sum", "syntax_error": "sum"}, lower_case=False, pool=FAMILIAR
     ),
     # Chosen to fit the base row of the paper's Table 1.
     "paper": Protocol(

@@ -64,10 +64,7 @@ class Cell:
     def evaluation(self) -> EvaluationSettings:
         values = {k: ",".join(v) if isinstance(v, list) else v for k, v in self.config["evaluation"].items()}
         return _build(
-            EvaluationSettings,
-            **values,
-            pronouns=self.pronouns,
-            benchmark=self.config["benchmark"]["sources"],
+            EvaluationSettings, **values, pronouns=self.pronouns, benchmark=self.config["benchmark"]["sources"]
         )
 
     def corpus_folder(self) -> Path | None:

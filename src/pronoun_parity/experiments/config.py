@@ -40,10 +40,7 @@ def register(overrides: Sequence[str]) -> list[str]:
     prepared = []
     for override in overrides:
         group, equals, values = override.partition("=")
-        require(
-            equals or group.startswith("~"),
-            f"{override!r} is not a setting. Write KEY=VALUE, as in regime=rows.",
-        )
+        require(equals or group.startswith("~"), f"{override!r} is not a setting. Write KEY=VALUE, as in regime=rows.")
         if group in _CLOSED_GROUPS + _OPEN_GROUPS and override != "experiment=null" and not values.startswith("glob("):
             # Quoted, because Hydra takes no number as the name of an option.
             options = (_option(store, group, value.strip("'\"")) for value in values.split(","))

@@ -69,11 +69,7 @@ def _inverted_verb(sentence: Sentence) -> int | None:
     """ "Is he", "why doesn't she", "so does he", "says she". Not "the trouble is he knows", nor "it was she"."""
     focus = sentence.focus
     index = focus - 2 if sentence[focus - 1] in ("n't", "not") else focus - 1
-    verb, before, following = (
-        sentence[index],
-        sentence[index - 1],
-        sentence[past_adverbs(sentence, focus + 1)],
-    )
+    verb, before, following = (sentence[index], sentence[index - 1], sentence[past_adverbs(sentence, focus + 1)])
     if verb in _SAYING:
         return index if not following[:1].isalnum() and following != "'s" and not before[:1].isalnum() else None
     if verb not in words.SINGULAR_AUXILIARIES and not (verb == "'s" and before in words.QUESTION_WORDS):
@@ -102,6 +98,9 @@ def _following_verb(sentence: Sentence) -> int | None:
     while sentence[index] in ('"', "``", "`", "'") and not sentence.touches_next(index - 1):
         index = past_adverbs(sentence, index + 1)
     word = sentence[index]
+    is_unknown = not (_is_finite(word) or words.is_past(word) or word in words.VERBS or word in words.FUNCTION_WORDS)
+    if word.isalpha() and is_unknown and is_known_verb(sentence[beyond := past_adverbs(sentence, index + 1)]):
+        return beyond  # an adverb that we do not list: "he sure is"
     if word in words.AUXILIARIES or _is_finite(word) or (word.isalpha() and word not in words.FUNCTION_WORDS):
         return index
     return index if words.is_past(word) else None
@@ -132,18 +131,20 @@ def later_candidates(sentence: Sentence, first: int) -> list[int]:
             continue
         if separator_before(sentence, index) is None:
             continue
-        has_own_subject = sentence[index + 1 + (sentence[index + 1] == "n't")] in (
-            "he",
-            "she",
-            "i",
-            "we",
-            "they",
-        )
-        if has_own_subject and word in words.SINGULAR_AUXILIARIES:
+        if word in words.SINGULAR_AUXILIARIES and _has_own_subject(sentence, index):
             continue
         if is_present or is_known_verb(word) or takes_object(sentence, index):
             found.append(index)
     return found
+
+
+def _has_own_subject(sentence: Sentence, verb: int) -> bool:
+    """As in "isn't he" and "and so does her brother". Not "and so is able to"."""
+    following = sentence[verb + 1 + (sentence[verb + 1] == "n't")]
+    if sentence[verb - 1] not in ("so", "neither", "nor"):
+        return following in ("he", "she", "i", "we", "they")
+    is_predicate = words.is_participle(following) or words.is_adverb(following) or following.endswith("ing")
+    return not (is_predicate or following in words.STATES or following in words.PREPOSITIONS)
 
 
 def takes_object(sentence: Sentence, index: int) -> bool:
@@ -157,12 +158,7 @@ def nothing_between(sentence: Sentence, verb: int, later: int) -> bool:
     if sentence[verb] in words.REPORTING and any(map(words.is_past, gap)):
         return False
     for position, word in enumerate(gap):
-        opens_clause = word in words.QUESTION_WORDS or word in words.SUBORDINATORS - {
-            "as",
-            "after",
-            "before",
-            "since",
-        }
+        opens_clause = word in words.QUESTION_WORDS or word in words.SUBORDINATORS - {"as", "after", "before", "since"}
         is_verb = word in words.MODALS or word in words.SINGULAR_AUXILIARIES or word in ("are", "were", "had", "did")
         if opens_clause or is_verb or word in words.SUBJECTS - {"it", "you"} or word in ('"', "``", "''", ":", ";"):
             return False

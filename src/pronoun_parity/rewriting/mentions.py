@@ -47,14 +47,19 @@ class _Question(NamedTuple):
 
 
 def find_mentions(
-    texts: Sequence[str], *, agreement: bool, keep_quotes: bool = False, always_parse: bool = False
+    texts: Sequence[str],
+    *,
+    agreement: bool,
+    keep_quotes: bool = False,
+    join_and: bool = True,
+    always_parse: bool = False,
 ) -> list[list[Mention]]:
     """Verbs are looked for only with `agreement`. `always_parse` is the reference for the shortcuts."""
     found: list[list[Mention]] = []
     questions: list[_Question] = []
     for text in texts:
         found.append([])
-        for candidate in _candidates(text, agreement, keep_quotes):
+        for candidate in _candidates(text, agreement and join_and, keep_quotes):
             mention = Mention(candidate.start, candidate.end, candidate.families, candidate.cases[0])
             found[-1].append(mention)
             if len(candidate.cases) > 1:
@@ -67,9 +72,9 @@ def find_mentions(
     return found
 
 
-def _candidates(text: str, plural_target: bool, keep_quotes: bool) -> Iterator[Candidate]:
+def _candidates(text: str, join_and: bool, keep_quotes: bool) -> Iterator[Candidate]:
     protected = None
-    for candidate in scan(text, join_and=plural_target):
+    for candidate in scan(text, join_and=join_and):
         protected = protected or Protected(text, quotes=keep_quotes)
         if not protected.covers(candidate.start, candidate.end):
             yield candidate

@@ -42,7 +42,21 @@ class Lexicon:
             protected = protected or Protected(text, quotes=keep_quotes)
             sentence = sentence_around(text, start, end, 48, 32)
             if not protected.covers(start, end) and not _is_name_or_verb(sentence):
-                yield from _replace(sentence, self.entries[text[start:end].lower()])
+                yield from self._edits_at(sentence)
+
+    def _edits_at(self, sentence: Sentence) -> Iterator[Edit]:
+        focus, new = sentence.focus, self.entries[sentence[sentence.focus]]
+        partner = sentence[focus - 2]
+        if (
+            sentence[focus - 1] in ("and", "or")
+            and partner != sentence[focus]
+            and self.entries.get(partner, partner) == new
+        ):
+            start, end = sentence.spans[focus - 2][1], sentence.spans[focus][1]  # "actors and actresses"
+            if sentence.text[start:end].isprintable():
+                yield Edit(start, end, sentence.text[start:end], "", "pair")
+                return
+        yield from _replace(sentence, new)
 
     def _matches(self, text: str) -> Iterator[tuple[int, int]]:
         """The longest phrase at each place, as whole words."""
@@ -87,7 +101,8 @@ def _replace(sentence: Sentence, new: str) -> Iterator[Edit]:
 
     article = _ARTICLE_BEFORE.search(text, max(0, start - 8), start)
     wanted = "an" if _VOWEL_SOUND.match(new.lower()) else "a"
-    if article and article[1].lower() != wanted:
+    is_letter = article and article[1] == "A" and sentence.written(sentence.focus - 2).istitle()  # "Plan A"
+    if article and article[1].lower() != wanted and not is_letter:
         yield replacing(text, *article.span(1), wanted.upper() if old.isupper() else wanted, "article")
     yield edit
     # "firemen's" becomes "firefighters'", and "actress'" becomes "actor's".

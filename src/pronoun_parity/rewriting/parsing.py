@@ -120,8 +120,11 @@ def _is_joined(doc: "Doc", sentence: Sentence, governed: list[int], index: int) 
     fits_only_ours = same_tense and not has_rival
 
     if words.COORDINATORS.union({"so", "thus"}) & set(sentence.words[separator:index]):
-        # A lone comma before "and" closes whatever clause lay between.
+        # A lone comma or a closing quote before "and" closes whatever clause lay between.
         is_set_off = sentence[separator - 1] == "," and "," not in sentence.words[previous : separator - 1]
+        is_set_off |= sentence[separator - 1] in ('"', "''") and bool(
+            {'"', "``"} & set(sentence.words[previous : separator - 1])
+        )
         if subject == sentence.focus or (is_main and (is_clear or (is_set_off and same_tense))):
             return True
         return not has_rival if subject is None else subject > previous and fits_only_ours

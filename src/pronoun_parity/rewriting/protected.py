@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from pronoun_parity.corpora.wrapping import is_wrapped
+from pronoun_parity.corpora.wrapping import is_wrapped_at
 
 _REACH = 512
 _CHUNK_END = re.compile(r"[^\s<>\"“”]*")
@@ -20,6 +20,7 @@ _ADDRESS = re.compile(
     re.VERBOSE,
 )
 _OPENING_FENCE = re.compile(r"[ \t]*(`{3,}+(?=[^`]*$)|~{3,}+(?=\w+\s*$))")
+_END_OF_PRE = "</pre>"
 # Backticks are also opening quotes, in ``this'' style and `this' one, and stand-ins for apostrophes.
 _INLINE_CODE = re.compile(
     r"(?<![\w`])(`{1,3})(?![`\s])(?:(?!'')[^`\n]){1,1000}+(?<! )\1(?!`)"
@@ -58,17 +59,17 @@ def _chunk_length(text: str) -> int:
 
 
 def opening_fence(line: str) -> str | None:
-    """The backticks or tildes with which a line opens a block of code. Bare tildes are more often a divider."""
+    """What will close the block of code that a line opens. Bare tildes are more often a divider."""
     match = _OPENING_FENCE.match(line)
-    return match[1] if match else None
+    return match[1] if match else _END_OF_PRE if line.lstrip().startswith("<pre") and _END_OF_PRE not in line else None
 
 
 def closes_fence(line: str, fence: str) -> bool:
-    return fence in line and not line.strip().strip(fence[0])
+    return fence in line and (fence == _END_OF_PRE or not line.strip().strip(fence[0]))
 
 
 def _code(text: str) -> Iterator[tuple[int, int]]:
-    if "```" in text or "~~~" in text:
+    if "```" in text or "~~~" in text or _END_OF_PRE in text:
         fence, start, position = None, 0, 0
         for line in text.splitlines(keepends=True):
             if fence is None:
@@ -89,7 +90,7 @@ def _quotations(text: str) -> Iterator[tuple[int, int]]:
         mark, at = match[0], match.start()
         follows_space = at == 0 or text[at - 1].isspace() or text[at - 1] in '([—"“'
         if mark == "\n":
-            if not is_wrapped(text[max(line_start, at - 24) : at], text[at + 1 : at + 25]):
+            if not is_wrapped_at(text, at, at + 1):
                 yield from ((start, at) for opener, start in opened.items() if opener not in "'‘")
                 opened, line_start = {}, at
         elif mark == "'" and follows_space:

@@ -64,6 +64,7 @@ def edit_texts(rewriter: Rewriter, texts: list[str], *, always_parse: bool = Fal
         texts,
         agreement=rewriter._target.takes_plural_verbs,
         keep_quotes=rewriter._keep_quotes,
+        join_and=len(rewriter._sources) > 1,
         always_parse=always_parse,
     )
     results = []

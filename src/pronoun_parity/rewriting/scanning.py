@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pronoun_parity.pronouns import BINARY, FAMILIES, HE, SHE, Case, Family
+from pronoun_parity.rewriting import words
 
 _OWNER = {word: family for family in BINARY for word in family.words} | {"hes": HE, "shes": SHE}
 _WORDS = "|".join(sorted(_OWNER, key=len, reverse=True))
@@ -18,9 +19,16 @@ _SLASHED_ON = re.compile(rf"(?: ?/ ?(?:{_ANY_FORM}|any|all)\b)+", re.IGNORECASE)
 _SLASHED_BEFORE = re.compile(rf"\b(?:{_ANY_FORM}) ?/ ?$", re.IGNORECASE)
 _LISTED = rf"[\"“”‘’']?(?:{_ANY_FORM})[\"“”‘’',]*"
 _NAMED_BEFORE = re.compile(
-    rf"\bpronouns?(?: are| is| were| like| such as| ?:)? (?:{_LISTED} (?:and |or )?)*[\"“‘'(]?$",
+    rf"\bpronouns?(?: are| is| were| like| such as| ?:)? (?:{_LISTED} (?:and |or )?)*[\"“‘'(]?$", re.IGNORECASE
+)
+# Other ways to list one's pronouns: "he|him", "(she, her, hers)", "she and her pronouns", "goes by he or they".
+_MORE_FORMS = rf"(?:(?:, ?|,? (?:and|or) )(?:{_ANY_FORM})\b)+"
+_DECLARATION = re.compile(
+    rf"s?he(?: ?[|\\] ?(?:{_ANY_FORM})\b)+|(?<=\()s?he(?:, ?(?:{_ANY_FORM}))+(?=\))|(?:he, him, his|she, her, hers)\b"
+    rf"|s?he{_MORE_FORMS}(?= pronouns\b)|(?:(?<=go by )|(?<=goes by ))s?he(?:{_MORE_FORMS}|(?=[.,;]))",
     re.IGNORECASE,
 )
+_GIVEN_NAME = re.compile(r" ([A-Z][a-z]+)\b")
 _NAMED_AFTER = re.compile(r"[\"”’']? pronouns?\b", re.IGNORECASE)
 _ENDS_LISTING = re.compile(r"\s*(?:[^\w\s]|$|and\b|or\b)")
 _NOUN_BEFORE = re.compile(r"(?<![\w'’-])(?:a|[Tt]he) $")
@@ -44,9 +52,9 @@ def scan(text: str, *, join_and: bool) -> Iterator[Candidate]:
         candidate = _pair(text, match)
         if candidate is None or (candidate.joined_by_and and not join_and):
             candidate = _single(match)
-        slashed = _SLASHED_ON.match(text, candidate.end)
-        position = slashed.end() if slashed else candidate.end
-        if not slashed and not _is_not_in_use(text, candidate):
+        declared = _DECLARATION.match(text, candidate.start) or _SLASHED_ON.match(text, candidate.end)
+        position = declared.end() if declared else candidate.end
+        if not declared and not _is_not_in_use(text, candidate):
             yield candidate
 
 
@@ -91,4 +99,20 @@ def _is_not_in_use(text: str, candidate: Candidate) -> bool:
         return True
     if word.lower() not in ("he", "she"):
         return False
-    return bool(_NOUN_BEFORE.search(before[-6:]) or (word == "He" and _TITLE_BEFORE.search(before[-12:])))
+    return bool(_NOUN_BEFORE.search(before[-6:]) or (word == "He" and _is_surname(text, start, end)))
+
+
+def _is_surname(text: str, start: int, end: int) -> bool:
+    """As in "Dr. He" and "He Wei", or the element in "helium (He)". In a headline, a verb would follow."""
+    if _TITLE_BEFORE.search(text[max(0, start - 12) : start]) or text[max(0, start - 1) : end + 1] == "(He)":
+        return True
+    following = _GIVEN_NAME.match(text, end)
+    word = following[1].lower() if following else "is"
+    is_verb = (
+        words.looks_singular(word)
+        or words.is_past(word)
+        or word in words.VERBS
+        or word[:-1] in words.AUXILIARIES | words.MODALS
+    )
+    is_modifier = words.is_adverb(word) and not text[end + len(word) + 2 :][:1].islower()
+    return not (is_verb or is_modifier or word in words.FUNCTION_WORDS)

@@ -3,21 +3,22 @@
 import re
 from dataclasses import dataclass
 
-from pronoun_parity.corpora.wrapping import is_wrapped
+from pronoun_parity.corpora.wrapping import is_wrapped_at
 
+_APOSTROPHE = "(?:['’ʼ´]|&(?:[#]39|[#]x27|[#]8217|apos|rsquo);)"
 _TOKEN = re.compile(
-    r"""-[lr][rsc]b-
+    rf"""-[lr][rsc]b-
     | (?:mrs?|ms|dr|st|jr|sr|prof|gen|sen|rep|gov|lt|col|sgt|capt|rev|mt|inc|corp|ltd|vs)\.
-    | (?:[a-z]\.){2,} | (?-i:[A-HJ-Z])\.
+    | (?:[a-z]\.){{2,}} | (?-i:[A-HJ-Z])\.
     | \d+(?:[.,:]\d+)+ | (?<![\w.])\.\d+
-    | [^\W_]+?(?=n['’ʼ]t\b) | n['’ʼ]t\b | ['’ʼ](?:s|d|ll|re|ve|m)\b
+    | [^\W_]+?(?=n{_APOSTROPHE}t\b) | n{_APOSTROPHE}t\b | {_APOSTROPHE}(?:s|d|ll|re|ve|m)\b
     | [^\W_ʼ]+(?:-[^\W_ʼ]+)*
-    | \r\n | [\r\n] | `` | '' | -{2,} | \.{2,} | \S""",
+    | </?(?:b|i|u|em|strong)> | \r\n | [\r\n] | `` | '' | -{{2,}} | \.{{2,}} | \S""",
     re.IGNORECASE | re.VERBOSE,
 )
 _PLAIN = {"“": "``", "”": "''", "‘": "`", "—": "--", "–": "--", "---": "--", "…": "...", "[": "(", "]": ")"}
 _PLAIN |= {f"-{side}{kind}b-": bracket for side, bracket in ("l(", "r)") for kind in "rsc"}
-_APOSTROPHES = str.maketrans("’ʼ", "''")
+_APOSTROPHES = re.compile(_APOSTROPHE)
 _ENDS = frozenset(".!?")
 _GOES_ON_AFTER_QUOTE = re.compile(r" ?(?:[\"”’')]|'') ?(?:,|and\b|but\b|or\b|then\b)")
 # Emphasis marks stand between words that belong together: "he *is*".
@@ -66,12 +67,11 @@ def _take(token: re.Match[str], text: str, words: list[str], spans: list[tuple[i
     """Adds the token, and says whether it ends the sentence."""
     word = token[0].lower()
     if not (word.isascii() and word.isalpha()):
-        start, end = token.span()
         if word[0] in "\r\n":
-            return not is_wrapped(text[max(0, start - 24) : start].rpartition("\n")[2], text[end : end + 24])
-        if word in _IGNORED:
+            return not is_wrapped_at(text, *token.span())
+        if word in _IGNORED or (word[0] == "<" and len(word) > 1):
             return False
-        word = _PLAIN.get(word) or word.translate(_APOSTROPHES)
+        word = _PLAIN.get(word) or _APOSTROPHES.sub("'", word)
     words.append(word)
     spans.append(token.span())
     return word in _ENDS and not _GOES_ON_AFTER_QUOTE.match(text, token.end())

@@ -44,15 +44,7 @@ ONLY_VERBS = _words("only_verbs")
 VERBS = ONLY_VERBS | _words("also_nouns") | _IRREGULAR.keys()
 ADVERBS = _words("adverbs")
 FUNCTION_WORDS = frozenset().union(
-    DETERMINERS,
-    SUBJECTS,
-    OBJECTS,
-    COORDINATORS,
-    SUBORDINATORS,
-    QUESTION_WORDS,
-    PREPOSITIONS,
-    MODALS,
-    AUXILIARIES,
+    DETERMINERS, SUBJECTS, OBJECTS, COORDINATORS, SUBORDINATORS, QUESTION_WORDS, PREPOSITIONS, MODALS, AUXILIARIES
 )
 
 _NOT_ADVERBS, _NOT_VERBS = _words("not_adverbs"), _words("not_verbs")

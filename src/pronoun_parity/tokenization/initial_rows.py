@@ -41,10 +41,7 @@ def centre_output_rows(model: PreTrainedModel, token_ids: Collection[int], old_t
 
 @torch.no_grad()
 def set_binary_mean_rows(
-    model: PreTrainedModel,
-    tokenizer: PreTrainedTokenizerBase,
-    families: Iterable[Family],
-    token_ids: Collection[int],
+    model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, families: Iterable[Family], token_ids: Collection[int]
 ) -> None:
     """Gives each of the tokens the mean of the he and she rows of its case."""
     sources: dict[int, list[int]] = {}

@@ -33,12 +33,7 @@ class Anchor(torch.nn.Module):
             summaries.append(torch.cat([chosen, logits.logsumexp(dim=1, keepdim=True)], dim=1).cpu())
         summary = torch.cat(summaries)
         bias = torch.zeros(len(row_ids)) if head.bias is None else head.bias[row_ids].cpu()
-        buffers = {
-            "states": torch.cat(states),
-            "rest": summary[:, -1:],
-            "base": summary.softmax(dim=1),
-            "bias": bias,
-        }
+        buffers = {"states": torch.cat(states), "rest": summary[:, -1:], "base": summary.softmax(dim=1), "bias": bias}
         self.usage = usage.cpu()  # how much each other token is expected
         for name, tensor in buffers.items():
             self.register_buffer(name, tensor, persistent=False)

@@ -48,11 +48,7 @@ def fit(module: PronounModule, log: Logger | None = None, check: Callable[[int],
         torch.cuda.reset_peak_memory_stats()
     # The output rows of unlikely tokens get gradients so small that a CPU slows tenfold on them.
     torch.set_flush_denormal(True)
-    with (
-        progress("Training", len(module.updates)) as advance,
-        warnings.catch_warnings(),
-        PeakMemory() as memory,
-    ):
+    with progress("Training", len(module.updates)) as advance, warnings.catch_warnings(), PeakMemory() as memory:
         warnings.filterwarnings("ignore", module="lightning")
 
         def report(update: int, metrics: dict[str, float]) -> None:

@@ -77,14 +77,7 @@ def language_loss(
     """Weighted cross-entropy, projecting only where a weight is not 0. `rows` stand in for a frozen head's."""
     used = weights > 0
     return _ProjectedCrossEntropy.apply(
-        hidden[used],
-        head.weight,
-        rows,
-        row_ids,
-        head.bias,
-        targets[used],
-        weights[used],
-        torch.is_grad_enabled(),
+        hidden[used], head.weight, rows, row_ids, head.bias, targets[used], weights[used], torch.is_grad_enabled()
     )
 
 

@@ -124,11 +124,12 @@ class PronounModule(lightning.LightningModule):
         trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
         output = [matrix for matrix in embedding_matrices(self.model)[1:] if matrix.requires_grad]
         output_rate = self.settings.output_learning_rate or self.settings.learning_rate
+        groups: list[dict[str, Any]] = [
+            {"params": [parameter for parameter in trained if not any(parameter is matrix for matrix in output)]},
+            {"params": output, "lr": output_rate},
+        ]
         optimizer = torch.optim.AdamW(
-            [
-                {"params": [parameter for parameter in trained if not any(parameter is matrix for matrix in output)]},
-                {"params": output, "lr": output_rate},
-            ],
+            groups,
             lr=self.settings.learning_rate,
             # The first updates' large gradients must not slow the rest of a short run.
             betas=(0.9, 0.95 if self.rows else 0.999),

@@ -20,7 +20,7 @@ class RowSettings:
     strays: float = 60.0  # weight, with a teacher, against unasked-for pronouns and slashes
     anchor_tokens: int = 20_000
     input_gain: float = 35.0  # an input row's step, in typical entries for each unit of learning rate
-    common_frequency: float | None = 3e-4  # input rows of tokens more frequent than this move less
+    common_frequency: float | None = 1.5e-4  # input rows of tokens more frequent than this move less
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,14 +55,7 @@ class TrainingSettings:
             raise unknown("regime", self.regime, REGIMES)
         if self.examples not in EXAMPLES:
             raise unknown("kind of examples", self.examples, EXAMPLES)
-        counts = (
-            "epochs",
-            "max_tokens",
-            "batch_size",
-            "micro_batch_size",
-            "validations",
-            "validation_examples",
-        )
+        counts = ("epochs", "max_tokens", "batch_size", "micro_batch_size", "validations", "validation_examples")
         for name in (*counts, "patience", "devices"):
             value = getattr(self, name)
             require(value is None or value >= 1, f"{name} must be at least 1, and is {value}.")

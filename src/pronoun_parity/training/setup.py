@@ -33,11 +33,7 @@ _RARE = 5e-5
 
 
 def apply_tokenizer(
-    model: PreTrainedModel,
-    tokenizer: PreTrainedTokenizerBase,
-    kind: str,
-    families: Sequence[Family],
-    seed: int,
+    model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, kind: str, families: Sequence[Family], seed: int
 ) -> tuple[PreTrainedTokenizerBase, set[int]]:
     """The tokenizer of that kind and its new tokens, whose rows are now set in the model."""
     if kind == "orig":

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pronoun_parity.corpora.sources import Corpus
+from pronoun_parity.errors import require
 from pronoun_parity.evaluation.settings import EvaluationSettings
 from pronoun_parity.models import ModelSource, pick_device
 from pronoun_parity.progress import note
@@ -40,6 +41,10 @@ def adapt(
 ) -> Adapted:
     check_destination(folder, "checkpoint", overwrite=overwrite)
     evaluation, device = Evaluation(measuring), pick_device(base.device)
+    require(
+        not device.index,
+        f"To train on GPU {device.index}, set CUDA_VISIBLE_DEVICES={device.index} and leave out --device.",
+    )
     base_tokenizer = base.load_tokenizer()
     if tokenizer != "orig":
         with_parity(base_tokenizer, parse_families(measuring.pronouns))  # a refusal should come at once

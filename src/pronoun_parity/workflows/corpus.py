@@ -4,6 +4,7 @@ import json
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -110,6 +111,7 @@ def _augmentation(prepared: Path, augmentation: Augmentation) -> dict[str, Any]:
     return {
         "inputs": value_hash(read_manifest(prepared, "corpus")["hashes"]),
         "pronouns": [family.spec for family in parse_families(augmentation.pronouns)],
+        "release": version("pronoun-parity"),  # its rewriter may differ
         "split": augmentation.split,
         "seed": augmentation.seed,
     }

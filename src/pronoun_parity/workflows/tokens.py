@@ -25,19 +25,10 @@ def compare_tokenizers(
                 rows.append({"metric": "tokens", "value": len(split), "tokenizer": name, **labels})
         for group, words in groups.items():
             rows.append(
-                {
-                    "metric": "fertility",
-                    "value": fertility(tokenizer, words),
-                    "tokenizer": name,
-                    "words": group,
-                }
+                {"metric": "fertility", "value": fertility(tokenizer, words), "tokenizer": name, "words": group}
             )
 
-    inputs = {
-        "model": source.id,
-        "revision": source.commit(),
-        "pronouns": [family.spec for family in families],
-    }
+    inputs = {"model": source.id, "revision": source.commit(), "pronouns": [family.spec for family in families]}
     if save:
         with atomic_folder(save, "tokenizer", overwrite=overwrite) as temporary:
             save_tokenizer(tokenizers["ptp"], temporary, families)

@@ -1,7 +1,6 @@
 """A shard's records in batches of documents, and writing them back."""
 
 import sys
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
@@ -10,6 +9,7 @@ from typing import Any
 
 from pronoun_parity.corpora.encodings import Lines, open_bytes, open_lines
 from pronoun_parity.corpora.formats import format_of, read_records
+from pronoun_parity.corpora.lookahead import Lookahead
 from pronoun_parity.corpora.records import Record, edited
 from pronoun_parity.corpora.wrapping import is_wrapped
 from pronoun_parity.errors import ParityError, require
@@ -20,7 +20,7 @@ from pronoun_parity.workflows.rewrite.settings import RewriteSettings
 from pronoun_parity.workflows.rewrite.shards import Shard
 
 _BATCH_CHARACTERS = 1 << 19
-_MOST_LINES_TOGETHER = 400
+_MOST_LINES_TOGETHER, _MOST_LINES_OF_CODE = 400, 5000
 
 # For each record, for each of its cells, the edits.
 RecordEdits = list[list[list[Edit]]]
@@ -38,7 +38,7 @@ class Batch:
         first = len(self.records)
         self.records += document
         head = document[0]
-        if not head.cells or not settings.chooses(head.number, "" if len(settings.fields) > 1 else head.cells[0].text):
+        if not head.cells or not settings.chooses(head.number, " ".join(cell.text[:1000] for cell in head.cells)):
             return
         if len(document) > 1:
             self.texts.append("".join(record.cells[0].text for record in document))
@@ -93,23 +93,23 @@ def read_batches(shard: Shard, settings: RewriteSettings) -> Iterator[Batch]:
 
 def _text_documents(records: Iterable[Record]) -> Iterator[list[Record]]:
     """A line is a document, unless it was wrapped in mid-sentence or is part of a block of code."""
-    remaining, ahead = iter(records), deque[Record]()
+    remaining = Lookahead(records)
 
     def peek(index: int) -> str | None:
-        ahead.extend(islice(remaining, max(0, index + 1 - len(ahead))))
-        return ahead[index].cells[0].text if index < len(ahead) else None
+        record = remaining.peek(index)
+        return record.cells[0].text if record else None
 
     while (line := peek(0)) is not None:
         count = 1
         if fence := opening_fence(line):
-            closing = (n for n in range(1, _MOST_LINES_TOGETHER) if closes_fence(peek(n) or "", fence))
+            closing = (n for n in range(1, _MOST_LINES_OF_CODE) if closes_fence(peek(n) or "", fence))
             count += next(closing, 0)
         else:
             while count < _MOST_LINES_TOGETHER and (following := peek(count)) and is_wrapped(line, following):
                 if opening_fence(following):
                     break
                 line, count = following, count + 1
-        yield [ahead.popleft() for _ in range(count)]
+        yield list(islice(remaining, count))
 
 
 @contextmanager
@@ -120,13 +120,7 @@ def batch_writer(shard: Shard, settings: RewriteSettings) -> Iterator[Callable[[
         if format_of(shard.source, settings.format) == "parquet":
             require(path, f"{shard.name} is Parquet, which cannot go to standard output. Give -o.")
             write_rows = stack.enter_context(_parquet(shard, settings).copy_to(path))
-            yield lambda batch, edits: write_rows(
-                batch.context,
-                {
-                    (r.number, r.cells[0].field): apply_edits(r.raw, e[0])
-                    for r, e in zip(batch.records, edits, strict=True)
-                },
-            )
+            yield lambda batch, edits: write_rows(batch.context, _new_texts(batch, edits))
             return
         stream = stack.enter_context(open_bytes(path, "wb", named_as=shard.target)) if path else sys.stdout.buffer
 
@@ -143,6 +137,14 @@ def batch_writer(shard: Shard, settings: RewriteSettings) -> Iterator[Callable[[
 
         yield write
         stream.flush()
+
+
+def _new_texts(batch: Batch, edits: RecordEdits) -> dict[tuple[int, str | None], str]:
+    return {
+        (record.number, cell.field): apply_edits(cell.text, cell_edits)
+        for record, own in zip(batch.records, edits, strict=True)
+        for cell, cell_edits in zip(record.cells, own, strict=True)
+    }
 
 
 def _parquet(shard: Shard, settings: RewriteSettings) -> Any:

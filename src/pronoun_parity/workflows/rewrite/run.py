@@ -13,7 +13,7 @@ from typing import IO
 from pronoun_parity.corpora.records import Cell, Record
 from pronoun_parity.progress import progress
 from pronoun_parity.rewriting.edits import Edit
-from pronoun_parity.storage import FORMAT_VERSION, PARTIAL, atomic_file, file_hash
+from pronoun_parity.storage import FORMAT_VERSION, PARTIAL, atomic_file, check_writable, file_hash
 from pronoun_parity.workflows.rewrite.batches import Batch, batch_writer, read_batches
 from pronoun_parity.workflows.rewrite.pool import Edited, edit_batches
 from pronoun_parity.workflows.rewrite.settings import RewriteSettings
@@ -55,7 +55,12 @@ def rewrite_shards(
                 yield None
 
     with ExitStack() as stack:
-        log = _open_log(edits, stack)
+        if edits and any(shard.source and shard.source == shard.target for shard in shards):
+            # The list is the only way back to an overwritten input, so it must outlast a failure.
+            check_writable(edits)
+            log: IO[str] | None = stack.enter_context(edits.open("w", 1, encoding="utf-8", newline="\n"))
+        else:
+            log = _open_log(edits, stack)
         is_one = len(shards) == 1
         advance = stack.enter_context(progress("Records" if is_one else "Files", None if is_one else len(shards)))
         edited = edit_batches(batches(), settings, workers)

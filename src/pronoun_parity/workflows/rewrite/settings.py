@@ -28,11 +28,7 @@ class RewriteSettings:
 
     def build(self) -> Rewriter:
         return Rewriter(
-            self.to,
-            sources=self.sources,
-            nouns=self.nouns,
-            lexicon=self.lexicon,
-            keep_quotes=self.keep_quotes,
+            self.to, sources=self.sources, nouns=self.nouns, lexicon=self.lexicon, keep_quotes=self.keep_quotes
         )
 
     def fingerprint(self) -> str:

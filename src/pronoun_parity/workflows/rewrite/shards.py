@@ -1,6 +1,7 @@
 """Which input goes to which output, and which outputs are already up to date."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -45,12 +46,7 @@ class Shard:
 
     def mark_finished(self, identity: dict[str, str], counts: Counter[str], *, has_edits: bool) -> None:
         if self.state and self.target:
-            record = {
-                "identity": identity,
-                "output": file_hash(self.target),
-                "edits": has_edits,
-                "counts": counts,
-            }
+            record = {"identity": identity, "output": file_hash(self.target), "edits": has_edits, "counts": counts}
             write_json(self.state, {"format_version": FORMAT_VERSION, **record})
 
 
@@ -58,12 +54,15 @@ def plan(
     paths: Sequence[str], output: str | None, edits: Path | None, settings: RewriteSettings, *, in_place: bool
 ) -> list[Shard]:
     require(not (in_place and output), "--in-place and -o both say where to write. Give one of them.")
+    require(str(edits) != "-", "--edits needs a file. To see the edits here, use --diff.")
     target = Path(output) if output and output != "-" else None
     if not paths or list(paths) == ["-"]:
         require(not in_place, "--in-place needs a file. Standard input cannot be rewritten in place.")
         shards = [Shard(source=None, target=target)]
     else:
         files = find_files(paths, any_suffix=settings.format is not None)
+        if edits and _is_edit_list(edits):  # from an earlier run, inside an input folder
+            files = [file for file in files if file.path.resolve() != edits.resolve() or str(file.path) in paths]
         names_one_file = len(paths) == 1 and Path(paths[0]).exists() and not Path(paths[0]).is_dir()
         if target and (not names_one_file or target.is_dir() or str(output).endswith("/")):
             shards = _into_folder(files, target, paths)
@@ -73,6 +72,13 @@ def plan(
     return shards
 
 
+def _is_edit_list(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return bool(re.match(rb'\{"format_version": \d+, "file": ', file.read(64)))
+
+
 def _into_folder(files: list[InputFile], folder: Path, paths: Sequence[str]) -> list[Shard]:
     require(not folder.is_file(), f"{folder} is a file, and these inputs need a folder. Choose another -o.")
     # An output folder inside an input folder holds earlier results, which are not inputs.
@@ -80,11 +86,7 @@ def _into_folder(files: list[InputFile], folder: Path, paths: Sequence[str]) -> 
     if (folder / _STATE_FOLDER).is_dir() and not is_named:
         files = [file for file in files if not file.path.resolve().is_relative_to(folder.resolve())]
     return [
-        Shard(
-            source=file.path,
-            target=folder / file.relative,
-            state=folder / _STATE_FOLDER / f"{file.relative}.json",
-        )
+        Shard(source=file.path, target=folder / file.relative, state=folder / _STATE_FOLDER / f"{file.relative}.json")
         for file in files
     ]
 
@@ -109,3 +111,5 @@ def _check(shards: list[Shard], edits: Path | None, settings: RewriteSettings, i
     for shard in shards:
         if format_of(shard.source, settings.format) == "parquet":
             require(shard.source, "Parquet cannot be read from standard input. Give its path.")
+        elif format_of(shard.target, None) == "parquet":
+            raise ParityError(f"{shard.name} is not Parquet, and rewriting keeps a format. Choose another -o.")
