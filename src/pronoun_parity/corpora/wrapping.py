@@ -5,8 +5,8 @@ import re
 _LOOK = 80
 _LINE_END = re.compile(r"[\r\n]")
 _ENDS_SENTENCE = re.compile(r"[.!?:][\"”’')\]]*$")
-_NEEDS_MORE = re.compile(r"(?:,|\b(?:a|an|the|and|or|but|of|in|on|at|to|by|for|from|with|that|he|she))$")
-_NEW_SUBJECT = re.compile(r"(?:he|she|i)\b")
+_NEEDS_MORE = re.compile(r"(?:,|\b(?:a|an|the|and|or|but|of|in|on|at|to|by|for|from|with|that))$")
+_NEW_SUBJECT = re.compile(r"(?:he|she|they|i)\b")
 # Lines with no capital and no punctuation are one record each, as in a stripped corpus.
 _PROSE = re.compile(r"[A-Z.,!?]")
 
