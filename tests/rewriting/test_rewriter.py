@@ -1,4 +1,6 @@
 import csv
+import gzip
+import random
 import re
 import subprocess
 import sys
@@ -126,11 +128,12 @@ def test_spacy_loads_only_for_a_sentence_that_needs_it():
 
 FILLER = "is was 's has and or the a an not n't runs gave who , . ? / ( ) \" ` - @ 🙂 é here they usher".split()
 TARGETS = "he She HE her Her his him hers himself s/he (s)he fireman Actress".split()
+SEPARATORS = [" ", " ", " ", " ", "", "\n", "\r\n", "\t"]
 REWRITERS = st.sampled_from([Rewriter("they", nouns=True), Rewriter("xe"), Rewriter("they", keep_quotes=True)])
 
 
 def texts(words):
-    separators = st.sampled_from([" ", " ", " ", " ", "", "\n", "\r\n", "\t"])
+    separators = st.sampled_from(SEPARATORS)
     return st.lists(st.tuples(st.sampled_from(words), separators).map("".join), max_size=14).map("".join)
 
 
@@ -145,11 +148,14 @@ def test_undoing_the_edits_restores_the_input(rewriter, text):
     assert result == text
 
 
-@settings(derandomize=True, deadline=None, max_examples=600)
-@given(REWRITERS, texts(FILLER + TARGETS * 2))
-def test_a_second_pass_changes_nothing(rewriter, text):
-    once = rewriter.rewrite(text)
-    assert rewriter.rewrite(once) == once
+@pytest.mark.parametrize("options", [{"nouns": True}, {"to": "xe"}, {"keep_quotes": True}])
+def test_a_second_pass_changes_nothing(options):
+    chance, rewriter = random.Random(0), Rewriter(**options)
+    once = rewriter.rewrite_many(
+        "".join(chance.choice(FILLER + TARGETS * 2) + chance.choice(SEPARATORS) for _ in range(chance.randint(1, 12)))
+        for _ in range(1000)
+    )
+    assert rewriter.rewrite_many(once) == once
 
 
 @settings(derandomize=True, deadline=None)
@@ -159,8 +165,6 @@ def test_text_with_no_target_word_is_unchanged(rewriter, text):
 
 
 def test_properties_hold_on_real_text():
-    import gzip
-
     files = sorted(public_data("small-heap").glob("*/*.gz"))[::40]
     lines = [line for path in files for line in gzip.decompress(path.read_bytes()).decode().splitlines()]
     rewriter = Rewriter(nouns=True)

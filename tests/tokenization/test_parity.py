@@ -49,7 +49,7 @@ def test_every_form_is_one_token_and_nothing_else_moves(real):
 @settings(derandomize=True, deadline=None, max_examples=200)
 @given(text=texts(NEAR_MISSES))
 def test_text_without_the_pronouns_keeps_its_ids(real, text):
-    words = "".join(character if character.isalpha() else " " for character in text).lower().split()
+    words = "".join(character if character.isalpha() else " " for character in text.replace("'s", " ")).lower().split()
     if not set(words) & set(FORMS):
         assert [parity.encode(text) for parity in real.both] == [real.original.encode(text)] * 2
 

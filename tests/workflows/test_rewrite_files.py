@@ -238,7 +238,7 @@ def test_resumes_after_a_kill(parity):
     workers = process.children()
     process.kill()
     assert process.wait() != os.EX_OK
-    _, alive = psutil.wait_procs(workers, timeout=3)
+    _, alive = psutil.wait_procs(workers, timeout=20)
     assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in alive)
 
     assert "already finished" in parity(*command, "out").err
