@@ -51,7 +51,7 @@ def command(path):
 
 
 def main(scratch):
-    files = sorted(Path(os.environ["PARITY_DATA"], "small-heap").glob("*/*.gz"))[::10]
+    files = sorted(Path(os.environ["PARITY_DATA"], "small-heap").glob("*/*.gz"))[::50]
     text = "".join(gzip.decompress(path.read_bytes()).decode() for path in files)
     words, small, large, line = len(text.split()), scratch / "1.txt", scratch / "10.txt", scratch / "line.txt"
     small.write_text(text, encoding="utf-8")
@@ -63,10 +63,10 @@ def main(scratch):
         seconds, gigabytes = command(path)
         print(f"whole command, {count:,} words as {label}: {seconds:.1f} s, {gigabytes:.2f} GB")
 
-    pipeline, sample = load_pipeline(), text.splitlines()[::20]
+    pipeline, sample = load_pipeline(), text.splitlines()[::10]
     sample_words = sum(len(line.split()) for line in sample)
     peer = sample_words / timed(lambda: [None for _ in pipeline.pipe(sample, batch_size=128)])
-    print(f"spaCy on every 20th line ({sample_words:,} words): {peer:,.0f} words/s")
+    print(f"spaCy on every 10th line ({sample_words:,} words): {peer:,.0f} words/s")
     for family in ("they", "xe"):
         speed = words / timed(rewrite, small, family)
         print(f"--to {family}, file to file ({words:,} words): {speed:,.0f} words/s, {speed / peer:.0f}× spaCy")
