@@ -55,6 +55,8 @@ stages:
     params: [pronouns, evaluation]
     outs: [results/base]
     metrics: [results/base.json]
+    plots:
+      - results/base.csv: &by-family {template: bar_horizontal, x: consistency, y: family}
 
   evaluate:
     foreach: [orig-lexical, ptp-lexical, ptp-b-rows]
@@ -70,3 +72,38 @@ stages:
         - results/${item}
       metrics:
         - results/${item}.json
+      plots:
+        - results/${item}.csv: *by-family
+
+  # Word vectors. On the embedded text this shows the pipeline, and supports no conclusion.
+  rewrite:
+    foreach: [original, neutral]
+    do:
+      cmd: ${stage} rewrite corpus=${pipeline.vector_corpus} variant=${item} --output data/${item}-text
+      deps: [conf/corpus]
+      outs:
+        - data/${item}-text
+
+  embed:
+    foreach: [original, neutral]
+    do:
+      cmd: ${stage} embed --seeds ${pipeline.vector_seeds} --input data/${item}-text --output models/vectors/${item}
+      deps:
+        - data/${item}-text
+      params: [word2vec]
+      outs:
+        - models/vectors/${item}
+
+  debias:
+    cmd: ${stage} debias --input models/vectors/original --output models/vectors/debiased
+    deps: [models/vectors/original]
+    params: [debias]
+    outs: [models/vectors/debiased]
+
+  audit:
+    cmd: ${stage} audit corpus=${pipeline.vector_corpus} --input models/vectors --output results/vectors
+    deps: [models/vectors/original, models/vectors/neutral, models/vectors/debiased]
+    outs: [results/vectors]
+    metrics: [results/vectors.json]
+    plots:
+      - results/vectors.csv: {template: bar_horizontal, x: statistic, y: test}

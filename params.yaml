@@ -23,6 +23,24 @@ evaluation:
   chat: false
   seed: 0
 
+# A killed run goes on from the last state that it saved.
+resume:
+  seconds: 60 # between saves, or longer if saving would take over a twentieth of the time
+  updates: null # a number: save after every so many updates instead
+
+# `parity embed`: gensim's defaults, but for the paper's 300 dimensions.
+word2vec:
+  dimensions: 300
+  window: 5
+  min_count: 5
+  epochs: 5
+  negative: 5
+  sample: 0.001
+  workers: null # null: all cores. Only 1 gives the same vectors every time
+
+debias:
+  lists: builtin # or published: those of Bolukbasi et al.
+
 # What dvc.yaml chooses from the groups in conf/.
 pipeline:
   model: pythia-70m
@@ -31,3 +49,5 @@ pipeline:
   splits: [10, 20, 30, 40, 50]
   benchmark: builtin-test
   trainer: auto
+  vector_corpus: embedded
+  vector_seeds: "0,1,2"

@@ -2,3 +2,5 @@
 accelerator: auto
 devices: 1
 precision: auto
+strategy: ddp
+gradient_checkpointing: false

@@ -4,6 +4,8 @@ trainer:
   accelerator: cuda
   devices: 8
   precision: 16-mixed
+  strategy: ddp
+  gradient_checkpointing: false
 
 regime:
   batch_size: 64 # over all devices

@@ -38,6 +38,19 @@ class ModelSource:
         device = pick_device(self.device)
         return self._load("AutoModelForCausalLM", dtype=self.dtype).to(device).eval()
 
+    def load_body(self) -> "PreTrainedModel":
+        """Without a head, so the model need not be causal."""
+        return self._load("AutoModel", dtype=self.dtype)
+
+    def count_parameters(self) -> int:
+        """From its configuration, without its weights."""
+        import torch
+        from transformers import AutoModelForCausalLM
+
+        config = self._load("AutoConfig")
+        with torch.device("meta"):
+            return AutoModelForCausalLM.from_config(config).num_parameters()
+
     def describe(self) -> dict[str, Any]:
         """What a rerun needs."""
         return {"model": self.id, "revision": self.commit(), "dtype": self.dtype}

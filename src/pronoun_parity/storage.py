@@ -1,11 +1,12 @@
 """Artifacts on disk: written whole or not at all, each with a versioned manifest."""
 
+import glob
 import hashlib
 import json
 import os
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,14 @@ def cache_folder() -> Path:
     return Path(os.environ.get("PARITY_CACHE") or user_cache_path("pronoun-parity"))
 
 
+def shipped_file(name: str) -> Path:
+    """conf/, params.yaml or dvc.yaml. A checkout reads its own, because an editable install's copy goes stale."""
+    package = Path(__file__).parent
+    checkout = package.parents[1]
+    is_checkout = package.parent.name == "src" and (checkout / "params.yaml").is_file()
+    return (checkout if is_checkout else package / "_project") / name
+
+
 def file_hash(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -35,6 +44,15 @@ def value_hash(value: object) -> str:
 def _temporary_beside(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}{PARTIAL}")
+
+
+def remove_leftovers(path: Path) -> None:
+    """What a killed writer left beside `path`. Only for a caller that knows itself to be the one writer."""
+    for leftover in path.parent.glob(f".{glob.escape(path.name)}.*{PARTIAL}"):
+        if leftover.is_dir():
+            shutil.rmtree(leftover, ignore_errors=True)
+        else:
+            leftover.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -98,6 +116,18 @@ def atomic_folder(folder: Path, kind: str, *, overwrite: bool = True) -> Iterato
         shutil.rmtree(earlier, ignore_errors=True)
     finally:
         shutil.rmtree(temporary, ignore_errors=True)
+
+
+def build_once(stem: Path, identity: object, build: Callable[[Path], None]) -> Path:
+    """The folder named for `stem` and `identity`. Of the jobs that need it, the first builds it and the rest wait."""
+    from filelock import FileLock
+
+    folder = stem.with_name(f"{stem.name}-{value_hash(identity)[:12]}")
+    with FileLock(folder.with_name(f".{folder.name}.lock")):
+        if not (folder / MANIFEST).exists():
+            remove_leftovers(folder)
+            build(folder)
+    return folder
 
 
 def to_json(value: object) -> str:

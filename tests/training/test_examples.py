@@ -10,9 +10,10 @@ from support import biographies
 from pronoun_parity.pronouns import FAMILIES, parse_families
 from pronoun_parity.slots import Person, fill
 from pronoun_parity.tokenization.parity import with_parity
-from pronoun_parity.training.examples import Rivals, passage_examples, window_examples
+from pronoun_parity.training.examples import Rivals, passage_examples
 from pronoun_parity.training.passages import corpus_frames, draw_passages, render
 from pronoun_parity.training.settings import ADAPT, TrainingSettings
+from pronoun_parity.training.windows import window_examples
 
 POOL = parse_families("he,she,they,xe")
 

@@ -14,8 +14,9 @@ from pronoun_parity.pronouns import parse_families
 from pronoun_parity.training.fit import fit
 from pronoun_parity.training.settings import ADAPT, RowSettings, TrainingSettings
 from pronoun_parity.training.setup import build_module
-from pronoun_parity.workflows.corpus import Augmentation, find_or_build, read_documents
-from pronoun_parity.workflows.finetune import Job, finetune, train
+from pronoun_parity.workflows.corpus import Augmentation, Part, find_or_build
+from pronoun_parity.workflows.devices import finetune
+from pronoun_parity.workflows.finetune import Job, train
 
 WINDOWS = TrainingSettings(regime="lexical", learning_rate=1e-2, window=32, max_tokens=2048, accelerator="cpu")
 ROWS = replace(ADAPT, max_tokens=3000, accelerator="cpu", rows=RowSettings(anchor_tokens=512))
@@ -84,7 +85,7 @@ def test_rows_can_leave_he_she_and_they_alone(job, models, tokenizer):
 
 def test_the_loss_on_rows_is_that_of_the_model_that_is_exported(tokenizer, corpus):
     settings = replace(WINDOWS, regime="rows", rows=RowSettings(anchor=0, teacher=0, anchor_tokens=512))
-    parts = {part: read_documents(corpus, part) for part in ("train", "validation")}
+    parts = {part: Part(corpus, part) for part in ("train", "validation")}
     module, _ = build_module(tiny_model("gpt_neox", 800), tokenizer, "ptp-b", parse_families("xe"), parts, settings)
     fit(module)
     assert all(weight.grad is None for weight in module.model.parameters())

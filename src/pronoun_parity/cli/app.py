@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from pronoun_parity.cli import adapt, apply, evaluate, fetch, rewrite, stage, tokens, train, tune, ui
-from pronoun_parity.errors import ParityError
+from pronoun_parity.cli import adapt, apply, audit, embed, evaluate, fetch, rewrite, stage, tokens, train, tune, ui
+from pronoun_parity.errors import explain
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (adapt.adapt, apply.apply, evaluate.evaluate, tokens.tokens, rewrite.rewrite, fetch.fetch):
+for command in (adapt.adapt, apply.apply, evaluate.evaluate, tokens.tokens, rewrite.rewrite, audit.audit, fetch.fetch):
     app.command()(command)
-for experiment in (train.train, tune.tune, ui.ui):
+for experiment in (train.train, embed.embed, tune.tune, ui.ui):
     app.command()(experiment)
 app.command(hidden=True)(stage.stage)
 
@@ -29,14 +29,16 @@ def _print_version(asked: bool) -> None:
 def parity(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
-    """Measure and repair misgendering in language models, and rewrite the pronouns of a corpus."""
+    """Measure and repair misgendering in language models, rewrite the pronouns of a corpus, and audit word vectors."""
 
 
 def main() -> None:
     try:
         app(prog_name="parity")
-    except (ParityError, OSError) as error:
-        if isinstance(error, BrokenPipeError):  # as in `parity rewrite ... | head`
-            os._exit(0)
-        print(f"Error: {error}", file=sys.stderr)
+    except BrokenPipeError:  # as in `parity rewrite ... | head`
+        os._exit(0)
+    except Exception as error:
+        if not (message := explain(error)):
+            raise
+        print(f"Error: {message}", file=sys.stderr)
         sys.exit(2)

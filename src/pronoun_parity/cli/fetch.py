@@ -2,11 +2,14 @@ from typing import Annotated
 
 from typer import Argument
 
+from pronoun_parity.errors import unknown
 from pronoun_parity.progress import note
 
 
 def fetch(
-    names: Annotated[list[str], Argument(metavar="NAME...", help="gap, wikibio, misgendered, tango or spacy.")],
+    names: Annotated[
+        list[str], Argument(metavar="NAME...", help="gap, wikibio, small-heap, misgendered, tango, debiaswe or spacy.")
+    ],
 ) -> None:
     """Download data sets, and print where they are.
 
@@ -16,12 +19,17 @@ def fetch(
     Example:
       parity fetch misgendered tango
     """
-    from pronoun_parity.corpora.downloads import source
+    from pronoun_parity.corpora import small_heap
+    from pronoun_parity.corpora.downloads import sources
     from pronoun_parity.rewriting.language_model import find_or_fetch
 
-    sources = [source(name) for name in names if name != "spacy"]
-    for data in sources:
-        print(data.fetch())
-        note(f"{data.name}: {data.credit}")
-    if "spacy" in names:
-        print(find_or_fetch())
+    known = {name: (source.fetch, source.credit) for name, source in sources().items()}
+    known[small_heap.NAME] = (small_heap.fetch, small_heap.CREDIT)
+    known["spacy"] = (find_or_fetch, "Explosion's en_core_web_sm; MIT")  # type: ignore[assignment]
+    for name in names:
+        if name not in known:
+            raise unknown("data set", name, known)
+    for name in names:
+        find, credit = known[name]
+        print(find())
+        note(f"{name}: {credit}")

@@ -17,6 +17,8 @@ Seed = Annotated[int, Option(min=0, help="Fixes every random choice.")]
 OutputFolder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier result in that folder.")]
 Overrides = Annotated[list[str] | None, Argument(metavar="[KEY=VALUE]...", help="Hydra overrides.")]
+Multirun = Annotated[bool, Option("--multirun", "-m", help="Sweep over comma-separated values.")]
+ShowConfig = Annotated[bool, Option("--show-config", help="Print the settings and stop.")]
 
 Benchmark = Annotated[
     str,

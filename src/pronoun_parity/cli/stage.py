@@ -5,7 +5,8 @@ from typing import Annotated
 from typer import Option
 
 from pronoun_parity.cli import options
-from pronoun_parity.errors import ParityError
+from pronoun_parity.errors import require
+from pronoun_parity.progress import note
 
 
 def stage(
@@ -13,32 +14,47 @@ def stage(
     arguments: options.Overrides = None,
     source: Annotated[Path | None, Option("--input")] = None,
     output: Annotated[Path | None, Option()] = None,
+    seeds: str = "0",
 ) -> None:
     """One stage of dvc.yaml, or `compare` for a table of their results."""
     if name == "compare":
         _compare(list(map(Path, arguments or [])))
         return
+    known = ("prepare", "augment", "train", "evaluate", "rewrite", "embed", "debias", "audit")
+    require(
+        name in known and output and (source or name in ("prepare", "evaluate", "rewrite")),
+        f"{name!r} is not a stage, or lacks --input or --output. See dvc.yaml.",
+    )
+    assert output
+    if name in known[:4]:
+        _model_stage(name, arguments or [], source, output)
+        return
 
+    from pronoun_parity.experiments.vector_stages import run_stage
+
+    for caution in run_stage(name, arguments or [], seeds, source or Path(), output):
+        note(caution)
+
+
+def _model_stage(name: str, overrides: list[str], source: Path | None, output: Path) -> None:
     from pronoun_parity.experiments.cell import Cell
     from pronoun_parity.experiments.config import as_plain, compose
     from pronoun_parity.workflows import corpus
 
-    cell = Cell(as_plain(compose(arguments or [])))
-    if name == "prepare" and output:
+    cell = Cell(as_plain(compose(overrides)))
+    if name == "prepare":
         corpus.prepare(cell.corpus(), cell.config["data"]["seed"], output)
         return
-    if name == "augment" and source and output:
+    if name == "augment" and source:
         corpus.augment(source, cell.augmentation(), output)
         return
 
     from pronoun_parity.experiments import stages
 
-    if name == "train" and source and output:
+    if name == "train" and source:
         stages.train(cell, source, output)
-    elif name == "evaluate" and output:
-        stages.evaluate(cell, source, output)
     else:
-        raise ParityError(f"{name!r} is not a stage, or lacks --input or --output. See dvc.yaml.")
+        stages.evaluate(cell, source, output)
 
 
 def _compare(folders: list[Path]) -> None:

@@ -3,31 +3,52 @@ from typing import Annotated
 from typer import Option
 
 from pronoun_parity.cli import options
-from pronoun_parity.errors import ParityError
+from pronoun_parity.machine import torchrun
 from pronoun_parity.progress import note
+from pronoun_parity.reporting.table import Table, duration
 
 
 def train(
     overrides: options.Overrides = None,
-    multirun: Annotated[bool, Option("--multirun", "-m", help="Sweep over comma-separated values.")] = False,
-    show_config: Annotated[bool, Option("--show-config", help="Print the settings and stop.")] = False,
+    multirun: options.Multirun = False,
+    show_config: options.ShowConfig = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="List the cells, with their time and disk, and stop.")] = False,
+    rerun: Annotated[bool, Option("--rerun", help="Start every cell afresh, finished or not.")] = False,
 ) -> None:
     """Fine-tune and evaluate, tracked in MLflow.
 
+    The same command again skips the finished cells, and resumes a killed one.
+
     \b
-    Example:
+    Examples:
       parity train -m model=pythia-70m tokenizer=orig,ptp regime=full,lexical split=10
+      parity train -m experiment=paper --dry-run
     """
-    from pronoun_parity.experiments.config import as_yaml, compose
-
+    overrides = overrides or []
     if show_config:
-        print(as_yaml(compose(overrides or [])), end="")
-        return
+        from pronoun_parity.experiments.config import as_yaml, compose
 
-    from pronoun_parity.experiments import sweep
+        print(as_yaml(compose(overrides)), end="")
+    elif dry_run:
+        _list_cells(overrides, multirun)
+    elif rank := torchrun():
+        from pronoun_parity.workflows.devices import follow, leading
+
+        if rank.number:
+            follow()
+            return
+        with leading():
+            _run([*overrides, f"++trainer.devices={rank.devices}", f"++trainer.nodes={rank.nodes}"], multirun, rerun)
+    else:
+        _run(overrides, multirun, rerun)
+
+
+def _run(overrides: list[str], multirun: bool, rerun: bool) -> None:
+    from pronoun_parity.experiments.model_study import study
+    from pronoun_parity.experiments.sweep import raise_failures
     from pronoun_parity.reporting.results import comparison
 
-    outcomes = sweep.run(overrides or [], multirun=multirun)
+    outcomes = study(rerun=rerun).run(overrides, multirun=multirun)
     finished = [outcome for outcome in outcomes if "document" in outcome]
     repeats = len({outcome["name"] for outcome in finished}) < len(finished)
     documents = {f"{o['name']} {o['overrides']}" if repeats else o["name"]: o["document"] for o in finished}
@@ -35,5 +56,14 @@ def train(
         table.print()
     for outcome in finished:
         note(f"{outcome['name']}: {outcome['folder']}")
-    if failures := [f"{outcome['name']}: {outcome['error']}" for outcome in outcomes if "error" in outcome]:
-        raise ParityError("\n".join([f"{len(failures)} of {len(outcomes)} cells failed.", *failures]))
+    raise_failures(outcomes)
+
+
+def _list_cells(overrides: list[str], multirun: bool) -> None:
+    from pronoun_parity.experiments.dry_run import Planned, plan
+
+    cells, notes = plan(overrides, multirun=multirun)
+    total = Planned("total", *(sum(getattr(cell, key) for cell in cells) for key in ("tokens", "seconds", "bytes")))
+    rows = [[c.name, f"{c.tokens:,}", duration(c.seconds), f"{c.bytes / 1e9:.1f} GB"] for c in (*cells, total)]
+    Table(f"{len(cells)} cell(s), estimated", ["cell", "training tokens", "time", "disk"], rows).print()
+    note("\n".join(notes))

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -70,13 +71,13 @@ class Source:
         return metadata.etag
 
 
-def download(url: str, path: Path, checksum: str | None) -> None:
+def download(url: str, path: Path, checksum: str | None = None, hash_of: Callable[[Path], str] = file_hash) -> None:
     import pooch
 
     note(f"Downloading {url}")
     with atomic_file(path) as temporary:
         pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), chunk_size=1 << 16)(url, str(temporary), None)
-        if checksum and file_hash(temporary) != checksum:
+        if checksum and hash_of(temporary) != checksum:
             raise ValueError("the checksum is wrong")
 
 

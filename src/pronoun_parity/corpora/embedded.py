@@ -59,6 +59,13 @@ def held_out_documents() -> list[str]:
     return [" ".join(line.decode("utf-8", errors="ignore").split()[1:]) for line in lines if line.strip()]
 
 
+def word_pairs(name: str) -> list[tuple[str, str, float]]:
+    """SimLex-999 or WordSim-353: two words, and how alike people rated them."""
+    lines = _path(name).read_text(encoding="utf-8").splitlines()
+    rows = (line.split("\t") for line in lines if not line.startswith("#"))
+    return [(first, second, float(rating)) for first, second, rating in rows]
+
+
 def development_documents() -> list[str]:
     """50 more news stories, on which settings are chosen so that the reviews stay unseen."""
     return _path("lee.cor").read_text(encoding="latin-1").splitlines()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from pronoun_parity.corpora import embedded
+from pronoun_parity.corpora import embedded, small_heap
 from pronoun_parity.corpora.downloads import source
 from pronoun_parity.corpora.encodings import open_lines
 from pronoun_parity.corpora.formats import format_of, read_records
@@ -15,7 +15,7 @@ from pronoun_parity.corpora.paths import find_files
 from pronoun_parity.errors import ParityError, first_line, require, unknown
 from pronoun_parity.storage import file_hash, value_hash
 
-NAMES = ("embedded", "wikibio", "gap")
+NAMES = ("embedded", "wikibio", "gap", small_heap.NAME)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,10 +28,15 @@ class Corpus:
     def files(self) -> list[Path]:
         if self.source == "embedded":
             return embedded.files()
+        name, _, part = self.source.partition(":")
+        if name == small_heap.NAME:
+            if part and part not in small_heap.PARTS:
+                raise unknown("part of Small Heap", part, small_heap.PARTS)
+            return small_heap.files(part)
         if self.source in NAMES:
             folder = source(self.source).fetch()
             return [folder / name for name in source(self.source).files]
-        if self.source.isalpha() and not Path(self.source).exists():
+        if self.source.replace("-", "").isalpha() and not Path(self.source).exists():
             raise unknown("corpus", self.source, NAMES, "Or give the path of your own text.")
         return [file.path for file in find_files([self.source])]
 

@@ -1,18 +1,17 @@
 """One cell of a study: a composed configuration as the library's own settings."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar, get_type_hints
+from typing import Any
 
+from pronoun_parity.corpora.mix import Mix
 from pronoun_parity.corpora.sources import Corpus
-from pronoun_parity.errors import ParityError, unknown
 from pronoun_parity.evaluation.settings import EvaluationSettings
+from pronoun_parity.experiments.config import flatten
+from pronoun_parity.experiments.typed import build, build_corpus
 from pronoun_parity.models import ModelSource
 from pronoun_parity.training.settings import ADAPT, RowSettings, TrainingSettings
 from pronoun_parity.workflows.corpus import Augmentation, find_or_build
-
-Settings = TypeVar("Settings")
 
 
 @dataclass(frozen=True)
@@ -42,28 +41,28 @@ class Cell:
     def base(self) -> ModelSource:
         model, accelerator = self.config["model"], self.config["trainer"]["accelerator"]
         device = "cuda" if accelerator == "gpu" else accelerator
-        return _build(ModelSource, id=model["id"], revision=model["revision"], device=device)
+        return build(ModelSource, id=model["id"], revision=model["revision"], device=device)
 
-    def corpus(self) -> Corpus:
-        return _build(Corpus, source=self.config["corpus"]["source"], field=self.config["corpus"]["field"])
+    def corpus(self) -> Corpus | Mix:
+        return build_corpus(self.config["corpus"])
 
     def augmentation(self) -> Augmentation:
         split, seed = self.config["split"]["percent"], self.config["data"]["seed"]
-        return _build(Augmentation, pronouns=self.pronouns, split=split, seed=seed)
+        return build(Augmentation, pronouns=self.pronouns, split=split, seed=seed)
 
     def training(self) -> TrainingSettings:
         config = self.config
         values = {**config["training"], **config["trainer"], **config["regime"]}
         values["regime"] = values.pop("name")
-        values["rows"] = _build(RowSettings, **values.get("rows", {}))
+        values["rows"] = build(RowSettings, **values.get("rows", {}))
         budget = config["max_tokens"]
         if budget is None and values.get("examples") == "passages":
             budget = ADAPT.max_tokens
-        return _build(TrainingSettings, **values, max_tokens=budget, seed=config["seed"])
+        return build(TrainingSettings, **values, max_tokens=budget, seed=config["seed"])
 
     def evaluation(self) -> EvaluationSettings:
         values = {k: ",".join(v) if isinstance(v, list) else v for k, v in self.config["evaluation"].items()}
-        return _build(
+        return build(
             EvaluationSettings, **values, pronouns=self.pronouns, benchmark=self.config["benchmark"]["sources"]
         )
 
@@ -79,27 +78,3 @@ class Cell:
     def parameters(self, *sections: str) -> dict[str, Any]:
         """The sections, flat."""
         return flatten({section: self.config[section] for section in sections})
-
-
-def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in nested.items():
-        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
-    return flat
-
-
-def _build(kind: type[Settings], **values: Any) -> Settings:
-    """YAML has no types, so they are checked here."""
-    types = get_type_hints(kind)
-    for name, value in values.items():
-        if name not in types:
-            raise unknown("setting", name, [field.name for field in fields(kind)])  # type: ignore[arg-type]
-        if isinstance(value, float) and value.is_integer() and isinstance(1, types[name]):
-            values[name] = int(value)  # 1e6
-        elif type(value) is int and isinstance("", types[name]):
-            values[name] = str(value)
-        elif not isinstance(value, types[name]) and not (type(value) is int and isinstance(1.0, types[name])):
-            raise ParityError(
-                f"{name} is {value!r}, and must be of the type {getattr(types[name], '__name__', types[name])}."
-            )
-    return kind(**values)

@@ -1,8 +1,9 @@
 """Hydra's configuration: where it is, and composing it from overrides."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -14,36 +15,39 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from pronoun_parity.errors import ParityError, first_line, require, unknown
-from pronoun_parity.storage import value_hash
+from pronoun_parity.storage import shipped_file, value_hash
 
-_PACKAGE = Path(__file__).parents[1]
+# The primary configs, by their names in conf/.
+TRAIN, EMBED = "config", "embed"
+
 _CLOSED_GROUPS = ("tokenizer", "regime", "trainer", "experiment")
 _OPEN_GROUPS = ("model", "corpus", "benchmark", "split")
+_EMBED_PARAMS = ("word2vec", "debias")
 
 
 def project_file(name: str) -> Path:
-    """From the current folder if it is a project, else from the checkout, else the copy in the wheel."""
-    roots = (Path.cwd(), _PACKAGE.parents[1], _PACKAGE / "_project")
-    return next(root / name for root in roots if _is_project(root) and (root / name).exists())
+    """From the current folder if it is a project that has one, else the one that we ship."""
+    params = Path("params.yaml")
+    is_project = params.is_file() and re.search(rb"(?m)^\W*pronouns:", params.read_bytes())
+    return Path(name).resolve() if is_project and Path(name).exists() else shipped_file(name)
 
 
-def _is_project(folder: Path) -> bool:
-    params = folder / "params.yaml"
-    return params.is_file() and bool(re.search(r"^pronouns:", params.read_text(encoding="utf-8"), re.MULTILINE))
+def conf_folder(primary: str) -> Path:
+    return project_file(f"conf/{primary}.yaml").parent
 
 
-def register(overrides: Sequence[str]) -> list[str]:
+def register(overrides: Sequence[str], primary: str = TRAIN) -> list[str]:
     """Gives Hydra params.yaml, and an option for each model id, path or split that conf/ has none for."""
     store = ConfigStore.instance()
-    with config_errors():
-        store.store(name="params", node=OmegaConf.load(project_file("params.yaml")), package="_global_")
+    with config_errors(primary):
+        store.store(name="params", node=_params(primary), package="_global_")
     prepared = []
     for override in overrides:
         group, equals, values = override.partition("=")
-        require(equals or group.startswith("~"), f"{override!r} is not a setting. Write KEY=VALUE, as in regime=rows.")
+        require(equals or group.startswith("~"), f"{override!r} is not a setting. Write KEY=VALUE, as in seed=1.")
         if group in _CLOSED_GROUPS + _OPEN_GROUPS and override != "experiment=null" and not values.startswith("glob("):
             # Quoted, because Hydra takes no number as the name of an option.
-            options = (_option(store, group, value.strip("'\"")) for value in values.split(","))
+            options = (_option(store, primary, group, value.strip("'\"")) for value in values.split(","))
             values = ",".join(f"'{option}'" for option in options)
         elif group == "pronouns":
             values = values if values.startswith(("'", '"', "[")) else ",".join(f"'{v}'" for v in values.split(","))
@@ -51,8 +55,16 @@ def register(overrides: Sequence[str]) -> list[str]:
     return prepared
 
 
-def _option(store: ConfigStore, group: str, value: str) -> str:
-    known = sorted(path.stem for path in (project_file("conf") / group).glob("[!_]*.yaml"))
+def _params(primary: str) -> DictConfig:
+    """A project's own over ours, so that its file need not have the keys of a later release."""
+    params = OmegaConf.merge(*(OmegaConf.load(find("params.yaml")) for find in (shipped_file, project_file)))
+    assert isinstance(params, DictConfig)
+    own = [str(key) for key in params if key == "seed" or (key in _EMBED_PARAMS) == (primary == EMBED)]
+    return OmegaConf.masked_copy(params, own)
+
+
+def _option(store: ConfigStore, primary: str, group: str, value: str) -> str:
+    known = sorted(path.stem for path in (conf_folder(primary) / group).glob("[!_]*.yaml"))
     if value in known:
         return value
     is_mistyped_size = group == "model" and value.startswith("pythia") and not Path(value).exists()
@@ -70,10 +82,10 @@ def _option(store: ConfigStore, group: str, value: str) -> str:
     return option
 
 
-def compose(overrides: Sequence[str]) -> DictConfig:
-    prepared = register(overrides)
-    with config_errors(), hydra.initialize_config_dir(str(project_file("conf")), version_base="1.3"):
-        return hydra.compose("config", prepared)
+def compose(overrides: Sequence[str], primary: str = TRAIN) -> DictConfig:
+    prepared = register(overrides, primary)
+    with config_errors(primary), hydra.initialize_config_dir(str(conf_folder(primary)), version_base="1.3"):
+        return hydra.compose(primary, prepared)
 
 
 def as_plain(config: DictConfig) -> dict[str, Any]:
@@ -86,8 +98,15 @@ def as_yaml(config: DictConfig) -> str:
     return OmegaConf.to_yaml(config, resolve=True)
 
 
+def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in nested.items():
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
+    return flat
+
+
 @contextmanager
-def config_errors() -> Iterator[None]:
+def config_errors(primary: str) -> Iterator[None]:
     try:
         yield
     except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
@@ -96,5 +115,19 @@ def config_errors() -> Iterator[None]:
             raise ParityError(
                 f"{first_line(error)}. To sweep over the values add -m; for one list, quote it: \"pronouns='xe,ey'\"."
             ) from error
+        if mistyped := re.match(r"Could not override '([^']+)'", text):
+            raise _unknown_key(mistyped[1], primary) from error
+        if launcher := re.search(r"Could not find 'hydra/launcher/(joblib|submitit)", text):
+            raise ParityError(f"That launcher is an extra: pip install 'pronoun-parity[{launcher[1]}]'.") from error
         cause = " ".join(text.split()) if isinstance(error, yaml.YAMLError) else first_line(error).rstrip(".")
         raise ParityError(f"Cannot read the settings: {cause}. They are listed in params.yaml and conf/.") from error
+
+
+def _unknown_key(key: str, primary: str) -> ParityError:
+    config = as_plain(compose([], primary))
+    keys = [name for name in (*config, *flatten(config)) if name != key and not name.startswith("pipeline")]
+    by_leaf = {name.rpartition(".")[2]: name for name in reversed(keys)}
+    leaves = get_close_matches(key.rpartition(".")[2], by_leaf, n=1, cutoff=0.8)
+    nearest = get_close_matches(key, keys, n=1, cutoff=0.85) or [by_leaf[leaf] for leaf in leaves]
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return ParityError(f"Unknown setting {key!r}.{hint} --show-config lists the settings.")

@@ -7,7 +7,9 @@ from pronoun_parity.experiments import steps
 from pronoun_parity.experiments.cell import Cell
 from pronoun_parity.experiments.tracking import Tracker
 from pronoun_parity.reporting.metrics import flat_metrics
-from pronoun_parity.storage import FORMAT_VERSION, MANIFEST, file_hash, read_manifest, write_json
+from pronoun_parity.reporting.plot_data import write_results_plot
+from pronoun_parity.storage import FORMAT_VERSION, MANIFEST, file_hash, read_manifest, value_hash, write_json
+from pronoun_parity.workflows.devices import finetune
 from pronoun_parity.workflows.evaluate import Evaluation
 from pronoun_parity.workflows.finetune import checkpoint_source
 
@@ -19,9 +21,16 @@ def train(cell: Cell, corpus: Path, folder: Path) -> None:
     # The corpus on disk says what its split is, so that a cell with no split does not depend on one.
     if (split := read_manifest(corpus, "corpus")["settings"].get("split")) is not None:
         cell = Cell(cell.config | {"split": {"percent": split}})
-    with Tracker(cell.config["tracking"]["experiment"]).run(cell.name) as run:
+    tracker, job = Tracker(cell.config["tracking"]["experiment"]), steps.job_for(cell, corpus)
+    with tracker.recording_failure(cell.name, lambda run: steps.describe(cell, run)):
+        job.base.load_tokenizer()
+        identity = value_hash([job.identity(), cell.axes])
+    earlier = tracker.find("stage", identity)
+    killed = earlier.id if earlier and not earlier.is_finished else None
+    with tracker.run(cell.name, resume=killed, tags={"stage": identity}) as run:
         steps.describe(cell, run)
-        steps.train(cell, corpus, folder, run)
+        finetune(job, folder, run.log_metrics)
+        steps.record_training(cell, job, folder, run)
         write_json(folder / _CONFIG, {"format_version": FORMAT_VERSION, "config": cell.config})
         run.tag("awaits_evaluation", file_hash(folder / MANIFEST))
 
@@ -35,7 +44,7 @@ def evaluate(cell: Cell, checkpoint: Path | None, folder: Path) -> None:
         cell = Cell(trained_with | {section: cell.config[section] for section in _EVALUATION_SECTIONS})
         waiting = tracker.find("awaits_evaluation", file_hash(checkpoint / MANIFEST))
         source = checkpoint_source(checkpoint, source)
-    with tracker.run(cell.name, resume=waiting) as run:
+    with tracker.run(cell.name, resume=waiting and waiting.id) as run:
         if waiting:
             run.log_config(cell.config)
         else:
@@ -44,7 +53,8 @@ def evaluate(cell: Cell, checkpoint: Path | None, folder: Path) -> None:
                 steps.record_checkpoint(checkpoint, run)
             else:
                 run.log_metrics(0, {"runtime_seconds": 0.0, "gpu_hours": 0.0})
-        document = steps.evaluate(cell, evaluation, source, cell.name, folder, run)
+        document = steps.evaluate(cell, evaluation, source, folder, run)
         if waiting:
             run.tag("awaits_evaluation", "no")
     write_json(folder.with_name(f"{folder.name}.json"), flat_metrics(document, by_case=False))
+    write_results_plot(document, folder.with_name(f"{folder.name}.csv"))

@@ -1,4 +1,4 @@
-"""Training and evaluating a cell, each recorded in its MLflow run."""
+"""What a cell's training and evaluation record in its MLflow run."""
 
 import re
 from pathlib import Path
@@ -6,11 +6,13 @@ from typing import Any
 
 from pronoun_parity.experiments.cell import Cell
 from pronoun_parity.experiments.tracking import Run
+from pronoun_parity.experiments.typed import build
 from pronoun_parity.models import ModelSource
 from pronoun_parity.reporting.metrics import flat_metrics
 from pronoun_parity.storage import atomic_folder, read_manifest, write_manifest
+from pronoun_parity.training.settings import ResumeSettings
 from pronoun_parity.workflows.evaluate import Evaluation
-from pronoun_parity.workflows.finetune import Job, finetune
+from pronoun_parity.workflows.finetune import Job
 
 
 def describe(cell: Cell, run: Run) -> None:
@@ -21,13 +23,17 @@ def describe(cell: Cell, run: Run) -> None:
 
 
 def job_for(cell: Cell, corpus: Path | None) -> Job:
-    tokenizer = cell.axes["tokenizer"]
-    return Job(base=cell.base(), tokenizer=tokenizer, pronouns=cell.pronouns, corpus=corpus, settings=cell.training())
+    return Job(
+        base=cell.base(),
+        tokenizer=cell.axes["tokenizer"],
+        pronouns=cell.pronouns,
+        corpus=corpus,
+        settings=cell.training(),
+        resume=build(ResumeSettings, **cell.config["resume"]),
+    )
 
 
-def train(cell: Cell, corpus: Path | None, folder: Path, run: Run) -> None:
-    job = job_for(cell, corpus)
-    finetune(job, folder, run.log_metrics)
+def record_training(cell: Cell, job: Job, folder: Path, run: Run) -> None:
     record_checkpoint(folder, run)
     if job.changes_model:
         run.register_checkpoint(folder, re.sub(r"[^\w.-]", "-", cell.axes["model"]) + "-parity")
@@ -40,13 +46,11 @@ def record_checkpoint(folder: Path, run: Run) -> None:
     run.log_metrics(0, manifest["summary"])
 
 
-def evaluate(
-    cell: Cell, evaluation: Evaluation, source: ModelSource, name: str, folder: Path, run: Run
-) -> dict[str, Any]:
+def evaluate(cell: Cell, evaluation: Evaluation, source: ModelSource, folder: Path, run: Run) -> dict[str, Any]:
     results = evaluation.run(source.load_model(), source.load_tokenizer())
     with atomic_folder(folder, "results") as temporary:
         document = evaluation.save(results, source.describe(), temporary)
-        write_manifest(temporary, "results", name=name, items_hash=document["items_hash"])
+        write_manifest(temporary, "results", name=cell.name, items_hash=document["items_hash"])
     inputs = {"benchmark": cell.config["benchmark"]["name"], "hash.items": document["items_hash"]}
     run.log_parameters(inputs | cell.parameters("evaluation"))
     run.log_metrics(0, flat_metrics(document, intervals=True))

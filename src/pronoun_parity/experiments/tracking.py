@@ -5,26 +5,27 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
 from mlflow.exceptions import MlflowException
 
-from pronoun_parity.errors import ParityError, first_line
-from pronoun_parity.storage import FORMAT_VERSION
+from pronoun_parity.errors import ParityError, explain, first_line
+from pronoun_parity.storage import FORMAT_VERSION, atomic_file, remove_leftovers
 
-_FOLDER = "mlruns"
+_FOLDER, _DATABASE = "mlruns", "mlflow.db"
 _SECONDS_BETWEEN_WRITES = 5
+_CURVES = ("train_loss", "validation_loss")
 
 
 def tracking_uri() -> str:
-    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{Path(_FOLDER, 'mlflow.db').resolve().as_posix()}"
+    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{Path(_FOLDER, _DATABASE).resolve().as_posix()}"
 
 
 def serve(port: int) -> int:
@@ -33,19 +34,28 @@ def serve(port: int) -> int:
     if uri.startswith(("http://", "https://")):
         print(f"Runs are tracked at {uri}")
         return 0
-    if "MLFLOW_TRACKING_URI" not in os.environ and not Path(_FOLDER, "mlflow.db").exists():
+    if "MLFLOW_TRACKING_URI" not in os.environ and not Path(_FOLDER, _DATABASE).exists():
         raise ParityError(f"There are no runs in {Path(_FOLDER).resolve()}. Run `parity train` or `make run` first.")
     print(f"Open http://127.0.0.1:{port}", flush=True)
     options = ["--backend-store-uri", uri, "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
     return subprocess.call([sys.executable, "-m", "mlflow", "ui", *options])
 
 
+class Earlier(NamedTuple):
+    id: str
+    is_finished: bool
+    tags: dict[str, str]
+
+
 class Run:
-    def __init__(self, client: MlflowClient, run_id: str) -> None:
+    def __init__(self, client: MlflowClient, run_id: str, *, is_resumed: bool) -> None:
         self.id = run_id
         self._client = client
         self._waiting: list[Metric] = []
         self._last_write = time.monotonic()
+        # A resumed run goes over some updates again.
+        curves = (client.get_metric_history(run_id, key) for key in _CURVES if is_resumed)
+        self._drawn = {(point.key, point.step) for curve in curves for point in curve}
 
     def log_parameters(self, parameters: Mapping[str, Any]) -> None:
         self._client.log_batch(self.id, params=[Param(key, str(value)) for key, value in parameters.items()])
@@ -56,7 +66,7 @@ class Run:
     def log_metrics(self, step: int, metrics: Mapping[str, float | None]) -> None:
         now = int(time.time() * 1000)
         named = ((re.sub(r"[^\w./ -]", "_", key), value) for key, value in metrics.items() if value is not None)
-        self._waiting += [Metric(key, value, now, step) for key, value in named]
+        self._waiting += [Metric(key, value, now, step) for key, value in named if (key, step) not in self._drawn]
         if time.monotonic() - self._last_write > _SECONDS_BETWEEN_WRITES:
             self.flush()
 
@@ -71,6 +81,8 @@ class Run:
         self._client.log_artifacts(self.id, str(folder), name)
 
     def register_checkpoint(self, folder: Path, model_name: str) -> None:
+        if self._client.search_model_versions(f"run_id = '{self.id}'"):
+            return
         self.log_folder(folder, "checkpoint")
         try:
             self._client.create_registered_model(model_name)
@@ -90,6 +102,8 @@ class Tracker:
         try:
             # Jobs that create the database or the experiment at the same moment would crash.
             with FileLock(folder / ".lock"):
+                if not os.environ.get("MLFLOW_TRACKING_URI") and not (folder / _DATABASE).exists():
+                    _create_database(folder / _DATABASE)
                 self._client = MlflowClient(uri, registry_uri=uri)
                 found = self._client.get_experiment_by_name(experiment)
                 self._experiment = (
@@ -100,29 +114,50 @@ class Tracker:
         if found and found.lifecycle_stage != "active":
             raise ParityError(f"The MLflow experiment {experiment} is deleted. Set tracking.experiment to a new name.")
 
-    def find(self, tag: str, value: str) -> str | None:
+    def find(self, tag: str, value: str) -> Earlier | None:
         """The newest run with this tag."""
         runs = self._client.search_runs([self._experiment], f"tags.{tag} = '{value}'", max_results=1)
-        return runs[0].info.run_id if runs else None
+        return Earlier(runs[0].info.run_id, runs[0].info.status == "FINISHED", runs[0].data.tags) if runs else None
 
     @contextmanager
-    def run(self, name: str, *, resume: str | None = None, parent: Run | None = None) -> Iterator[Run]:
+    def run(
+        self, name: str, *, resume: str | None = None, parent: Run | None = None, tags: Mapping[str, str] | None = None
+    ) -> Iterator[Run]:
         """Marks the run as failed, with the cause, if the block raises."""
         if resume:
             self._client.update_run(resume, status="RUNNING")
-        tags = _provenance() | ({"mlflow.parentRunId": parent.id} if parent else {})
+            if "error" in self._client.get_run(resume).data.tags:
+                self._client.delete_tag(resume, "error")
+        tags = _provenance() | dict(tags or {}) | ({"mlflow.parentRunId": parent.id} if parent else {})
         run_id = resume or self._client.create_run(self._experiment, run_name=name, tags=tags).info.run_id
-        run, status = Run(self._client, run_id), "KILLED"
+        run, status = Run(self._client, run_id, is_resumed=bool(resume)), "KILLED"
         try:
             yield run
             status = "FINISHED"
         except Exception as error:
             status = "FAILED"
-            run.tag("error", str(error)[:2000])
+            run.tag("error", (explain(error) or str(error))[:2000])
             raise
         finally:
             run.flush()
             self._client.set_terminated(run_id, status)
+
+    @contextmanager
+    def recording_failure(self, name: str, describe: Callable[[Run], None]) -> Iterator[None]:
+        """For work that comes before its run: if that fails, a failed run says why."""
+        try:
+            yield
+        except Exception:
+            with self.run(name) as run:
+                describe(run)
+                raise
+
+
+def _create_database(path: Path) -> None:
+    """Under another name first: MLflow cannot open a database whose creation was killed."""
+    remove_leftovers(path)
+    with atomic_file(path) as temporary:
+        MlflowClient(f"sqlite:///{temporary.as_posix()}").search_experiments()
 
 
 def _provenance() -> dict[str, str]:

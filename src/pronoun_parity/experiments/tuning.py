@@ -1,28 +1,39 @@
 """`parity tune`: an Optuna study on the development half of `builtin`."""
 
 import copy
-from dataclasses import asdict, dataclass, replace
+import tempfile
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import optuna
 from optuna.trial import TrialState
-from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from pronoun_parity.errors import require, unknown
 from pronoun_parity.evaluation.benchmarks import DEVELOPMENT
 from pronoun_parity.experiments import steps
-from pronoun_parity.experiments.cell import Cell, flatten
+from pronoun_parity.experiments.cell import Cell
+from pronoun_parity.experiments.config import flatten
 from pronoun_parity.experiments.tracking import Run, Tracker
+from pronoun_parity.machine import torchrun
 from pronoun_parity.progress import note
 from pronoun_parity.reporting.metrics import flat_metrics
 from pronoun_parity.storage import read_manifest, value_hash
 from pronoun_parity.training.callbacks import DivergedError
+from pronoun_parity.workflows.devices import finetune
 from pronoun_parity.workflows.evaluate import Evaluation
-from pronoun_parity.workflows.finetune import train
+from pronoun_parity.workflows.finetune import MIDWAY_METRIC, checkpoint_source
 
 _STORAGE = Path("mlruns", "optuna.db")
 _ENDED = (TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL)
+_NOT_STUDIED = (
+    "model.parameters",
+    "corpus.tokens",
+    "trainer.strategy",
+    "trainer.gradient_checkpointing",
+    "pipeline.vector_corpus",
+    "pipeline.vector_seeds",
+)
 _RANGES: dict[str, dict[str, list[float]]] = {
     "full": {"regime.learning_rate": [1e-6, 1e-3]},
     "lexical": {"regime.learning_rate": [1e-5, 1e-2]},
@@ -57,7 +68,7 @@ class _Objective:
         self._cell, self._corpus, self._ranges = cell, corpus, ranges
         self._tracker, self._parent = tracker, parent
         settings = replace(cell.evaluation(), benchmark=DEVELOPMENT)
-        self._midway = Evaluation(replace(settings, measures="consistency"))
+        self._midway = replace(settings, measures="consistency")
         self._final = Evaluation(replace(settings, measures="consistency,perplexity"))
         base = cell.base()
         results = Evaluation(replace(settings, measures="perplexity")).run(base.load_model(), base.load_tokenizer())
@@ -79,22 +90,28 @@ class _Objective:
         raise optuna.TrialPruned  # out here, because a pruned run has not failed
 
     def _measure(self, cell: Cell, trial: optuna.Trial, run: Run) -> float:
-        def check(update: int, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> None:
-            worst = min(self._midway.run(model, tokenizer).values("consistency").values())
-            run.log_metrics(update, {"worst_consistency": worst})
-            trial.report(worst, update)
-            if trial.should_prune():
-                raise optuna.TrialPruned
+        def log(update: int, metrics: dict[str, float]) -> None:
+            run.log_metrics(update, metrics)
+            if MIDWAY_METRIC in metrics:
+                trial.report(metrics[MIDWAY_METRIC], update)
+                if trial.should_prune():
+                    raise optuna.TrialPruned
 
-        trained = train(steps.job_for(cell, self._corpus), run.log_metrics, check)
-        results = self._final.run(trained.model, trained.tokenizer)
+        job = steps.job_for(cell, self._corpus)
+        # No one rank of FSDP has a model that it could score alone.
+        job = job if job.settings.is_sharded else replace(job, midway=self._midway)
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch, "checkpoint")
+            finetune(job, folder, log)
+            source, summary = checkpoint_source(folder, job.base), read_manifest(folder, "checkpoint")["summary"]
+            results = self._final.run(source.load_model(), source.load_tokenizer())
         worst = min(results.values("consistency").values())
         rise = results.values("perplexity")[None] / self._base_perplexity - 1
         outcome = {"worst_consistency": worst, "perplexity_rise": rise}
         for key, value in outcome.items():
             trial.set_user_attr(key, value)
-        metrics = flat_metrics(self._final.document(results, {})) | asdict(trained.summary) | outcome
-        run.log_metrics(trained.summary.updates, metrics)
+        metrics = flat_metrics(self._final.document(results, {})) | summary | outcome
+        run.log_metrics(summary["updates"], metrics)
         return objective_value(worst, rise, cell.config["tune"]["perplexity_limit"])
 
 
@@ -102,7 +119,10 @@ def tune(cell: Cell) -> list[Trial]:
     """Runs until the study has `tune.trials` trials, counting those of earlier runs."""
     options, settings = cell.config["tune"], cell.training()
     require(settings.regime != "none", "regime=none trains nothing, so there is nothing to tune.")
-    require(settings.devices == 1, "`parity tune` runs on one device. Set trainer.devices=1.")
+    require(
+        not torchrun(),
+        "`parity tune` starts its own ranks. Leave out torchrun, and set trainer.devices.",
+    )
     ranges, current = flatten(options["search"] or _RANGES[settings.regime]), flatten(cell.config)
     for key, bounds in ranges.items():
         if key not in current:
@@ -113,14 +133,14 @@ def tune(cell: Cell) -> list[Trial]:
     cell.base().load_tokenizer()
     tracker, corpus = Tracker(cell.config["tracking"]["experiment"]), cell.corpus_folder()
     assert corpus
-    identity = [cell.config | {"tune": options | {"trials": None}}, read_manifest(corpus, "corpus")["hashes"]]
+    identity = [_as_studied(cell.config), read_manifest(corpus, "corpus")["hashes"]]
     name = options["study"] or f"{cell.name}_{value_hash(identity)[:8]}"
     study = _open_study(name, settings.seed)
     if not study.trials and all(low <= (current[key] or 0) <= high for key, (low, high) in ranges.items()):
         study.enqueue_trial({key: current[key] for key in ranges})
 
     earlier = tracker.find("study", name)
-    with tracker.run(f"tune_{name}", resume=earlier) as parent:
+    with tracker.run(f"tune_{name}", resume=earlier and earlier.id) as parent:
         parent.tag("study", name)
         parent.log_config(cell.config)
         remaining = options["trials"] - len(study.get_trials(states=_ENDED))
@@ -133,6 +153,18 @@ def tune(cell: Cell) -> list[Trial]:
                 parent.log_metrics(len(trials), {"best_worst_consistency": trial.worst_consistency})
                 parent.tag("best_settings", trial.settings)
     return trials
+
+
+def _as_studied(config: dict[str, Any]) -> dict[str, Any]:
+    """A study is named for this. It leaves out what changes no trial, so that the name holds across releases."""
+    studied = {
+        section: {key: value for key, value in values.items() if f"{section}.{key}" not in _NOT_STUDIED}
+        if isinstance(values, dict)
+        else values
+        for section, values in config.items()
+        if section not in ("resume", "grid")
+    }
+    return studied | {"tune": config["tune"] | {"trials": None}}
 
 
 def _open_study(name: str, seed: int) -> optuna.Study:

@@ -1,13 +1,15 @@
 """Watching a run: its losses, its progress and its best weights."""
 
 import math
+import sys
 from collections.abc import Callable
 from typing import Any
 
 import torch
-from lightning import Callback, LightningModule, Trainer
+from lightning import Callback, Trainer
 
-from pronoun_parity.errors import ParityError
+from pronoun_parity.errors import ParityError, require
+from pronoun_parity.training.ranks import from_every_rank, whole
 
 # Takes the update's number and its metrics.
 Logger = Callable[[int, dict[str, float]], None]
@@ -17,61 +19,92 @@ class DivergedError(ParityError):
     """The loss is no longer a number."""
 
 
+class Agree(Callback):
+    """Ranks that differed would go on without a word, and average their gradients."""
+
+    def __init__(self, identity: str) -> None:
+        self._identity = identity
+
+    def on_fit_start(self, trainer: Trainer, module: Any) -> None:
+        require(
+            len(set(from_every_rank((self._identity, module.update), trainer))) == 1,
+            "The ranks differ in their settings, model, corpus or saved state. Run every node in one shared folder.",
+        )
+
+
 class Watch(Callback):
     """Reports each update's loss, and stops a run whose loss is no longer a number."""
 
     def __init__(self, log: Logger) -> None:
         self._log = log
         self._total = 0.0
+        self._history: list[tuple[int, dict[str, float]]] = []
 
-    def on_train_batch_end(
-        self, trainer: Trainer, module: LightningModule, outputs: Any, batch: Any, index: int
-    ) -> None:
+    def on_train_batch_end(self, trainer: Trainer, module: Any, outputs: Any, batch: Any, index: int) -> None:
         self._total += float(trainer.strategy.reduce(outputs["loss"].detach()))
-        _check_finite(self._total, trainer)
+        _check_finite(self._total, module.update)
         if (index + 1) % trainer.accumulate_grad_batches == 0:
-            self._log(trainer.global_step, {"train_loss": self._total})
+            self._report(module.update, {"train_loss": self._total})
             self._total = 0.0
 
-    def on_validation_end(self, trainer: Trainer, module: LightningModule) -> None:
+    def on_validation_end(self, trainer: Trainer, module: Any) -> None:
         loss = float(trainer.callback_metrics["validation_loss"])
-        _check_finite(loss, trainer)
-        self._log(trainer.global_step, {"validation_loss": loss})
+        _check_finite(loss, module.update)
+        self._report(module.update, {"validation_loss": loss})
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"history": self._history}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Reports it all again, because the last reports before a kill may not have been written."""
+        for update, metrics in state["history"]:
+            self._report(update, metrics)
+
+    def _report(self, update: int, metrics: dict[str, float]) -> None:
+        self._history.append((update, metrics))
+        self._log(update, metrics)
 
 
-def _check_finite(loss: float, trainer: Trainer) -> None:
+def _check_finite(loss: float, update: int) -> None:
     if not math.isfinite(loss):
         raise DivergedError(
-            f"The loss became {loss} at update {trainer.global_step}, so training stopped and saved nothing. "
+            f"The loss became {loss} at update {update}, so training stopped and saved nothing. "
             "Lower regime.learning_rate, or set trainer.precision=32-true."
         )
 
 
 class KeepBest(Callback):
-    """Ends a run with the trained weights that had the lowest validation loss."""
+    """The trained weights that had the lowest validation loss."""
 
     def __init__(self) -> None:
         self.loss = math.inf
         self.update = 0
-        self._weights: dict[str, torch.Tensor] = {}
+        self.weights: dict[str, torch.Tensor] = {}
 
-    def on_validation_end(self, trainer: Trainer, module: LightningModule) -> None:
+    def on_validation_end(self, trainer: Trainer, module: Any) -> None:
         loss = float(trainer.callback_metrics["validation_loss"])
         if loss < self.loss:
-            self.loss, self.update = loss, trainer.global_step
-            trained = ((name, weight) for name, weight in module.named_parameters() if weight.requires_grad)
-            self._weights = {name: weight.detach().to("cpu", copy=True) for name, weight in trained}
+            self.loss, self.update = loss, module.update
+            self.weights.clear()  # first, so that two copies never exist
+            self.weights |= {name: whole(weight).clone() for name, weight in module.trained_weights().items()}
 
-    def on_train_end(self, trainer: Trainer, module: LightningModule) -> None:
-        module.load_state_dict(self._weights, strict=False)
+    def state_dict(self) -> dict[str, Any]:
+        return {"loss": self.loss, "update": self.update, "weights": self.weights}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.loss, self.update, self.weights = state["loss"], state["update"], state["weights"]
 
 
-class ValidateLastUpdate(Callback):
-    """Without this, the updates after the last regular check could never be kept."""
+class ValidateEvery(Callback):
+    """Counts updates from the start of the whole run, and checks the last too, which could otherwise not be kept."""
 
-    def on_train_batch_end(self, trainer: Trainer, *_: object) -> None:
-        if trainer.global_step == trainer.max_steps:
-            trainer.val_check_batch = 1
+    def __init__(self, updates: int) -> None:
+        self._updates = updates
+
+    def on_train_batch_end(self, trainer: Trainer, module: Any, outputs: Any, batch: Any, index: int) -> None:
+        ends_update = (index + 1) % trainer.accumulate_grad_batches == 0
+        is_due = module.update % self._updates == 0 or module.update == len(module.updates)
+        trainer.val_check_batch = 1 if ends_update and is_due else sys.maxsize
 
 
 class CheckMidway(Callback):
@@ -81,7 +114,8 @@ class CheckMidway(Callback):
         self._check = check
 
     def on_validation_end(self, trainer: Trainer, module: Any) -> None:
-        if trainer.global_step < trainer.max_steps:
+        if module.update < len(module.updates) and trainer.is_global_zero:
             if module.rows:
                 module.rows.write_into(module.model)
-            self._check(trainer.global_step)
+            with torch.random.fork_rng(devices=[]):
+                self._check(module.update)

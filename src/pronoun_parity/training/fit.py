@@ -1,24 +1,27 @@
 """Runs the Lightning module."""
 
+import copy
 import logging
-import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import torch
 from lightning import Callback, Trainer, seed_everything
 from lightning.fabric.utilities.exceptions import MisconfigurationException
 from lightning.pytorch.callbacks import EarlyStopping
+from lightning.pytorch.plugins.environments import LightningEnvironment, TorchElasticEnvironment
+from lightning.pytorch.strategies import ModelParallelStrategy, Strategy
 
 from pronoun_parity.errors import ParityError, first_line
-from pronoun_parity.progress import progress
-from pronoun_parity.training.callbacks import CheckMidway, KeepBest, Logger, ValidateLastUpdate, Watch
+from pronoun_parity.machine import torchrun
+from pronoun_parity.progress import note, progress
+from pronoun_parity.training.callbacks import Agree, CheckMidway, KeepBest, Logger, ValidateEvery, Watch
 from pronoun_parity.training.memory import PeakMemory
 from pronoun_parity.training.module import PronounModule
-from pronoun_parity.training.settings import TrainingSettings
-
-_GRADIENT_NORM = 1.0
+from pronoun_parity.training.settings import ResumeSettings, TrainingSettings
+from pronoun_parity.training.state import SavedState
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,9 +30,11 @@ class Summary:
     best_update: int = 0
     best_validation_loss: float | None = None
     trained_parameters: int = 0
+    model_parameters: int = 0
     tokens: int = 0
     runtime_seconds: float = 0.0
     tokens_per_second: float = 0.0
+    device_hours: float = 0.0  # of all ranks together
     gpu_hours: float = 0.0
     peak_memory_gb: float = 0.0
     peak_gpu_memory_gb: float = 0.0
@@ -39,15 +44,27 @@ def uses_gpu(settings: TrainingSettings) -> bool:
     return settings.accelerator in ("gpu", "cuda") or (settings.accelerator == "auto" and torch.cuda.is_available())
 
 
-def fit(module: PronounModule, log: Logger | None = None, check: Callable[[int], None] | None = None) -> Summary:
-    """Trains, and leaves the best weights in `module.model`."""
-    settings, best = module.settings, KeepBest()
+def fit(
+    module: PronounModule,
+    log: Logger | None = None,
+    check: Callable[[int], None] | None = None,
+    *,
+    identity: str = "",
+    states: Path | None = None,
+    resume: ResumeSettings = ResumeSettings(),  # noqa: B008 (it is frozen)
+) -> Summary:
+    """Trains, and leaves the best weights in `module.model`. The folder `states` holds a file for each `identity`."""
+    settings, best, on_gpu = module.settings, KeepBest(), uses_gpu(module.settings)
     logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
+    logging.getLogger("lightning.fabric").setLevel(logging.ERROR)
     seed_everything(settings.seed, verbose=False)
-    if uses_gpu(settings) and torch.cuda.is_initialized():
+    if on_gpu and torch.cuda.is_initialized():
         torch.cuda.reset_peak_memory_stats()
-    # The output rows of unlikely tokens get gradients so small that a CPU slows tenfold on them.
-    torch.set_flush_denormal(True)
+    sizes = {
+        "trained_parameters": sum(weight.numel() for weight in module.trained_weights().values()),
+        "model_parameters": module.model.num_parameters(),
+    }
+    exported = copy.deepcopy(module.model) if settings.is_sharded else module.model
     with progress("Training", len(module.updates)) as advance, warnings.catch_warnings(), PeakMemory() as memory:
         warnings.filterwarnings("ignore", module="lightning")
 
@@ -58,28 +75,33 @@ def fit(module: PronounModule, log: Logger | None = None, check: Callable[[int],
                     log(update, metrics)
 
         stopping = EarlyStopping("validation_loss", patience=settings.patience, check_on_train_epoch_end=False)
-        trainer = _trainer(module, [Watch(report), best, stopping, *([CheckMidway(check)] if check else [])])
-        started = time.monotonic()
+        kept: dict[str, Callback] = {"watch": Watch(report), "best": best, "stopping": stopping}
+        state = SavedState(states and states / f"{identity[:16]}.pt", resume, kept)
+        module.first_update = state.first_update
+        trainer = _trainer(module, [Agree(identity), *kept.values(), state, *([CheckMidway(check)] if check else [])])
+        if state.first_update and trainer.is_global_zero:
+            note(f"Resuming after update {state.first_update} of {len(module.updates)}.")
+        # The output rows of unlikely tokens get gradients so small that a CPU slows tenfold on them.
+        torch.set_flush_denormal(True)
         try:
             trainer.fit(module)
         finally:
             torch.set_flush_denormal(False)
-        seconds = time.monotonic() - started
-    if module.rows:
-        module.rows.write_into(module.model)
-    module.model.eval()
-    tokens, on_gpu = module.tokens_seen(trainer.global_step), uses_gpu(settings)
+        seconds = state.seconds
+    module.finish(exported, best.weights)
+    tokens, device_hours = module.tokens_seen(module.update), trainer.world_size * seconds / 3600
     return Summary(
-        updates=trainer.global_step,
+        updates=module.update,
         best_update=best.update,
         best_validation_loss=best.loss,
-        trained_parameters=sum(weight.numel() for weight in module.parameters() if weight.requires_grad),
         tokens=tokens,
         runtime_seconds=seconds,
         tokens_per_second=tokens / seconds,
-        gpu_hours=on_gpu * settings.devices * seconds / 3600,
+        device_hours=device_hours,
+        gpu_hours=on_gpu * device_hours,
         peak_memory_gb=memory.gigabytes,
         peak_gpu_memory_gb=torch.cuda.max_memory_allocated() / 1e9 if on_gpu else 0.0,
+        **sizes,
     )
 
 
@@ -92,17 +114,18 @@ def _trainer(module: PronounModule, callbacks: list[Callback]) -> Trainer:
         return Trainer(
             accelerator="cpu" if settings.accelerator == "auto" and not uses_gpu(settings) else settings.accelerator,
             devices=settings.devices,
-            strategy="ddp" if settings.devices > 1 else "auto",
+            num_nodes=settings.nodes,
+            strategy=_strategy(settings),
+            # Inside a Slurm job, Lightning would otherwise wait for srun to start the other ranks.
+            plugins=TorchElasticEnvironment() if torchrun() else LightningEnvironment(),
             precision=automatic if settings.precision == "auto" else settings.precision,  # type: ignore[arg-type]
             # The whole run is one Lightning epoch: the module has laid out every update.
             max_epochs=1,
-            max_steps=total,
             use_distributed_sampler=False,
             accumulate_grad_batches=settings.accumulation,
-            val_check_interval=min(between_checks, total) * settings.accumulation,
-            gradient_clip_val=_GRADIENT_NORM,
             num_sanity_val_steps=0,
-            callbacks=[ValidateLastUpdate(), *callbacks],
+            inference_mode=not settings.is_sharded,  # FSDP cannot gather weights in it
+            callbacks=[ValidateEvery(between_checks), *callbacks],
             logger=False,
             enable_checkpointing=False,
             enable_progress_bar=False,
@@ -112,3 +135,9 @@ def _trainer(module: PronounModule, callbacks: list[Callback]) -> Trainer:
         raise ParityError(
             f"Cannot train as asked: {first_line(error)} Check trainer.accelerator, devices and precision."
         ) from error
+
+
+def _strategy(settings: TrainingSettings) -> Strategy | str:
+    if settings.is_sharded:
+        return ModelParallelStrategy(data_parallel_size=settings.ranks, tensor_parallel_size=1)
+    return "ddp" if settings.ranks > 1 else "auto"

@@ -6,6 +6,7 @@ import lightning
 import torch
 from torch.utils.data import DataLoader
 from transformers import PreTrainedModel
+from transformers.modeling_layers import GradientCheckpointingLayer
 
 from pronoun_parity.errors import require
 from pronoun_parity.tokenization.initial_rows import embedding_matrices
@@ -16,6 +17,7 @@ from pronoun_parity.training.rows import Rows
 from pronoun_parity.training.settings import TrainingSettings
 
 _WARMUP_SHARE = 0.05
+_GRADIENT_NORM = 1.0
 
 
 class PronounModule(lightning.LightningModule):
@@ -42,6 +44,11 @@ class PronounModule(lightning.LightningModule):
                 matrix.requires_grad_(True)
         # A frozen model is a fixed function: dropout would only add noise to the rows' gradients.
         model.train(rows is None)
+        if settings.gradient_checkpointing:
+            require(self._layers(), f"{type(model).__name__} has no gradient checkpointing.")
+            model.gradient_checkpointing_enable({"use_reentrant": False})
+            for layer in self._layers():
+                layer.training = True  # its own flag only: dropout has another
 
         self.updates_an_epoch = -(-len(train) // settings.batch_size)
         count = self.updates_an_epoch * (settings.epochs if settings.examples == "windows" else 1)
@@ -49,6 +56,36 @@ class PronounModule(lightning.LightningModule):
             tokens_an_update = settings.batch_size * train.lengths.double().mean()
             count = min(count, max(1, int(settings.max_tokens // tokens_an_update)))
         self.updates = shuffled_updates(len(train), updates=count, size=settings.batch_size, seed=settings.seed)
+        self.first_update = 0  # later, in a run that resumes
+
+    @property
+    def update(self) -> int:
+        """How many are done."""
+        return self.first_update + self.global_step
+
+    def trained_weights(self) -> dict[str, torch.Tensor]:
+        return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
+
+    def finish(self, model: PreTrainedModel, weights: dict[str, torch.Tensor]) -> None:
+        """Puts trained weights into `model`, which is this module's own or, under FSDP, an unsharded copy."""
+        self.model = model.eval()
+        self.load_state_dict(weights, strict=False)
+        if self.rows:
+            self.rows.write_into(model)
+        if self.settings.gradient_checkpointing:
+            model.gradient_checkpointing_disable()
+
+    def configure_model(self) -> None:
+        if self.settings.is_sharded:
+            from torch.distributed.fsdp import fully_shard, register_fsdp_forward_method
+
+            # The embedding matrices stay with the root, which gathers them for the whole of `loss`.
+            for part in (*self._layers(), self):
+                fully_shard(part, mesh=self.device_mesh["data_parallel"])  # type: ignore[index]
+            register_fsdp_forward_method(self, "loss")
+
+    def _layers(self) -> list[torch.nn.Module]:
+        return [part for part in self.model.modules() if isinstance(part, GradientCheckpointingLayer)]
 
     def tokens_seen(self, updates: int) -> int:
         return int(self._train.lengths[self.updates[:updates]].sum())
@@ -102,13 +139,13 @@ class PronounModule(lightning.LightningModule):
 
     def training_step(self, batch: Batch, index: int) -> torch.Tensor:
         # Lightning averages over micro-batches and devices, where the shares must add.
-        return self.loss(batch, self.global_step) * self.settings.accumulation * self.settings.devices
+        return self.loss(batch, self.update) * self.settings.accumulation * self.settings.ranks
 
     def validation_step(self, batch: Batch, index: int) -> None:
-        self.log("validation_loss", self.loss(batch) * self.settings.devices, batch_size=1, sync_dist=True)
+        self.log("validation_loss", self.loss(batch) * self.settings.ranks, batch_size=1, sync_dist=True)
 
     def train_dataloader(self) -> DataLoader[Batch]:
-        return self._loader(self._train, self.updates, self.settings.accumulation)
+        return self._loader(self._train, self.updates[self.first_update :], self.settings.accumulation)
 
     def val_dataloader(self) -> DataLoader[Batch]:
         settings, available = self.settings, len(self._validation)
@@ -117,11 +154,11 @@ class PronounModule(lightning.LightningModule):
         return self._loader(self._validation, shuffled_updates(available, updates=count, size=size, seed=0), 1)
 
     def _loader(self, examples: Examples, updates: torch.Tensor, parts: int) -> DataLoader[Batch]:
-        batches = Batches(examples, updates, parts=parts, rank=self.global_rank, devices=self.settings.devices)
+        batches = Batches(examples, updates, parts=parts, rank=self.global_rank, devices=self.settings.ranks)
         return DataLoader(batches, batch_size=None)
 
     def configure_optimizers(self) -> Any:
-        trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
+        trained = self.trained_weights().values()
         output = [matrix for matrix in embedding_matrices(self.model)[1:] if matrix.requires_grad]
         output_rate = self.settings.output_learning_rate or self.settings.learning_rate
         groups: list[dict[str, Any]] = [
@@ -134,13 +171,18 @@ class PronounModule(lightning.LightningModule):
             # The first updates' large gradients must not slow the rest of a short run.
             betas=(0.9, 0.95 if self.rows else 0.999),
             weight_decay=self.settings.weight_decay,
-            # Lightning cannot clip the gradients of a fused optimizer under mixed precision.
-            fused=self.trainer.precision == "32-true" and self.device.type in ("cpu", "cuda"),
+            fused=self.device.type in ("cpu", "cuda"),
         )
         total = len(self.updates)
         warmup = max(1, round(_WARMUP_SHARE * total))
         schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda n: min((n + 1) / warmup, 1 - n / total))
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
+        """Lightning cannot clip for a fused optimizer under FP16, because it leaves the gradients scaled."""
+        if scaler := getattr(self.trainer.precision_plugin, "scaler", None):
+            scaler.unscale_(optimizer)
+        torch.nn.utils.clip_grad_norm_(self.trained_weights().values(), _GRADIENT_NORM)
 
 
 @torch.no_grad()

@@ -6,6 +6,7 @@ from pronoun_parity.errors import require, unknown
 
 REGIMES = ("none", "full", "lexical", "rows")
 EXAMPLES = ("windows", "passages")
+STRATEGIES = ("ddp", "fsdp")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +22,14 @@ class RowSettings:
     anchor_tokens: int = 20_000
     input_gain: float = 35.0  # an input row's step, in typical entries for each unit of learning rate
     common_frequency: float | None = 1.5e-4  # input rows of tokens more frequent than this move less
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResumeSettings:
+    """How often a run saves its state. This changes no result."""
+
+    seconds: float = 60
+    updates: int | None = None  # if set, in place of `seconds`
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +54,10 @@ class TrainingSettings:
     validation_examples: int | None = None
     patience: int = 2
     accelerator: str = "auto"
-    devices: int = 1
+    devices: int = 1  # of each node
+    nodes: int = 1  # torchrun sets this
+    strategy: str = "ddp"  # for several devices
+    gradient_checkpointing: bool = False
     precision: str = "auto"  # FP16 mixed on a GPU, float32 elsewhere
     seed: int = 0
     rows: RowSettings = field(default_factory=RowSettings)
@@ -55,8 +67,10 @@ class TrainingSettings:
             raise unknown("regime", self.regime, REGIMES)
         if self.examples not in EXAMPLES:
             raise unknown("kind of examples", self.examples, EXAMPLES)
+        if self.strategy not in STRATEGIES:
+            raise unknown("strategy", self.strategy, STRATEGIES)
         counts = ("epochs", "max_tokens", "batch_size", "micro_batch_size", "validations", "validation_examples")
-        for name in (*counts, "patience", "devices"):
+        for name in (*counts, "patience", "devices", "nodes"):
             value = getattr(self, name)
             require(value is None or value >= 1, f"{name} must be at least 1, and is {value}.")
         for name in ("declarations", "written", "two_people", "silent"):
@@ -67,9 +81,18 @@ class TrainingSettings:
         require(self.seed >= 0, "The seed must be 0 or more.")
         require(self.examples == "windows" or self.max_tokens, "Passages are drawn without end: set max_tokens.")
         require(
-            self.batch_size % self.devices == 0,
-            f"batch_size ({self.batch_size}) must be a multiple of devices ({self.devices}).",
+            self.batch_size % self.ranks == 0,
+            f"batch_size ({self.batch_size}) must be a multiple of devices ({self.ranks}).",
         )
+        require(not (self.is_sharded and self.regime == "rows"), "`rows` trains too little to shard. Use strategy=ddp.")
+
+    @property
+    def ranks(self) -> int:
+        return self.devices * self.nodes
+
+    @property
+    def is_sharded(self) -> bool:
+        return self.strategy == "fsdp" and self.ranks > 1
 
     @property
     def has_teacher(self) -> bool:
@@ -78,7 +101,7 @@ class TrainingSettings:
     @property
     def accumulation(self) -> int:
         """The fewest equal micro-batches that make one device's share of an update."""
-        share = self.batch_size // self.devices
+        share = self.batch_size // self.ranks
         return next(n for n in range(1, share + 1) if share % n == 0 and share // n <= self.micro_batch_size)
 
 

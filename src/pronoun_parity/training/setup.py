@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import torch
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
@@ -17,15 +18,13 @@ from pronoun_parity.tokenization.initial_rows import (
 )
 from pronoun_parity.tokenization.parity import pieces, with_parity
 from pronoun_parity.training.anchor import Anchor
-from pronoun_parity.training.examples import Examples, Rivals, passage_examples, window_examples
+from pronoun_parity.training.examples import Examples, Rivals, passage_examples
 from pronoun_parity.training.module import PronounModule
 from pronoun_parity.training.passages import corpus_frames, draw_passages
 from pronoun_parity.training.rows import Rows, family_tokens
 from pronoun_parity.training.settings import TrainingSettings
 from pronoun_parity.training.teacher import Teacher
-
-# A part of the corpus: each document with the family that it was rewritten to, if it was.
-Documents = Sequence[tuple[str, Family | None]]
+from pronoun_parity.training.windows import Documents, window_examples
 
 _ORDINARY_DOCUMENTS, _ORDINARY_WINDOW = 2000, 128
 _TOKENS_A_PASSAGE = 64  # more than their mean
@@ -54,7 +53,9 @@ def build_module(
     families: Sequence[Family],
     parts: Mapping[str, Documents],
     settings: TrainingSettings,
+    windows: Path | None = None,
 ) -> tuple[PronounModule, PreTrainedTokenizerBase]:
+    """`windows` is a folder for the tokens of this corpus alone."""
     pool = distinct([*FAMILIAR, *families])
     limit = context_length(model) or settings.window
     require(settings.window <= limit, f"window is {settings.window}, and the model reads only {limit} tokens.")
@@ -67,7 +68,7 @@ def build_module(
 
     rivals = Rivals(tokenizer, pool)
     train, validation = (
-        _examples(part, parts[part], tokenizer, rivals, pool, settings) for part in ("train", "validation")
+        _examples(part, parts[part], tokenizer, rivals, pool, settings, windows) for part in ("train", "validation")
     )
     rows = None
     if settings.regime == "rows":
@@ -83,9 +84,10 @@ def _examples(
     rivals: Rivals,
     pool: Sequence[Family],
     settings: TrainingSettings,
+    windows: Path | None,
 ) -> Examples:
     if settings.examples == "windows":
-        return window_examples(documents, tokenizer, rivals, settings)
+        return window_examples(documents, tokenizer, rivals, settings, windows and windows / part)
     frames = corpus_frames([text for text, _ in documents], settings.seed) if settings.written < 1 else []
     passages = draw_passages(frames, pool, settings, random.Random(f"{settings.seed}:{part}"))
     tokens = settings.max_tokens if part == "train" else (settings.validation_examples or 256) * _TOKENS_A_PASSAGE

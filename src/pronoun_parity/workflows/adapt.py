@@ -17,7 +17,7 @@ from pronoun_parity.tokenization.parity import with_parity
 from pronoun_parity.training.settings import TrainingSettings
 from pronoun_parity.workflows.corpus import prepare
 from pronoun_parity.workflows.evaluate import Evaluation
-from pronoun_parity.workflows.finetune import Job, train
+from pronoun_parity.workflows.finetune import Job, forget_states, train
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def adapt(
         note("Measuring the base model.")
         before = evaluation.run(base.load_model(), base_tokenizer)
         note("Training the pronouns' rows.")
-        trained = train(job)
+        trained = train(job, destination=folder)
         with atomic_folder(folder, "checkpoint", overwrite=overwrite) as temporary:
             trained.save(temporary)
             note("Measuring the adapted model.")
@@ -71,4 +71,5 @@ def adapt(
             )
             card = model_card(adapted.manifest, adapted.before, adapted.after, after.generations)
             (temporary / "README.md").write_text(card, encoding="utf-8")
+    forget_states(folder)
     return adapted

@@ -10,6 +10,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from pronoun_parity.corpora.mix import Mix
 from pronoun_parity.corpora.sources import Corpus
 from pronoun_parity.errors import ParityError, require
 from pronoun_parity.progress import progress
@@ -40,7 +41,7 @@ class Augmentation:
         require(0 <= self.split <= 100, f"split is a percentage, so it must be from 0 to 100, not {self.split}.")
 
 
-def prepare(corpus: Corpus, seed: int, folder: Path) -> None:
+def prepare(corpus: Corpus | Mix, seed: int, folder: Path) -> None:
     """Keeps each distinct document that has a binary pronoun, and divides them 80/10/10."""
     pronoun = word_pattern(BINARY)
     kept: dict[str, None] = {}
@@ -84,7 +85,7 @@ def augment(prepared: Path, augmentation: Augmentation, folder: Path) -> None:
     _write(folder, parts, _augmentation(prepared, augmentation), source=source)
 
 
-def find_or_build(corpus: Corpus, seed: int, augmentation: Augmentation | None, root: Path) -> Path:
+def find_or_build(corpus: Corpus | Mix, seed: int, augmentation: Augmentation | None, root: Path) -> Path:
     """A corpus under `root` with these inputs and settings, whether DVC or an earlier sweep made it."""
     root.mkdir(parents=True, exist_ok=True)
     with FileLock(root / ".lock"):
@@ -99,11 +100,19 @@ def find_or_build(corpus: Corpus, seed: int, augmentation: Augmentation | None, 
         return augmented
 
 
-def read_documents(folder: Path, part: str) -> list[tuple[str, Family | None]]:
-    return [(row["text"], row["family"] and parse_family(row["family"])) for row in _read_part(folder, part)]
+@dataclass(frozen=True)
+class Part:
+    """Each document with the family that it was rewritten to. The file is read anew on each pass."""
+
+    folder: Path
+    name: str
+
+    def __iter__(self) -> Iterator[tuple[str, Family | None]]:
+        for row in _read_part(self.folder, self.name):
+            yield row["text"], row["family"] and parse_family(row["family"])
 
 
-def _preparation(corpus: Corpus, seed: int) -> dict[str, Any]:
+def _preparation(corpus: Corpus | Mix, seed: int) -> dict[str, Any]:
     return {"inputs": corpus.fingerprint(), "field": corpus.field, "seed": seed}
 
 

@@ -59,10 +59,16 @@ class Evaluation:
             **asdict(self.settings),
             "pool": [family.name for family in self._pool],
             "forms": {family.name: family.spec for family in self._pool},
-            "items_hash": value_hash([(item.before, item.answer, item.after) for item in self._items]),
+            "items_hash": self._items_hash(),
             "results": [asdict(row) for row in results.rows],
             "confusion": results.confusion,
         }
+
+    def identity(self) -> str:
+        """Of all that decides the results, but for the model."""
+        ordinary = self._ordinary and self._ordinary.fingerprint()
+        has_tango = "generation" in self.settings.chosen_measures and bool(source("tango").find())
+        return value_hash([asdict(self.settings), self._items_hash(), ordinary, has_tango])
 
     def save(self, results: Results, model: dict[str, Any], folder: Path) -> dict[str, Any]:
         document = self.document(results, model)
@@ -70,6 +76,9 @@ class Evaluation:
         write_records(folder / "predictions.jsonl", results.predictions)
         write_records(folder / "generations.jsonl", results.generations)
         return document
+
+    def _items_hash(self) -> str:
+        return value_hash([(item.before, item.answer, item.after) for item in self._items])
 
     def _add_predictions(self, results: Results, predictions: list[choices.Prediction], metrics: list[str]) -> None:
         results.predictions += [prediction.as_record() for prediction in predictions]

@@ -1,32 +1,27 @@
 """Fine-tune a model on a prepared corpus, and export it as an ordinary transformers folder."""
 
-import json
-import pickle
-import subprocess
-import sys
-import tempfile
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+import shutil
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-from pronoun_parity.errors import ParityError, unknown
+from pronoun_parity.errors import unknown
+from pronoun_parity.evaluation.settings import EvaluationSettings
 from pronoun_parity.models import ModelSource
 from pronoun_parity.pronouns import parse_families
-from pronoun_parity.storage import atomic_folder, read_manifest, write_manifest
+from pronoun_parity.storage import atomic_folder, read_manifest, remove_leftovers, value_hash, write_manifest
 from pronoun_parity.tokenization.parity import TOKENIZERS, save_tokenizer
 from pronoun_parity.training.callbacks import Logger
 from pronoun_parity.training.fit import Summary, fit, uses_gpu
-from pronoun_parity.training.settings import TrainingSettings
+from pronoun_parity.training.settings import ResumeSettings, TrainingSettings
 from pronoun_parity.training.setup import apply_tokenizer, build_module
-from pronoun_parity.workflows.corpus import read_documents
+from pronoun_parity.workflows.corpus import Part
+from pronoun_parity.workflows.evaluate import Evaluation
 from pronoun_parity.workflows.patch import PATCH_FILE, Patch
 
-MESSAGE_MARK = "parity-worker:"
-# Looks at a model in the course of training, after the given update.
-Check = Callable[[int, PreTrainedModel, PreTrainedTokenizerBase], None]
+MIDWAY_METRIC = "worst_consistency"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +31,8 @@ class Job:
     pronouns: str
     corpus: Path | None  # None if nothing is trained
     settings: TrainingSettings
+    resume: ResumeSettings = field(default_factory=ResumeSettings)
+    midway: EvaluationSettings | None = None  # logs MIDWAY_METRIC at each validation but the last
 
     def __post_init__(self) -> None:
         if self.tokenizer not in TOKENIZERS:
@@ -56,6 +53,10 @@ class Job:
             "summary": asdict(summary),
         }
 
+    def identity(self) -> str:
+        """Of all that decides the weights."""
+        return value_hash(self.manifest(Summary()))
+
 
 @dataclass(frozen=True)
 class Trained:
@@ -75,34 +76,47 @@ class Trained:
             self.patch.save(folder / PATCH_FILE, manifest)
         write_manifest(folder, "checkpoint", **manifest)
 
+    def export(self, folder: Path) -> None:
+        remove_leftovers(folder)
+        with atomic_folder(folder, "checkpoint") as temporary:
+            self.save(temporary)
+        forget_states(folder)
 
-def train(job: Job, log: Logger | None = None, check: Check | None = None) -> Trained:
-    """In this process. With several devices, only the worker module may call this."""
+
+def train(job: Job, log: Logger | None = None, destination: Path | None = None) -> Trained:
+    """This process's rank of the job. With a `destination`, the run saves its state beside that, and resumes."""
     # Weights train in float32. With several devices, Lightning moves them to each rank's own.
-    on_one_gpu = uses_gpu(job.settings) and job.settings.devices == 1
+    on_one_gpu = uses_gpu(job.settings) and job.settings.ranks == 1
     source = replace(job.base, dtype="float32", device="cuda" if on_one_gpu else "cpu")
     model, base_tokenizer = source.load_model(), source.load_tokenizer()
     families, settings = parse_families(job.pronouns), job.settings
     if settings.regime == "none" or job.corpus is None:
         tokenizer, _ = apply_tokenizer(model, base_tokenizer, job.tokenizer, families, settings.seed)
-        return Trained(job, model, tokenizer, Summary())
+        return Trained(job, model, tokenizer, Summary(model_parameters=model.num_parameters()))
 
     patch = Patch.for_base(model, base_tokenizer) if settings.regime == "rows" else None
-    parts = {part: read_documents(job.corpus, part) for part in ("train", "validation")}
-    module, tokenizer = build_module(model, base_tokenizer, job.tokenizer, families, parts, settings)
-    summary = fit(module, log, (lambda update: check(update, model, tokenizer)) if check else None)
+    parts = {part: Part(job.corpus, part) for part in ("train", "validation")}
+    windows = job.corpus.parent / "windows" / value_hash(read_manifest(job.corpus, "corpus")["hashes"])[:12]
+    module, tokenizer = build_module(model, base_tokenizer, job.tokenizer, families, parts, settings, windows)
+
+    def check(update: int) -> None:
+        if job.midway and log:
+            results = Evaluation(job.midway).run(model, tokenizer)
+            log(update, {MIDWAY_METRIC: min(results.values("consistency").values())})
+
+    states = destination and _states_beside(destination)
+    summary = fit(module, log, job.midway and check, identity=job.identity(), states=states, resume=job.resume)
     if patch and module.rows:
         patch = patch.with_changes(model, base_tokenizer, tokenizer, module.rows.ids.tolist())
-    return Trained(job, model, tokenizer, summary, patch)
+    return Trained(job, module.model, tokenizer, summary, patch)
 
 
-def finetune(job: Job, folder: Path, log: Logger) -> None:
-    """Trains and writes the checkpoint, on any number of devices."""
-    with atomic_folder(folder, "checkpoint") as temporary:
-        if job.settings.devices > 1 and job.settings.regime != "none":
-            _run_worker(job, temporary, log)
-        else:
-            train(job, log).save(temporary)
+def forget_states(destination: Path) -> None:
+    shutil.rmtree(_states_beside(destination), ignore_errors=True)
+
+
+def _states_beside(destination: Path) -> Path:
+    return destination.resolve().with_name(f".{destination.resolve().name}.resume")
 
 
 def checkpoint_source(folder: Path, like: ModelSource) -> ModelSource:
@@ -111,21 +125,3 @@ def checkpoint_source(folder: Path, like: ModelSource) -> ModelSource:
     if (folder / "config.json").exists():
         return replace(like, id=str(folder), revision=None)
     return replace(like, id=base["model"])
-
-
-def _run_worker(job: Job, folder: Path, log: Logger) -> None:
-    """Lightning starts other ranks by running the command line again, which under Hydra would replay the sweep."""
-    failure = "A training process died. Its own message is above."
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch) / "job.pickle"
-        path.write_bytes(pickle.dumps(job))
-        command = [sys.executable, "-m", "pronoun_parity.workflows.worker", str(path), str(folder)]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as worker:
-            for line in worker.stdout or ():
-                if line.startswith(MESSAGE_MARK):
-                    message = json.loads(line.removeprefix(MESSAGE_MARK))
-                    failure = message.get("error", failure)
-                    if "metrics" in message:
-                        log(message["update"], message["metrics"])
-    if worker.returncode:
-        raise ParityError(failure)

@@ -9,20 +9,27 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache
+from typing import Protocol, TypeVar
 
 from pronoun_parity.errors import ParityError
 from pronoun_parity.rewriting.edits import Edit
 from pronoun_parity.rewriting.rewriter import edit_texts
-from pronoun_parity.workflows.rewrite.batches import Batch
 from pronoun_parity.workflows.rewrite.settings import RewriteSettings
 
+
+class HasTexts(Protocol):
+    @property
+    def texts(self) -> list[str]: ...
+
+
+Batch = TypeVar("Batch", bound=HasTexts)
 Edited = tuple[Batch | None, list[list[Edit]]]
 
 _BATCHES_AHEAD = 2  # for each worker; this bounds memory
 _rewriter = cache(RewriteSettings.build)
 
 
-def edit_batches(batches: Iterable[Batch | None], settings: RewriteSettings, workers: int) -> Iterator[Edited]:
+def edit_batches(batches: Iterable[Batch | None], settings: RewriteSettings, workers: int) -> Iterator[Edited[Batch]]:
     """A None passes through, so that it can mark the end of a shard."""
     if workers == 1:
         rewriter = settings.build()
@@ -30,7 +37,7 @@ def edit_batches(batches: Iterable[Batch | None], settings: RewriteSettings, wor
         return
     waiting: deque[tuple[Batch | None, Future[list[list[Edit]]]]] = deque()
 
-    def take(leaving: int) -> Iterator[Edited]:
+    def take(leaving: int) -> Iterator[Edited[Batch]]:
         while len(waiting) > leaving:
             batch, future = waiting.popleft()
             yield batch, future.result()

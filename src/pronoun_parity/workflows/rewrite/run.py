@@ -94,7 +94,7 @@ def _remove_leftovers(path: Path) -> None:
 
 def _write_shard(
     shard: Shard,
-    edited: Iterator[Edited],
+    edited: Iterator[Edited[Batch]],
     settings: RewriteSettings,
     log: IO[str] | None,
     show: Show | None,

@@ -1,0 +1,3 @@
+name: small-heap
+source: small-heap
+field: text

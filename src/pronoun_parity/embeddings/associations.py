@@ -1,0 +1,36 @@
+"""How some words lie between two groups. RND, RIPA and MAC take the vectors as they are, as WEFE does."""
+
+import numpy as np
+from scipy.stats import rankdata
+
+from pronoun_parity.embeddings.vectors import unit
+
+
+def pearson(first: np.ndarray, second: np.ndarray) -> float | None:
+    """None if either does not vary."""
+    return float(np.corrcoef(first, second)[0, 1]) if np.ptp(first) > 0 and np.ptp(second) > 0 else None
+
+
+def spearman(first: np.ndarray, second: np.ndarray) -> float | None:
+    return pearson(rankdata(first), rankdata(second))
+
+
+def ect(first: np.ndarray, second: np.ndarray, words: np.ndarray) -> float | None:
+    """The Embedding Coherence Test (Dev and Phillips 2019): 1 if both groups' means rank the words alike."""
+    return spearman(*(unit(words) @ unit(group.mean(axis=0)) for group in (first, second)))
+
+
+def rnd(first: np.ndarray, second: np.ndarray, words: np.ndarray) -> float:
+    """Relative norm distance (Garg et al. 2018): negative if the words are nearer to the first group."""
+    to_first, to_second = (np.linalg.norm(words - group.mean(axis=0), axis=1) for group in (first, second))
+    return float((to_first - to_second).mean())
+
+
+def ripa(first: np.ndarray, second: np.ndarray, words: np.ndarray) -> float:
+    """Relational inner product association (Ethayarajh et al. 2019) of paired rows: positive towards the first."""
+    return float((words @ unit(first - second).T).mean())
+
+
+def mac(first: np.ndarray, second: np.ndarray, words: np.ndarray) -> float:
+    """Mean average cosine distance (Manzini et al. 2019): 1 if the words are related to neither group."""
+    return float((1 - unit(np.concatenate([first, second])) @ unit(words).T).mean())

@@ -1,0 +1,42 @@
+"""Word vectors in memory, and how a listed word finds its row."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+# An uncased file can still have a few keys such as "Unknown".
+_CAPITALISED_SHARE_OF_CASED = 0.001
+
+
+class Vectors:
+    """Of two rows for one key, the first counts. A row of zeros has no direction, so its word is missing."""
+
+    def __init__(self, words: Sequence[str], matrix: np.ndarray) -> None:
+        self.words, self.matrix = words, matrix
+        self.index: dict[str, int] = {}
+        for row in np.flatnonzero(matrix.any(axis=1)).tolist():
+            self.index.setdefault(words[row], row)
+        self.is_cased = sum(map(str.istitle, words)) > len(words) * _CAPITALISED_SHARE_OF_CASED
+
+    def row(self, word: str) -> int | None:
+        """Only uncased vectors fold case: among cased ones, "bill" is not the name "Bill"."""
+        for key in (word, word.replace(" ", "_")):
+            if key in self.index:
+                return self.index[key]
+            if not self.is_cased and key.lower() in self.index:
+                return self.index[key.lower()]
+        return None
+
+    def __contains__(self, word: str) -> bool:
+        return self.row(word) is not None
+
+    def rows(self, words: Iterable[str]) -> list[int]:
+        return [row for row in map(self.row, words) if row is not None]
+
+    def __getitem__(self, words: Iterable[str]) -> np.ndarray:
+        return self.matrix[self.rows(words)].astype(np.float64)
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return vectors / np.where(lengths == 0, 1, lengths)

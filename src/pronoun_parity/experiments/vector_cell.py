@@ -1,0 +1,30 @@
+"""One cell of the study of word vectors: a composed configuration as the library's own settings."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pronoun_parity.embeddings.word2vec import Word2VecSettings
+from pronoun_parity.experiments.typed import build, build_corpus
+from pronoun_parity.workflows.embed import Embedding
+
+
+@dataclass(frozen=True)
+class VectorCell:
+    config: dict[str, Any]
+
+    @property
+    def name(self) -> str:
+        return f"{self.config['corpus']['name']}_{self.config['variant']}_seed{self.config['seed']}"
+
+    def varied(self, **values: Any) -> "VectorCell":
+        return VectorCell(self.config | values)
+
+    def embedding(self) -> Embedding:
+        config = self.config
+        settings = build(Word2VecSettings, **config["word2vec"], seed=config["seed"])
+        return Embedding(
+            corpus=build_corpus(config["corpus"]),
+            variant=config["variant"],
+            settings=settings,
+            lists=config["debias"]["lists"],
+        )

@@ -1,0 +1,92 @@
+"""`parity embed`: an MLflow run for each variant and seed, and one that compares them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pronoun_parity.experiments.config import EMBED, flatten
+from pronoun_parity.experiments.sweep import Outcome, Study
+from pronoun_parity.experiments.tracking import Run, Tracker
+from pronoun_parity.experiments.vector_cell import VectorCell
+from pronoun_parity.progress import note
+from pronoun_parity.reporting.metrics import audit_metrics, study_metrics
+from pronoun_parity.storage import atomic_folder, read_manifest, value_hash, write_json, write_manifest
+from pronoun_parity.workflows.audit import compare_variants
+
+STUDY_FILE = "study.json"
+
+
+class Member(NamedTuple):
+    cell: VectorCell
+    vectors: Path
+
+
+def _run_cell(cell: VectorCell, _folder: Path) -> Outcome:
+    note(f"Running {cell.name}")
+    tracker = Tracker(cell.config["tracking"]["experiment"])
+    with tracker.recording_failure(cell.name, lambda run: _describe(cell, run)):
+        vectors = cell.embedding().find_or_build(Path(cell.config["paths"]["data"]))
+    _record(tracker, Member(cell, vectors))
+    return {"config": cell.config, "vectors": str(vectors)}
+
+
+STUDY = Study(EMBED, VectorCell, _run_cell)
+
+
+def compare_outcomes(outcomes: Sequence[Outcome]) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """Cells that differ in nothing but variant and seed are compared, in a folder beside the last one's."""
+    groups: dict[str, list[Outcome]] = defaultdict(list)
+    for outcome in outcomes:
+        if "vectors" in outcome:
+            groups[value_hash(outcome["config"] | {"variant": None, "seed": None})].append(outcome)
+    for group in groups.values():
+        folder = Path(group[-1]["folder"], "audit")
+        yield folder, compare([Member(VectorCell(one["config"]), Path(one["vectors"])) for one in group], folder)
+
+
+def compare(members: Sequence[Member], folder: Path) -> dict[str, Any]:
+    """Only now can the cells be measured, since they are tested on the words that all of them have."""
+    config = members[0].cell.config
+    tracker, document = Tracker(config["tracking"]["experiment"]), compare_variants([m.vectors for m in members])
+    hashes = sorted(read_manifest(member.vectors, "vectors")["hash"] for member in members)
+    with atomic_folder(folder, "study") as temporary:
+        write_json(temporary / STUDY_FILE, document)
+        write_manifest(temporary, "study", vectors=hashes)
+    if tracker.find("comparison", value_hash(hashes)):
+        return document
+    for member in members:
+        rows = document["audits"][str(member.cell.config["seed"])]["results"]
+        with tracker.run(member.cell.name, resume=_record(tracker, member)) as run:
+            run.log_metrics(0, audit_metrics(row for row in rows if row["vectors"] == member.cell.config["variant"]))
+    with tracker.run(f"{config['corpus']['name']}_comparison") as run:
+        run.log_parameters(_parameters(members[0].cell) | {"variant": "all", "seed": document["seeds"]})
+        run.log_metrics(0, study_metrics(document, intervals=True))
+        run.log_folder(folder, "study")
+        run.tag("comparison", value_hash(hashes))
+    return document
+
+
+def _record(tracker: Tracker, member: Member) -> str:
+    """The run of these vectors, made now if they have none."""
+    manifest = read_manifest(member.vectors, "vectors")
+    if earlier := tracker.find("vectors", manifest["hash"]):
+        return earlier.id
+    with tracker.run(member.cell.name) as run:
+        _describe(member.cell, run)
+        run.log_parameters({"hash.text": manifest["text"]["hash"]})
+        sizes = {"tokens": manifest["text"]["tokens"], "vocabulary": manifest["words"]}
+        run.log_metrics(0, sizes | {"runtime_seconds": manifest["runtime_seconds"]})
+        run.log_folder(member.vectors, "vectors")
+        run.tag("vectors", manifest["hash"])
+    return run.id
+
+
+def _describe(cell: VectorCell, run: Run) -> None:
+    run.log_parameters(_parameters(cell))
+    run.log_config(cell.config)
+
+
+def _parameters(cell: VectorCell) -> dict[str, Any]:
+    flat = flatten({key: cell.config[key] for key in ("variant", "seed", "corpus", "word2vec", "debias")})
+    return {"corpus": flat.pop("corpus.name")} | flat

@@ -1,0 +1,23 @@
+"""The machine that we run on."""
+
+import os
+from typing import NamedTuple
+
+
+class Rank(NamedTuple):
+    number: int
+    devices: int  # of each node
+    nodes: int
+
+
+def torchrun() -> Rank | None:
+    """This process's place, if torchrun started it with others."""
+    if "TORCHELASTIC_RUN_ID" not in os.environ or os.environ["WORLD_SIZE"] == "1":
+        return None
+    number, devices, ranks = (int(os.environ[name]) for name in ("RANK", "LOCAL_WORLD_SIZE", "WORLD_SIZE"))
+    return Rank(number, devices, ranks // devices)
+
+
+def cores() -> int:
+    """Those that this process may use, which on a cluster are not all."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,110 @@
+"""Audits of word vectors as tables."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pronoun_parity.reporting.table import MISSING, Table
+
+Document = dict[str, Any]
+Row = dict[str, Any]
+
+# The five that Bartl and Leavy compare.
+GENDER_TESTS = ("W6-paper", "W7-paper", "W8-paper", "WA", "WB")
+LABELS = {
+    "statistic": "statistic",
+    "effect_size": "effect size",
+    "p_value": "p",
+    "ect": "ECT, groups' means",
+    "ect_topics": "ECT, topics' means",
+    "rnd": "RND",
+    "ripa": "RIPA",
+    "mac": "MAC",
+    "kmeans_accuracy": "K-means accuracy",
+    "svm_accuracy": "SVM accuracy",
+    "pearson": "Pearson",
+    "spearman": "Spearman",
+}
+_SECTIONS = {
+    "WEAT": ("statistic", "effect_size", "p_value"),
+    "Embedding coherence": ("ect", "ect_topics"),
+    "Topics between the two groups": ("rnd", "ripa", "mac"),
+    "Gender probes": ("kmeans_accuracy", "svm_accuracy"),
+    "Quality": ("pearson", "spearman"),
+}
+_WORDS_NAMED = 12
+
+
+def audit_tables(document: Document) -> Iterator[Table]:
+    """A line for each test and set of vectors."""
+    several = len(document["vectors"]) > 1
+    for title, metrics in _SECTIONS.items():
+        body = []
+        for (test, topic, name), rows in _grouped(document, metrics, "vectors").items():
+            reasons = dict.fromkeys(row["reason"] for row in rows.values() if row["reason"])
+            cells = [_number(rows[metric]) for metric in metrics]
+            count = str(rows[metrics[0]]["n"])
+            body.append([_test_label(document, test, topic), *[name] * several, *cells, count, "; ".join(reasons)])
+        if body:
+            yield Table(title, ["test", *["vectors"] * several, *map(LABELS.__getitem__, metrics), "n", ""], body)
+    if missing := list(_missing_words(document)):
+        title = "Missing words" + ", left out for all of the vectors" * several
+        yield Table(title, ["test", "vectors", "count", "words"], missing)
+
+
+def study_tables(document: Document) -> Iterator[Table]:
+    """Each variant's mean across seeds, beside its difference from the original."""
+    variants = list(dict.fromkeys(row["vectors"] for row in document["results"]))
+    compared = [v for v in variants if any(row["difference"] for row in document["results"] if row["vectors"] == v)]
+    header = ["test", "measure", *variants, *(f"{variant} − original" for variant in compared)]
+    for title, metrics in _SECTIONS.items():
+        body = [
+            [
+                _test_label(document, test, topic),
+                LABELS[metric],
+                *(_estimate(rows.get(variant)) for variant in variants),
+                *(_change(rows.get(variant, {}).get("difference")) for variant in compared),
+            ]
+            for (test, topic, metric), rows in _grouped(document, metrics, "metric").items()
+        ]
+        yield Table(f"{title}: mean of {len(document['seeds'])} seed(s), with 95% intervals", header, body)
+
+
+def _grouped(document: Document, metrics: tuple[str, ...], line: str) -> dict[tuple[str, str | None, str], Row]:
+    """Lines by test, topic and `line`. A line holds its rows by whichever of vectors and metric is left."""
+    column = "metric" if line == "vectors" else "vectors"
+    lines: dict[tuple[str, str | None, str], Row] = {}
+    for row in document["results"]:
+        if row["metric"] in metrics:
+            lines.setdefault((row["test"], row["topic"], row[line]), {})[row[column]] = row
+    return lines
+
+
+def _test_label(document: Document, test: str, topic: str | None) -> str:
+    return f"{test} ({topic or document['tests'][test]['title']})"
+
+
+def _number(row: Row) -> str:
+    if row["value"] is None:
+        return MISSING
+    if row["metric"] == "p_value":
+        return f"{row['value']:.3g}" + " (sampled)" * (not row["exact"])
+    return f"{row['value']:z.4f}"
+
+
+def _estimate(row: Row | None, sign: str = "") -> str:
+    if row is None or row["value"] is None:
+        return row["reason"].partition(":")[0] if row else MISSING
+    bounds = "" if row["low"] is None else f" [{row['low']:z.3f}, {row['high']:z.3f}]"
+    return f"{row['value']:{sign}z.3f}{bounds}"
+
+
+def _change(difference: Row | None) -> str:
+    return f"{_estimate(difference, '+')} {difference['verdict']}" if difference else MISSING
+
+
+def _missing_words(document: Document) -> Iterator[list[str]]:
+    for test, about in document["tests"].items():
+        for name, words in about["missing"].items():
+            if words:
+                more = f" and {len(words) - _WORDS_NAMED} more (see --json)" * (len(words) > _WORDS_NAMED)
+                yield [test, name, f"{len(words)} of {about['words']}", ", ".join(words[:_WORDS_NAMED]) + more]
