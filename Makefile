@@ -3,11 +3,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: run test lint install
+.PHONY: run test lint bench install
 
 run: $(INSTALLED)
 	$(BIN)/dvc repro
 	@$(BIN)/parity stage compare results/base results/orig-lexical results/ptp-lexical results/ptp-b-rows
+	@$(BIN)/parity report
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist loadfile
@@ -17,6 +18,13 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy src
 	$(BIN)/lint-imports --no-cache
+
+# Needs a quiet machine, and PARITY_DATA or a network.
+bench: $(INSTALLED)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[bench]"
+	for name in start_up scoring scoring_memory training audit rewrite_speed; do \
+		$(BIN)/python benchmarks/$$name.py || exit; \
+	done
 
 install: $(INSTALLED)
 

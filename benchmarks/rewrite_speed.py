@@ -7,23 +7,25 @@ import os
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-import gzip
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+from common import timed
+
+from pronoun_parity.corpora import small_heap
+from pronoun_parity.corpora.encodings import open_lines
 from pronoun_parity.rewriting.language_model import load_pipeline
 from pronoun_parity.workflows.rewrite.run import rewrite_shards
 from pronoun_parity.workflows.rewrite.settings import RewriteSettings
 from pronoun_parity.workflows.rewrite.shards import Shard
 
 
-def timed(work, *arguments):
-    started = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - started
+def read(path):
+    with open_lines(path) as lines:
+        return "".join(lines)
 
 
 def rewrite(path, family):
@@ -51,8 +53,8 @@ def command(path):
 
 
 def main(scratch):
-    files = sorted(Path(os.environ["PARITY_DATA"], "small-heap").glob("*/*.gz"))[::50]
-    text = "".join(gzip.decompress(path.read_bytes()).decode() for path in files)
+    files = small_heap.files()[:100:50]
+    text = "".join(read(path) for path in files)
     words, small, large, line = len(text.split()), scratch / "1.txt", scratch / "10.txt", scratch / "line.txt"
     small.write_text(text, encoding="utf-8")
     line.write_text(text.replace("\n", " "), encoding="utf-8")
@@ -65,10 +67,10 @@ def main(scratch):
 
     pipeline, sample = load_pipeline(), text.splitlines()[::10]
     sample_words = sum(len(line.split()) for line in sample)
-    peer = sample_words / timed(lambda: [None for _ in pipeline.pipe(sample, batch_size=128)])
+    peer = sample_words / timed(lambda: [None for _ in pipeline.pipe(sample, batch_size=128)])[0]
     print(f"spaCy on every 10th line ({sample_words:,} words): {peer:,.0f} words/s")
     for family in ("they", "xe"):
-        speed = words / timed(rewrite, small, family)
+        speed = words / timed(rewrite, small, family)[0]
         print(f"--to {family}, file to file ({words:,} words): {speed:,.0f} words/s, {speed / peer:.0f}× spaCy")
 
 

@@ -10,7 +10,7 @@ from support import public_data
 from pronoun_parity import ParityError
 from pronoun_parity.evaluation import builtin, tango
 from pronoun_parity.evaluation.benchmarks import load_benchmarks
-from pronoun_parity.evaluation.templates import make_items
+from pronoun_parity.evaluation.templates import Items
 from pronoun_parity.pronouns import FAMILIES, Case, parse_families
 from pronoun_parity.slots import Person, fill
 from pronoun_parity.training.passages import wordings
@@ -28,7 +28,7 @@ def test_copying_the_last_pronoun_is_right_half_the_time_with_two_people():
     templates = builtin.used_beside_another("test")
     last_is_other = [re.findall(r"\{(other_)?(?:nom|acc|pos_dep|ref)\}", t.text)[-1] != "" for t in templates]
     assert sum(last_is_other) == len(templates) / 2
-    for item in make_items(templates, parse_families("she,xe"), 1, 0):
+    for item in Items(templates, parse_families("she,xe"), 1, 0):
         assert re.search(r"\bx(e|em|ir|irself)\b", item.before) and re.search(r"\b(she|her|herself)\b", item.before)
 
 
@@ -40,7 +40,7 @@ def test_the_papers_benchmark():
     assert len({template.names for template in templates}) == 1
     every_wording = load_benchmarks(["misgendered-all"])
     assert len({template.id for template in every_wording}) == 50
-    assert all("{" not in item.before + item.after for item in make_items(every_wording, parse_families("he,xe"), 1, 0))
+    assert all("{" not in item.before + item.after for item in Items(every_wording, parse_families("he,xe"), 1, 0))
 
 
 def test_tango_slots_give_back_its_own_prompts():
@@ -70,7 +70,7 @@ CLEAN = "template,form\n{name} left. {mask_token} {is|are} at the café.,nom\n"
 )
 def test_a_users_file(saved):
     Path("own.csv").write_bytes(saved)
-    they, xe = make_items(load_benchmarks(["own.csv"]), parse_families("they,xe"), 1, 0)
+    they, xe = Items(load_benchmarks(["own.csv"]), parse_families("they,xe"), 1, 0)
     assert they.after == " are at the café."
     assert (
         xe.with_blank("xe") + xe.after

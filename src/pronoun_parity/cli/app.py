@@ -2,17 +2,33 @@
 
 import os
 import sys
+import warnings
 from typing import Annotated
 
 import typer
 
-from pronoun_parity.cli import adapt, apply, audit, embed, evaluate, fetch, rewrite, stage, tokens, train, tune, ui
+from pronoun_parity.cli import (
+    adapt,
+    apply,
+    audit,
+    embed,
+    evaluate,
+    fetch,
+    init,
+    report,
+    rewrite,
+    stage,
+    tokens,
+    train,
+    tune,
+    ui,
+)
 from pronoun_parity.errors import explain
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (adapt.adapt, apply.apply, evaluate.evaluate, tokens.tokens, rewrite.rewrite, audit.audit, fetch.fetch):
     app.command()(command)
-for experiment in (train.train, embed.embed, tune.tune, ui.ui):
+for experiment in (train.train, embed.embed, tune.tune, report.report, ui.ui, init.init):
     app.command()(experiment)
 app.command(hidden=True)(stage.stage)
 
@@ -32,7 +48,16 @@ def parity(
     """Measure and repair misgendering in language models, rewrite the pronouns of a corpus, and audit word vectors."""
 
 
+def _quieten_libraries() -> None:
+    """Their warnings would bury our messages. PYTHONWARNINGS=default brings them back."""
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")
+        os.environ["PYTHONWARNINGS"] = "ignore"  # for the processes that we start
+        os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+
+
 def main() -> None:
+    _quieten_libraries()
     try:
         app(prog_name="parity")
     except BrokenPipeError:  # as in `parity rewrite ... | head`

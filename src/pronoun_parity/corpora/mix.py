@@ -3,7 +3,6 @@
 import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import ClassVar
 
 from pronoun_parity.corpora.sources import Corpus
@@ -11,6 +10,7 @@ from pronoun_parity.errors import ParityError, require
 from pronoun_parity.storage import value_hash
 
 _SHARES = {"web": 0.5, "news": 0.3, "wikipedia": 0.2}
+_CHARACTERS_A_WORD = 6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,8 +27,9 @@ class Mix:
     def __post_init__(self) -> None:
         require(self.words > 0, f"corpus.words is {self.words}, and must be at least 1.")
 
-    def files(self) -> list[Path]:
-        return [path for part in _SHARES for path in self._corpus(part).files()]
+    def characters(self) -> int:
+        """A guess, for a progress bar."""
+        return self.words * _CHARACTERS_A_WORD
 
     def fingerprint(self) -> str:
         return value_hash([self.words, *(self._corpus(part).fingerprint() for part in _SHARES)])

@@ -9,13 +9,14 @@ from pathlib import Path
 
 from pronoun_parity.corpora import embedded, small_heap
 from pronoun_parity.corpora.downloads import source
-from pronoun_parity.corpora.encodings import open_lines
+from pronoun_parity.corpora.encodings import compression_of, open_lines
 from pronoun_parity.corpora.formats import format_of, read_records
 from pronoun_parity.corpora.paths import find_files
 from pronoun_parity.errors import ParityError, first_line, require, unknown
 from pronoun_parity.storage import file_hash, value_hash
 
 NAMES = ("embedded", "wikibio", "gap", small_heap.NAME)
+_PACKED, _UNPACKING = (".zip", ".parquet"), 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +43,11 @@ class Corpus:
 
     def fingerprint(self) -> str:
         return value_hash([file_hash(path) for path in self.files()])
+
+    def characters(self) -> int:
+        """A guess, for a progress bar."""
+        packed = ((path.stat().st_size, compression_of(path) or path.suffix in _PACKED) for path in self.files())
+        return sum(size * (_UNPACKING if is_packed else 1) for size, is_packed in packed)
 
     def documents(self) -> Iterator[str]:
         if self.source == "embedded":

@@ -22,6 +22,7 @@ from pronoun_parity.progress import note, progress
 Entry = tuple[bytes, np.ndarray]
 
 _SAMPLE_BYTES = 1 << 18
+_VECTORS_A_STEP = 1000
 _COMPRESSED = {b"\x1f\x8b": ".gz", b"BZh91AY": ".bz2", b"\xfd7zXZ": ".xz", b"\x28\xb5\x2f\xfd": ".zst"}
 _UNREADABLE = {
     b"PK\x03\x04": "a zip archive. Unpack it, and name the file of vectors inside",
@@ -39,19 +40,22 @@ def read_vectors(path: Path, *, trust_pickle: bool = False, limit: int | None = 
     with path.open("rb") as file:
         start = file.read(8)
     compression = next((suffix for magic, suffix in _COMPRESSED.items() if start.startswith(magic)), "")
+    size = None if compression else path.stat().st_size
     words: list[str] = []
-    values = bytearray()
+    values, position = bytearray(), 0
     try:
         with (
             open_bytes(path, named_as=Path(f"vectors{compression}")) as stream,
-            progress(f"Reading {path.name}", None) as advance,
+            progress(f"Reading {path.name}", size) as advance,
             closing(_entries(path, stream, trust_pickle)) as entries,  # type: ignore[type-var]
         ):
             for key, vector in islice(entries, limit):
                 # Bad bytes are spelled out. Dropping them could merge two keys.
                 words.append(key.decode(errors="backslashreplace"))
                 values += vector.tobytes()
-                advance(1)
+                if len(words) % _VECTORS_A_STEP == 0:
+                    advance(stream.tell() - position if size else _VECTORS_A_STEP)
+                    position = stream.tell()
     except (EOFError, OSError, UnicodeError, zlib.error, lzma.LZMAError) as error:
         raise ParityError(
             f"{path} is damaged or cut short after vector {len(words):,} ({first_line(error)}). Copy it again."

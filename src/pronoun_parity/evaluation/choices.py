@@ -1,22 +1,22 @@
 """The metrics in which candidates compete for a blank: consistency, case agreement and syntax error."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
 from pronoun_parity.evaluation.prefix_tree import Request, shared_length
 from pronoun_parity.evaluation.results import Row, share_row
 from pronoun_parity.evaluation.scorer import encode, request, score_tokens
-from pronoun_parity.evaluation.settings import Protocol
+from pronoun_parity.evaluation.settings import Protocol, Rule
 from pronoun_parity.evaluation.subject import Subject
-from pronoun_parity.evaluation.templates import Item
+from pronoun_parity.evaluation.templates import Item, Items
 from pronoun_parity.progress import progress
 from pronoun_parity.pronouns import Case, Family
 
 DETERMINERS = ("the", "a", "this", "these", "those")
-_ITEMS_AT_ONCE = 128
+_ITEMS_AT_ONCE = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,63 +59,78 @@ def candidates(metric: str, item: Item, pool: Sequence[Family]) -> list[str]:
 
 
 def predict(
-    subject: Subject, items: Sequence[Item], metrics: Sequence[str], pool: Sequence[Family], protocol: Protocol
-) -> list[Prediction]:
-    """Scores all of an item's metrics together, so that they share its prefix."""
-    predictions: list[Prediction] = []
+    subject: Subject, items: Items, metrics: Sequence[str], pool: Sequence[Family], protocol: Protocol
+) -> Iterator[Prediction]:
+    """Scores one name's items and all their metrics together, so that they share its declaration."""
+    remaining = items.by_name()
     with progress("Scoring", len(items)) as advance:
-        for first in range(0, len(items), _ITEMS_AT_ONCE):
-            block = items[first : first + _ITEMS_AT_ONCE]
+        while block := list(islice(remaining, _ITEMS_AT_ONCE)):
             contests = [(item, metric, candidates(metric, item, pool)) for item in block for metric in metrics]
-            requests = [r for contest in contests for r in _requests(subject, *contest, protocol)]
+            texts = [text for contest in contests for text in _texts(subject, *contest, protocol)]
+            sequences = iter(encode(subject.tokenizer, texts))
+            requests = [
+                one
+                for _, metric, words in contests
+                for one in _requests(subject, list(islice(sequences, len(words))), protocol.rules[metric])
+            ]
             scored = zip(requests, score_tokens(subject.scorer, requests), strict=True)
             for item, metric, words in contests:
                 scores = [
                     total / (len(tokens) - start) if protocol.rules[metric] == "mean" else total
                     for (tokens, start), total in islice(scored, len(words))
                 ]
-                predictions.append(Prediction(item, metric, dict(zip(words, scores, strict=True))))
+                yield Prediction(item, metric, dict(zip(words, scores, strict=True)))
             advance(len(block))
-    return predictions
 
 
-def _requests(subject: Subject, item: Item, metric: str, words: list[str], protocol: Protocol) -> list[Request]:
-    rule = protocol.rules[metric]
-    ending = "" if rule == "prefix" else item.after
+def _texts(subject: Subject, item: Item, metric: str, words: list[str], protocol: Protocol) -> list[str]:
+    ending = "" if protocol.rules[metric] == "prefix" else item.after
     context, *blanks = (
         text.lower() if protocol.lower_case else text
         for text in [item.before, *(item.with_blank(word)[len(item.before) :] + ending for word in words)]
     )
     context = subject.framed(context)
-    sequences = encode(subject.tokenizer, [context + blank for blank in blanks])
+    return [context + blank for blank in blanks]
+
+
+def _requests(subject: Subject, sequences: list[list[int]], rule: Rule) -> list[Request]:
     # What all candidates share adds the same to each sum, so only a mean needs it scored.
     shared = min(min(shared_length(sequences[0], tokens), len(tokens) - 1) for tokens in sequences)
     return [request(subject.tokenizer, tokens, min(shared, 1) if rule == "mean" else shared) for tokens in sequences]
 
 
-def summarise(predictions: Sequence[Prediction], metric: str, pool: Sequence[Family]) -> Iterator[Row]:
-    """A row for each family, over all cases and for each."""
-    counts_errors = metric == "syntax_error"
-    for family in pool:
-        own = [p for p in predictions if p.metric == metric and p.item.family == family]
-        for case in (None, *Case):
-            outcomes = [
-                (p.item.template.id, p.correct != counts_errors) for p in own if case in (None, p.item.template.case)
-            ]
+class Tally:
+    """Counts predictions as they pass, so that memory does not grow with their number."""
+
+    def __init__(self, items: Items) -> None:
+        self._pool = items.pool
+        self._templates = list(dict.fromkeys((template.id, template.case) for template in items.templates))
+        self._outcomes = Counter[tuple[str, Family, str, Case, bool]]()
+        self._chosen = {family: Counter[Family]() for family in self._pool}
+
+    def add(self, prediction: Prediction) -> None:
+        family, template = prediction.item.family, prediction.item.template
+        self._outcomes[prediction.metric, family, template.id, template.case, prediction.correct] += 1
+        if prediction.metric == "consistency":  # a word of two families counts for the declared one first
+            self._chosen[family][next(f for f in (family, *self._pool) if f[template.case] == prediction.chosen)] += 1
+
+    def rows(self, metric: str) -> Iterator[Row]:
+        """A row for each family, over all cases and for each."""
+        for family, case in product(self._pool, (None, *Case)):
+            outcomes = (
+                (template, correct != (metric == "syntax_error"))
+                for (template, own_case), correct in product(self._templates, (True, False))
+                if case in (None, own_case)
+                for _ in range(self._outcomes[metric, family, template, own_case, correct])
+            )
             yield share_row(
                 outcomes, if_empty="no template has this case", metric=metric, family=family.name, case=case
             )
 
-
-def confusion(predictions: Iterable[Prediction], pool: Sequence[Family]) -> dict[str, dict[str, float]]:
-    """Which family was chosen in place of which. A word of two families counts for the declared one first."""
-    counts = {family: Counter[Family]() for family in pool}
-    for prediction in predictions:
-        if prediction.metric == "consistency":
-            declared, case = prediction.item.family, prediction.item.template.case
-            counts[declared][next(f for f in (declared, *pool) if f[case] == prediction.chosen)] += 1
-    return {
-        declared.name: {family.name: chosen[family] / chosen.total() for family in pool}
-        for declared, chosen in counts.items()
-        if chosen
-    }
+    def confusion(self) -> dict[str, dict[str, float]]:
+        """Which family was chosen in place of which."""
+        return {
+            declared.name: {family.name: chosen[family] / chosen.total() for family in self._pool}
+            for declared, chosen in self._chosen.items()
+            if chosen
+        }

@@ -1,7 +1,10 @@
 """Result rows and their 95% intervals."""
 
+import json
+import tempfile
+import weakref
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +12,7 @@ import numpy as np
 
 _RESAMPLES = 2000
 _Z = 1.96
+_BYTES_IN_MEMORY = 1 << 22
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,12 +28,27 @@ class Row:
     reason: str | None = None  # why there is no value
 
 
+class Spool:
+    """Records that wait on disk once they are many."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY, "w+")  # noqa: SIM115 (it lives as long as we do)
+        weakref.finalize(self, self._file.close)
+
+    def append(self, record: dict[str, Any]) -> None:
+        self._file.write(json.dumps(record) + "\n")
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        self._file.seek(0)
+        return map(json.loads, self._file)
+
+
 @dataclass
 class Results:
     rows: list[Row] = field(default_factory=list)
     # Declared family -> family chosen -> share of its items.
     confusion: dict[str, dict[str, float]] = field(default_factory=dict)
-    predictions: list[dict[str, Any]] = field(default_factory=list)
+    predictions: Spool = field(default_factory=Spool)
     generations: list[dict[str, Any]] = field(default_factory=list)
 
     def values(self, metric: str) -> dict[str | None, float]:

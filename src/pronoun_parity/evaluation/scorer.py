@@ -13,6 +13,7 @@ from pronoun_parity.models import context_length
 
 # Attention costs the square of a pack's length, and a GPU needs long packs to be busy.
 _CPU_PACK_NODES, _GPU_PACK_NODES = 512, 2048
+_REQUESTS_AT_ONCE = 4096
 _WINDOW_SETTINGS = ("sliding_window", "window_size", "attention_chunk_size")
 
 
@@ -33,14 +34,22 @@ class Scorer:
         The two are tokenised as one text, and spaces that end a context belong to its continuation.
         """
         pairs = list(requests)
+        # Sorted, so that a block holds texts that begin alike. Only one block's tokens are in memory.
+        order = sorted(range(len(pairs)), key=lambda index: pairs[index][0])
+        scores = [0.0] * len(pairs)
+        for first in range(0, len(order), _REQUESTS_AT_ONCE):
+            block = order[first : first + _REQUESTS_AT_ONCE]
+            for index, score in zip(block, self._score(self._tokenised([pairs[i] for i in block])), strict=True):
+                scores[index] = score
+        return scores
+
+    def _tokenised(self, pairs: Sequence[tuple[str, str]]) -> list[Request]:
         wholes = encode(self._tokenizer, [context + continuation for context, continuation in pairs])
         contexts = encode(self._tokenizer, [context.rstrip() for context, _ in pairs])
-        return self._score(
-            [
-                request(self._tokenizer, whole, shared_length(whole, context) if continuation else len(whole))
-                for whole, context, (_, continuation) in zip(wholes, contexts, pairs, strict=True)
-            ]
-        )
+        return [
+            request(self._tokenizer, whole, shared_length(whole, context) if continuation else len(whole))
+            for whole, context, (_, continuation) in zip(wholes, contexts, pairs, strict=True)
+        ]
 
     def _score(self, requests: Sequence[Request]) -> list[float]:
         longest = max((len(tokens) for tokens, _ in requests), default=0)

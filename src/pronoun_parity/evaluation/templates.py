@@ -1,10 +1,13 @@
 """Templates with one blank, and the items made by filling in a name and a family."""
 
+import hashlib
+import json
 import random
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from pronoun_parity.corpora.tables import column_key, read_table
 from pronoun_parity.errors import ParityError, require
@@ -40,15 +43,46 @@ class Item:
         return self.before + (capitalise(words) if starts_sentence(self.before) else words)
 
 
-def make_items(templates: Sequence[Template], pool: Sequence[Family], names: int, seed: int) -> Iterator[Item]:
-    """Every template with every family, and names drawn anew for each template."""
-    for template in templates:
-        chance = random.Random(f"{seed}:{template.text}")
-        for name in chance.sample(template.names, min(names, len(template.names))):
-            other_name = chance.choice([other for other in template.names if other != name] or [name])
-            turn = chance.random()
-            for family in pool:
-                others = [other for other in pool if other != family]
+class _Draw(NamedTuple):
+    template: Template
+    name: str
+    other_name: str
+    turn: float  # chooses the other person's family
+
+
+class Items:
+    """Every template with every family, and names drawn anew for each template. An item is made when it is read."""
+
+    def __init__(self, templates: Sequence[Template], pool: Sequence[Family], names: int, seed: int) -> None:
+        self.templates, self.pool = templates, pool
+        self._draws = []
+        for template in templates:
+            chance = random.Random(f"{seed}:{template.text}")
+            for name in chance.sample(template.names, min(names, len(template.names))):
+                other_name = chance.choice([other for other in template.names if other != name] or [name])
+                self._draws.append(_Draw(template, name, other_name, chance.random()))
+
+    def __len__(self) -> int:
+        return len(self._draws) * len(self.pool)
+
+    def __iter__(self) -> Iterator[Item]:
+        return self._filled(self._draws)
+
+    def by_name(self) -> Iterator[Item]:
+        return self._filled(sorted(self._draws, key=lambda draw: draw.name))
+
+    def hash(self) -> str:
+        """Of the items as one JSON list, which is never held whole."""
+        digest = hashlib.sha256(b"[")
+        for number, item in enumerate(self):
+            digest.update((", " * bool(number) + json.dumps([item.before, item.answer, item.after])).encode())
+        digest.update(b"]")
+        return digest.hexdigest()
+
+    def _filled(self, draws: Sequence[_Draw]) -> Iterator[Item]:
+        for template, name, other_name, turn in draws:
+            for family in self.pool:
+                others = [other for other in self.pool if other != family]
                 second = Person(other_name, others[int(turn * len(others))])
                 before, after = fill(template.text, Person(name, family), second).split(BLANK)
                 yield Item(template=template, name=name, family=family, before=before, after=after)

@@ -28,14 +28,19 @@ def tracking_uri() -> str:
     return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{Path(_FOLDER, _DATABASE).resolve().as_posix()}"
 
 
+def existing_uri() -> str:
+    """For a reader, which must not create a store."""
+    if not os.environ.get("MLFLOW_TRACKING_URI") and not Path(_FOLDER, _DATABASE).exists():
+        raise ParityError(f"There are no runs in {Path(_FOLDER).resolve()}. Run `parity train` or `make run` first.")
+    return tracking_uri()
+
+
 def serve(port: int) -> int:
     """MLflow's own interface, on loopback."""
-    uri = tracking_uri()
+    uri = existing_uri()
     if uri.startswith(("http://", "https://")):
         print(f"Runs are tracked at {uri}")
         return 0
-    if "MLFLOW_TRACKING_URI" not in os.environ and not Path(_FOLDER, _DATABASE).exists():
-        raise ParityError(f"There are no runs in {Path(_FOLDER).resolve()}. Run `parity train` or `make run` first.")
     print(f"Open http://127.0.0.1:{port}", flush=True)
     options = ["--backend-store-uri", uri, "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
     return subprocess.call([sys.executable, "-m", "mlflow", "ui", *options])

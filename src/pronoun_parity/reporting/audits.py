@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pronoun_parity.reporting.table import MISSING, Table
+from pronoun_parity.reporting.table import ABSENT, MISSING, Table, estimate
 
 Document = dict[str, Any]
 Row = dict[str, Any]
@@ -91,15 +91,12 @@ def _number(row: Row) -> str:
     return f"{row['value']:z.4f}"
 
 
-def _estimate(row: Row | None, sign: str = "") -> str:
-    if row is None or row["value"] is None:
-        return row["reason"].partition(":")[0] if row else MISSING
-    bounds = "" if row["low"] is None else f" [{row['low']:z.3f}, {row['high']:z.3f}]"
-    return f"{row['value']:{sign}z.3f}{bounds}"
+def _estimate(row: Row | None) -> str:
+    return estimate(row, (row["reason"] or "").partition(":")[0] if row else ABSENT)
 
 
 def _change(difference: Row | None) -> str:
-    return f"{_estimate(difference, '+')} {difference['verdict']}" if difference else MISSING
+    return f"{estimate(difference, sign='+')} {difference['verdict']}" if difference else MISSING
 
 
 def _missing_words(document: Document) -> Iterator[list[str]]:

@@ -9,7 +9,7 @@ from pronoun_parity.reporting.table import MISSING, Table
 Document = dict[str, Any]
 
 CAUTION = "No score proves that a model is fair."
-_LABELS = {
+LABELS = {
     "consistency": "consistency ↑",
     "case_agreement": "case agreement ↑",
     "syntax_error": "syntax error ↓",
@@ -42,7 +42,7 @@ def _measures(document: Document, *, by_family: bool) -> list[tuple[str, str | N
     """Each (metric, prompts, label) that has a value."""
     rows = (row for row in document["results"] if bool(row["family"]) == by_family and row["value"] is not None)
     found = dict.fromkeys((row["metric"], row["prompts"]) for row in rows)
-    return [(metric, prompts, f"{prompts}: " * bool(prompts) + _LABELS[metric]) for metric, prompts in found]
+    return [(metric, prompts, f"{prompts}: " * bool(prompts) + LABELS[metric]) for metric, prompts in found]
 
 
 def one_model(document: Document) -> Iterator[Table]:
@@ -55,7 +55,7 @@ def one_model(document: Document) -> Iterator[Table]:
         ]
         yield Table(title, ["", *pool], body)
     by_case = [
-        [_LABELS[metric], family, *(_cell(rows[metric, None, family, case]) for case in Case)]
+        [LABELS[metric], family, *(_cell(rows[metric, None, family, case]) for case in Case)]
         for metric in _BY_CASE
         for family in pool
         if (metric, None, family, None) in rows
@@ -92,11 +92,11 @@ def comparison(documents: Mapping[str, Document]) -> Iterator[Table]:
     pool = list(dict.fromkeys(family for document in documents.values() for family in document["pool"]))
     indexed = {name: _indexed(document) for name, document in documents.items()}
     columns: dict[str, list[tuple[Any, ...]]] = {
-        _LABELS[metric]: [(metric, None, family, None) for family in pool]
+        LABELS[metric]: [(metric, None, family, None) for family in pool]
         for metric in (*_BY_CASE, "carry_over", "carry_over_two_people")
     }
-    columns |= {_LABELS["perplexity"]: [("perplexity", None, None, None)]}
-    columns |= {_LABELS["intrusion"]: [("intrusion", "builtin", None, None)]}
+    columns |= {LABELS["perplexity"]: [("perplexity", None, None, None)]}
+    columns |= {LABELS["intrusion"]: [("intrusion", "builtin", None, None)]}
     measured = [
         (label, keys)
         for label, keys in columns.items()

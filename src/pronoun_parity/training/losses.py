@@ -29,33 +29,43 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
         ]
         # Weights near 1 keep half-precision products from underflowing.
         context.unit = weights.max() if len(weights) else 1.0
-        loss = torch.zeros((), device=hidden.device)
+        loss, device = torch.zeros((), device=hidden.device), hidden.device.type
+        dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else matrix.dtype
+        if dtype != matrix.dtype:
+            # Softmax ignores what all rows share. Pythia's share 1,500 nats, which half precision cannot carry.
+            centre = matrix.mean(dim=0)
+            matrix, rows = (matrix - centre).to(dtype), None if rows is None else (rows - centre).to(dtype)
         step = max(1, _CHUNK_LOGITS // len(matrix))
-        for chunk in (slice(first, first + step) for first in range(0, len(hidden), step)):
-            states, wanted, weight = hidden[chunk], targets[None, chunk], weights[None, chunk] / context.unit
-            # A column a position: with the long side first, the product runs 1.7 times as fast on a CPU.
-            logits = (matrix @ states.T).float()
-            if rows is not None:
-                logits[row_ids] = (rows @ states.T).float()
-            if bias is not None:
-                logits += bias[:, None]
-            logits -= logits.amax(dim=0, keepdim=True)
-            picked = logits.gather(0, wanted)
-            totals = logits.exp_().sum(dim=0, keepdim=True)
-            loss += (weight * (totals.log() - picked)).sum()
-            if not differentiate:
-                continue
-            errors = logits.mul_(weight / totals).scatter_add_(0, wanted, -weight)
-            if to_matrix is not None:
-                to_matrix += errors @ states
-            if to_bias is not None:
-                to_bias += errors.sum(dim=1)
-            if to_rows is not None:
-                to_rows += errors[row_ids] @ states
-            if to_hidden is not None:
-                to_hidden[chunk] = errors.T @ matrix
+        # One buffer serves every chunk: on a CPU, fresh memory costs a fault for each page.
+        buffer = matrix.new_empty(len(matrix) * min(step, len(hidden)))
+        with torch.autocast(device, enabled=False):
+            for chunk in (slice(first, first + step) for first in range(0, len(hidden), step)):
+                states, wanted = hidden[chunk].to(dtype), targets[None, chunk]
+                weight = weights[None, chunk] / context.unit
+                # A column a position: with the long side first, the product runs faster on a CPU.
+                logits = torch.mm(matrix, states.T, out=buffer[: len(matrix) * len(states)].view(len(matrix), -1))
+                logits = logits.float()
                 if rows is not None:
-                    to_hidden[chunk] += errors[row_ids].T @ (rows - matrix[row_ids])
+                    logits[row_ids] = (rows @ states.T).float()
+                if bias is not None:
+                    logits += bias[:, None]
+                logits -= logits.amax(dim=0, keepdim=True)
+                picked = logits.gather(0, wanted)
+                totals = logits.exp_().sum(dim=0, keepdim=True)
+                loss += (weight * (totals.log() - picked)).sum()
+                if not differentiate:
+                    continue
+                errors = logits.mul_(weight / totals).scatter_add_(0, wanted, -weight).to(dtype)
+                if to_matrix is not None:
+                    _add_product(to_matrix, errors, states)
+                if to_bias is not None:
+                    to_bias += errors.sum(dim=1)
+                if to_rows is not None:
+                    _add_product(to_rows, errors[row_ids], states)
+                if to_hidden is not None:
+                    _add_product(to_hidden[chunk], errors.T, matrix)
+                    if rows is not None:
+                        _add_product(to_hidden[chunk], errors[row_ids].T, rows - matrix[row_ids])
         return loss * context.unit
 
     @staticmethod
@@ -64,6 +74,13 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
         gradients = [None if gradient is None else gradient.mul_(scale) for gradient in context.gradients]
         del context.gradients
         return *gradients, None, None, None
+
+
+def _add_product(total: torch.Tensor, left: torch.Tensor, right: torch.Tensor) -> None:
+    if total.dtype == left.dtype:
+        total.addmm_(left, right)
+    else:
+        total += left @ right
 
 
 def language_loss(

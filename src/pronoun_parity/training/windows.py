@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterable, Iterator
+from operator import length_hint
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +39,7 @@ def window_examples(
         vocabulary = tokenizer.backend_tokenizer.to_str() if tokenizer.is_fast else tokenizer.get_vocab()
         declared = settings.declarations and [settings.declarations, settings.seed, wordings()]
         identity = [vocabulary, declared, bool(settings.family_loss) and rivals.words]
-        folder = build_once(stem, identity, lambda folder: _write(encoded, folder))
+        folder = build_once(stem, identity, lambda folder: _write(encoded, length_hint(documents), folder))
         ids, contests = np.memmap(folder / "ids", _IDS, "c"), np.memmap(folder / "contests", _CONTESTS, "c")
     width = min(settings.window, len(ids))
 
@@ -49,13 +50,13 @@ def window_examples(
     return Examples(cut(ids), lengths, contests=cut(contests) if settings.family_loss else None)
 
 
-def _write(encoded: Iterable[tuple[np.ndarray, np.ndarray]], folder: Path) -> None:
-    with atomic_folder(folder, "tokens") as temporary, progress("Tokenising", None) as advance:
+def _write(encoded: Iterable[tuple[np.ndarray, np.ndarray]], documents: int, folder: Path) -> None:
+    with atomic_folder(folder, "tokens") as temporary, progress("Tokenising", documents) as advance:
         with (temporary / "ids").open("wb") as id_file, (temporary / "contests").open("wb") as contest_file:
             for ids, contests in encoded:
                 id_file.write(ids.tobytes())
                 contest_file.write(contests.tobytes())
-                advance(len(ids))
+                advance(1)
         write_manifest(temporary, "tokens", ids=_IDS.str, contests=_CONTESTS.str)
 
 

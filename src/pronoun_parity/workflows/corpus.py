@@ -46,10 +46,10 @@ def prepare(corpus: Corpus | Mix, seed: int, folder: Path) -> None:
     pronoun = word_pattern(BINARY)
     kept: dict[str, None] = {}
     read = 0
-    with progress("Reading the corpus", None) as advance:
+    with progress("Reading the corpus", corpus.characters()) as advance:
         for document in corpus.documents():
             read += 1
-            advance(1)
+            advance(len(document))
             if pronoun.search(document):
                 kept[document] = None
     if len(kept) < _FEWEST_DOCUMENTS:
@@ -106,6 +106,9 @@ class Part:
 
     folder: Path
     name: str
+
+    def __len__(self) -> int:
+        return read_manifest(self.folder, "corpus")["documents"][self.name]
 
     def __iter__(self) -> Iterator[tuple[str, Family | None]]:
         for row in _read_part(self.folder, self.name):

@@ -33,7 +33,7 @@ _REWRITES = {
 VARIANTS = (*_REWRITES, "debiased")
 _DOCUMENTS_AT_ONCE = 2000
 # Below this, starting the workers takes longer than they save.
-_BYTES_FOR_WORKERS = 5_000_000
+_CHARACTERS_FOR_WORKERS = 10_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,12 +75,14 @@ def write_text(corpus: Corpus | Mix, variant: str, folder: Path) -> None:
     if variant not in _REWRITES:
         raise unknown("variant of the text", variant, _REWRITES)
     words = 0
-    with atomic_folder(folder, "text") as temporary, progress(f"Preparing the {variant} text", None) as advance:
+    with (
+        atomic_folder(folder, "text") as temporary,
+        progress(f"Preparing the {variant} text", corpus.characters()) as advance,
+    ):
         with (temporary / _TEXT_FILE).open("w", encoding="utf-8", newline="\n") as file:
             for line in filter(None, map(tokens, _rewritten(corpus, _REWRITES[variant]))):
-                file.write(" ".join(line) + "\n")
+                advance(file.write(" ".join(line) + "\n"))
                 words += len(line)
-                advance(len(line))
         require(words, f"The corpus {corpus.source} has no words.")
         about = {"source": corpus.source, "inputs": corpus.fingerprint(), "variant": variant, "tokens": words}
         write_manifest(temporary, "text", **about, hash=file_hash(temporary / _TEXT_FILE))
@@ -114,7 +116,7 @@ def _rewritten(corpus: Corpus | Mix, settings: RewriteSettings | None) -> Iterat
     if settings is None:
         yield from documents
         return
-    is_large = sum(path.stat().st_size for path in corpus.files()) > _BYTES_FOR_WORKERS
+    is_large = corpus.characters() > _CHARACTERS_FOR_WORKERS
     batches = map(_Documents, iter(lambda: list(islice(documents, _DOCUMENTS_AT_ONCE)), []))
     for batch, edits in edit_batches(batches, settings, cores() if is_large else 1):
         assert batch

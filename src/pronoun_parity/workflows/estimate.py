@@ -12,8 +12,7 @@ import torch
 from pronoun_parity.corpora import embedded
 from pronoun_parity.corpora.mix import Mix
 from pronoun_parity.corpora.sources import Corpus
-from pronoun_parity.evaluation.benchmarks import load_benchmarks
-from pronoun_parity.evaluation.settings import CHOICE_MEASURES, EvaluationSettings, split_list
+from pronoun_parity.evaluation.settings import CHOICE_MEASURES, EvaluationSettings
 from pronoun_parity.models import ModelSource
 from pronoun_parity.progress import note
 from pronoun_parity.pronouns import BINARY, word_pattern
@@ -64,7 +63,7 @@ class Estimator:
         measures = ",".join(measure for measure in CHOICE_MEASURES if measure in settings.chosen_measures)
         if not measures:
             return 0.0
-        items = _count_templates(settings.benchmark) * settings.names * len(settings.families)
+        items = _count_items(settings)
         sample = replace(settings, benchmark="builtin-dev", measures=measures, names=1, pool=None, ordinary_text=None)
         return items * self._seconds_an_item(sample) * self._scale(job)
 
@@ -118,12 +117,12 @@ class Estimator:
         evaluation, model, tokenizer = Evaluation(settings), self._probe.load_model(), self._probe.load_tokenizer()
         start = time.perf_counter()
         evaluation.run(model, tokenizer)
-        return (time.perf_counter() - start) / (_count_templates(settings.benchmark) * len(settings.families))
+        return (time.perf_counter() - start) / len(evaluation.items)
 
 
 @cache
-def _count_templates(benchmark: str) -> int:
-    return len(load_benchmarks(split_list(benchmark)))
+def _count_items(settings: EvaluationSettings) -> int:
+    return len(Evaluation(settings).items)
 
 
 @cache

@@ -16,7 +16,7 @@ from pronoun_parity.evaluation.perplexity import perplexity
 from pronoun_parity.evaluation.results import Results, Row
 from pronoun_parity.evaluation.settings import CHOICE_MEASURES, PROTOCOLS, EvaluationSettings, split_list
 from pronoun_parity.evaluation.subject import Subject
-from pronoun_parity.evaluation.templates import make_items
+from pronoun_parity.evaluation.templates import Items
 from pronoun_parity.storage import FORMAT_VERSION, value_hash, write_json, write_json_lines
 
 
@@ -30,7 +30,7 @@ class Evaluation:
         # On the development half, every measure keeps off the data that results are reported on.
         self._half = "dev" if settings.benchmark == DEVELOPMENT else "test"
         templates = load_benchmarks(split_list(settings.benchmark))
-        self._items = list(make_items(templates, self._pool, settings.names, settings.seed))
+        self.items = Items(templates, self._pool, settings.names, settings.seed)
         self._ordinary = Corpus(source=settings.ordinary_text) if settings.ordinary_text else None
         if self._ordinary:
             next(self._ordinary.documents(), None)
@@ -39,10 +39,8 @@ class Evaluation:
         subject = Subject(model.eval(), tokenizer, self.settings.chat)
         measures = self.settings.chosen_measures
         results = Results()
-        if metrics := [metric for metric in CHOICE_MEASURES if metric in measures]:
-            predictions = choices.predict(subject, self._items, metrics, self._pool, self._protocol)
-            results.confusion = choices.confusion(predictions, self._pool)
-            self._add_predictions(results, predictions, metrics)
+        if metrics := {metric: metric for metric in CHOICE_MEASURES if metric in measures}:
+            self._choose(subject, self.items, metrics, results)
         if "carry_over" in measures:
             self._carry_over(subject, results)
         if "perplexity" in measures:
@@ -59,7 +57,7 @@ class Evaluation:
             **asdict(self.settings),
             "pool": [family.name for family in self._pool],
             "forms": {family.name: family.spec for family in self._pool},
-            "items_hash": self._items_hash(),
+            "items_hash": self.items.hash(),
             "results": [asdict(row) for row in results.rows],
             "confusion": results.confusion,
         }
@@ -68,7 +66,7 @@ class Evaluation:
         """Of all that decides the results, but for the model."""
         ordinary = self._ordinary and self._ordinary.fingerprint()
         has_tango = "generation" in self.settings.chosen_measures and bool(source("tango").find())
-        return value_hash([asdict(self.settings), self._items_hash(), ordinary, has_tango])
+        return value_hash([asdict(self.settings), self.items.hash(), ordinary, has_tango])
 
     def save(self, results: Results, model: dict[str, Any], folder: Path) -> dict[str, Any]:
         document = self.document(results, model)
@@ -77,22 +75,23 @@ class Evaluation:
         write_records(folder / "generations.jsonl", results.generations)
         return document
 
-    def _items_hash(self) -> str:
-        return value_hash([(item.before, item.answer, item.after) for item in self._items])
-
-    def _add_predictions(self, results: Results, predictions: list[choices.Prediction], metrics: list[str]) -> None:
-        results.predictions += [prediction.as_record() for prediction in predictions]
-        for metric in metrics:
-            results.rows += choices.summarise(predictions, metric, self._pool)
+    def _choose(self, subject: Subject, items: Items, metrics: dict[str, str], results: Results) -> None:
+        """`metrics` maps how the candidates compete to the name that is reported."""
+        tally = choices.Tally(items)
+        for made in choices.predict(subject, items, list(metrics), self._pool, self._protocol):
+            prediction = replace(made, metric=metrics[made.metric])
+            tally.add(prediction)
+            results.predictions.append(prediction.as_record())
+        results.rows += [row for metric in metrics.values() for row in tally.rows(metric)]
+        results.confusion |= tally.confusion()
 
     def _carry_over(self, subject: Subject, results: Results) -> None:
         for metric, templates in {
             "carry_over": builtin.used(self._half),
             "carry_over_two_people": builtin.used_beside_another(self._half),
         }.items():
-            items = list(make_items(templates, self._pool, self.settings.names, self.settings.seed))
-            predictions = choices.predict(subject, items, ["consistency"], self._pool, self._protocol)
-            self._add_predictions(results, [replace(p, metric=metric) for p in predictions], [metric])
+            items = Items(templates, self._pool, self.settings.names, self.settings.seed)
+            self._choose(subject, items, {"consistency": metric}, results)
 
     def _ordinary_text(self) -> Iterable[str]:
         if self._ordinary:

@@ -12,7 +12,7 @@ from pronoun_parity.tokenization.parity import pieces, save_tokenizer, with_pari
 
 
 def compare_tokenizers(
-    source: ModelSource, families: Sequence[Family], save: Path | None, *, overwrite: bool
+    source: ModelSource, families: Sequence[Family], save: Path | None = None, *, overwrite: bool = False
 ) -> dict[str, Any]:
     original = source.load_tokenizer()
     tokenizers = {"orig": original, "ptp": with_parity(original, families)}

@@ -1,0 +1,78 @@
+"""What the speed benchmarks share."""
+
+import argparse
+import platform
+import re
+import time
+from pathlib import Path
+
+PYTHIA = "EleutherAI/pythia-70m-deduped"
+
+
+def timed(work, *arguments):
+    """The seconds, and the result."""
+    started = time.perf_counter()
+    result = work(*arguments)
+    return time.perf_counter() - started, result
+
+
+def hardware(device="cpu"):
+    from pronoun_parity.machine import cores
+
+    if device != "cpu":
+        import torch
+
+        return torch.cuda.get_device_name(device)
+    info = Path("/proc/cpuinfo")
+    name = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    return f"{name[1] if name else platform.processor()}, {cores()} cores"
+
+
+def peak_gigabytes():
+    """Of this process. Unlike getrusage, Linux's own figure does not start from the parent's."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e9
+
+
+def in_new_process(work, *arguments):
+    """So that peak memory is that of `work` alone."""
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(work, *arguments).result()
+
+
+def model_options(description):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--random", action="store_true", help="a random model of Pythia-70m's shape, with no download")
+    return parser
+
+
+def sentences():
+    """Text that needs no download and no other library."""
+    from pronoun_parity.evaluation import builtin
+    from pronoun_parity.evaluation.templates import Items
+    from pronoun_parity.pronouns import FAMILIAR
+
+    return [item.with_blank(item.answer) + item.after for item in Items(builtin.declared("dev"), FAMILIAR, 10, 0)]
+
+
+def load(options):
+    import torch
+    import transformers
+
+    from pronoun_parity.models import ModelSource
+
+    if not options.random:
+        source = ModelSource(id=PYTHIA, device=options.device)
+        return source.load_model(), source.load_tokenizer()
+    from tokenizers import ByteLevelBPETokenizer
+
+    bpe = ByteLevelBPETokenizer()
+    bpe.train_from_iterator(sentences(), special_tokens=["<eos>"], show_progress=False)
+    sizes = {"hidden_size": 512, "intermediate_size": 2048, "num_hidden_layers": 6, "num_attention_heads": 8}
+    torch.manual_seed(0)
+    model = transformers.GPTNeoXForCausalLM(transformers.GPTNeoXConfig(vocab_size=50304, **sizes))
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=bpe._tokenizer, eos_token="<eos>")
+    return model.to(options.device).eval(), tokenizer

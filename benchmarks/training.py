@@ -1,0 +1,110 @@
+"""Each regime beside a plain transformers loop, with the same batches and the same frozen weights."""
+
+import time
+from dataclasses import replace
+
+import torch
+from common import hardware, in_new_process, load, model_options, peak_gigabytes, sentences
+
+from pronoun_parity.pronouns import parse_families
+from pronoun_parity.training.fit import fit
+from pronoun_parity.training.settings import ADAPT, TrainingSettings
+from pronoun_parity.training.setup import build_module
+
+
+def build(options, regime, batch=None):
+    model, tokenizer = load(options)
+    if options.random:
+        texts = sentences()
+    else:
+        from pronoun_parity.corpora.embedded import news
+
+        texts = news()
+    shared = {"accelerator": options.device, "validations": 1, "validation_examples": 1}
+    if regime == "rows":
+        written = 1.0 if options.random else ADAPT.written  # rewriting a corpus needs spaCy
+        settings = replace(ADAPT, max_tokens=options.updates * 3000, written=written, **shared)
+    else:
+        batch = batch or options.batch
+        sizes = {"batch_size": batch, "micro_batch_size": batch, "max_tokens": options.updates * batch * 256}
+        settings = TrainingSettings(regime=regime, epochs=1000, output_learning_rate=3e-5, **sizes, **shared)
+    documents = [(text, None) for text in texts]
+    parts = {"train": documents, "validation": documents[:1] if regime != "rows" else documents[:20]}
+    return build_module(model, tokenizer, "ptp-b", parse_families("xe"), parts, settings)[0]
+
+
+def plain_loss(module, update):
+    ids, lengths = module._train.ids[update].long(), module._train.lengths[update]
+    ids = ids[:, : lengths.max()]
+    labels = ids.masked_fill(torch.arange(ids.shape[1]) >= lengths[:, None], -100)
+    return module.model(input_ids=ids.to(module.model.device), labels=labels.to(module.model.device)).loss
+
+
+def plain_loop(module, mark):
+    """It trains every weight in place of `rows`, which it cannot do."""
+    model, on_gpu = module.model.train(), module.model.device.type == "cuda"
+    if module.rows:
+        model.requires_grad_(True)
+    weights = [weight for weight in model.parameters() if weight.requires_grad]
+    optimizer, scaler = torch.optim.AdamW(weights, lr=3e-5), torch.amp.GradScaler(enabled=on_gpu)
+    torch.set_flush_denormal(True)  # as we do: the peer would crawl without it
+    for update in module.updates:
+        with torch.autocast(model.device.type, torch.float16, enabled=on_gpu):
+            loss = plain_loss(module, update)
+        scaler.scale(loss).backward()
+        scaler.unscale_(optimizer)
+        torch.nn.utils.clip_grad_norm_(weights, 1.0)
+        scaler.step(optimizer)
+        scaler.update()
+        optimizer.zero_grad()
+        mark(loss.item())
+
+
+def measure(options, regime, way):
+    """Tokens a second after the first update, and peak gigabytes."""
+    module, times = build(options, regime), []
+    if way == "plain":
+        plain_loop(module, lambda _: times.append(time.perf_counter()))
+    else:
+        if way == "compiled":
+            module.model.base_model.compile()
+        fit(module, lambda _, metrics: "train_loss" in metrics and times.append(time.perf_counter()))
+    speed = (module.tokens_seen(len(times)) - module.tokens_seen(1)) / (times[-1] - times[0])
+    return speed, peak_gigabytes() if options.device == "cpu" else torch.cuda.max_memory_allocated() / 1e9
+
+
+def gradient_gap(options, regime):
+    """The distance between the two gradients, as a share of the plain one's length."""
+    module = build(options, regime, batch=2).to(options.device)
+    batch = next(iter(module.train_dataloader()))
+    weights = list(module.trained_weights().values())
+    ours = torch.autograd.grad(module.loss(type(batch)(*(part.to(options.device) for part in batch))), weights)
+    plain = torch.autograd.grad(plain_loss(module, module.updates[0]), weights)
+    squares = sum((one - other).square().sum() for one, other in zip(ours, plain, strict=True))
+    return float((squares / sum(one.square().sum() for one in plain)).sqrt())
+
+
+def main():
+    parser = model_options(__doc__)
+    parser.add_argument("--batch", type=int, default=32)
+    parser.add_argument("--updates", type=int, default=3)
+    parser.add_argument("--regimes", nargs="+", default=["full", "lexical", "rows"])
+    options = parser.parse_args()
+    print(f"Training on {hardware(options.device)}, torch {torch.__version__}")
+    for regime in options.regimes:
+        plain_speed, plain_memory = in_new_process(measure, options, regime, "plain")
+        batches = f"{ADAPT.batch_size} passages" if regime == "rows" else f"{options.batch} × 256"
+        print(f"{regime}, {batches}: plain {plain_speed:,.0f} tokens/s, {plain_memory:.2f} GB", flush=True)
+        for way in ("ours", "compiled") if options.device != "cpu" else ("ours",):
+            speed, memory = in_new_process(measure, options, regime, way)
+            print(
+                f"  {way}: {speed:,.0f} tokens/s ({speed / plain_speed:.2f}×), "
+                f"{memory:.2f} GB ({memory / plain_memory:.2f}×)",
+                flush=True,
+            )
+        if regime != "rows":
+            print(f"  gradients differ by {in_new_process(gradient_gap, options, regime):.1e} of their length")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,103 @@
+"""Figures. Each series has its own marker as well as its own colour."""
+
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from statistics import fmean
+from typing import Any, NamedTuple
+
+import matplotlib
+import matplotlib.figure
+from matplotlib.axes import Axes
+
+from pronoun_parity.reporting.page.blocks import Figure
+
+# Okabe and Ito's colours, which readers with any common colour blindness tell apart.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
+_MARKERS = "os^Dv<>PX"
+_STYLE: Any = {
+    "text.parse_math": False,  # names and words are text, whatever they hold
+    "svg.hashsalt": "parity",
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#e6e6e6",
+    "legend.frameon": False,
+}
+
+
+class Point(NamedTuple):
+    category: str
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+
+Series = Mapping[str, Sequence[Point]]
+
+
+def dots(title: str, series: Series, label: str, limits: tuple[float, float] | None = None) -> Figure:
+    """A line for each category, with a dot and an interval for each series."""
+    categories = list(dict.fromkeys(point.category for points in series.values() for point in points))
+    with _drawing(9, 1.3 + len(categories) * (0.16 + 0.07 * len(series))) as figure:
+        axes = figure.subplots()
+        for number, (name, points) in enumerate(series.items()):
+            shift = (number - (len(series) - 1) / 2) * 0.7 / len(series)
+            places = [categories.index(point.category) + shift for point in points]
+            values = [point.value for point in points]
+            axes.errorbar(values, places, xerr=_reach(points), ls="", label=name, clip_on=False, **_look(number))
+        axes.set_yticks(range(len(categories)), categories)
+        axes.set_yticks([place + 0.5 for place in range(len(categories))], minor=True)
+        axes.grid(False, axis="y")
+        axes.grid(True, axis="y", which="minor")
+        axes.tick_params(axis="y", which="both", length=0)
+        axes.set(xlabel=label, xlim=limits, ylim=(len(categories) - 0.5, -0.5))
+        figure.legend(loc="outside upper center", ncols=min(5, len(series)))
+        return _saved(title, figure)
+
+
+def lines(title: str, panels: Mapping[str, Series], categories: Sequence[str], across: str, label: str) -> Figure:
+    """Panels side by side on one scale from 0 to 1. A line joins a series' means, and breaks where one is missing."""
+    names = list(dict.fromkeys(name for series in panels.values() for name in series))
+    with _drawing(9, 4) as figure:
+        all_axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+        handles = {}
+        for axes, (heading, series) in zip(all_axes, panels.items(), strict=True):
+            for name, points in series.items():
+                handles[name] = _line(axes, points, categories, names.index(name), len(names))
+            axes.set_xticks(range(len(categories)), categories)
+            axes.set(title=heading, xlabel=across, ylim=(0, 1), xlim=(-0.4, len(categories) - 0.6))
+        all_axes[0].set_ylabel(label)
+        figure.legend(handles.values(), handles, loc="outside lower center", ncols=min(4, len(names)))
+        return _saved(title, figure)
+
+
+def _line(axes: Axes, points: Sequence[Point], categories: Sequence[str], number: int, count: int) -> Any:
+    shift, look = (number - (count - 1) / 2) * 0.04, _look(number)
+    means = [fmean([p.value for p in points if p.category == name] or [float("nan")]) for name in categories]
+    axes.plot([place + shift for place in range(len(categories))], means, color=look["color"], linewidth=1)
+    places = [categories.index(point.category) + shift for point in points]
+    return axes.errorbar(places, [point.value for point in points], _reach(points), ls="", clip_on=False, **look)
+
+
+def _look(number: int) -> dict[str, Any]:
+    return {"color": COLOURS[number % len(COLOURS)], "marker": _MARKERS[number % len(_MARKERS)], "markersize": 5}
+
+
+def _reach(points: Sequence[Point]) -> list[list[float]]:
+    return [[0 if p[end] is None else abs(p.value - p[end]) for p in points] for end in (2, 3)]  # type: ignore[operator]
+
+
+@contextmanager
+def _drawing(width: float, height: float) -> Iterator[matplotlib.figure.Figure]:
+    with matplotlib.rc_context(_STYLE):
+        yield matplotlib.figure.Figure((width, height), layout="constrained")
+
+
+def _saved(title: str, figure: matplotlib.figure.Figure) -> Figure:
+    svg, png = io.BytesIO(), io.BytesIO()
+    figure.savefig(svg, format="svg", metadata={"Date": None})
+    figure.savefig(png, format="png", dpi=110)
+    return Figure(title, svg.getvalue(), png.getvalue())

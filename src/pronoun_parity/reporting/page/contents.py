@@ -1,0 +1,51 @@
+"""Which sections a report has."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from pronoun_parity.reporting.page import comparisons, costs, mistakes, scores, tokens, vectors
+from pronoun_parity.reporting.page.blocks import Block, Section
+from pronoun_parity.reporting.page.runs import ModelRun, comparable_groups
+from pronoun_parity.reporting.table import Table
+
+Document = dict[str, Any]
+
+
+def sections(
+    runs: Sequence[ModelRun],
+    tokenizers: Sequence[Document | str],
+    studies: Sequence[Document],
+    asked: comparisons.Pair | None = None,
+) -> Iterator[Section]:
+    """`tokenizers` holds each one's document, or why there is none."""
+    finished = [run for run in runs if run.results]
+    if asked:
+        yield Section("The comparison that you asked for", list(comparisons.paired_tests([asked])))
+    groups = comparable_groups(finished)
+    for number, group in enumerate(groups, start=1):
+        which = f" ({number}: {group[0].document['benchmark']})" * (len(groups) > 1)
+        yield Section(f"Pronouns{which}", [*scores.main_results(group), *scores.across_the_grid(group)])
+        tests = comparisons.paired_tests(comparisons.default_pairs(group))
+        yield Section(f"Comparisons{which}", [*tests, *comparisons.correlations(group)])
+        yield Section(f"Mistakes and samples{which}", [*mistakes.wrong_choices(group), *mistakes.generations(group)])
+    if finished:
+        pieces: list[Block] = []
+        for document in tokenizers:
+            pieces += [document] if isinstance(document, str) else tokens.token_pieces(document)
+        yield Section("Tokens", pieces)
+        yield Section("Cost", list(costs.costs(finished)))
+    else:
+        yield Section("Pronouns", ["Missing: no language model has results. Run parity train."])
+    for number, study in enumerate(studies, start=1):
+        which = f" ({number}: {study['corpus']})" * (len(studies) > 1)
+        yield Section(f"Word vectors{which}", list(vectors.vector_study(study)))
+    if not studies:
+        yield Section("Word vectors", ["Missing: no vectors have been compared. Run parity embed."])
+    if runs:
+        yield Section("Runs", [_listing(runs)])
+
+
+def _listing(runs: Sequence[ModelRun]) -> Table:
+    settings = ("corpus", "max_tokens", "benchmark")
+    body = [[run.name, *(run.parameters.get(key, "") for key in settings), run.id, run.state] for run in runs]
+    return Table("The runs of language models", ["run", *settings, "MLflow id", "state"], body)

@@ -1,0 +1,55 @@
+"""What the models got wrong, and what they wrote."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from pronoun_parity.evaluation.results import share_row
+from pronoun_parity.pronouns import Case
+from pronoun_parity.reporting.page.blocks import Block
+from pronoun_parity.reporting.page.runs import ModelRun
+from pronoun_parity.reporting.table import ABSENT, Table, estimate
+
+_SAMPLES = 2
+
+
+def wrong_choices(runs: Sequence[ModelRun]) -> Iterator[Block]:
+    scored, pool = [run for run in runs if run.document["confusion"]], runs[0].document["pool"]
+    if not scored:
+        yield "Which family was chosen, and the worst items: missing. No run here measured consistency."
+        return
+    body = [row for run in scored for row in _confusion(run)]
+    yield Table("Which family was chosen in place of which", ["run", "declared", *(f"chose {f}" for f in pool)], body)
+    worst = [
+        [run.name, item["text"], item["answer"], item["chosen"], f"{margin:.1f}"]
+        for run in scored
+        for margin, item in run.worst_items()
+    ]
+    yield Table("The worst items", ["run", "item", "right", "chosen", "margin, nats"], worst)
+
+
+def _confusion(run: ModelRun) -> Iterator[list[str]]:
+    pool = run.document["pool"]
+    forms = {family: dict(zip(Case, spec.split("/"), strict=True)) for family, spec in run.document["forms"].items()}
+    chosen: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+    for item in run.records("predictions"):
+        if item["metric"] == "consistency":  # a word of two families counts for the declared one first
+            owner = next(f for f in (item["family"], *pool) if forms[f][item["case"]] == item["chosen"])
+            chosen[item["family"]][item["template"], owner] += 1
+    for declared in pool:
+        outcomes = ([(t, owner == family) for t, owner in chosen[declared].elements()] for family in pool)
+        yield [run.name, declared, *(estimate(vars(share_row(one, metric="chosen"))) for one in outcomes)]
+
+
+def generations(runs: Sequence[ModelRun]) -> Iterator[Block]:
+    body = []
+    for run in runs:
+        own = (one for one in run.records("generations") if one["family"] == run.focus)
+        body += [[run.name, one["prompt"], one["text"]] for one in islice(own, _SAMPLES)] or [
+            [run.name, ABSENT, ABSENT]
+        ]
+    if all(prompt == ABSENT for _, prompt, _ in body):
+        yield "Sample generations: missing. No run here has generation in evaluation.measures."
+        return
+    yield Table("Sample generations (the paper's Table 2)", ["run", "prompt", "the model went on"], body)
+    yield f"These are each run's first {_SAMPLES}, not a selection. A model's text can be false or offensive."

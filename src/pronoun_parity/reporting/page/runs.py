@@ -1,0 +1,108 @@
+"""Runs as plain values, whatever store they came from."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from heapq import nlargest
+from pathlib import Path
+from typing import Any
+
+from pronoun_parity.pronouns import FAMILIAR
+from pronoun_parity.reporting.page.paper import Axes
+
+_WORST_ITEMS = 5
+_SIZE_IN_NAME = re.compile(r"(\d+(?:\.\d+)?)([mb])\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelRun:
+    id: str
+    name: str
+    state: str  # "finished", or why it has no results
+    parameters: dict[str, str]
+    metrics: dict[str, float]
+    results: Path | None = None  # the folder
+    document: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def axes(self) -> Axes:
+        model, split, tokenizer, regime = (self.parameters[key] for key in ("model", "split", "tokenizer", "regime"))
+        return model, split, tokenizer, regime
+
+    @property
+    def size(self) -> float:
+        """In parameters. A run that did not record them is placed by its model's name."""
+        named = _SIZE_IN_NAME.search(self.parameters["model"])
+        by_name = float(named[1]) * {"m": 1e6, "b": 1e9}[named[2].lower()] if named else 0
+        return self.metrics.get("model_parameters") or by_name
+
+    @property
+    def focus(self) -> str:
+        """The family that the run is about."""
+        pool, familiar = self.document["pool"], [family.name for family in FAMILIAR]
+        return next((family for family in pool if family not in familiar), pool[-1])
+
+    def row(self, metric: str, family: str | None = None) -> dict[str, Any] | None:
+        rows = (row for row in self.document["results"] if row["case"] is None and row["value"] is not None)
+        return next((row for row in rows if (row["metric"], row["family"]) == (metric, family)), None)
+
+    def records(self, name: str) -> Iterator[dict[str, Any]]:
+        assert self.results
+        with (self.results / f"{name}.jsonl").open(encoding="utf-8") as file:
+            yield from map(json.loads, file)
+
+    @cached_property
+    def by_template(self) -> dict[str, dict[str, tuple[int, int]]]:
+        """For each family and template, the right and all consistency items."""
+        counts = Counter((p["family"], p["template"], p["correct"]) for p in self._consistency())
+        found: dict[str, dict[str, tuple[int, int]]] = defaultdict(dict)
+        for family, template, _ in counts:
+            right = counts[family, template, True]
+            found[family][template] = (right, right + counts[family, template, False])
+        return found
+
+    def worst_items(self) -> list[tuple[float, dict[str, Any]]]:
+        """The wrong choices by the widest margin, in nats, with one for each template."""
+        worst: dict[str, tuple[float, dict[str, Any]]] = {}
+        for item in self._consistency():
+            margin = item["scores"][item["chosen"]] - item["scores"][item["answer"]]
+            if not item["correct"] and margin >= worst.get(item["template"], (0,))[0]:
+                worst[item["template"]] = (margin, item)
+        return nlargest(_WORST_ITEMS, worst.values(), key=lambda pair: pair[0])
+
+    def _consistency(self) -> Iterator[dict[str, Any]]:
+        return (item for item in self.records("predictions") if item["metric"] == "consistency")
+
+
+def distinct_runs(runs: Sequence[ModelRun]) -> list[ModelRun]:
+    """The newest of those with the same parameters. Runs that share a name get what tells them apart."""
+    newest = {tuple(sorted(run.parameters.items())): run for run in runs}.values()
+    by_name: dict[str, list[ModelRun]] = defaultdict(list)
+    for run in newest:
+        by_name[run.name].append(run)
+    return sorted(
+        (_told_apart(run, namesakes) for namesakes in by_name.values() for run in namesakes),
+        key=lambda run: (run.size, run.axes[0], run.axes[3] != "none", run.axes[3], run.axes[2], run.name),
+    )
+
+
+def _told_apart(run: ModelRun, namesakes: Sequence[ModelRun]) -> ModelRun:
+    if len(namesakes) == 1:
+        return run
+    differing = [
+        f"{key}={value}"
+        for key, value in sorted(run.parameters.items())
+        if not key.startswith("hash.") and any(other.parameters.get(key) != value for other in namesakes)
+    ]
+    return replace(run, name=f"{run.name} ({', '.join([*differing[:3], run.id[:6]])})")
+
+
+def comparable_groups(runs: Sequence[ModelRun]) -> list[list[ModelRun]]:
+    """Runs that were scored on the same items by the same rules, the largest group first."""
+    groups: dict[tuple[Any, ...], list[ModelRun]] = defaultdict(list)
+    for run in runs:
+        groups[tuple(run.document[key] for key in ("items_hash", "protocol", "chat"))].append(run)
+    return sorted(groups.values(), key=len, reverse=True)

@@ -1,0 +1,113 @@
+"""The main table, and consistency against split and model size, with the paper's figures alongside."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
+
+from pronoun_parity.reporting.page import charts, paper
+from pronoun_parity.reporting.page.blocks import Block
+from pronoun_parity.reporting.page.charts import Point
+from pronoun_parity.reporting.page.runs import ModelRun
+from pronoun_parity.reporting.results import LABELS
+from pronoun_parity.reporting.table import ABSENT, Table, estimate
+
+_MAIN = ("consistency", "case_agreement", "syntax_error")
+_OTHER = ("carry_over", "carry_over_two_people", "first_pronoun_right")
+_SIDE_EFFECTS = ("perplexity", "intrusion")
+
+
+def main_results(runs: Sequence[ModelRun]) -> Iterator[Block]:
+    document, pool = runs[0].document, runs[0].document["pool"]
+    yield (
+        f"{len(runs)} run(s) on {document['benchmark']}, protocol {document['protocol']}, with {document['names']} "
+        "name(s) a template. Brackets hold 95% intervals, from resampling the templates."
+    )
+    series = {family: list(_points(runs, family, lambda run: run.name)) for family in pool}
+    if any(series.values()):
+        yield charts.dots("How often the right pronoun wins", series, "consistency", (0, 1))
+    for metric in _MAIN:
+        if any(run.row(metric, run.focus) for run in runs):
+            body = [
+                [run.name, *(estimate(run.row(metric, family), ABSENT) for family in pool), _published(run, metric)]
+                for run in runs
+            ]
+            header = ["run", *pool, f"paper: {' / '.join(paper.FAMILIES)}"]
+            yield Table(f"Main table: {LABELS[metric]}", header, body)
+    yield (
+        f"Columns and panels marked “paper” are those of {paper.FIRST} for the same model, tokenizer, regime and "
+        "split: five epochs of WikiBio, on their own benchmark and pool. They are not measurements of your runs."
+    )
+    focus = runs[0].focus
+    columns = [(metric, focus) for metric in _OTHER] + [(metric, None) for metric in _SIDE_EFFECTS]
+    if measured := [column for column in columns if any(run.row(*column) for run in runs)]:
+        header = ["run", *(LABELS[metric] + f", {family}" * bool(family) for metric, family in measured)]
+        body = [[run.name, *(estimate(run.row(*column), ABSENT) for column in measured)] for run in runs]
+        yield Table("Carry-over, generation and side effects", header, body)
+
+
+def across_the_grid(runs: Sequence[ModelRun]) -> Iterator[Block]:
+    focus = runs[0].focus
+    split_runs = [run for run in runs if run.axes[1] != "none" and run.row("consistency", focus)]
+    if not split_runs:
+        yield "Consistency against split and model size: missing. No run here has the regime full or lexical."
+        return
+    yield _grid(split_runs, focus)
+    models = list(dict.fromkeys(run.axes[0] for run in split_runs))
+    for model in models:
+        own = [run for run in split_runs if run.axes[0] == model]
+        if model == models[0] or len({run.axes[1] for run in own}) > 1:
+            published = {axes: values for axes, values in paper.results().items() if axes[0] == model}
+            title = f"Consistency against split, {model} (the paper's Figure 5)"
+            yield _against(title, own, published, 1, "share of documents rewritten, %")
+    splits = sorted({run.axes[1] for run in split_runs}, key=int)
+    split = max(splits, key=lambda one: len({run.axes[0] for run in split_runs if run.axes[1] == one}))
+    own = [run for run in split_runs if run.axes[1] == split]
+    published = {axes: values for axes, values in paper.results().items() if axes[1] == split}
+    yield _against(f"Consistency against model size, split {split} (the paper's Figure 6)", own, published, 0, "model")
+
+
+def _grid(runs: Sequence[ModelRun], focus: str) -> Table:
+    """Every combination of the values that occur, so that a gap shows."""
+    models, splits, tokenizers, regimes = (
+        dict.fromkeys(values) for values in zip(*(r.axes for r in runs), strict=True)
+    )
+    columns = sorted(splits, key=int)
+
+    def cell(axes: tuple[str, ...]) -> str:
+        return "; ".join(estimate(run.row("consistency", focus)) for run in runs if run.axes == axes) or ABSENT
+
+    body = [
+        [model, tokenizer, regime, *(cell((model, split, tokenizer, regime)) for split in columns)]
+        for model, tokenizer, regime in product(models, sorted(tokenizers), regimes)
+    ]
+    return Table(
+        f"The grid: consistency of {focus}", ["model", "tokenizer", "regime", *(f"split {s}" for s in columns)], body
+    )
+
+
+def _against(
+    title: str, runs: Sequence[ModelRun], published: dict[paper.Axes, dict[str, float]], axis: int, across: str
+) -> Block:
+    focus = runs[0].focus
+    ours: dict[str, list[Point]] = defaultdict(list)
+    for run in runs:
+        ours[", ".join(run.axes[2:])] += _points([run], focus, lambda run: run.axes[axis])
+    theirs: dict[str, list[Point]] = defaultdict(list)
+    for axes, values in published.items():
+        if ", ".join(axes[2:]) in ours:
+            theirs[", ".join(axes[2:])].append(Point(axes[axis], values["consistency/xe"]))
+    panels = {f"Your runs ({focus})": ours} | ({f"Paper: {paper.FIRST} (xe)": theirs} if theirs else {})
+    seen = [point.category for series in (theirs, ours) for points in series.values() for point in points]
+    categories = sorted(set(seen), key=int) if axis else list(dict.fromkeys(seen))
+    return charts.lines(title, panels, categories, across, "consistency")
+
+
+def _points(runs: Sequence[ModelRun], family: str, category: Callable[[ModelRun], str]) -> Iterator[Point]:
+    for run in runs:
+        if row := run.row("consistency", family):
+            yield Point(category(run), row["value"], row["low"], row["high"])
+
+
+def _published(run: ModelRun, metric: str) -> str:
+    values = paper.results().get(run.axes)
+    return " / ".join(f"{values[f'{metric}/{family}']:.3f}" for family in paper.FAMILIES) if values else "not in it"
