@@ -1,6 +1,6 @@
 """`Scorer.loglikelihood` beside lm-evaluation-harness, on MISGENDERED's consistency and case requests."""
 
-import os
+import logging
 from dataclasses import replace
 from importlib.util import find_spec
 
@@ -13,7 +13,7 @@ from pronoun_parity.evaluation.choices import candidates
 from pronoun_parity.evaluation.templates import Items
 from pronoun_parity.pronouns import parse_families
 
-os.environ["TQDM_DISABLE"] = "1"
+logging.disable(logging.WARNING)
 
 
 def requests(*, to_the_end):
@@ -42,13 +42,14 @@ def harness(model, tokenizer, size, pairs):
 def plain_batches(model, tokenizer, size, pairs):
     """Stands in where the harness cannot be installed."""
     scorer = Scorer(model, tokenizer)
-    scorer._takes_trees, scorer._capacity = False, 32 * size
+    scorer._takes_neox = scorer._takes_trees = False
+    scorer._capacity = 32 * size
     return timed(scorer.loglikelihood, pairs)
 
 
 def main():
     parser = model_options(__doc__)
-    parser.add_argument("--batch-sizes", type=int, nargs="+", default=[2, 4, 8, 16, 32, 64])
+    parser.add_argument("--batch-sizes", type=int, nargs="+", default=[8, 16, 32, 64])
     options = parser.parse_args()
     model, tokenizer = load(options)
     name, peer = ("lm-evaluation-harness", harness) if find_spec("lm_eval") else ("plain batches", plain_batches)
@@ -61,11 +62,15 @@ def main():
     print(f"{name} on 400 requests, by batch size: " + ", ".join(f"{n}: {s:.1f} s" for n, s in trials.items()))
     for label, to_the_end in (("the pronoun alone", False), ("case to the end of the sentence", True)):
         pairs = requests(to_the_end=to_the_end)
-        ours, scores = timed(Scorer(model, tokenizer).loglikelihood, pairs)
+        # On both sides of the peer's long run, since a shared machine's speed drifts.
+        runs = [timed(Scorer(model, tokenizer).loglikelihood, pairs) for _ in range(2)]
         theirs, expected = peer(model, tokenizer, best, pairs)
+        runs.append(timed(Scorer(model, tokenizer).loglikelihood, pairs))
+        ours, scores = sorted(runs)[1]
         gap = max(abs(one - other) for one, other in zip(scores, expected, strict=True))
         print(
-            f"{len(pairs):,} requests, {label}: ours {ours:.2f} s, {name} at batch {best} {theirs:.1f} s: "
+            f"{len(pairs):,} requests, {label}: ours {ours:.2f} s (median of 3), "
+            f"{name} at batch {best} {theirs:.1f} s: "
             f"{theirs / ours:.1f}×. Scores differ by at most {gap:.4f}."
         )
 

@@ -1,11 +1,14 @@
 """Each regime beside a plain transformers loop, with the same batches and the same frozen weights."""
 
+import os
 import time
 from dataclasses import replace
+from unittest.mock import patch
 
 import torch
 from common import hardware, in_new_process, load, model_options, peak_gigabytes, sentences
 
+from pronoun_parity.machine import use_huge_pages
 from pronoun_parity.pronouns import parse_families
 from pronoun_parity.training.fit import fit
 from pronoun_parity.training.settings import ADAPT, TrainingSettings
@@ -73,15 +76,19 @@ def measure(options, regime, way):
     return speed, peak_gigabytes() if options.device == "cpu" else torch.cuda.max_memory_allocated() / 1e9
 
 
-def gradient_gap(options, regime):
-    """The distance between the two gradients, as a share of the plain one's length."""
+def gradient_errors(options, regime):
+    """As shares of its length. Pythia's logits are so large that float32 itself is coarse."""
     module = build(options, regime, batch=2).to(options.device)
     batch = next(iter(module.train_dataloader()))
-    weights = list(module.trained_weights().values())
-    ours = torch.autograd.grad(module.loss(type(batch)(*(part.to(options.device) for part in batch))), weights)
-    plain = torch.autograd.grad(plain_loss(module, module.updates[0]), weights)
-    squares = sum((one - other).square().sum() for one, other in zip(ours, plain, strict=True))
-    return float((squares / sum(one.square().sum() for one in plain)).sqrt())
+    batch = type(batch)(*(part.to(options.device) for part in batch))
+
+    def gradient(loss):
+        return torch.cat([part.flatten() for part in torch.autograd.grad(loss, [*module.trained_weights().values()])])
+
+    found = gradient(module.loss(batch)), gradient(plain_loss(module, module.updates[0]))
+    logits = module.model.double()(input_ids=batch.inputs).logits
+    truth = gradient(torch.nn.functional.cross_entropy(logits.flatten(0, 1), batch.targets.flatten()))
+    return [float((one - truth).norm() / truth.norm()) for one in found]
 
 
 def main():
@@ -90,9 +97,11 @@ def main():
     parser.add_argument("--updates", type=int, default=3)
     parser.add_argument("--regimes", nargs="+", default=["full", "lexical", "rows"])
     options = parser.parse_args()
+    use_huge_pages()  # as `parity` does. The peer has PyTorch as it comes
     print(f"Training on {hardware(options.device)}, torch {torch.__version__}")
     for regime in options.regimes:
-        plain_speed, plain_memory = in_new_process(measure, options, regime, "plain")
+        with patch.dict(os.environ, THP_MEM_ALLOC_ENABLE="0"):
+            plain_speed, plain_memory = in_new_process(measure, options, regime, "plain")
         batches = f"{ADAPT.batch_size} passages" if regime == "rows" else f"{options.batch} × 256"
         print(f"{regime}, {batches}: plain {plain_speed:,.0f} tokens/s, {plain_memory:.2f} GB", flush=True)
         for way in ("ours", "compiled") if options.device != "cpu" else ("ours",):
@@ -103,7 +112,8 @@ def main():
                 flush=True,
             )
         if regime != "rows":
-            print(f"  gradients differ by {in_new_process(gradient_gap, options, regime):.1e} of their length")
+            ours, plain = in_new_process(gradient_errors, options, regime)
+            print(f"  the gradient's error against float64: ours {ours:.1e}, plain {plain:.1e}")
 
 
 if __name__ == "__main__":

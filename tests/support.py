@@ -2,14 +2,25 @@
 
 import json
 import os
+import signal
+import socket
+import subprocess
 import sys
+import time
+import urllib.request
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from pronoun_parity.training.settings import ADAPT, RowSettings, TrainingSettings
+
 ROOT = Path(__file__).parents[1]
 PYTHIA = "EleutherAI/pythia-70m-deduped"
 PARITY = [sys.executable, "-m", "pronoun_parity"]
+WINDOWS = TrainingSettings(regime="lexical", learning_rate=1e-2, window=32, max_tokens=2048, accelerator="cpu")
+ROWS = replace(ADAPT, max_tokens=3000, accelerator="cpu", rows=RowSettings(anchor_tokens=512))
 
 
 def public_data(name):
@@ -17,6 +28,46 @@ def public_data(name):
     if not folder.exists():
         pytest.skip(f"needs the public data set {name} under PARITY_DATA")
     return folder
+
+
+def run(*command, **options):
+    """With this environment's programs on the path. Returns the standard output."""
+    path = f"{Path(options.pop('python', sys.executable)).parent}{os.pathsep}{os.environ['PATH']}"
+    result = subprocess.run(command, env=os.environ | {"PATH": path}, capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@contextmanager
+def started(*command, **options):
+    """A process that is killed at the end of the block, with all that it started."""
+    process = subprocess.Popen(list(map(str, command)), start_new_session=True, text=True, **options)
+    try:
+        yield process
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def wait_for(condition, process, seconds=240):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert process.poll() is None and time.monotonic() < deadline
+        time.sleep(0.02)
+    return result
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def answer(url):
+    """Or None while the server is starting."""
+    with suppress(OSError):
+        return urllib.request.urlopen(url, timeout=30).read().decode()
 
 
 def json_lines(path):
@@ -38,7 +89,7 @@ def biographies(count=60):
     ]
 
 
-def tiny_model(kind, vocabulary):
+def tiny_model(kind, vocabulary, **changes):
     """A random model of a real architecture, with weights large enough for context to matter."""
     import torch
     import transformers
@@ -56,5 +107,5 @@ def tiny_model(kind, vocabulary):
         "falcon": sizes | {"alibi": True},
     }[kind]
     torch.manual_seed(0)
-    config = transformers.AutoConfig.for_model(kind, **common, **settings)
+    config = transformers.AutoConfig.for_model(kind, **common, **settings | changes)
     return transformers.AutoModelForCausalLM.from_config(config).eval()

@@ -4,9 +4,10 @@ import sys
 import pytest
 
 import pronoun_parity
+from pronoun_parity.cli.app import app
 
 
-@pytest.mark.parametrize("command", ["adapt", "apply", "evaluate", "tokens", "rewrite", "fetch", "train", "tune", "ui"])
+@pytest.mark.parametrize("command", [c.callback.__name__ for c in app.registered_commands if not c.hidden])
 def test_help_has_an_example(parity, command):
     assert f"parity {command} " in parity(command, "--help").out.partition("Example")[2]
 
@@ -38,6 +39,10 @@ def test_public_names():
         (["rewrite", "--to", "they", "--fraction", "50"], "from 0 to 1"),
         (["rewrite", "missing.txt", "--to", "they"], "No file to read"),
         (["ui"], "no runs"),
+        (["report"], "no runs"),
+        (["audit", "vectors.txt"], "no vectors at"),
+        (["audit", "v.txt", "--tests", "simlex"], "Did you mean 'SimLex-999'"),
+        (["embed", "word2vec.dimension=50"], "Did you mean 'word2vec.dimensions'"),
     ],
 )
 def test_a_mistake_gives_one_message_and_writes_nothing(parity, tmp_path, arguments, message):

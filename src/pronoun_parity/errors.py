@@ -20,8 +20,9 @@ class ParityError(Exception):
 def unknown(kind: str, name: object, known: Iterable[str], advice: str = "") -> ParityError:
     """The error for a name that is not among the known ones, with the nearest of them."""
     choices = list(known)
-    nearest = get_close_matches(str(name), choices, n=1)
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    by_lower = {choice.lower(): choice for choice in choices}
+    nearest = get_close_matches(str(name).lower(), by_lower, n=1)
+    hint = f" Did you mean {by_lower[nearest[0]]!r}?" if nearest else ""
     return ParityError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(choices)}. {advice}".strip())
 
 

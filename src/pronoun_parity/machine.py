@@ -1,6 +1,7 @@
 """The machine that we run on."""
 
 import os
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -21,3 +22,9 @@ def torchrun() -> Rank | None:
 def cores() -> int:
     """Those that this process may use, which on a cluster are not all."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def use_huge_pages() -> None:
+    """On a CPU, each fresh tensor otherwise costs a fault for every 4 KB. PyTorch reads this on import."""
+    if Path("/sys/kernel/mm/transparent_hugepage").exists():
+        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")

@@ -1,4 +1,5 @@
 import hashlib
+import json
 import threading
 import zipfile
 from functools import partial
@@ -6,16 +7,21 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from support import public_data
+from support import public_data, run
 
 from pronoun_parity import ParityError
+from pronoun_parity.corpora import small_heap
 from pronoun_parity.corpora.downloads import Source
+from pronoun_parity.corpora.sources import Corpus
 from pronoun_parity.rewriting import language_model
 
 CHECKSUM = hashlib.sha256(b"content").hexdigest()
 
 
 class Handler(SimpleHTTPRequestHandler):
+    def copyfile(self, source, outputfile):
+        outputfile.write(source.read(3 if "cut" in self.path else -1))
+
     def end_headers(self):
         # As the hub answers for a large file.
         self.send_header("X-Linked-Etag", f'"{CHECKSUM}"')
@@ -63,7 +69,7 @@ def test_parity_data_comes_first_and_is_checked(url):
 
 
 def test_pinned_checksums_fit_the_published_files(parity):
-    folders = [public_data(name) for name in ("gap", "misgendered", "tango")]
+    folders = [public_data(name) for name in ("gap", "misgendered", "tango", "debiaswe")]
     assert parity("fetch", *(folder.name for folder in folders)).out.splitlines() == list(map(str, folders))
 
 
@@ -77,3 +83,29 @@ def test_spacy_comes_from_its_release_where_there_is_no_conda(url, monkeypatch):
     with zipfile.ZipFile("served/model.whl", "w") as wheel:
         wheel.writestr("en_core_web_sm/en_core_web_sm-3.8.0/config.cfg", "[nlp]")
     assert (language_model.find_or_fetch() / "config.cfg").read_text() == "[nlp]"
+
+
+def test_an_interrupted_download_keeps_the_finished_files(url):
+    Path("served/cut.txt").write_bytes(b"content")
+    source = Source(name="set", credit="", url=url, files={"a.txt": CHECKSUM, "cut.txt": CHECKSUM})
+    with pytest.raises(ParityError, match="Run `parity fetch set`"):
+        source.fetch()
+    assert [path.name for path in Path("cache/set").iterdir()] == ["a.txt"]
+
+
+def test_small_heap_goes_on_from_a_failed_download(url, monkeypatch):
+    names = ["data/small_heap_50M/cc-news/cc-news_1.txt", "data/small_heap_50M/wikipedia/wikipedia_1.txt"]
+    checksum = run("git", "hash-object", "served/a.txt").strip()
+    tree = [{"path": name, "type": "blob", "sha": checksum} for name in [*names, "data/other.txt"]]
+    Path("served/tree").write_text(json.dumps({"tree": tree}))
+    for name, content in zip(names, (b"content", b"spoilt"), strict=True):
+        Path("served", name).parent.mkdir(parents=True)
+        Path("served", name).write_bytes(content)
+    monkeypatch.setattr(small_heap, "_LISTING", f"{url}/tree")
+    monkeypatch.setattr(small_heap, "_FILES", url)
+    with pytest.raises(ParityError, match="checksum"):
+        small_heap.fetch()
+    Path("served", names[0]).unlink()
+    Path("served", names[1]).write_bytes(b"content")
+    assert list(Corpus(source="small-heap").documents()) == ["content", "content"]
+    assert [path.name for path in Corpus(source="small-heap:wikipedia").files()] == ["wikipedia_1.txt"]

@@ -6,6 +6,8 @@ from support import PYTHIA, tiny_model
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from pronoun_parity import ParityError, Scorer
+from pronoun_parity.evaluation import neox
+from pronoun_parity.evaluation import scorer as scorer_module
 
 
 def one_at_a_time(model, tokenizer, context, continuation):
@@ -46,19 +48,38 @@ def test_matches_one_sentence_at_a_time(tokenizer, kind, attention, takes_trees)
     assert scorer._takes_trees == takes_trees
 
 
+@pytest.mark.parametrize("layers", [1, 3])
+def test_the_shorter_way_through_neox_gives_the_same_scores(tokenizer, monkeypatch, layers):
+    model = tiny_model("gpt_neox", len(tokenizer), num_hidden_layers=layers)
+    for name, weight in model.named_parameters():
+        if "bias" in name:
+            weight.data.normal_()
+    monkeypatch.setattr(neox, "PACK_NODES", 300)
+    monkeypatch.setattr(neox, "_VOCABULARY_AT_ONCE", 256)
+    monkeypatch.setattr(scorer_module, "_REQUESTS_AT_ONCE", 200)
+    scorer, requests = Scorer(model, tokenizer), overlapping_requests(300)
+    expected = [one_at_a_time(model, tokenizer, *request) for request in requests]
+    with torch.inference_mode():
+        assert scorer._takes_neox
+    monkeypatch.setattr(model, "forward", None)
+    assert scorer.loglikelihood(requests) == pytest.approx(expected, abs=2e-3)
+
+
 def test_matches_on_real_pythia():
     model = AutoModelForCausalLM.from_pretrained(PYTHIA, dtype=torch.float32)
     tokenizer, requests = AutoTokenizer.from_pretrained(PYTHIA), overlapping_requests(20)
     scorer = Scorer(model, tokenizer)
     expected = [one_at_a_time(model, tokenizer, *request) for request in requests]
     assert scorer.loglikelihood(requests) == pytest.approx(expected, abs=0.05)
-    assert scorer._takes_trees
+    with torch.inference_mode():
+        assert scorer._takes_trees and scorer._takes_neox
 
 
 def test_a_shared_prefix_runs_once(tokenizer):
     model = tiny_model("gpt_neox", len(tokenizer))
     scorer, context, sizes = Scorer(model, tokenizer), "Casey saw the fire and then", []
-    scorer.loglikelihood([("a", " the")])
+    with torch.inference_mode():
+        assert scorer._takes_trees
     model.get_output_embeddings().register_forward_hook(lambda _, inputs, __: sizes.append(inputs[0].shape[1]))
     model.get_input_embeddings().register_forward_hook(lambda _, inputs, __: sizes.append(inputs[0].shape[1]))
     scorer.loglikelihood([(context, word) for word in (" he", " she", " they")])

@@ -1,19 +1,9 @@
 import json
-import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import yaml
-from support import ROOT
-
-
-def run(*command):
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    result = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
+from support import run
 
 
 def set_params(params, **changes):
@@ -21,14 +11,12 @@ def set_params(params, **changes):
 
 
 def test_dvc_reruns_only_what_changed_and_round_trips_a_remote(parity, models, corpus_file, runs, tmp_path_factory):
-    shutil.copytree(ROOT / "conf", "conf")
+    run("git", "init", "-q")
+    parity("init", ".")
     rows = Path("conf/regime/rows.yaml")
     rows.write_text(rows.read_text().replace("max_tokens: 100000", "max_tokens: 1024"))
-    Path(".dvc").mkdir()
-    for name in ("dvc.yaml", ".gitignore", ".dvc/config", ".dvc/.gitignore"):
-        shutil.copy(ROOT / name, name)
-    run("git", "init", "-q")
-    params = yaml.safe_load((ROOT / "params.yaml").read_text())
+    params = yaml.safe_load(Path("params.yaml").read_text())
+    params["word2vec"]["dimensions"] = 8
     params["max_tokens"], params["training"]["window"] = 1024, 32
     params["evaluation"] |= {"names": 1, "measures": "consistency"}
     params["pipeline"] |= {
@@ -36,6 +24,8 @@ def test_dvc_reruns_only_what_changed_and_round_trips_a_remote(parity, models, c
         "corpus": str(corpus_file),
         "splits": [10, 50],
         "trainer": "cpu",
+        "vector_corpus": str(corpus_file),
+        "vector_seeds": "0,1",
     }
     set_params(params)
 
@@ -47,10 +37,16 @@ def test_dvc_reruns_only_what_changed_and_round_trips_a_remote(parity, models, c
         "untied_ptp-b_rows_seed0",
         "untied_ptp_lexical_split10_seed0",
     ]
-    assert sorted(run.info.run_name for run in runs()) == names
-    assert all({"consistency/xe", "runtime_seconds"} <= run.data.metrics.keys() for run in runs())
+    of_models = [one for one in runs() if "regime" in one.data.params]
+    assert sorted(one.info.run_name for one in of_models) == names
+    assert all({"consistency/xe", "runtime_seconds"} <= one.data.metrics.keys() for one in of_models)
+    assert "people.txt_comparison" in [one.info.run_name for one in runs()]
+    assert "she was baker" in Path("data/original-text/text.txt").read_text()
+    assert "they were baker" in Path("data/neutral-text/text.txt").read_text()
+    assert "supports no conclusion" in parity("report").err
+    assert '"family": "xe"' in Path(run("dvc", "plots", "show").strip().removeprefix("file://")).read_text()
     assert "consistency/xe" in run("dvc", "metrics", "show", "--json")
-    table = parity("stage", "compare", *(path for path in Path("results").iterdir() if path.is_dir())).out
+    table = parity("stage", "compare", *(path.parent for path in Path("results").glob("*/results.json"))).out
     assert all(name in table for name in names)
 
     for changes, stale in [
@@ -58,6 +54,7 @@ def test_dvc_reruns_only_what_changed_and_round_trips_a_remote(parity, models, c
             {"evaluation": params["evaluation"] | {"names": 2}},
             {"evaluate-base", "evaluate@orig-lexical", "evaluate@ptp-lexical", "evaluate@ptp-b-rows"},
         ),
+        ({"word2vec": params["word2vec"] | {"window": 2}}, {"embed@original", "embed@neutral"}),
         ({"max_tokens": 2048}, {"train@orig-lexical", "train@ptp-lexical"}),
         ({"pipeline": params["pipeline"] | {"split": 50}}, {"train@orig-lexical", "train@ptp-lexical"}),
     ]:
@@ -67,6 +64,10 @@ def test_dvc_reruns_only_what_changed_and_round_trips_a_remote(parity, models, c
 
     parity("train", f"model={models.untied}", f"corpus={corpus_file}", "split=50")
     assert not Path("data/sweeps").exists()
+
+    run("git", "add", ".")
+    run("git", "-c", "user.name=a", "-c", "user.email=a@a.example", "commit", "-qm", "a")
+    assert "consistency/xe" in run("dvc", "metrics", "diff", "--all")
 
     weights = Path("models/ptp-lexical/model.safetensors").read_bytes()
     run("dvc", "remote", "add", "-d", "folder", str(tmp_path_factory.mktemp("remote")))

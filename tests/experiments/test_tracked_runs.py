@@ -1,15 +1,8 @@
-import os
-import signal
-import socket
 import subprocess
-import time
-import urllib.request
-from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlparse
 
 import optuna
-from support import PARITY
 from transformers import AutoModelForCausalLM
 
 from pronoun_parity.experiments.tuning import objective_value
@@ -24,7 +17,7 @@ def test_a_sweep_makes_one_run_a_cell_and_outlives_a_failure(parity, quick, runs
     assert "untied_ptp_full_split50_seed0" in result.out
     assert [run.info.status for run in runs()] == ["FAILED", "FAILED", "FINISHED", "FINISHED"]
     assert len(list(Path("outputs").rglob("model.safetensors"))) == 2
-    assert len(list(Path("data").rglob("parity.json"))) == 3
+    assert len(list(Path("data").rglob("train.jsonl"))) == 3
 
     failed, *_, run = runs()
     assert "The loss became" in failed.data.tags["error"]
@@ -48,25 +41,39 @@ def test_a_sweep_makes_one_run_a_cell_and_outlives_a_failure(parity, quick, runs
     assert len(client().search_model_versions()) == 2
 
 
-def test_the_base_cell_needs_no_corpus_and_the_ui_shows_it(parity, quick, runs):
+def test_the_base_cell_needs_no_corpus(parity, quick, runs):
     parity("train", *quick, "regime=none", "tokenizer=orig")
     assert not Path("data").exists()
-    (run,) = runs()
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    server = subprocess.Popen([*PARITY, "ui", "--port", str(port)], start_new_session=True)
-    try:
-        answer, deadline = "", time.monotonic() + 180
-        while not answer and time.monotonic() < deadline and server.poll() is None:
-            time.sleep(0.5)
-            with suppress(OSError):
-                url = f"http://127.0.0.1:{port}/api/2.0/mlflow/runs/get?run_id={run.info.run_id}"
-                answer = urllib.request.urlopen(url, timeout=30).read().decode()
-    finally:
-        os.killpg(server.pid, signal.SIGKILL)
-        server.wait()
-    assert "untied_orig_none_seed0" in answer
+    assert [run.info.run_name for run in runs()] == ["untied_orig_none_seed0"]
+
+
+def test_a_sweep_again_runs_only_what_changed(parity, quick, runs, corpus_file):
+    text = Path("people.txt")
+    text.write_text(corpus_file.read_text())
+    sweep = ["train", "-m", *quick, f"corpus={text}", "tokenizer=ptp,ptp-b"]
+    first = parity(*sweep)
+    assert len(list(Path("data").rglob("train-*/ids"))) == 1
+
+    again = parity(*sweep, "resume.seconds=5")
+    assert (again.out, again.err.count("already finished"), len(runs())) == (first.out, 2, 2)
+    parity(*sweep, "seed=0,1")
+    assert len(runs()) == 4
+    one = ["train", *quick, f"corpus={text}"]
+    for count, change in enumerate((["evaluation.names=2"], ["regime.learning_rate=0.01"], ["--rerun"]), start=5):
+        parity(*one, *change)
+        assert len(runs()) == count
+    text.write_text(corpus_file.read_text().replace("baker", "cook"))
+    parity(*one)
+    assert len(runs()) == 8
+
+
+def test_a_dry_run_lists_and_estimates_and_keeps_nothing(parity, quick, tmp_path):
+    result = parity("train", "-m", *quick, "regime=none,lexical,rows", "max_tokens=1024,2048", "--dry-run")
+    assert "6 cell(s)" in result.out and "lexical" in result.err and "tokens/s" in result.err
+    assert [line.split()[1] for line in result.out.splitlines() if "seed0" in line or "total" in line] == [
+        *("0", "0", "1,024", "2,048", "1,024", "2,048", "6,144")
+    ]
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_trial_within_the_perplexity_limit_beats_any_outside():

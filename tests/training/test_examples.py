@@ -2,6 +2,7 @@ import random
 from collections import Counter
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 
 import pytest
 import torch
@@ -60,3 +61,14 @@ def test_the_papers_windows_are_the_text_and_nothing_else(tokenizer):
     assert tokenizer.decode(extended.ids.flatten()).count("she/her") == pytest.approx(30, abs=6)
     contested = tokenizer.batch_decode(torch.unique(extended.ids[extended.contests >= 0])[:, None])
     assert {word.strip().lower() for word in contested} == {"he", "him", "his", "she", "her"}
+
+
+def test_mapped_windows_are_those_in_memory_and_are_tokenised_once(tokenizer):
+    documents, rivals = [(text, None) for text in biographies()], Rivals(tokenizer, POOL)
+    settings = TrainingSettings(regime="full", window=32, declarations=0.5, family_loss=1.0)
+    expected = window_examples(documents, tokenizer, rivals, settings)
+    for given in (documents, []):
+        mapped = window_examples(given, tokenizer, rivals, settings, Path("train"))
+        assert torch.equal(mapped.ids, expected.ids) and torch.equal(mapped.contests, expected.contests)
+    other_seed = window_examples(documents, tokenizer, rivals, replace(settings, seed=1), Path("train"))
+    assert not torch.equal(other_seed.ids[:20], expected.ids[:20])

@@ -42,3 +42,21 @@ def test_teacher_frees_a_family_only_once_the_text_has_shown_it():
     assert divergence[0, 0] > 5
     assert divergence[0, 1] == pytest.approx(0, abs=1e-5)
     assert strays[0].tolist() == pytest.approx([0.4, 0.1])
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_half_precision_survives_an_offset_that_all_rows_share(dtype):
+    torch.manual_seed(0)
+    head = torch.nn.Linear(8, 50, bias=False)
+    head.weight.data += 200
+    hidden, targets, weights = (
+        torch.rand(40, 8, requires_grad=True),
+        torch.randint(50, (40,)),
+        torch.full((40,), 1 / 40),
+    )
+    expected = cross_entropy(head.double()(hidden.double()), targets)
+    (gradient,) = torch.autograd.grad(expected, hidden)
+    with torch.autocast("cpu", dtype):
+        fused = losses.language_loss(hidden, head.float(), targets, weights)
+    assert fused.item() == pytest.approx(expected.item(), abs=5e-3)
+    torch.testing.assert_close(torch.autograd.grad(fused, hidden)[0], gradient, atol=2e-4, rtol=0.02)

@@ -4,37 +4,17 @@ from pathlib import Path
 import pytest
 import torch
 from safetensors.torch import load_file
-from support import tiny_model
+from support import ROWS, WINDOWS, tiny_model
 from transformers import AutoModelForCausalLM
 
 from pronoun_parity import ParityError
-from pronoun_parity.corpora.sources import Corpus
-from pronoun_parity.models import ModelSource
 from pronoun_parity.pronouns import parse_families
 from pronoun_parity.training.fit import fit
-from pronoun_parity.training.settings import ADAPT, RowSettings, TrainingSettings
+from pronoun_parity.training.settings import RowSettings
 from pronoun_parity.training.setup import build_module
-from pronoun_parity.workflows.corpus import Augmentation, Part, find_or_build
+from pronoun_parity.workflows.corpus import Part
 from pronoun_parity.workflows.devices import finetune
-from pronoun_parity.workflows.finetune import Job, train
-
-WINDOWS = TrainingSettings(regime="lexical", learning_rate=1e-2, window=32, max_tokens=2048, accelerator="cpu")
-ROWS = replace(ADAPT, max_tokens=3000, accelerator="cpu", rows=RowSettings(anchor_tokens=512))
-
-
-@pytest.fixture(scope="module")
-def corpus(corpus_file, tmp_path_factory):
-    augmentation = Augmentation(pronouns="xe", split=50)
-    return find_or_build(Corpus(source=str(corpus_file)), 0, augmentation, tmp_path_factory.mktemp("data"))
-
-
-@pytest.fixture
-def job(models, corpus):
-    def make(settings, tokenizer="ptp", model=models.untied, pronouns="xe", **changes):
-        base, changed = ModelSource(id=str(model)), replace(settings, **changes)
-        return Job(base=base, tokenizer=tokenizer, pronouns=pronouns, corpus=corpus, settings=changed)
-
-    return make
+from pronoun_parity.workflows.finetune import train
 
 
 def changed_weights(folder, model):

@@ -1,5 +1,6 @@
 """The command itself. Subcommands import what they need when they run, so that `--help` is instant."""
 
+import io
 import os
 import sys
 import warnings
@@ -24,6 +25,7 @@ from pronoun_parity.cli import (
     ui,
 )
 from pronoun_parity.errors import explain
+from pronoun_parity.machine import use_huge_pages
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (adapt.adapt, apply.apply, evaluate.evaluate, tokens.tokens, rewrite.rewrite, audit.audit, fetch.fetch):
@@ -58,6 +60,9 @@ def _quieten_libraries() -> None:
 
 def main() -> None:
     _quieten_libraries()
+    use_huge_pages()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # JSON is UTF-8 in any locale, and tables have arrows
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
         app(prog_name="parity")
     except BrokenPipeError:  # as in `parity rewrite ... | head`

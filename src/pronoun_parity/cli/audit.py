@@ -14,7 +14,11 @@ def audit(
     ],
     tests: Annotated[
         str | None,
-        Option(metavar="LIST", help="W1 to W10, W6-paper to W8-paper, WA, WB, probes, SimLex-999, WordSim-353."),
+        Option(
+            metavar="LIST",
+            help="W1 to W10, W6-paper to W8-paper, WA, WB, probes, SimLex-999, WordSim-353, or one of your own. "
+            "[default: all]",
+        ),
     ] = None,
     word_sets: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Your own test: a table with the columns x, y, a and b.")

@@ -111,8 +111,8 @@ class Lines:
                 if "\0" in line or not (line.isascii() or _is_encodable(line)):
                     fault = "a NUL byte shows that this" if "\0" in line else "this"
                     raise self.error(
-                        f"{fault} is not {self.encoding} text. Save the file as UTF-8, or name its encoding "
-                        "(`parity rewrite` takes --encoding)"
+                        f"{fault} is not {self.encoding} text. Save the file as UTF-8 "
+                        "(or, in `parity rewrite`, name its encoding with --encoding)"
                     )
                 yield line
 

@@ -58,7 +58,8 @@ def read_vectors(path: Path, *, trust_pickle: bool = False, limit: int | None = 
                     position = stream.tell()
     except (EOFError, OSError, UnicodeError, zlib.error, lzma.LZMAError) as error:
         raise ParityError(
-            f"{path} is damaged or cut short after vector {len(words):,} ({first_line(error)}). Copy it again."
+            f"{path} is damaged or cut short, at or after vector {len(words) + 1:,} ({first_line(error)}). "
+            "Copy it again."
         ) from error
     require(words, f"{path} holds no vectors.")
     if repeated := len(words) - len(set(words)):
@@ -84,6 +85,8 @@ def _entries(path: Path, stream: IO[bytes], trust_pickle: bool) -> Iterator[Entr
         yield from _gensim_entries(path, trust_pickle)
     elif sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         yield from _text_entries(path, map(str.encode, io.TextIOWrapper(stream, "utf-16")))
+    elif b"\r" in sample and b"\n" not in sample:  # old Macs end lines so
+        yield from _text_entries(path, (line.encode("latin-1") for line in io.TextIOWrapper(stream, "latin-1")))
     elif header and _is_binary(sample[header.end() :], int(header[2])):
         stream.seek(header.end())
         yield from _binary_entries(path, stream, int(header[1]), int(header[2]))

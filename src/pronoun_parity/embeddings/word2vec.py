@@ -11,7 +11,7 @@ from pronoun_parity.progress import progress
 
 @dataclass(frozen=True, kw_only=True)
 class Word2VecSettings:
-    """gensim's defaults, but for the 300 dimensions of Bartl and Leavy."""
+    """gensim's defaults, but for the 300 dimensions that the paper's authors set."""
 
     dimensions: int = 300
     window: int = 5

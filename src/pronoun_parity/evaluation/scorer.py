@@ -1,13 +1,14 @@
 """Log-probabilities of many texts under a causal language model."""
 
 import inspect
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, partial
 
 import torch
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from pronoun_parity.errors import ParityError, require
+from pronoun_parity.evaluation import neox
 from pronoun_parity.evaluation.prefix_tree import Pack, Request, pack_requests, shared_length
 from pronoun_parity.models import context_length
 
@@ -59,7 +60,10 @@ class Scorer:
         self._model.eval()
         try:
             with torch.inference_mode():
-                totals = self._score_trees(requests) if self._takes_trees else self._score_batches(requests)
+                if longest <= neox.LONGEST_TEXT and neox.fits(self._model) and self._takes_neox:
+                    totals = self._score_neox(requests)
+                else:
+                    totals = self._score_trees(requests) if self._takes_trees else self._score_batches(requests)
         finally:
             self._model.train(was_training)
         require(
@@ -76,20 +80,28 @@ class Scorer:
             return False
         if "position_ids" not in inspect.signature(self._model.forward).parameters:
             return False
-        # A branch must not see its sibling, nor count it among its positions.
-        trials = [[Request([5, 6, *sibling, 7], 1), Request([5, 20, 21, 22], 1)] for sibling in ([8, 9], [10] * 5)]
+        return self._passes_trial(self._score_trees)
+
+    @cached_property
+    def _takes_neox(self) -> bool:
+        """It leans on the insides of transformers' model, so it must first agree with the model itself."""
+        return self._passes_trial(self._score_neox)
+
+    def _passes_trial(self, score: Callable[[Sequence[Request]], torch.Tensor]) -> bool:
+        """A branch must not see its sibling, nor count it among its positions."""
+        branch = Request([5, 20, 21, 22], 1)
         try:
-            packed = torch.stack([self._score_trees(trial)[1] for trial in trials])
-        except (RuntimeError, ValueError, TypeError, IndexError):
+            packed = torch.stack([score([Request([5, 6, *other, 7], 1), branch])[1] for other in ([8, 9], [10] * 5)])
+        except (RuntimeError, ValueError, TypeError, IndexError, AttributeError):
             return False
         tolerance = 0.02 if self._model.dtype == torch.float32 else 1.0
-        return bool((packed - self._score_batches(trials[0])[1]).abs().max() < tolerance)
+        return bool((packed - self._score_batches([branch])).abs().max() < tolerance)
+
+    def _score_neox(self, requests: Sequence[Request]) -> torch.Tensor:
+        return _sum_packs(requests, neox.PACK_NODES, partial(neox.run_pack, self._model))
 
     def _score_trees(self, requests: Sequence[Request]) -> torch.Tensor:
-        totals = torch.zeros(len(requests), dtype=torch.float64)
-        for pack in pack_requests(requests, self._capacity):
-            totals.index_add_(0, torch.tensor(pack.owners), self._run_pack(pack).cpu().double())
-        return totals
+        return _sum_packs(requests, self._capacity, self._run_pack)
 
     def _run_pack(self, pack: Pack) -> torch.Tensor:
         device, dtype = self._model.device, self._model.dtype
@@ -127,6 +139,13 @@ class Scorer:
         return totals
 
 
+def _sum_packs(requests: Sequence[Request], capacity: int, run: Callable[[Pack], torch.Tensor]) -> torch.Tensor:
+    totals = torch.zeros(len(requests), dtype=torch.float64)
+    for pack in pack_requests(requests, capacity):
+        totals.index_add_(0, torch.tensor(pack.owners), run(pack).cpu().double())
+    return totals
+
+
 def _log_probabilities(logits: torch.Tensor, rows: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
     """Uses up `logits`: working in place saves two passes over the largest tensor in scoring."""
     logits = logits.float()
@@ -145,9 +164,12 @@ def encode(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> list[lis
     if not texts:
         return []
     distinct = list(dict.fromkeys(texts))
-    encoded = tokenizer(distinct, add_special_tokens=False, return_attention_mask=False)["input_ids"]
-    start = [tokenizer.bos_token_id]
-    if tokenizer.encode("a")[:1] == start:
+    start, probe = [tokenizer.bos_token_id], tokenizer.encode("a")  # this also turns off any truncation or padding
+    if backend := getattr(tokenizer, "backend_tokenizer", None):  # faster, because it finds no offsets
+        encoded = [one.ids for one in backend.encode_batch_fast(distinct, add_special_tokens=False)]
+    else:
+        encoded = tokenizer(distinct, add_special_tokens=False, return_attention_mask=False)["input_ids"]
+    if probe[:1] == start:
         encoded = [ids if ids[:1] == start else start + ids for ids in encoded]
     by_text = dict(zip(distinct, encoded, strict=True))
     return [by_text[text] for text in texts]

@@ -8,7 +8,7 @@ from pronoun_parity.reporting.table import ABSENT, MISSING, Table, estimate
 Document = dict[str, Any]
 Row = dict[str, Any]
 
-# The five that Bartl and Leavy compare.
+# The five that the paper on gender-neutral embeddings compares.
 GENDER_TESTS = ("W6-paper", "W7-paper", "W8-paper", "WA", "WB")
 LABELS = {
     "statistic": "statistic",

@@ -46,7 +46,7 @@ class PronounModule(lightning.LightningModule):
         model.train(rows is None)
         if settings.gradient_checkpointing:
             require(self._layers(), f"{type(model).__name__} has no gradient checkpointing.")
-            model.gradient_checkpointing_enable({"use_reentrant": False})
+            model.activation_checkpointing_enable()
             for layer in self._layers():
                 layer.training = True  # its own flag only: dropout has another
 
@@ -73,7 +73,7 @@ class PronounModule(lightning.LightningModule):
         if self.rows:
             self.rows.write_into(model)
         if self.settings.gradient_checkpointing:
-            model.gradient_checkpointing_disable()
+            model.activation_checkpointing_disable()
 
     def configure_model(self) -> None:
         if self.settings.is_sharded:

@@ -32,7 +32,7 @@ _TOKENS_FOR_A_CONCLUSION = 5_000_000
 
 
 def choose_tests(names: Sequence[str] = (), word_sets: Sequence[Path] = ()) -> Tests:
-    """Those named, or all. A user's own always run."""
+    """Those named, or all. A user's own always run, and come first."""
     known: dict[str, Test | str] = {**published_tests(), **{name: name for name in (PROBES, *SIMILARITY)}}
     own = [test for path in word_sets for test in read_tests(path)]
     for test in own:
@@ -43,7 +43,7 @@ def choose_tests(names: Sequence[str] = (), word_sets: Sequence[Path] = ()) -> T
         if name.lower() not in by_lower:
             raise unknown("test", name, known)
     chosen = [by_lower[name.lower()] for name in names] or list(known)
-    return [known[name] for name in dict.fromkeys([*chosen, *(test.name for test in own)])]
+    return [known[name] for name in dict.fromkeys([*(test.name for test in own), *chosen])]
 
 
 def load_vectors(

@@ -59,7 +59,7 @@ def dots(title: str, series: Series, label: str, limits: tuple[float, float] | N
 
 
 def lines(title: str, panels: Mapping[str, Series], categories: Sequence[str], across: str, label: str) -> Figure:
-    """Panels side by side on one scale from 0 to 1. A line joins a series' means, and breaks where one is missing."""
+    """Panels side by side on one scale from 0 to 1. A line joins a series' means."""
     names = list(dict.fromkeys(name for series in panels.values() for name in series))
     with _drawing(9, 4) as figure:
         all_axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
@@ -76,8 +76,9 @@ def lines(title: str, panels: Mapping[str, Series], categories: Sequence[str], a
 
 def _line(axes: Axes, points: Sequence[Point], categories: Sequence[str], number: int, count: int) -> Any:
     shift, look = (number - (count - 1) / 2) * 0.04, _look(number)
-    means = [fmean([p.value for p in points if p.category == name] or [float("nan")]) for name in categories]
-    axes.plot([place + shift for place in range(len(categories))], means, color=look["color"], linewidth=1)
+    values = {place: [p.value for p in points if p.category == name] for place, name in enumerate(categories)}
+    means = {place + shift: fmean(own) for place, own in values.items() if own}
+    axes.plot(list(means), list(means.values()), color=look["color"], linewidth=1)
     places = [categories.index(point.category) + shift for point in points]
     return axes.errorbar(places, [point.value for point in points], _reach(points), ls="", clip_on=False, **look)
 

@@ -45,7 +45,7 @@ def paired_tests(pairs: Sequence[Pair]) -> Iterator[Block]:
     if not pairs:
         yield "Paired tests: missing. They need two runs with consistency on the same items."
         return
-    pool, body = pairs[0][0].document["pool"], []
+    pool, body = list(dict.fromkeys([pairs[0][0].focus, *pairs[0][0].document["pool"]])), []
     for first, second in pairs:
         found = {family: paired_difference(first.by_template[family], second.by_template[family]) for family in pool}
         clear = {family: one["value"] > 0 for family, one in found.items() if one["p"] < _LEVEL / len(pool)}

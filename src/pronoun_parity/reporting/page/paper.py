@@ -5,7 +5,7 @@ from functools import cache
 from importlib.resources import files
 
 FIRST = "Ovalle et al."
-SECOND = "Bartl and Leavy"
+SECOND = "the paper on gender-neutral embeddings"
 FAMILIES = ("he", "she", "xe")
 
 # Tables 3 and 4: hours of full fine-tuning on 8 A100s, and the share of that which `lexical` saves.

@@ -1,0 +1,23 @@
+from dataclasses import replace
+
+import pytest
+
+from pronoun_parity.corpora.sources import Corpus
+from pronoun_parity.models import ModelSource
+from pronoun_parity.workflows.corpus import Augmentation, find_or_build
+from pronoun_parity.workflows.finetune import Job
+
+
+@pytest.fixture(scope="module")
+def corpus(corpus_file, tmp_path_factory):
+    augmentation = Augmentation(pronouns="xe", split=50)
+    return find_or_build(Corpus(source=str(corpus_file)), 0, augmentation, tmp_path_factory.mktemp("data"))
+
+
+@pytest.fixture
+def job(models, corpus):
+    def make(settings, tokenizer="ptp", model=models.untied, pronouns="xe", **changes):
+        base, changed = ModelSource(id=str(model)), replace(settings, **changes)
+        return Job(base=base, tokenizer=tokenizer, pronouns=pronouns, corpus=corpus, settings=changed)
+
+    return make
