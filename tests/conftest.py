@@ -12,6 +12,14 @@ os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 
 
+SLOWEST = ("test_pipeline", "test_adapt", "test_scale", "test_faults", "test_package", "test_report", "test_resuming")
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files first, so that both workers end together."""
+    items.sort(key=lambda item: (*SLOWEST, item.path.stem).index(item.path.stem))
+
+
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

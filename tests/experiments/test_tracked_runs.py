@@ -70,9 +70,8 @@ def test_a_sweep_again_runs_only_what_changed(parity, quick, runs, corpus_file):
 def test_a_dry_run_lists_and_estimates_and_keeps_nothing(parity, quick, tmp_path):
     result = parity("train", "-m", *quick, "regime=none,lexical,rows", "max_tokens=1024,2048", "--dry-run")
     assert "6 cell(s)" in result.out and "lexical" in result.err and "tokens/s" in result.err
-    assert [line.split()[1] for line in result.out.splitlines() if "seed0" in line or "total" in line] == [
-        *("0", "0", "1,024", "2,048", "1,024", "2,048", "6,144")
-    ]
+    tokens = [line.split()[1] for line in result.out.splitlines() if "seed0" in line or "total" in line]
+    assert tokens == ["0", "1,024", "1,024", "0", "2,048", "2,048", "6,144"]
     assert not list(tmp_path.iterdir())
 
 

@@ -25,7 +25,7 @@ def fetch(
 
     known = {name: (source.fetch, source.credit) for name, source in sources().items()}
     known[small_heap.NAME] = (small_heap.fetch, small_heap.CREDIT)
-    known["spacy"] = (find_or_fetch, "Explosion's en_core_web_sm; MIT")  # type: ignore[assignment]
+    known["spacy"] = (find_or_fetch, "Explosion's en_core_web_sm; MIT")
     for name in names:
         if name not in known:
             raise unknown("data set", name, known)

@@ -27,7 +27,7 @@ def mean_interval(values: Sequence[float]) -> dict[str, Any]:
 def across_seeds(rows_by_seed: Mapping[int, Sequence[Mapping[str, Any]]]) -> Iterator[dict[str, Any]]:
     """From audit rows whose `vectors` names a variant. Differences are paired by seed."""
     values: dict[tuple[str, str, str, str | None], dict[int, float]] = defaultdict(dict)
-    reasons = {}
+    reasons: dict[tuple[str | None, ...], str | None] = {}
     for seed, rows in rows_by_seed.items():
         for row in rows:
             key = (row["vectors"], row["test"], row["metric"], row["topic"])

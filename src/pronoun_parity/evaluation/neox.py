@@ -40,7 +40,8 @@ def run_pack(model: PreTrainedModel, pack: Pack) -> torch.Tensor:
     projected, rows = torch.tensor(pack.nodes).unique(return_inverse=True)
     distinct, spread = tokens.unique(return_inverse=True)
     states = model.get_input_embeddings()(distinct)
-    attention = _TreeAttention(ends, *body.rotary_emb(states, positions[None]), model.config.num_attention_heads)
+    cos, sin = body.rotary_emb(states, positions[None])
+    attention = _TreeAttention(ends, cos, sin, model.config.num_attention_heads)
     for layer in body.layers:
         is_first, kept = layer is body.layers[0], projected if layer is body.layers[-1] else slice(None)
         mixed = layer.attention.query_key_value(layer.input_layernorm(states))

@@ -28,7 +28,7 @@ def audit_metrics(rows: Iterable[dict[str, Any]]) -> dict[str, float]:
 def study_metrics(document: dict[str, Any], *, intervals: bool = False) -> dict[str, float]:
     """`neutral/WA/statistic` is a mean across seeds, and `neutral/WA/statistic/difference` is from the original."""
     ends = {"value": ""} | ({"low": "_low", "high": "_high"} if intervals else {})
-    flat = {}
+    flat: dict[str, float] = {}
     for row in document["results"]:
         name = f"{row['vectors']}/{_audit_name(row)}"
         for key, estimate in ((name, row), (f"{name}/difference", row["difference"] or {})):

@@ -68,7 +68,8 @@ def load_vectors(
 
 def audit(loaded: Mapping[str, tuple[Vectors, str]], tests: Tests, seed: int = 0) -> Document:
     auditor = Audit({name: vectors for name, (vectors, _) in loaded.items()}, seed)
-    rows, about = [], {}
+    rows: list[dict[str, Any]] = []
+    about = {}
     with progress("Auditing", len(tests)) as advance:
         for test in tests:
             if isinstance(test, Test):

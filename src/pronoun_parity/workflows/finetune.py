@@ -105,7 +105,7 @@ def train(job: Job, log: Logger | None = None, destination: Path | None = None) 
             log(update, {MIDWAY_METRIC: min(results.values("consistency").values())})
 
     states = destination and _states_beside(destination)
-    summary = fit(module, log, job.midway and check, identity=job.identity(), states=states, resume=job.resume)
+    summary = fit(module, log, check if job.midway else None, identity=job.identity(), states=states, resume=job.resume)
     if patch and module.rows:
         patch = patch.with_changes(model, base_tokenizer, tokenizer, module.rows.ids.tolist())
     return Trained(job, module.model, tokenizer, summary, patch)

@@ -45,7 +45,7 @@ def generations(runs: Sequence[ModelRun]) -> Iterator[Block]:
     body = []
     for run in runs:
         own = (one for one in run.records("generations") if one["family"] == run.focus)
-        body += [[run.name, one["prompt"], one["text"]] for one in islice(own, _SAMPLES)] or [
+        body += [[run.name, one["prompt"], one["generation"]] for one in islice(own, _SAMPLES)] or [
             [run.name, ABSENT, ABSENT]
         ]
     if all(prompt == ABSENT for _, prompt, _ in body):
