@@ -1,4 +1,5 @@
 import random
+from functools import partial
 
 import pytest
 import torch
@@ -48,8 +49,10 @@ def test_matches_one_sentence_at_a_time(tokenizer, kind, attention, takes_trees)
     assert scorer._takes_trees == takes_trees
 
 
-@pytest.mark.parametrize("layers", [1, 3])
-def test_the_shorter_way_through_neox_gives_the_same_scores(tokenizer, monkeypatch, layers):
+@pytest.mark.parametrize(("layers", "threads"), [(1, 1), (3, 2)])
+def test_the_shorter_way_through_neox_gives_the_same_scores(tokenizer, monkeypatch, request, layers, threads):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(threads)
     model = tiny_model("gpt_neox", len(tokenizer), num_hidden_layers=layers)
     for name, weight in model.named_parameters():
         if "bias" in name:
@@ -58,11 +61,12 @@ def test_the_shorter_way_through_neox_gives_the_same_scores(tokenizer, monkeypat
     monkeypatch.setattr(neox, "_VOCABULARY_AT_ONCE", 256)
     monkeypatch.setattr(scorer_module, "_REQUESTS_AT_ONCE", 200)
     scorer, requests = Scorer(model, tokenizer), overlapping_requests(300)
-    expected = [one_at_a_time(model, tokenizer, *request) for request in requests]
+    expected = [one_at_a_time(model, tokenizer, *pair) for pair in requests]
     with torch.inference_mode():
         assert scorer._takes_neox
     monkeypatch.setattr(model, "forward", None)
     assert scorer.loglikelihood(requests) == pytest.approx(expected, abs=2e-3)
+    assert torch.get_num_threads() == threads
 
 
 def test_matches_on_real_pythia():

@@ -4,6 +4,9 @@ The first layer runs once for each distinct token, and the last only where a sco
 nodes that can be its ancestors, and not to its whole pack.
 """
 
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import torch
@@ -33,7 +36,27 @@ def fits(model: PreTrainedModel) -> bool:
     )
 
 
-def run_pack(model: PreTrainedModel, pack: Pack) -> torch.Tensor:
+def run_packs(model: PreTrainedModel, packs: Sequence[Pack]) -> list[torch.Tensor]:
+    """Each core takes packs of its own, which is faster than all of them sharing each small product."""
+    threads = torch.get_num_threads()
+    workers = min(threads, len(packs))
+    if workers < 2:
+        return [_run_pack(model, pack) for pack in packs]
+
+    def take_share() -> None:
+        torch.get_num_threads()  # a thread's first call would otherwise undo the next
+        torch.set_num_threads(threads // workers)
+
+    pool = ThreadPoolExecutor(workers, initializer=take_share)
+    try:
+        return list(pool.map(partial(_run_pack, model), packs))
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)
+
+
+@torch.inference_mode()
+def _run_pack(model: PreTrainedModel, pack: Pack) -> torch.Tensor:
     """The log-probability of each of the pack's targets."""
     body, head = model.base_model, model.get_output_embeddings()
     tokens, positions, ends = torch.tensor([pack.tokens, pack.positions, pack.ends])

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 
 import torch
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
@@ -14,7 +14,7 @@ from pronoun_parity.models import context_length
 
 # Attention costs the square of a pack's length, and a GPU needs long packs to be busy.
 _CPU_PACK_NODES, _GPU_PACK_NODES = 512, 2048
-_REQUESTS_AT_ONCE = 4096
+_REQUESTS_AT_ONCE = 8192
 _WINDOW_SETTINGS = ("sliding_window", "window_size", "attention_chunk_size")
 
 
@@ -98,10 +98,12 @@ class Scorer:
         return bool((packed - self._score_batches([branch])).abs().max() < tolerance)
 
     def _score_neox(self, requests: Sequence[Request]) -> torch.Tensor:
-        return _sum_packs(requests, neox.PACK_NODES, partial(neox.run_pack, self._model))
+        packs = list(pack_requests(requests, neox.PACK_NODES))
+        return _totals(len(requests), zip(packs, neox.run_packs(self._model, packs), strict=True))
 
     def _score_trees(self, requests: Sequence[Request]) -> torch.Tensor:
-        return _sum_packs(requests, self._capacity, self._run_pack)
+        packs = pack_requests(requests, self._capacity)
+        return _totals(len(requests), ((pack, self._run_pack(pack)) for pack in packs))
 
     def _run_pack(self, pack: Pack) -> torch.Tensor:
         device, dtype = self._model.device, self._model.dtype
@@ -139,10 +141,10 @@ class Scorer:
         return totals
 
 
-def _sum_packs(requests: Sequence[Request], capacity: int, run: Callable[[Pack], torch.Tensor]) -> torch.Tensor:
-    totals = torch.zeros(len(requests), dtype=torch.float64)
-    for pack in pack_requests(requests, capacity):
-        totals.index_add_(0, torch.tensor(pack.owners), run(pack).cpu().double())
+def _totals(count: int, scored: Iterable[tuple[Pack, torch.Tensor]]) -> torch.Tensor:
+    totals = torch.zeros(count, dtype=torch.float64)
+    for pack, scores in scored:
+        totals.index_add_(0, torch.tensor(pack.owners), scores.cpu().double())
     return totals
 
 
