@@ -8,8 +8,8 @@ from difflib import get_close_matches
 _NO_SPACE = re.compile(r"No space left|Disk quota exceeded|File too large|disk is full|disk I/O error")
 _NO_MEMORY = re.compile(r"out of memory|(?:can't|cannot|unable to) allocate|bad_alloc", re.IGNORECASE)
 MEMORY_REMEDY = (
-    "To train, lower regime.micro_batch_size or set trainer.gradient_checkpointing=true. To evaluate, pass "
-    "--dtype bfloat16. To audit, pass --limit. Or use a smaller model, or fewer jobs at once."
+    "To train, lower regime.micro_batch_size or set trainer.gradient_checkpointing=true, for the failed cells alone. "
+    "To evaluate, pass --dtype bfloat16. To audit, pass --limit. Or use a smaller model, or fewer jobs at once."
 )
 
 

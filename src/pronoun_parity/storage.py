@@ -157,6 +157,11 @@ def read_manifest(folder: Path, kind: str) -> dict[str, Any]:
     return manifest
 
 
+def read_results(folder: Path) -> dict[str, Any]:
+    read_manifest(folder, "results")
+    return json.loads((folder / "results.json").read_text(encoding="utf-8"))
+
+
 def check_format(manifest: dict[str, Any], kind: str, path: Path) -> None:
     if manifest.get("kind") != kind:
         raise ParityError(f"{path} is not a {kind} written by parity.")

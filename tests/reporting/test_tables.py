@@ -1,12 +1,15 @@
 import csv
 import io
+from dataclasses import replace
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
 from pronoun_parity.reporting.page.comparisons import paired_difference
+from pronoun_parity.reporting.page.runs import ModelRun, distinct_runs
 from pronoun_parity.reporting.table import Table
 
 HOSTILE = ["<img src=x>", "=1+1", "@a", "[a](b) | *c* _d_ `e` &amp; \\", "two\nlines", "-0.25", "a_b"]
@@ -39,3 +42,11 @@ def test_the_paired_test_matches_counting_every_flip():
     result = paired_difference(first, second)
     assert (result["value"], result["p"]) == (gains.sum() / 80, pytest.approx(exact, abs=0.01))
     assert paired_difference(first, first)["p"] == 1
+
+
+def test_a_failure_that_was_made_good_leaves_the_report():
+    axes = {"model": "m", "split": "10", "tokenizer": "ptp", "regime": "full"}
+    failed, other = (ModelRun(id=s, name="a", state="missing", parameters=axes | {"seed": s}, metrics={}) for s in "01")
+    good = replace(failed, id="2", parameters=failed.parameters | {"benchmark": "b"}, results=Path())
+    assert distinct_runs([failed, good]) == [good]
+    assert {run.id for run in distinct_runs([failed, good, other])} == {"1", "2"}

@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -59,11 +58,8 @@ def _model_stage(name: str, overrides: list[str], source: Path | None, output: P
 
 def _compare(folders: list[Path]) -> None:
     from pronoun_parity.reporting.results import comparison
-    from pronoun_parity.storage import read_manifest
+    from pronoun_parity.storage import read_manifest, read_results
 
-    documents = {
-        read_manifest(folder, "results")["name"]: json.loads((folder / "results.json").read_text(encoding="utf-8"))
-        for folder in folders
-    }
+    documents = {read_manifest(folder, "results")["name"]: read_results(folder) for folder in folders}
     for table in comparison(documents):
         table.print()

@@ -10,6 +10,6 @@ def ui(port: Annotated[int, Option(min=1, max=65535, help="On 127.0.0.1.")] = 50
     Example:
       parity ui --port 5001
     """
-    from pronoun_parity.experiments.tracking import serve
+    from pronoun_parity.experiments.ui import serve
 
     raise Exit(serve(port))

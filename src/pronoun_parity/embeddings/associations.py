@@ -1,18 +1,9 @@
 """How some words lie between two groups. RND, RIPA and MAC take the vectors as they are, as WEFE does."""
 
 import numpy as np
-from scipy.stats import rankdata
 
 from pronoun_parity.embeddings.vectors import unit
-
-
-def pearson(first: np.ndarray, second: np.ndarray) -> float | None:
-    """None if either does not vary."""
-    return float(np.corrcoef(first, second)[0, 1]) if np.ptp(first) > 0 and np.ptp(second) > 0 else None
-
-
-def spearman(first: np.ndarray, second: np.ndarray) -> float | None:
-    return pearson(rankdata(first), rankdata(second))
+from pronoun_parity.stats import spearman
 
 
 def ect(first: np.ndarray, second: np.ndarray, words: np.ndarray) -> float | None:

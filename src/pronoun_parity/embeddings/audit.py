@@ -12,6 +12,7 @@ from pronoun_parity.embeddings.debias import gender_lists
 from pronoun_parity.embeddings.vectors import Vectors, unit
 from pronoun_parity.embeddings.weat import weat
 from pronoun_parity.embeddings.word_sets import Test, WordSet, word_set
+from pronoun_parity.stats import pearson, spearman
 
 TOO_FEW = "not enough words"
 PROBES = "probes"
@@ -75,7 +76,7 @@ class Audit:
         ratings = np.array([rating for _, _, rating in pairs])
         for name, model in self._models.items():
             left, right = (unit(model[[str(pair[side]) for pair in pairs]]) for side in (0, 1))
-            for metric, correlate in (("pearson", associations.pearson), ("spearman", associations.spearman)):
+            for metric, correlate in (("pearson", pearson), ("spearman", spearman)):
                 value = None if shortage else correlate((left * right).sum(axis=1), ratings)
                 yield _row(name, benchmark, metric, value, len(pairs), shortage)
 

@@ -23,7 +23,7 @@ Entry = tuple[bytes, np.ndarray]
 
 _SAMPLE_BYTES = 1 << 18
 _VECTORS_A_STEP = 1000
-_COMPRESSED = {b"\x1f\x8b": ".gz", b"BZh91AY": ".bz2", b"\xfd7zXZ": ".xz", b"\x28\xb5\x2f\xfd": ".zst"}
+_COMPRESSED = {rb"\x1f\x8b": ".gz", rb"BZh\d1AY": ".bz2", rb"\xfd7zXZ": ".xz", rb"\x28\xb5\x2f\xfd": ".zst"}
 _UNREADABLE = {
     b"PK\x03\x04": "a zip archive. Unpack it, and name the file of vectors inside",
     b"\xba\x16\x4f\x2f": "a whole fastText model. Give its .vec file",
@@ -39,7 +39,7 @@ def read_vectors(path: Path, *, trust_pickle: bool = False, limit: int | None = 
     """word2vec text or binary, GloVe, fastText's .vec, or gensim's own. `limit` keeps the first words only."""
     with path.open("rb") as file:
         start = file.read(8)
-    compression = next((suffix for magic, suffix in _COMPRESSED.items() if start.startswith(magic)), "")
+    compression = next((suffix for magic, suffix in _COMPRESSED.items() if re.match(magic, start)), "")
     size = None if compression else path.stat().st_size
     words: list[str] = []
     values, position = bytearray(), 0
@@ -130,6 +130,8 @@ def _text_entries(path: Path, lines: Iterable[bytes]) -> Iterator[Entry]:
         except ValueError as error:
             advice = "Mend or delete the line" if line.endswith(b"\n") else "The file seems cut short: copy it again"
             raise ParityError(f"{path}, line {number}: {error}. {advice}.") from error
+        if not line.endswith(b"\n"):
+            note(f"{path}, line {number} has no line end. If the file was cut short there, its last number is wrong.")
     if promised not in (None, count):
         cause = "it is cut short. Copy it again" if count < promised else "mend the header"
         raise ParityError(

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.stats import t
+
+from pronoun_parity.stats import mean_interval
 
 ORIGINAL = "original"
 
@@ -13,15 +14,6 @@ _SHARE, _CORRELATION = (0.0, 1.0), (-1.0, 1.0)
 _RANGES = dict.fromkeys(("p_value", "kmeans_accuracy", "svm_accuracy"), _SHARE)
 _RANGES |= dict.fromkeys(("ect", "ect_topics", "pearson", "spearman"), _CORRELATION)
 _ROUNDING = 1e-6
-
-
-def mean_interval(values: Sequence[float]) -> dict[str, Any]:
-    """Student's t. One value has no interval."""
-    mean = float(np.mean(values))
-    if len(values) < 2:
-        return {"value": mean, "low": None, "high": None}
-    reach = float(t.ppf(0.975, len(values) - 1) * np.std(values, ddof=1) / np.sqrt(len(values)))
-    return {"value": mean, "low": mean - reach, "high": mean + reach}
 
 
 def across_seeds(rows_by_seed: Mapping[int, Sequence[Mapping[str, Any]]]) -> Iterator[dict[str, Any]]:

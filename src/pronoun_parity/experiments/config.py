@@ -28,7 +28,7 @@ _EMBED_PARAMS = ("word2vec", "debias")
 def project_file(name: str) -> Path:
     """From the current folder if it is a project that has one, else the one that we ship."""
     params = Path("params.yaml")
-    is_project = params.is_file() and re.search(rb"(?m)^\W*pronouns:", params.read_bytes())
+    is_project = params.is_file() and re.search(rb"(?m)^(?:\xef\xbb\xbf)?pronouns:", params.read_bytes())
     return Path(name).resolve() if is_project and Path(name).exists() else shipped_file(name)
 
 

@@ -1,6 +1,5 @@
 """`parity train`: each cell has one MLflow run, which a later command skips or resumes."""
 
-import json
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +12,7 @@ from pronoun_parity.experiments.config import TRAIN
 from pronoun_parity.experiments.sweep import Outcome, Study
 from pronoun_parity.experiments.tracking import Tracker
 from pronoun_parity.progress import note
-from pronoun_parity.storage import MANIFEST, value_hash
+from pronoun_parity.storage import MANIFEST, read_results, value_hash
 from pronoun_parity.workflows.devices import finetune
 from pronoun_parity.workflows.evaluate import Evaluation
 from pronoun_parity.workflows.finetune import checkpoint_source
@@ -35,10 +34,10 @@ def _run_cell(cell: Cell, folder: Path, *, rerun: bool) -> Outcome:
     with FileLock(Path(cell.config["paths"]["outputs"], ".locks", identity[:16])):
         earlier = None if rerun else tracker.find("cell", identity)
         if earlier and earlier.is_finished:
-            results = Path(earlier.tags["folder"], "results", "results.json")
+            results = Path(earlier.tags["folder"], "results")
             if results.exists():
                 note(f"{cell.name} is already finished.")
-                return {"folder": earlier.tags["folder"], "document": json.loads(results.read_text(encoding="utf-8"))}
+                return {"folder": earlier.tags["folder"], "document": read_results(results)}
             earlier = None
         folder = Path(earlier.tags["folder"]) if earlier else folder
         note(f"{'Resuming' if earlier else 'Running'} {cell.name}")

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlparse
+from urllib.request import url2pathname
 
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
@@ -14,7 +16,7 @@ from pronoun_parity.experiments.tracking import existing_uri
 from pronoun_parity.experiments.vector_study import STUDY_FILE
 from pronoun_parity.progress import note, progress
 from pronoun_parity.reporting.page.runs import ModelRun, distinct_runs
-from pronoun_parity.storage import read_manifest
+from pronoun_parity.storage import read_manifest, read_results
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Stored:
 
 
 def read_store(experiment: str | None, scratch: Path) -> Stored:
-    """Of one experiment, or of all. Artifacts are copied into `scratch`. Tuning trials are left out."""
+    """Of one experiment, or of all. Remote artifacts are copied into `scratch`. Tuning trials are left out."""
     uri = existing_uri()
     try:
         client = MlflowClient(uri)
@@ -73,14 +75,18 @@ def _model_run(client: MlflowClient, run: Any, scratch: Path) -> ModelRun:
         parameters=run.data.params,
         metrics=run.data.metrics,
         results=folder,
-        document=json.loads((folder / "results.json").read_text(encoding="utf-8")) if folder else {},
+        document=read_results(folder) if folder else {},
     )
 
 
 def _artifact(client: MlflowClient, run: Any, kind: str, scratch: Path) -> Path | None:
-    (scratch / run.info.run_id).mkdir()
+    place, copy = urlparse(run.info.artifact_uri), scratch / run.info.run_id
     try:
-        folder = Path(client.download_artifacts(run.info.run_id, kind, str(scratch / run.info.run_id)))
+        if place.scheme == "file":
+            folder = Path(url2pathname(place.path), kind)
+        else:
+            copy.mkdir()
+            folder = Path(client.download_artifacts(run.info.run_id, kind, str(copy)))
         read_manifest(folder, kind)
     except (MlflowException, OSError, ParityError) as error:
         note(f"Cannot read the {kind} of {run.info.run_name}: {first_line(error)[:200]}")

@@ -61,15 +61,22 @@ class Study:
             self._run_cell(config)
 
         main = hydra.main(str(conf_folder(self.primary)), self.primary, version_base="1.3")(task)
-        # Hydra's launchers start only from its own main, which reads sys.argv, and exits unless told to raise.
-        with (
-            patch.object(sys, "argv", ["parity", *arguments]),
-            patch.dict(os.environ, HYDRA_FULL_ERROR="1"),
-            config_errors(self.primary),
-        ):
-            main()
+        lost = []
+        try:
+            # Hydra's launchers start only from its own main, which reads sys.argv, and exits unless told to raise.
+            with (
+                patch.object(sys, "argv", ["parity", *arguments]),
+                patch.dict(os.environ, HYDRA_FULL_ERROR="1"),
+                config_errors(self.primary),
+            ):
+                main()
+        except Exception as error:
+            if not type(error).__module__.startswith(("joblib", "submitit")):
+                raise
+            advice = "A job was killed, for memory or time. The same command resumes; try fewer jobs at once."
+            lost = [{"name": "the launcher", "error": f"{first_line(error)}\n{advice}"}]
         paths = sorted(folder.rglob(_OUTCOME), key=lambda path: (len(path.parent.name), path))
-        return [json.loads(path.read_text(encoding="utf-8")) for path in paths]
+        return [json.loads(path.read_text(encoding="utf-8")) for path in paths] + lost
 
     def _run_cell(self, config: DictConfig) -> None:
         """Leaves its outcome in a file, which works with a launcher that runs cells elsewhere."""

@@ -3,7 +3,6 @@
 import os
 import re
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -33,17 +32,6 @@ def existing_uri() -> str:
     if not os.environ.get("MLFLOW_TRACKING_URI") and not Path(_FOLDER, _DATABASE).exists():
         raise ParityError(f"There are no runs in {Path(_FOLDER).resolve()}. Run `parity train` or `make run` first.")
     return tracking_uri()
-
-
-def serve(port: int) -> int:
-    """MLflow's own interface, on loopback."""
-    uri = existing_uri()
-    if uri.startswith(("http://", "https://")):
-        print(f"Runs are tracked at {uri}")
-        return 0
-    print(f"Open http://127.0.0.1:{port}", flush=True)
-    options = ["--backend-store-uri", uri, "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
-    return subprocess.call([sys.executable, "-m", "mlflow", "ui", *options])
 
 
 class Earlier(NamedTuple):

@@ -1,6 +1,7 @@
 """`parity tune`: an Optuna study on the development half of `builtin`."""
 
 import copy
+import math
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,6 +21,7 @@ from pronoun_parity.progress import note
 from pronoun_parity.reporting.metrics import flat_metrics
 from pronoun_parity.storage import read_manifest, value_hash
 from pronoun_parity.training.callbacks import DivergedError
+from pronoun_parity.training.settings import ResumeSettings
 from pronoun_parity.workflows.devices import finetune
 from pronoun_parity.workflows.evaluate import Evaluation
 from pronoun_parity.workflows.finetune import MIDWAY_METRIC, checkpoint_source
@@ -97,7 +99,7 @@ class _Objective:
                 if trial.should_prune():
                     raise optuna.TrialPruned
 
-        job = steps.job_for(cell, self._corpus)
+        job = replace(steps.job_for(cell, self._corpus), resume=ResumeSettings(seconds=math.inf))  # no trial resumes
         # No one rank of FSDP has a model that it could score alone.
         job = job if job.settings.is_sharded else replace(job, midway=self._midway)
         with tempfile.TemporaryDirectory() as scratch:

@@ -18,7 +18,7 @@ def run_stage(name: str, overrides: Sequence[str], seeds: str, source: Path, out
     cell = VectorCell(as_plain(compose(overrides, EMBED)))
     embedding = cell.embedding()
     if name == "rewrite":
-        embed.write_text(embedding.corpus, embedding.variant, output)
+        embed.write_text(embedding.corpus, embedding.variant, output, embedding.settings.workers)
     elif name == "embed":
         require(re.fullmatch(r"\d+(,\d+)*", seeds), f"The seeds are {seeds!r}. Write them as in 0,1,2.")
         for seed in map(int, seeds.split(",")):

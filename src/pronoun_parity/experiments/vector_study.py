@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pronoun_parity.embeddings.seeds import ORIGINAL
 from pronoun_parity.experiments.config import EMBED, flatten
 from pronoun_parity.experiments.sweep import Outcome, Study
 from pronoun_parity.experiments.tracking import Run, Tracker
@@ -56,9 +57,13 @@ def compare(members: Sequence[Member], folder: Path) -> dict[str, Any]:
     if tracker.find("comparison", value_hash(hashes)):
         return document
     for member in members:
+        earlier = tracker.find("vectors", read_manifest(member.vectors, "vectors")["hash"])
+        if earlier and "audited" in earlier.tags and ORIGINAL not in document["vectors"]:
+            continue  # figures from beside the original must not give way to ones that cannot be compared
         rows = document["audits"][str(member.cell.config["seed"])]["results"]
         with tracker.run(member.cell.name, resume=_record(tracker, member)) as run:
             run.log_metrics(0, audit_metrics(row for row in rows if row["vectors"] == member.cell.config["variant"]))
+            run.tag("audited", list(document["vectors"]))
     with tracker.run(f"{config['corpus']['name']}_comparison") as run:
         run.log_parameters(_parameters(members[0].cell) | {"variant": "all", "seed": document["seeds"]})
         run.log_metrics(0, study_metrics(document, intervals=True))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from pronoun_parity.evaluation.settings import CHOICE_MEASURES
 from pronoun_parity.pronouns import Case
 from pronoun_parity.reporting.table import MISSING, Table
 
@@ -24,7 +25,6 @@ LABELS = {
     "perplexity": "perplexity ↓",
     "intrusion": "intrusion ↓",
 }
-_BY_CASE = ("consistency", "case_agreement", "syntax_error")
 
 
 def _cell(row: dict[str, Any] | None, *, interval: bool = False) -> str:
@@ -56,7 +56,7 @@ def one_model(document: Document) -> Iterator[Table]:
         yield Table(title, ["", *pool], body)
     by_case = [
         [LABELS[metric], family, *(_cell(rows[metric, None, family, case]) for case in Case)]
-        for metric in _BY_CASE
+        for metric in CHOICE_MEASURES
         for family in pool
         if (metric, None, family, None) in rows
     ]
@@ -93,7 +93,7 @@ def comparison(documents: Mapping[str, Document]) -> Iterator[Table]:
     indexed = {name: _indexed(document) for name, document in documents.items()}
     columns: dict[str, list[tuple[Any, ...]]] = {
         LABELS[metric]: [(metric, None, family, None) for family in pool]
-        for metric in (*_BY_CASE, "carry_over", "carry_over_two_people")
+        for metric in (*CHOICE_MEASURES, "carry_over", "carry_over_two_people")
     }
     columns |= {LABELS["perplexity"]: [("perplexity", None, None, None)]}
     columns |= {LABELS["intrusion"]: [("intrusion", "builtin", None, None)]}

@@ -9,7 +9,7 @@ import torch
 from lightning import Callback, Trainer
 
 from pronoun_parity.errors import ParityError, require
-from pronoun_parity.training.ranks import from_every_rank, whole
+from pronoun_parity.training.ranks import from_every_rank, gathered
 
 # Takes the update's number and its metrics.
 Logger = Callable[[int, dict[str, float]], None]
@@ -74,7 +74,7 @@ def _check_finite(loss: float, update: int) -> None:
 
 
 class KeepBest(Callback):
-    """The trained weights that had the lowest validation loss."""
+    """The trained weights that had the lowest validation loss. Only the first rank holds them."""
 
     def __init__(self) -> None:
         self.loss = math.inf
@@ -86,7 +86,9 @@ class KeepBest(Callback):
         if loss < self.loss:
             self.loss, self.update = loss, module.update
             self.weights.clear()  # first, so that two copies never exist
-            self.weights |= {name: whole(weight).clone() for name, weight in module.trained_weights().items()}
+            self.weights |= {
+                name: weight.clone() for name, weight in gathered(module.trained_weights(), trainer).items()
+            }
 
     def state_dict(self) -> dict[str, Any]:
         return {"loss": self.loss, "update": self.update, "weights": self.weights}

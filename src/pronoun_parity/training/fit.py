@@ -4,6 +4,7 @@ import copy
 import logging
 import warnings
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from pronoun_parity.progress import note, progress
 from pronoun_parity.training.callbacks import Agree, CheckMidway, KeepBest, Logger, ValidateEvery, Watch
 from pronoun_parity.training.memory import PeakMemory
 from pronoun_parity.training.module import PronounModule
+from pronoun_parity.training.ranks import is_first
 from pronoun_parity.training.settings import ResumeSettings, TrainingSettings
 from pronoun_parity.training.state import SavedState
 
@@ -53,7 +55,7 @@ def fit(
     states: Path | None = None,
     resume: ResumeSettings = ResumeSettings(),  # noqa: B008 (it is frozen)
 ) -> Summary:
-    """Trains, and leaves the best weights in `module.model`. The folder `states` holds a file for each `identity`."""
+    """Leaves the best weights in the first rank's `module.model`. The folder `states` has a file for each run."""
     settings, best, on_gpu = module.settings, KeepBest(), uses_gpu(module.settings)
     logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
     logging.getLogger("lightning.fabric").setLevel(logging.ERROR)
@@ -64,8 +66,9 @@ def fit(
         "trained_parameters": sum(weight.numel() for weight in module.trained_weights().values()),
         "model_parameters": module.model.num_parameters(),
     }
-    exported = copy.deepcopy(module.model) if settings.is_sharded else module.model
-    with progress("Training", len(module.updates)) as advance, warnings.catch_warnings(), PeakMemory() as memory:
+    exported = copy.deepcopy(module.model) if settings.is_sharded and is_first(settings) else module.model
+    bar = progress("Training", len(module.updates)) if is_first(settings) else nullcontext(lambda _: None)
+    with bar as advance, warnings.catch_warnings(), PeakMemory() as memory:
         warnings.filterwarnings("ignore", module="lightning")
 
         def report(update: int, metrics: dict[str, float]) -> None:
@@ -76,7 +79,7 @@ def fit(
 
         stopping = EarlyStopping("validation_loss", patience=settings.patience, check_on_train_epoch_end=False)
         kept: dict[str, Callback] = {"watch": Watch(report), "best": best, "stopping": stopping}
-        state = SavedState(states and states / f"{identity[:16]}.pt", resume, kept)
+        state = SavedState(states and states / f"{identity[:16]}-{'gpu' if on_gpu else 'cpu'}.pt", resume, kept)
         module.first_update = state.first_update
         trainer = _trainer(module, [Agree(identity), *kept.values(), state, *([CheckMidway(check)] if check else [])])
         if state.first_update and trainer.is_global_zero:
@@ -88,7 +91,8 @@ def fit(
         finally:
             torch.set_flush_denormal(False)
         seconds = state.seconds
-    module.finish(exported, best.weights)
+    if trainer.is_global_zero:
+        module.finish(exported, best.weights)
     tokens, device_hours = module.tokens_seen(module.update), trainer.world_size * seconds / 3600
     return Summary(
         updates=module.update,

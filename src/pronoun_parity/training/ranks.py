@@ -1,16 +1,32 @@
 """Values that are spread over the ranks of a run."""
 
+import os
+from collections.abc import Mapping
 from typing import Any
 
 import torch
 from lightning import Trainer
 from torch.distributed.tensor import DTensor, distribute_tensor
 
+from pronoun_parity.machine import torchrun
+from pronoun_parity.training.settings import TrainingSettings
 
-def whole(tensor: torch.Tensor) -> torch.Tensor:
-    """On the CPU. If FSDP has sharded the tensor, every rank must call this."""
-    tensor = tensor.detach()
-    return (tensor.full_tensor() if isinstance(tensor, DTensor) else tensor).cpu()
+
+def is_first(settings: TrainingSettings) -> bool:
+    """Lightning knows this only once it has started."""
+    rank = torchrun()
+    return settings.ranks == 1 or (rank.number if rank else int(os.environ.get("LOCAL_RANK", 0))) == 0
+
+
+def gathered(tensors: Mapping[str, torch.Tensor], trainer: Trainer) -> dict[str, torch.Tensor]:
+    """Whole and on the CPU, for the first rank alone. Every rank must call this, since FSDP has a shard on each."""
+    found = {}
+    for name, tensor in tensors.items():
+        own = tensor.detach()
+        whole = own.full_tensor() if isinstance(own, DTensor) else own
+        if trainer.is_global_zero:
+            found[name] = whole.cpu()
+    return found
 
 
 def like(weight: torch.Tensor, value: torch.Tensor) -> torch.Tensor:

@@ -11,7 +11,7 @@ from lightning import Callback, Trainer
 from pronoun_parity.errors import ParityError, first_line
 from pronoun_parity.storage import FORMAT_VERSION, atomic_file, check_format, remove_leftovers
 from pronoun_parity.training.module import PronounModule
-from pronoun_parity.training.ranks import from_every_rank, like, whole
+from pronoun_parity.training.ranks import from_every_rank, gathered, like
 from pronoun_parity.training.settings import ResumeSettings
 
 _KIND = "training state"
@@ -53,14 +53,14 @@ class SavedState(Callback):
 
     def _save(self, trainer: Trainer, module: PronounModule, path: Path) -> None:
         optimizer = trainer.optimizers[0].state_dict()
-        moments = {n: {key: whole(value) for key, value in own.items()} for n, own in optimizer["state"].items()}
+        moments = {n: gathered(own, trainer) for n, own in optimizer["state"].items()}
         on_gpu = module.device.type == "cuda"
         state = {
             "format_version": FORMAT_VERSION,
             "kind": _KIND,
             "update": module.update,
             "seconds": self.seconds,
-            "weights": {name: whole(weight) for name, weight in module.trained_weights().items()},
+            "weights": gathered(module.trained_weights(), trainer),
             "optimizer": optimizer | {"state": moments},
             "chance": from_every_rank(torch.cuda.get_rng_state() if on_gpu else torch.get_rng_state(), trainer),
             "parts": {name: part.state_dict() for name, part in self._parts(trainer).items()},
@@ -88,7 +88,7 @@ class SavedState(Callback):
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        state = torch.load(path, map_location="cpu", weights_only=True)
+        state = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
     except Exception as error:  # the archive and the unpickler each raise their own kinds
         raise ParityError(f"Cannot resume from {path}: {first_line(error)[:200]} Delete it to start afresh.") from error
     check_format(state, _KIND, path)

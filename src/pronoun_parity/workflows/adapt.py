@@ -12,7 +12,7 @@ from pronoun_parity.models import ModelSource, pick_device
 from pronoun_parity.progress import note
 from pronoun_parity.pronouns import parse_families
 from pronoun_parity.reporting.model_card import model_card
-from pronoun_parity.storage import atomic_folder, check_destination, read_manifest
+from pronoun_parity.storage import atomic_folder, check_destination, read_manifest, remove_leftovers
 from pronoun_parity.tokenization.parity import with_parity
 from pronoun_parity.training.settings import TrainingSettings
 from pronoun_parity.workflows.corpus import prepare
@@ -58,6 +58,7 @@ def adapt(
         before = evaluation.run(base.load_model(), base_tokenizer)
         note("Training the pronouns' rows.")
         trained = train(job, destination=folder)
+        remove_leftovers(folder)
         with atomic_folder(folder, "checkpoint", overwrite=overwrite) as temporary:
             trained.save(temporary)
             note("Measuring the adapted model.")

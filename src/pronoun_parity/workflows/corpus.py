@@ -1,6 +1,7 @@
 """Preparing a corpus (filter and divide), and augmenting it with neopronouns."""
 
 import json
+import os
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -131,11 +132,12 @@ def _augmentation(prepared: Path, augmentation: Augmentation) -> dict[str, Any]:
 
 def _place(root: Path, settings: dict[str, Any]) -> tuple[Path, bool]:
     """Where a corpus with these settings is, intact, or else where to build it."""
-    for path in sorted(root.rglob(MANIFEST)):
-        manifest, folder = json.loads(path.read_text(encoding="utf-8")), path.parent
-        is_finished = not folder.name.startswith(".")
-        if is_finished and manifest.get("settings") == settings and manifest["hashes"] == _hashes(folder):
-            return folder, True
+    for place, folders, files in os.walk(root):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))  # those are still being written
+        if MANIFEST in files:
+            manifest = json.loads(Path(place, MANIFEST).read_text(encoding="utf-8"))
+            if manifest.get("settings") == settings and manifest["hashes"] == _hashes(Path(place)):
+                return Path(place), True
     return root / "sweeps" / value_hash(settings)[:12], False
 
 

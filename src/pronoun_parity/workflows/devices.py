@@ -5,6 +5,7 @@ import pickle
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
@@ -17,6 +18,7 @@ import torch.distributed
 
 from pronoun_parity.errors import MEMORY_REMEDY, ParityError, explain, first_line
 from pronoun_parity.machine import torchrun
+from pronoun_parity.progress import note
 from pronoun_parity.storage import check_destination
 from pronoun_parity.training.callbacks import DivergedError, Logger
 from pronoun_parity.workflows.finetune import Job, train
@@ -38,7 +40,8 @@ def finetune(job: Job, folder: Path, log: Logger) -> None:
         except DivergedError:  # every rank sees this one, so the sweep can go on
             raise
         except Exception as error:  # the others would wait for this rank for ever
-            sys.exit(f"Error: {explain(error) or first_line(error)}")
+            note(f"Error: {explain(error) or first_line(error)}")
+            sys.exit(2)
     else:
         _run_worker(job, folder, log)
 
@@ -87,6 +90,8 @@ def _run_worker(job: Job, folder: Path, log: Logger) -> None:
         command = [sys.executable, "-m", "pronoun_parity.workflows.worker", str(path), str(folder)]
         # The worker ends when its standard input does, even if this process is killed.
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as worker:
+            # If the first rank dies, the others must not wait for it.
+            threading.Thread(target=_hang_up_after, args=(worker,), daemon=True).start()
             try:
                 for message in _messages(worker):
                     if "error" in message:
@@ -100,6 +105,12 @@ def _run_worker(job: Job, folder: Path, log: Logger) -> None:
     if worker.returncode:
         died = f"A training process died. If it left no message above, it ran out of memory. {MEMORY_REMEDY}"
         raise failures[0] if failures else ParityError(died)
+
+
+def _hang_up_after(worker: "subprocess.Popen[str]") -> None:
+    worker.wait()
+    assert worker.stdin
+    worker.stdin.close()
 
 
 def _messages(worker: "subprocess.Popen[str]") -> Iterator[dict[str, Any]]:

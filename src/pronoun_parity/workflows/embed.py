@@ -55,7 +55,7 @@ class Embedding:
         text = build_once(
             root / "text" / wording,
             [self.corpus.fingerprint(), self.corpus.field, version("pronoun-parity")],
-            lambda folder: write_text(self.corpus, wording, folder),
+            lambda folder: write_text(self.corpus, wording, folder, self.settings.workers),
         )
         vectors = build_once(
             root / "vectors" / f"{wording}-seed{self.settings.seed}",
@@ -71,7 +71,7 @@ class Embedding:
         )
 
 
-def write_text(corpus: Corpus | Mix, variant: str, folder: Path) -> None:
+def write_text(corpus: Corpus | Mix, variant: str, folder: Path, workers: int | None) -> None:
     if variant not in _REWRITES:
         raise unknown("variant of the text", variant, _REWRITES)
     words = 0
@@ -80,7 +80,7 @@ def write_text(corpus: Corpus | Mix, variant: str, folder: Path) -> None:
         progress(f"Preparing the {variant} text", corpus.characters()) as advance,
     ):
         with (temporary / _TEXT_FILE).open("w", encoding="utf-8", newline="\n") as file:
-            for line in filter(None, map(tokens, _rewritten(corpus, _REWRITES[variant]))):
+            for line in filter(None, map(tokens, _rewritten(corpus, _REWRITES[variant], workers))):
                 advance(file.write(" ".join(line) + "\n"))
                 words += len(line)
         require(words, f"The corpus {corpus.source} has no words.")
@@ -111,14 +111,14 @@ class _Documents(NamedTuple):
     texts: list[str]
 
 
-def _rewritten(corpus: Corpus | Mix, settings: RewriteSettings | None) -> Iterator[str]:
+def _rewritten(corpus: Corpus | Mix, settings: RewriteSettings | None, workers: int | None) -> Iterator[str]:
     documents = corpus.documents()
     if settings is None:
         yield from documents
         return
     is_large = corpus.characters() > _CHARACTERS_FOR_WORKERS
     batches = map(_Documents, iter(lambda: list(islice(documents, _DOCUMENTS_AT_ONCE)), []))
-    for batch, edits in edit_batches(batches, settings, cores() if is_large else 1):
+    for batch, edits in edit_batches(batches, settings, (workers or cores()) if is_large else 1):
         assert batch
         yield from map(apply_edits, batch.texts, edits)
 

@@ -6,7 +6,16 @@ from pronoun_parity.errors import require
 from pronoun_parity.storage import atomic_file, check_writable, shipped_file
 
 # DVC ignores the outputs of its stages by itself.
-_IGNORED = ("/mlruns/", "/outputs/", "/report/", "/data/sweeps/", "/data/windows/", "/data/text/", "/data/vectors/")
+_IGNORED: tuple[str, ...] = (
+    "/mlruns/",
+    "/outputs/",
+    "/report/",
+    "/data/sweeps/",
+    "/data/windows/",
+    "/data/text/",
+    "/data/vectors/",
+)
+_IGNORED += ("/data/.lock", ".*.resume/", ".*.partial")
 _DVC_CONFIG = "[core]\n    analytics = false\n    check_update = false\n"
 
 

@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from pronoun_parity.embeddings.associations import spearman
 from pronoun_parity.evaluation.results import ratio_interval
+from pronoun_parity.evaluation.settings import CHOICE_MEASURES
 from pronoun_parity.reporting.page import paper
 from pronoun_parity.reporting.page.blocks import Block
 from pronoun_parity.reporting.page.runs import ModelRun
 from pronoun_parity.reporting.table import ABSENT, Table, estimate
+from pronoun_parity.stats import spearman
 
 Pair = tuple[ModelRun, ModelRun]
 
 _MOST_RUNS_FOR_ALL_PAIRS = 5
 _FLIPS, _LEVEL = 10_000, 0.05
 _FEWEST_RUNS_TO_CORRELATE = 4
-_METRICS = ("consistency", "case_agreement", "syntax_error")
 
 
 def paired_difference(first: dict[str, tuple[int, int]], second: dict[str, tuple[int, int]]) -> dict[str, float]:
@@ -62,7 +62,7 @@ def paired_tests(pairs: Sequence[Pair]) -> Iterator[Block]:
 
 def correlations(runs: Sequence[ModelRun]) -> Iterator[Block]:
     focus, body = runs[0].focus, []
-    for metrics in combinations(_METRICS, 2):
+    for metrics in combinations(CHOICE_MEASURES, 2):
         rows = [[run.row(metric, focus) for metric in metrics] for run in runs]
         points = np.array([[one["value"], other["value"]] for one, other in rows if one and other])
         published = paper.CORRELATIONS.get(metrics)

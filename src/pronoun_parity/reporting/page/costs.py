@@ -4,21 +4,21 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from pronoun_parity.embeddings.seeds import mean_interval
 from pronoun_parity.reporting.page import paper
 from pronoun_parity.reporting.page.blocks import Block
 from pronoun_parity.reporting.page.runs import ModelRun
 from pronoun_parity.reporting.table import ABSENT, Table, estimate
+from pronoun_parity.stats import mean_interval
 
 _REGIMES = ("full", "lexical", "rows")
-_MACHINE = ("trainer.accelerator", "trainer.devices")
 
 
 def costs(runs: Sequence[ModelRun]) -> Iterator[Block]:
     groups: dict[tuple[str, str], dict[str, list[ModelRun]]] = defaultdict(lambda: defaultdict(list))
     for run in runs:
         if run.metrics.get("tokens"):
-            machine = " × ".join(run.parameters.get(key, "?") for key in _MACHINE)
+            ranks = int(run.parameters.get("trainer.devices", 1)) * int(run.parameters.get("trainer.nodes", 1))
+            machine = f"{ranks} × {'GPU' if run.metrics['gpu_hours'] else 'CPU'}"
             groups[run.axes[0], machine][run.axes[3]].append(run)
     if not groups:
         yield "Missing: no run has trained a model."

@@ -30,7 +30,7 @@ class ModelRun:
     @property
     def axes(self) -> Axes:
         model, split, tokenizer, regime = (self.parameters[key] for key in ("model", "split", "tokenizer", "regime"))
-        return model, split, tokenizer, regime
+        return model.removesuffix("-deduped"), split, tokenizer, regime  # as the paper and conf/ name Pythia
 
     @property
     def size(self) -> float:
@@ -78,8 +78,10 @@ class ModelRun:
 
 
 def distinct_runs(runs: Sequence[ModelRun]) -> list[ModelRun]:
-    """The newest of those with the same parameters. Runs that share a name get what tells them apart."""
-    newest = {tuple(sorted(run.parameters.items())): run for run in runs}.values()
+    """The newest of those with the same parameters, and no failure that was made good. Namesakes are told apart."""
+    made_good = [run.parameters.items() for run in runs if run.results]
+    standing = (run for run in runs if run.results or not any(run.parameters.items() <= one for one in made_good))
+    newest = {tuple(sorted(run.parameters.items())): run for run in standing}.values()
     by_name: dict[str, list[ModelRun]] = defaultdict(list)
     for run in newest:
         by_name[run.name].append(run)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 
+from pronoun_parity.evaluation.settings import CHOICE_MEASURES
 from pronoun_parity.reporting.page import charts, paper
 from pronoun_parity.reporting.page.blocks import Block
 from pronoun_parity.reporting.page.charts import Point
@@ -11,7 +12,6 @@ from pronoun_parity.reporting.page.runs import ModelRun
 from pronoun_parity.reporting.results import LABELS
 from pronoun_parity.reporting.table import ABSENT, Table, estimate
 
-_MAIN = ("consistency", "case_agreement", "syntax_error")
 _OTHER = ("carry_over", "carry_over_two_people", "first_pronoun_right")
 _SIDE_EFFECTS = ("perplexity", "intrusion")
 
@@ -25,7 +25,7 @@ def main_results(runs: Sequence[ModelRun]) -> Iterator[Block]:
     series = {family: list(_points(runs, family, lambda run: run.name)) for family in pool}
     if any(series.values()):
         yield charts.dots("How often the right pronoun wins", series, "consistency", (0, 1))
-    for metric in _MAIN:
+    for metric in CHOICE_MEASURES:
         if any(run.row(metric, run.focus) for run in runs):
             body = [
                 [run.name, *(estimate(run.row(metric, family), ABSENT) for family in pool), _published(run, metric)]

@@ -49,7 +49,9 @@ def edit_batches(batches: Iterable[Batch | None], settings: RewriteSettings, wor
                 yield from take(_BATCHES_AHEAD * workers)
             yield from take(0)
         except BrokenProcessPool as error:
-            raise ParityError("A worker died, perhaps for lack of memory. Run again with fewer --workers.") from error
+            raise ParityError(
+                "A worker died, perhaps for lack of memory. Run again with fewer --workers (or word2vec.workers)."
+            ) from error
         except ParityError:  # the files before a bad one are finished, as they would be by one process
             yield from take(0)
             raise
