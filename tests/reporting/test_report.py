@@ -1,10 +1,11 @@
 import csv
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 from scipy.stats import spearmanr
 from support import PARITY, answer, free_port, run, started, wait_for
 
@@ -41,7 +42,7 @@ def page():
     with sync_playwright() as playwright:
         only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
         browser = playwright.chromium.launch(executable_path=program, args=[only_loopback])
-        yield browser.new_page(viewport={"width": 1600, "height": 1000})
+        yield browser.new_page(viewport={"width": 2400, "height": 1000})
 
 
 def table(project, name):
@@ -106,8 +107,17 @@ def test_the_page_stands_alone_in_a_browser_and_text_stays_text(project, page):
 def test_mlflow_compares_the_four_axes_as_plain_columns(project, page, monkeypatch):
     monkeypatch.chdir(project)
     (experiment, runs), port = stored_runs(), free_port()
-    with started(*PARITY, "ui", "--port", port) as server:
+    with started(*PARITY, "ui", "--port", port, stdout=subprocess.PIPE) as server:
         wait_for(lambda: answer(f"http://127.0.0.1:{port}/health"), server)
+        server.stdout.readline()
+        page.goto(server.stdout.readline().split()[-1])
+        for axis in ("model", "tokenizer", "regime", "split"):
+            page.get_by_role("columnheader").get_by_text(axis, exact=True).wait_for(timeout=120_000)
+        page.get_by_role("columnheader").get_by_text("split", exact=True).click()
+        splits = sorted([*(one.data.params["split"] for one in runs.values()), "30"], reverse=True)
+        for row, split in enumerate(splits):
+            expect(page.locator(f'[row-index="{row}"] [col-id*="split"]')).to_have_text(split, timeout=60_000)
+
         ids = ",".join(f'"{one.info.run_id}"' for one in runs.values())
         page.goto(f'http://127.0.0.1:{port}/#/compare-runs?runs=[{ids}]&experiments=["{experiment}"]')
         for axis in ("tokenizer", "regime", "split"):

@@ -20,6 +20,8 @@ from pronoun_parity.storage import FORMAT_VERSION, atomic_file, remove_leftovers
 
 _FOLDER, _DATABASE = "mlruns", "mlflow.db"
 _SECONDS_BETWEEN_WRITES = 5
+# Without this, MLflow opens an experiment on its pages for agents' traces.
+_EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 _CURVES = ("train_loss", "validation_loss")
 
 
@@ -101,7 +103,9 @@ class Tracker:
                 self._client = MlflowClient(uri, registry_uri=uri)
                 found = self._client.get_experiment_by_name(experiment)
                 self._experiment = (
-                    found.experiment_id if found else self._client.create_experiment(experiment, artifacts)
+                    found.experiment_id
+                    if found
+                    else self._client.create_experiment(experiment, artifacts, _EXPERIMENT_TAGS)
                 )
         except MlflowException as error:
             raise ParityError(f"Cannot use the MLflow store {uri}: {first_line(error)}") from error

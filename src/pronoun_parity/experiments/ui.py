@@ -1,9 +1,15 @@
 """`parity ui`."""
 
+import json
 import subprocess
 import sys
 
+from mlflow import MlflowClient
+
 from pronoun_parity.experiments.tracking import existing_uri
+
+_VIEW = "parity"
+_PARAMETERS = ("model", "tokenizer", "regime", "split", "variant", "seed")
 
 
 def serve(port: int) -> int:
@@ -12,6 +18,22 @@ def serve(port: int) -> int:
     if uri.startswith(("http://", "https://")):
         print(f"Runs are tracked at {uri}")
         return 0
-    print(f"Open http://127.0.0.1:{port}", flush=True)
+    address, page = f"http://127.0.0.1:{port}", _runs_page(MlflowClient(uri))
+    print(f"Open {address}" + f"\nThe runs, with their axes as columns: {address}{page}" * bool(page), flush=True)
     options = ["--backend-store-uri", uri, "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
     return subprocess.call([sys.executable, "-m", "mlflow", "ui", *options])
+
+
+def _runs_page(client: MlflowClient) -> str:
+    """The newest run's experiment, with the axes as columns. MLflow's own start shows neither."""
+    experiments = [experiment.experiment_id for experiment in client.search_experiments()]
+    runs = client.search_runs(experiments, "tags.pronoun_parity_version != ''", max_results=100)
+    if not runs:
+        return ""
+    experiment = runs[0].info.experiment_id
+    parameters = [key for key in _PARAMETERS if any(key in run.data.params for run in runs)]
+    measured = {key for run in runs for key in run.data.metrics}
+    metrics = sorted(key for key in measured if key.startswith("consistency/") and f"{key}_low" in measured)
+    columns = [*(f"params.`{key}`" for key in parameters), *(f"metrics.`{key}`" for key in metrics)]
+    client.set_experiment_tag(experiment, f"mlflow.sharedViewState.{_VIEW}", json.dumps({"selectedColumns": columns}))
+    return f"/#/experiments/{experiment}/runs?viewStateShareKey={_VIEW}&workflowType=machine_learning"
