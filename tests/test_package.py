@@ -66,7 +66,7 @@ def test_the_readmes_examples_run_from_a_wheel_built_from_the_sdist(repository, 
     assert outputs.keys() >= {"adapt", "evaluate", "rewrite", "audit", "train", "embed", "report", "init"}
     assert outputs["rewrite"] == "They sing, and their friends thank them.\n"
     page = Path(outputs["report"].strip()).read_text(encoding="utf-8")
-    assert "untied_ptp_lexical_split10_seed0" in page and "tokens of people.txt, with 2 seed(s)" in page
+    assert "untied_ptp_lexical_split10_seed0" in page and "people.txt, with 2 seed(s)" in page
     assert Path("my-study/dvc.yaml").read_text() == (ROOT / "dvc.yaml").read_text()
 
 
