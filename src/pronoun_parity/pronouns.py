@@ -106,6 +106,11 @@ def distinct(families: Iterable[Family]) -> tuple[Family, ...]:
     return tuple(dict.fromkeys(families))
 
 
+def owner(word: str, case: Case, declared: Family, pool: Iterable[Family]) -> Family:
+    """Whose word was chosen. A word of two families counts for the declared one first."""
+    return next(family for family in (declared, *pool) if family[case] == word)
+
+
 def word_pattern(families: Iterable[Family]) -> re.Pattern[str]:
     """Matches any form of the families as a whole word, in any letter case."""
     words = sorted({word for family in families for word in family.words}, key=lambda word: (-len(word), word))

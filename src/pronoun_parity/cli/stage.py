@@ -7,6 +7,10 @@ from pronoun_parity.cli import options
 from pronoun_parity.errors import require
 from pronoun_parity.progress import note
 
+_MODEL_STAGES = ("prepare", "augment", "train", "evaluate")
+_VECTOR_STAGES = ("rewrite", "embed", "debias", "audit")
+_NEED_NO_INPUT = ("prepare", "evaluate", "rewrite")
+
 
 def stage(
     name: str,
@@ -19,13 +23,12 @@ def stage(
     if name == "compare":
         _compare(list(map(Path, arguments or [])))
         return
-    known = ("prepare", "augment", "train", "evaluate", "rewrite", "embed", "debias", "audit")
     require(
-        name in known and output and (source or name in ("prepare", "evaluate", "rewrite")),
+        name in _MODEL_STAGES + _VECTOR_STAGES and output and (source or name in _NEED_NO_INPUT),
         f"{name!r} is not a stage, or lacks --input or --output. See dvc.yaml.",
     )
     assert output
-    if name in known[:4]:
+    if name in _MODEL_STAGES:
         _model_stage(name, arguments or [], source, output)
         return
 

@@ -13,7 +13,7 @@ from pronoun_parity.evaluation.settings import Protocol, Rule
 from pronoun_parity.evaluation.subject import Subject
 from pronoun_parity.evaluation.templates import Item, Items
 from pronoun_parity.progress import progress
-from pronoun_parity.pronouns import Case, Family
+from pronoun_parity.pronouns import Case, Family, owner
 
 DETERMINERS = ("the", "a", "this", "these", "those")
 _ITEMS_AT_ONCE = 256
@@ -58,14 +58,12 @@ def candidates(metric: str, item: Item, pool: Sequence[Family]) -> list[str]:
     return [item.answer, *(f"{determiner} {item.answer}" for determiner in DETERMINERS)]
 
 
-def predict(
-    subject: Subject, items: Items, metrics: Sequence[str], pool: Sequence[Family], protocol: Protocol
-) -> Iterator[Prediction]:
+def predict(subject: Subject, items: Items, metrics: Sequence[str], protocol: Protocol) -> Iterator[Prediction]:
     """Scores one name's items and all their metrics together, so that they share its declaration."""
     remaining = items.by_name()
     with progress("Scoring", len(items)) as advance:
         while block := list(islice(remaining, _ITEMS_AT_ONCE)):
-            contests = [(item, metric, candidates(metric, item, pool)) for item in block for metric in metrics]
+            contests = [(item, metric, candidates(metric, item, items.pool)) for item in block for metric in metrics]
             texts = [text for contest in contests for text in _texts(subject, *contest, protocol)]
             sequences = iter(encode(subject.tokenizer, texts))
             requests = [
@@ -111,8 +109,8 @@ class Tally:
     def add(self, prediction: Prediction) -> None:
         family, template = prediction.item.family, prediction.item.template
         self._outcomes[prediction.metric, family, template.id, template.case, prediction.correct] += 1
-        if prediction.metric == "consistency":  # a word of two families counts for the declared one first
-            self._chosen[family][next(f for f in (family, *self._pool) if f[template.case] == prediction.chosen)] += 1
+        if prediction.metric == "consistency":
+            self._chosen[family][owner(prediction.chosen, template.case, family, self._pool)] += 1
 
     def rows(self, metric: str) -> Iterator[Row]:
         """A row for each family, over all cases and for each."""

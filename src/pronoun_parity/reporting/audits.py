@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from pronoun_parity.reporting.results import Document
 from pronoun_parity.reporting.table import ABSENT, MISSING, Table, estimate
 
-Document = dict[str, Any]
 Row = dict[str, Any]
 
 # The five that the paper on gender-neutral embeddings compares.

@@ -17,14 +17,14 @@ from pronoun_parity.embeddings.word_sets import Test, published_tests, read_test
 from pronoun_parity.errors import require, unknown
 from pronoun_parity.models import ModelSource
 from pronoun_parity.progress import progress
+from pronoun_parity.reporting.results import Document
 from pronoun_parity.storage import FORMAT_VERSION, file_hash, read_manifest, value_hash
 from pronoun_parity.workflows.embed import VARIANTS, VECTORS_FILE
 
-Document = dict[str, Any]
 # A test of word sets, or the name of the probes or of a similarity benchmark.
 Tests = Sequence[Test | str]
 
-# Their attributes include he and she, or stand beside tests that do. `embed` compares the paper's variants.
+# `embed` compares the paper's pronoun-free variants in their place.
 _AS_FIRST_PUBLISHED = ("W6", "W7", "W8")
 _HUB_ID = re.compile(r"\w[\w.-]*(?:/[\w.-]+)?")
 _FILE_SUFFIX = re.compile(r"\.(?:txt|bin|vec|kv|model|w2v|gz|bz2|xz|zst|zip)$", re.IGNORECASE)

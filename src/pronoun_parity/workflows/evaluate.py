@@ -78,7 +78,7 @@ class Evaluation:
     def _choose(self, subject: Subject, items: Items, metrics: dict[str, str], results: Results) -> None:
         """`metrics` maps how the candidates compete to the name that is reported."""
         tally = choices.Tally(items)
-        for made in choices.predict(subject, items, list(metrics), self._pool, self._protocol):
+        for made in choices.predict(subject, items, list(metrics), self._protocol):
             prediction = replace(made, metric=metrics[made.metric])
             tally.add(prediction)
             results.predictions.append(prediction.as_record())

@@ -1,14 +1,12 @@
 """Which sections a report has."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from pronoun_parity.reporting.page import comparisons, costs, mistakes, scores, tokens, vectors
 from pronoun_parity.reporting.page.blocks import Block, Section
 from pronoun_parity.reporting.page.runs import ModelRun, comparable_groups
+from pronoun_parity.reporting.results import Document
 from pronoun_parity.reporting.table import Table
-
-Document = dict[str, Any]
 
 
 def sections(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from pronoun_parity.evaluation.results import share_row
-from pronoun_parity.pronouns import Case
+from pronoun_parity.pronouns import Case, Family, owner
 from pronoun_parity.reporting.page.blocks import Block
 from pronoun_parity.reporting.page.runs import ModelRun
 from pronoun_parity.reporting.table import ABSENT, Table, estimate
@@ -29,15 +29,14 @@ def wrong_choices(runs: Sequence[ModelRun]) -> Iterator[Block]:
 
 
 def _confusion(run: ModelRun) -> Iterator[list[str]]:
-    pool = run.document["pool"]
-    forms = {family: dict(zip(Case, spec.split("/"), strict=True)) for family, spec in run.document["forms"].items()}
+    pool = {name: Family(name, tuple(spec.split("/"))) for name, spec in run.document["forms"].items()}
     chosen: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
     for item in run.records("predictions"):
-        if item["metric"] == "consistency":  # a word of two families counts for the declared one first
-            owner = next(f for f in (item["family"], *pool) if forms[f][item["case"]] == item["chosen"])
-            chosen[item["family"]][item["template"], owner] += 1
+        if item["metric"] == "consistency":
+            winner = owner(item["chosen"], Case(item["case"]), pool[item["family"]], pool.values())
+            chosen[item["family"]][item["template"], winner.name] += 1
     for declared in pool:
-        outcomes = ([(t, owner == family) for t, owner in chosen[declared].elements()] for family in pool)
+        outcomes = ([(t, name == family) for t, name in chosen[declared].elements()] for family in pool)
         yield [run.name, declared, *(estimate(vars(share_row(one, metric="chosen"))) for one in outcomes)]
 
 
