@@ -49,15 +49,18 @@ def test_matches_one_sentence_at_a_time(tokenizer, kind, attention, takes_trees)
     assert scorer._takes_trees == takes_trees
 
 
-@pytest.mark.parametrize(("layers", "threads"), [(1, 1), (3, 2)])
-def test_the_shorter_way_through_neox_gives_the_same_scores(tokenizer, monkeypatch, request, layers, threads):
+@pytest.mark.parametrize(
+    ("shape", "threads"),
+    [({"num_hidden_layers": 1}, 1), ({"num_hidden_layers": 3}, 2), ({"attention_bias": False, "rotary_pct": 1.0}, 3)],
+)
+def test_the_shorter_way_through_neox_gives_the_same_scores(tokenizer, monkeypatch, request, shape, threads):
     request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
     torch.set_num_threads(threads)
-    model = tiny_model("gpt_neox", len(tokenizer), num_hidden_layers=layers)
+    model = tiny_model("gpt_neox", len(tokenizer), **shape)
     for name, weight in model.named_parameters():
         if "bias" in name:
             weight.data.normal_()
-    monkeypatch.setattr(neox, "PACK_NODES", 300)
+    monkeypatch.setattr(neox, "_PACK_NODES", 300)
     monkeypatch.setattr(neox, "_VOCABULARY_AT_ONCE", 256)
     monkeypatch.setattr(scorer_module, "_REQUESTS_AT_ONCE", 200)
     scorer, requests = Scorer(model, tokenizer), overlapping_requests(300)

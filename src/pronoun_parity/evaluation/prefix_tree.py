@@ -26,10 +26,10 @@ class Pack:
 
 
 def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
-    for length, (a, b) in enumerate(zip(first, second, strict=False)):
-        if a != b:
-            return length
-    return min(len(first), len(second))
+    shorter = min(len(first), len(second))
+    if first[:shorter] == second[:shorter]:  # the usual case, and no loop in Python
+        return shorter
+    return next((length for length in range(shorter) if first[length] != second[length]), shorter)
 
 
 def pack_requests(requests: Sequence[Request], capacity: int) -> Iterator[Pack]:

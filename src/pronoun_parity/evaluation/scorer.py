@@ -80,26 +80,25 @@ class Scorer:
             return False
         if "position_ids" not in inspect.signature(self._model.forward).parameters:
             return False
-        return self._passes_trial(self._score_trees)
+        return self._passes_trial(self._score_trees, siblings=([8, 9], [10] * 5))
 
     @cached_property
     def _takes_neox(self) -> bool:
         """It leans on the insides of transformers' model, so it must first agree with the model itself."""
-        return self._passes_trial(self._score_neox)
+        return self._passes_trial(self._score_neox, siblings=([8, 9],))
 
-    def _passes_trial(self, score: Callable[[Sequence[Request]], torch.Tensor]) -> bool:
+    def _passes_trial(self, score: Callable[[Sequence[Request]], torch.Tensor], siblings: Iterable[list[int]]) -> bool:
         """A branch must not see its sibling, nor count it among its positions."""
         branch = Request([5, 20, 21, 22], 1)
         try:
-            packed = torch.stack([score([Request([5, 6, *other, 7], 1), branch])[1] for other in ([8, 9], [10] * 5)])
+            packed = torch.stack([score([Request([5, 6, *other, 7], 1), branch])[1] for other in siblings])
         except (RuntimeError, ValueError, TypeError, IndexError, AttributeError):
             return False
         tolerance = 0.02 if self._model.dtype == torch.float32 else 1.0
         return bool((packed - self._score_batches([branch])).abs().max() < tolerance)
 
     def _score_neox(self, requests: Sequence[Request]) -> torch.Tensor:
-        packs = list(pack_requests(requests, neox.PACK_NODES))
-        return _totals(len(requests), zip(packs, neox.run_packs(self._model, packs), strict=True))
+        return _totals(len(requests), neox.score_packs(self._model, requests))
 
     def _score_trees(self, requests: Sequence[Request]) -> torch.Tensor:
         packs = pack_requests(requests, self._capacity)
