@@ -93,7 +93,15 @@ def test_options_combine(job, settings, kind, changes):
     assert last < first
 
 
-@pytest.mark.parametrize("settings", [WINDOWS, ROWS], ids=["lexical", "rows"])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        # On two devices, the second has nothing to do in every other micro-batch.
+        replace(WINDOWS, batch_size=3, micro_batch_size=1, validation_examples=3),
+        replace(ROWS, batch_size=15),
+    ],
+    ids=["lexical", "rows"],
+)
 def test_accumulation_and_devices_do_not_change_the_result(job, settings):
     curves = {}
     for name, changes in {
@@ -102,13 +110,9 @@ def test_accumulation_and_devices_do_not_change_the_result(job, settings):
         "two": {"devices": 2},
     }.items():
         curve = curves[name] = []
-        finetune(
-            job(settings, **changes),
-            Path(name),
-            lambda _, metrics, curve=curve: curve.append(metrics.get("train_loss")),
-        )
+        finetune(job(settings, **changes), Path(name), lambda _, losses, curve=curve: curve.extend(losses.values()))
     for name in ("parts", "two"):
-        assert list(filter(None, curves[name])) == pytest.approx(list(filter(None, curves["one"])), rel=2e-3)
+        assert curves[name] == pytest.approx(curves["one"], rel=2e-3)
         torch.testing.assert_close(
             load_file(f"{name}/model.safetensors"), load_file("one/model.safetensors"), atol=2e-2, rtol=0
         )

@@ -38,18 +38,20 @@ class Batches(Dataset[Batch]):
         contests = torch.full_like(ids, NO_CONTEST) if examples.contests is None else examples.contests[update]
         weights, contests = weights[:, 1:], contests[:, 1:].long()
 
-        size = len(update) // (self._parts * self._devices)
-        first = (index % self._parts * self._devices + self._rank) * size
-        rows = slice(first, first + size)
+        shares = torch.arange(len(update)).tensor_split(self._parts * self._devices)
+        rows = shares[index % self._parts * self._devices + self._rank]
+        # A device with no example left must step with the others, so it gets one that counts for nothing.
+        counts = bool(len(rows))
+        rows = rows if counts else shares[0][:1]
         lengths = examples.lengths[update] - 1
         width = int(lengths[rows].max())
         return Batch(
             inputs=ids[rows, :width],
             targets=ids[rows, 1 : width + 1],
-            weights=weights[rows, :width] / lengths.sum(),
-            even_weights=(torch.arange(width) < lengths[rows, None]) / lengths.sum(),
+            weights=weights[rows, :width] * counts / lengths.sum(),
+            even_weights=(torch.arange(width) < lengths[rows, None]) * counts / lengths.sum(),
             contests=contests[rows, :width],
-            contest_weight=1 / (contests != NO_CONTEST).sum().clamp(min=1),
+            contest_weight=counts / (contests != NO_CONTEST).sum().clamp(min=1),
         )
 
 

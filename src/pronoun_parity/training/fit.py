@@ -67,20 +67,21 @@ def fit(
         "model_parameters": module.model.num_parameters(),
     }
     exported = copy.deepcopy(module.model) if settings.is_sharded and is_first(settings) else module.model
-    bar = progress("Training", len(module.updates)) if is_first(settings) else nullcontext(lambda _: None)
+
+    def report(update: int, metrics: dict[str, float]) -> None:
+        if trainer.is_global_zero:
+            advance("train_loss" in metrics and update > state.first_update)
+            if log:
+                log(update, metrics)
+
+    stopping = EarlyStopping("validation_loss", patience=settings.patience, check_on_train_epoch_end=False)
+    kept: dict[str, Callback] = {"watch": Watch(report), "best": best, "stopping": stopping}
+    state = SavedState(states and states / f"{identity[:16]}-{'gpu' if on_gpu else 'cpu'}.pt", resume, kept)
+    module.first_update = state.first_update
+    remaining = len(module.updates) - state.first_update
+    bar = progress("Training", remaining) if is_first(settings) else nullcontext(lambda _: None)
     with bar as advance, warnings.catch_warnings(), PeakMemory() as memory:
         warnings.filterwarnings("ignore", module="lightning")
-
-        def report(update: int, metrics: dict[str, float]) -> None:
-            if trainer.is_global_zero:
-                advance("train_loss" in metrics)
-                if log:
-                    log(update, metrics)
-
-        stopping = EarlyStopping("validation_loss", patience=settings.patience, check_on_train_epoch_end=False)
-        kept: dict[str, Callback] = {"watch": Watch(report), "best": best, "stopping": stopping}
-        state = SavedState(states and states / f"{identity[:16]}-{'gpu' if on_gpu else 'cpu'}.pt", resume, kept)
-        module.first_update = state.first_update
         trainer = _trainer(module, [Agree(identity), *kept.values(), state, *([CheckMidway(check)] if check else [])])
         if state.first_update and trainer.is_global_zero:
             note(f"Resuming after update {state.first_update} of {len(module.updates)}.")

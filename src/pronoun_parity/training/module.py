@@ -57,6 +57,9 @@ class PronounModule(lightning.LightningModule):
             count = min(count, max(1, int(settings.max_tokens // tokens_an_update)))
         self.updates = shuffled_updates(len(train), updates=count, size=settings.batch_size, seed=settings.seed)
         self.first_update = 0  # later, in a run that resumes
+        checked = min(len(validation), settings.validation_examples or len(validation))
+        size = min(checked, settings.batch_size)
+        self._checks = shuffled_updates(len(validation), updates=checked // size, size=size, seed=0)
 
     @property
     def update(self) -> int:
@@ -142,18 +145,17 @@ class PronounModule(lightning.LightningModule):
         return self.loss(batch, self.update) * self.settings.accumulation * self.settings.ranks
 
     def validation_step(self, batch: Batch, index: int) -> None:
-        self.log("validation_loss", self.loss(batch) * self.settings.ranks, batch_size=1, sync_dist=True)
+        shares = self.settings.micro_batches(self._checks.shape[1]) * self.settings.ranks
+        self.log("validation_loss", self.loss(batch) * shares, batch_size=1, sync_dist=True)
 
     def train_dataloader(self) -> DataLoader[Batch]:
-        return self._loader(self._train, self.updates[self.first_update :], self.settings.accumulation)
+        return self._loader(self._train, self.updates[self.first_update :])
 
     def val_dataloader(self) -> DataLoader[Batch]:
-        settings, available = self.settings, len(self._validation)
-        size = settings.batch_size // settings.accumulation
-        count = max(1, min(available, settings.validation_examples or available) // size)
-        return self._loader(self._validation, shuffled_updates(available, updates=count, size=size, seed=0), 1)
+        return self._loader(self._validation, self._checks)
 
-    def _loader(self, examples: Examples, updates: torch.Tensor, parts: int) -> DataLoader[Batch]:
+    def _loader(self, examples: Examples, updates: torch.Tensor) -> DataLoader[Batch]:
+        parts = self.settings.micro_batches(updates.shape[1])
         batches = Batches(examples, updates, parts=parts, rank=self.global_rank, devices=self.settings.ranks)
         return DataLoader(batches, batch_size=None)
 

@@ -80,10 +80,6 @@ class TrainingSettings:
         require(self.family_loss >= 0 and self.rows.anchor >= 0, "The weight of a loss cannot be negative.")
         require(self.seed >= 0, "The seed must be 0 or more.")
         require(self.examples == "windows" or self.max_tokens, "Passages are drawn without end: set max_tokens.")
-        require(
-            self.batch_size % self.ranks == 0,
-            f"batch_size ({self.batch_size}) must be a multiple of devices ({self.ranks}).",
-        )
         require(not (self.is_sharded and self.regime == "rows"), "`rows` trains too little to shard. Use strategy=ddp.")
 
     @property
@@ -100,9 +96,11 @@ class TrainingSettings:
 
     @property
     def accumulation(self) -> int:
-        """The fewest equal micro-batches that make one device's share of an update."""
-        share = self.batch_size // self.ranks
-        return next(n for n in range(1, share + 1) if share % n == 0 and share // n <= self.micro_batch_size)
+        return self.micro_batches(self.batch_size)
+
+    def micro_batches(self, examples: int) -> int:
+        """The fewest that hold one device's share of so many examples."""
+        return -(-examples // (self.ranks * self.micro_batch_size))
 
 
 # What `parity adapt` runs. conf/regime/rows.yaml says the same, and a test holds that.
