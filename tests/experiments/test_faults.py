@@ -37,6 +37,15 @@ def test_a_run_killed_at_each_stage_ends_as_one_run_with_the_same_weights(parity
     assert sorted(curves[0]) == sorted(curves[1]) and len(curves[0]) == 125
 
 
+def test_a_killed_trial_goes_on_in_its_run(parity, quick, runs):
+    command = ["tune", *quick, "max_tokens=16000", "training.epochs=99", "resume.updates=10", "tune.trials=1"]
+    with started(*PARITY, *command) as process:
+        wait_for(lambda: found("outputs/.trials/*/.checkpoint.resume/*.pt"), process)
+    assert "Resuming after update" in parity(*command).err
+    assert [(run.info.run_name, run.info.status) for run in runs()[1:]] == [("trial-0", "FINISHED")]
+    assert not found("outputs/.trials/*")
+
+
 def test_four_jobs_start_together_on_an_empty_store(quick, runs):
     with ExitStack() as stack:
         jobs = [stack.enter_context(started(*PARITY, "train", *quick, f"seed={seed}")) for seed in (0, 1, 2, 2)]

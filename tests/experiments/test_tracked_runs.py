@@ -1,10 +1,13 @@
+import shutil
 import subprocess
 from pathlib import Path
+from unittest.mock import Mock
 from urllib.parse import urlparse
 
 import optuna
 from transformers import AutoModelForCausalLM
 
+from pronoun_parity.experiments import steps
 from pronoun_parity.experiments.tuning import objective_value
 
 
@@ -65,6 +68,19 @@ def test_a_sweep_again_runs_only_what_changed(parity, quick, runs, corpus_file):
     text.write_text(corpus_file.read_text().replace("baker", "cook"))
     parity(*one)
     assert len(runs()) == 8
+
+
+def test_a_failed_cell_goes_on_in_its_run_only_under_the_same_outputs(parity, quick, runs, corpus_file, monkeypatch):
+    shutil.copy(corpus_file, "people.txt")
+    with monkeypatch.context() as broken:
+        broken.setattr(steps, "evaluate", Mock(side_effect=OSError("No space left on device")))
+        for outputs in ("first", "second"):
+            parity("train", *quick, "corpus=people.txt", f"paths.outputs={outputs}", status=2)
+    parity("train", *quick, "corpus=./people.txt", "paths.outputs=first")
+    assert [(run.info.status, Path(run.data.tags["folder"]).parent.name) for run in runs()] == [
+        ("FINISHED", "first"),
+        ("FAILED", "second"),
+    ]
 
 
 def test_a_dry_run_lists_and_estimates_and_keeps_nothing(parity, quick, tmp_path):

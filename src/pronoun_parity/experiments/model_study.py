@@ -10,7 +10,7 @@ from pronoun_parity.experiments import steps
 from pronoun_parity.experiments.cell import Cell
 from pronoun_parity.experiments.config import TRAIN
 from pronoun_parity.experiments.sweep import Outcome, Study
-from pronoun_parity.experiments.tracking import Tracker
+from pronoun_parity.experiments.tracking import Earlier, Tracker
 from pronoun_parity.progress import note
 from pronoun_parity.storage import MANIFEST, read_results, value_hash
 from pronoun_parity.workflows.devices import finetune
@@ -31,14 +31,14 @@ def _run_cell(cell: Cell, folder: Path, *, rerun: bool) -> Outcome:
         identity = value_hash([job.identity(), evaluation.identity(), cell.axes])
 
     # Of two jobs with one cell, the second waits, and then finds it finished.
-    with FileLock(Path(cell.config["paths"]["outputs"], ".locks", identity[:16])):
-        earlier = None if rerun else tracker.find("cell", identity)
+    outputs = Path(cell.config["paths"]["outputs"]).resolve()
+    with FileLock(outputs / ".locks" / identity[:16]):
+        earlier = (
+            None if rerun else next((run for run in tracker.find_all("cell", identity) if _serves(run, outputs)), None)
+        )
         if earlier and earlier.is_finished:
-            results = Path(earlier.tags["folder"], "results")
-            if results.exists():
-                note(f"{cell.name} is already finished.")
-                return {"folder": earlier.tags["folder"], "document": read_results(results)}
-            earlier = None
+            note(f"{cell.name} is already finished.")
+            return {"folder": earlier.tags["folder"], "document": read_results(Path(earlier.tags["folder"], "results"))}
         folder = Path(earlier.tags["folder"]) if earlier else folder
         note(f"{'Resuming' if earlier else 'Running'} {cell.name}")
         tags = {"cell": identity, "folder": str(folder)}
@@ -51,3 +51,9 @@ def _run_cell(cell: Cell, folder: Path, *, rerun: bool) -> Outcome:
             source = checkpoint_source(checkpoint, cell.base())
             document = steps.evaluate(cell, evaluation, source, folder / "results", run)
     return {"folder": str(folder), "document": document}
+
+
+def _serves(earlier: Earlier, outputs: Path) -> bool:
+    """An unfinished run under other outputs may be another job's, or on the disk that was full."""
+    folder = Path(earlier.tags["folder"])
+    return (folder / "results").exists() if earlier.is_finished else folder.is_relative_to(outputs)

@@ -18,7 +18,8 @@ from pronoun_parity.workflows.finetune import Job
 def describe(cell: Cell, run: Run) -> None:
     sections = ("model", "regime", "corpus", "training", "trainer", "data", "seed", "max_tokens")
     details = {key: value for key, value in cell.parameters(*sections).items() if not key.endswith(".name")}
-    run.log_parameters(cell.axes | {"pronouns": cell.pronouns} | details)
+    if not run.has_parameters:  # MLflow would refuse ./a.txt for a.txt
+        run.log_parameters(cell.axes | {"pronouns": cell.pronouns} | details)
     run.log_config(cell.config)
 
 

@@ -12,7 +12,7 @@ from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
 from pronoun_parity.errors import ParityError, first_line, unknown
-from pronoun_parity.experiments.tracking import existing_uri
+from pronoun_parity.experiments.tracking import existing_store
 from pronoun_parity.experiments.vector_study import STUDY_FILE
 from pronoun_parity.progress import note, progress
 from pronoun_parity.reporting.page.runs import ModelRun, distinct_runs
@@ -28,12 +28,8 @@ class Stored:
 
 def read_store(experiment: str | None, scratch: Path) -> Stored:
     """Of one experiment, or of all. Remote artifacts are copied into `scratch`. Tuning trials are left out."""
-    uri = existing_uri()
-    try:
-        client = MlflowClient(uri)
+    with existing_store() as client:
         found = [run for run in _search(client, experiment) if "pronoun_parity_version" in run.data.tags]
-    except MlflowException as error:
-        raise ParityError(f"Cannot read the MLflow store {uri}: {first_line(error)}") from error
     runs, studies, ids = [], {}, []
     with progress("Reading runs", len(found)) as advance:
         for run in found:

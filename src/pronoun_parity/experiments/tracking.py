@@ -29,11 +29,15 @@ def tracking_uri() -> str:
     return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{Path(_FOLDER, _DATABASE).resolve().as_posix()}"
 
 
-def existing_uri() -> str:
+@contextmanager
+def existing_store() -> Iterator[MlflowClient]:
     """For a reader, which must not create a store."""
     if not os.environ.get("MLFLOW_TRACKING_URI") and not Path(_FOLDER, _DATABASE).exists():
         raise ParityError(f"There are no runs in {Path(_FOLDER).resolve()}. Run `parity train` or `make run` first.")
-    return tracking_uri()
+    try:
+        yield MlflowClient(tracking_uri())
+    except MlflowException as error:
+        raise ParityError(f"Cannot read the MLflow store {tracking_uri()}: {first_line(error)}") from error
 
 
 class Earlier(NamedTuple):
@@ -45,6 +49,7 @@ class Earlier(NamedTuple):
 class Run:
     def __init__(self, client: MlflowClient, run_id: str, *, is_resumed: bool) -> None:
         self.id = run_id
+        self.has_parameters = is_resumed and bool(client.get_run(run_id).data.params)
         self._client = client
         self._waiting: list[Metric] = []
         self._last_write = time.monotonic()
@@ -114,8 +119,12 @@ class Tracker:
 
     def find(self, tag: str, value: str) -> Earlier | None:
         """The newest run with this tag."""
-        runs = self._client.search_runs([self._experiment], f"tags.{tag} = '{value}'", max_results=1)
-        return Earlier(runs[0].info.run_id, runs[0].info.status == "FINISHED", runs[0].data.tags) if runs else None
+        return next(iter(self.find_all(tag, value)), None)
+
+    def find_all(self, tag: str, value: str) -> list[Earlier]:
+        """The newest first."""
+        runs = self._client.search_runs([self._experiment], f"tags.{tag} = '{value}'")
+        return [Earlier(run.info.run_id, run.info.status == "FINISHED", run.data.tags) for run in runs]
 
     @contextmanager
     def run(

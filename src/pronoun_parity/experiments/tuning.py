@@ -1,14 +1,11 @@
 """`parity tune`: an Optuna study on the development half of `builtin`."""
 
 import copy
-import math
-import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import optuna
-from optuna.trial import TrialState
 
 from pronoun_parity.errors import require, unknown
 from pronoun_parity.evaluation.benchmarks import DEVELOPMENT
@@ -16,18 +13,15 @@ from pronoun_parity.experiments import steps
 from pronoun_parity.experiments.cell import Cell
 from pronoun_parity.experiments.config import flatten
 from pronoun_parity.experiments.tracking import Run, Tracker
+from pronoun_parity.experiments.trials import Trials
 from pronoun_parity.machine import torchrun
 from pronoun_parity.progress import note
 from pronoun_parity.reporting.metrics import flat_metrics
-from pronoun_parity.storage import read_manifest, value_hash
-from pronoun_parity.training.callbacks import DivergedError
-from pronoun_parity.training.settings import ResumeSettings
+from pronoun_parity.storage import MANIFEST, read_manifest, value_hash
 from pronoun_parity.workflows.devices import finetune
 from pronoun_parity.workflows.evaluate import Evaluation
 from pronoun_parity.workflows.finetune import MIDWAY_METRIC, checkpoint_source
 
-_STORAGE = Path("mlruns", "optuna.db")
-_ENDED = (TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL)
 _NOT_STUDIED = (
     "model.parameters",
     "corpus.tokens",
@@ -77,21 +71,24 @@ class _Objective:
         require(results.values("perplexity"), "Perplexity cannot be measured on evaluation.ordinary_text.")
         self._base_perplexity = results.values("perplexity")[None]
 
-    def __call__(self, trial: optuna.Trial) -> float:
+    def __call__(self, trial: optuna.Trial, scratch: Path) -> float:
         cell = Cell(
             _with(self._cell.config, {k: trial.suggest_float(k, *r, log=True) for k, r in self._ranges.items()})
         )
         note(f"Trial {trial.number}: {trial.params}")
-        with self._tracker.run(f"trial-{trial.number}", parent=self._parent) as run:
+        identity = f"{self._parent.id}-{trial.number}"
+        earlier = self._tracker.find("trial", identity)
+        name, tags = f"trial-{trial.number}", {"trial": identity}
+        with self._tracker.run(name, resume=earlier and earlier.id, parent=self._parent, tags=tags) as run:
             steps.describe(cell, run)
             run.log_parameters({"benchmark": DEVELOPMENT})
             try:
-                return self._measure(cell, trial, run)
+                return self._measure(cell, trial, run, scratch / "checkpoint")
             except optuna.TrialPruned:
                 run.tag("pruned", True)
         raise optuna.TrialPruned  # out here, because a pruned run has not failed
 
-    def _measure(self, cell: Cell, trial: optuna.Trial, run: Run) -> float:
+    def _measure(self, cell: Cell, trial: optuna.Trial, run: Run, folder: Path) -> float:
         def log(update: int, metrics: dict[str, float]) -> None:
             run.log_metrics(update, metrics)
             if MIDWAY_METRIC in metrics:
@@ -99,14 +96,13 @@ class _Objective:
                 if trial.should_prune():
                     raise optuna.TrialPruned
 
-        job = replace(steps.job_for(cell, self._corpus), resume=ResumeSettings(seconds=math.inf))  # no trial resumes
+        job = steps.job_for(cell, self._corpus)
         # No one rank of FSDP has a model that it could score alone.
         job = job if job.settings.is_sharded else replace(job, midway=self._midway)
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch, "checkpoint")
+        if not (folder / MANIFEST).exists():
             finetune(job, folder, log)
-            source, summary = checkpoint_source(folder, job.base), read_manifest(folder, "checkpoint")["summary"]
-            results = self._final.run(source.load_model(), source.load_tokenizer())
+        source, summary = checkpoint_source(folder, job.base), read_manifest(folder, "checkpoint")["summary"]
+        results = self._final.run(source.load_model(), source.load_tokenizer())
         worst = min(results.values("consistency").values())
         rise = results.values("perplexity")[None] / self._base_perplexity - 1
         outcome = {"worst_consistency": worst, "perplexity_rise": rise}
@@ -137,18 +133,19 @@ def tune(cell: Cell) -> list[Trial]:
     assert corpus
     identity = [_as_studied(cell.config), read_manifest(corpus, "corpus")["hashes"]]
     name = options["study"] or f"{cell.name}_{value_hash(identity)[:8]}"
-    study = _open_study(name, settings.seed)
-    if not study.trials and all(low <= (current[key] or 0) <= high for key, (low, high) in ranges.items()):
-        study.enqueue_trial({key: current[key] for key in ranges})
+    in_range = all(low <= (current[key] or 0) <= high for key, (low, high) in ranges.items())
+    first = {key: current[key] for key in ranges} if in_range else None
+    study = Trials(name, seed=settings.seed, first=first, outputs=Path(cell.config["paths"]["outputs"]))
 
     earlier = tracker.find("study", name)
     with tracker.run(f"tune_{name}", resume=earlier and earlier.id) as parent:
         parent.tag("study", name)
         parent.log_config(cell.config)
-        remaining = options["trials"] - len(study.get_trials(states=_ENDED))
+        remaining = options["trials"] - len(study.ended())
         if remaining > 0:
             objective = _Objective(cell, corpus, ranges, tracker, parent)
-            study.optimize(objective, remaining, catch=(DivergedError,), gc_after_trial=True)
+            for _ in range(remaining):
+                study.run_next(objective)
         trials = _summarise(study, options["perplexity_limit"])
         for trial in trials:
             if trial.best:
@@ -169,22 +166,10 @@ def _as_studied(config: dict[str, Any]) -> dict[str, Any]:
     return studied | {"tune": config["tune"] | {"trials": None}}
 
 
-def _open_study(name: str, seed: int) -> optuna.Study:
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    pruner = optuna.pruners.MedianPruner(n_startup_trials=2)
-    storage = f"sqlite:///{_STORAGE.resolve().as_posix()}"
-    study = optuna.create_study(
-        storage=storage, pruner=pruner, study_name=name, direction="maximize", load_if_exists=True
-    )
-    # A resumed study must not draw its first settings again.
-    study.sampler = optuna.samplers.TPESampler(seed=seed + len(study.trials), n_startup_trials=5)
-    return study
-
-
-def _summarise(study: optuna.Study, limit: float) -> list[Trial]:
+def _summarise(study: Trials, limit: float) -> list[Trial]:
     trials = [
         Trial(number=trial.number, state=trial.state.name.lower(), settings=trial.params, **trial.user_attrs)
-        for trial in study.get_trials(states=_ENDED)
+        for trial in study.ended()
     ]
     allowed = [trial for trial in trials if trial.perplexity_rise is not None and trial.perplexity_rise <= limit]
     best = max(allowed, key=lambda trial: (trial.worst_consistency, -(trial.perplexity_rise or 0)), default=None)

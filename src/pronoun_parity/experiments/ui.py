@@ -6,7 +6,7 @@ import sys
 
 from mlflow import MlflowClient
 
-from pronoun_parity.experiments.tracking import existing_uri
+from pronoun_parity.experiments.tracking import existing_store, tracking_uri
 
 _VIEW = "parity"
 _PARAMETERS = ("model", "tokenizer", "regime", "split", "variant", "seed")
@@ -14,11 +14,12 @@ _PARAMETERS = ("model", "tokenizer", "regime", "split", "variant", "seed")
 
 def serve(port: int) -> int:
     """MLflow's own interface, on loopback."""
-    uri = existing_uri()
+    uri = tracking_uri()
     if uri.startswith(("http://", "https://")):
         print(f"Runs are tracked at {uri}")
         return 0
-    address, page = f"http://127.0.0.1:{port}", _runs_page(MlflowClient(uri))
+    with existing_store() as client:
+        address, page = f"http://127.0.0.1:{port}", _runs_page(client)
     print(f"Open {address}" + f"\nThe runs, with their axes as columns: {address}{page}" * bool(page), flush=True)
     options = ["--backend-store-uri", uri, "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
     return subprocess.call([sys.executable, "-m", "mlflow", "ui", *options])
