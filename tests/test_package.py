@@ -53,16 +53,27 @@ def install(source, folder):
     return python
 
 
-def test_the_readmes_examples_run_from_a_wheel_built_from_the_sdist(repository, models, corpus_file, tmp_path_factory):
+def installed_files(python):
+    (package,) = python.parents[1].glob("lib/*/site-packages/pronoun_parity")
+    files = (path for path in package.rglob("*") if path.is_file() and path.suffix != ".pyc")
+    return {path.relative_to(package): path.read_bytes() for path in files}
+
+
+@pytest.fixture(scope="module")
+def from_wheel(repository, tmp_path_factory):
     built = tmp_path_factory.mktemp("built")
     run(sys.executable, "-m", "build", "--outdir", built, repository)
-    python = install(*built.glob("*.whl"), built / "environment")
+    return install(*built.glob("*.whl"), built / "environment")
+
+
+def test_the_readmes_examples_run_from_a_wheel_built_from_the_sdist(from_wheel, models, corpus_file):
     examples = re.search(r"## Quick examples.*?```sh\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.S)
     outputs = {}
     for line in examples[1].splitlines():
         name = re.search(r"parity (\w+)", line)[1]
         command = line.partition("#")[0].replace(PYTHIA, str(models.untied))
-        outputs[name] = run("bash", "-c", f"{command} {SMALL.get(name, '').format(corpus=corpus_file)}", python=python)
+        command += f" {SMALL.get(name, '').format(corpus=corpus_file)}"
+        outputs[name] = run("bash", "-c", command, python=from_wheel)
     assert outputs.keys() >= {"adapt", "evaluate", "rewrite", "audit", "train", "embed", "report", "init"}
     assert outputs["rewrite"] == "They sing, and their friends thank them.\n"
     page = Path(outputs["report"].strip()).read_text(encoding="utf-8")
@@ -70,9 +81,10 @@ def test_the_readmes_examples_run_from_a_wheel_built_from_the_sdist(repository, 
     assert Path("my-study/dvc.yaml").read_text() == (ROOT / "dvc.yaml").read_text()
 
 
-def test_installs_from_a_git_url(repository, tmp_path_factory):
+def test_installs_from_a_git_url(repository, from_wheel, tmp_path_factory):
     python = install(f"git+{repository.as_uri()}", tmp_path_factory.mktemp("environment"))
     assert "dimensions: 300" in run("parity", "embed", "--show-config", python=python)
+    assert installed_files(python) == installed_files(from_wheel)  # so every command works as it does from the wheel
 
 
 def test_every_library_that_we_import_is_declared():

@@ -26,6 +26,13 @@ def test_gap_keeps_its_quotation_marks():
     assert len(expected) == 4000
 
 
+def test_the_same_bytes_in_another_format_are_another_corpus():
+    for name in ("a.txt", "b.txt", "a.jsonl"):
+        Path(name).write_text('{"text": "She sings."}\n')
+    plain, renamed, records = (Corpus(source=name).fingerprint() for name in ("a.txt", "b.txt", "a.jsonl"))
+    assert plain == renamed != records
+
+
 def write_wikibio(root, counts):
     (root / "wikibio").mkdir()
     with zipfile.ZipFile(root / "wikibio/wikipedia-biography-dataset.zip", "w") as archive:

@@ -87,6 +87,7 @@ FORMS = {
     "spaced-first-key-glove.txt": text(*led_by(". . ."), header=False),
     "spaced-key-with-number.txt": text(*led_by("route 66")),
     "number-as-first-key-glove.txt": text(*led_by("17"), header=False),
+    "spaced-key-with-version.txt": text(["ubuntu 22.04", *WORDS], np.vstack([MATRIX[:1], MATRIX])),
     "unicode-spaces-in-key.txt": text(*led_by("man\u00a0\u2028\u0085")),
     "bad-utf8.txt": text(*led_by("man?")).replace(b"man?", b"man\xc3"),
     "bad-utf8.bin": binary(*led_by("man?")).replace(b"man?", b"man\xc3"),
@@ -143,6 +144,10 @@ def test_a_bad_row_names_its_line(refusal, header, row):
     assert re.search(r"line 11\b", refusal(write("bad.txt", b"\n".join(lines))))
 
 
+def test_a_key_that_could_be_a_ragged_row_is_named(audit):
+    assert "'word 0.5'" in audit(write("doubt.txt", text(["word 0.5", *WORDS], np.vstack([MATRIX[:1], MATRIX])))).err
+
+
 @pytest.mark.parametrize(
     ("content", "place"),
     [
@@ -151,8 +156,9 @@ def test_a_bad_row_names_its_line(refusal, header, row):
         (b"".join(text().splitlines(keepends=True)[:12]), r"\b1[123]\b"),
         (binary()[: binary().index(b"home") + 10], r"\b1[23]\b"),
         (gzip.compress(text(), mtime=0)[:-100], r"\d"),
+        (b"\x28\xb5\x2f\xfd" + bytes(range(255, 0, -1)), "damaged"),
     ],
-    ids=["mid-row", "mid-row-glove", "between-rows", "binary", "gzip"],
+    ids=["mid-row", "mid-row-glove", "between-rows", "binary", "gzip", "zstd"],
 )
 def test_a_truncated_file_names_its_place(refusal, content, place):
     assert re.search(place, refusal(write("cut.dat", content)))

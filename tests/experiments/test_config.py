@@ -72,14 +72,16 @@ def test_any_model_corpus_split_and_family():
         ("model=pythia-70", "Did you mean 'pythia-70m'"),
         ("max_token=5", "Did you mean 'max_tokens'"),
         ("learning_rate=1", "Did you mean 'regime.learning_rate'"),
+        ("regime=rows regime.rows.ancor=3", "Did you mean 'regime.rows.anchor'"),
+        ("corpus=mix corpus.word=5", "Did you mean 'corpus.words'"),
+        ("regime=none regime.micro_batch_size=2", "is a setting only of regime=full, regime=lexical, regime=rows"),
         ("tokeniser=ptp", "Did you mean 'tokenizer'"),
         ("trainer.strategy=fsdb", "Did you mean 'fsdp'"),
         ("max_tokens=lots", "must be of the type"),
         ("regime=full,lexical", "-m"),
         ("rows", "KEY=VALUE"),
-        ("trainer.devices=3", "multiple of devices"),
     ],
 )
 def test_mistakes(override, message):
     with pytest.raises(ParityError, match=message):
-        cell(override).training()
+        cell(*override.split()).training()

@@ -67,7 +67,8 @@ def test_the_tables_say_what_mlflow_says(project, monkeypatch):
     assert main["pythia-70m_ptp_lexical_split10_seed0"]["paper: he / she / xe"] == "0.850 / 0.722 / 0.536"
     confusion = table(project, "which-family-was-chosen-in-place-of-which")
     assert all(row["chose xe"] == main[row["run"]]["xe"] for row in confusion if row["declared"] == "xe")
-    assert [row["split 50"] == "missing" for row in table(project, "the-grid-consistency-of-xe")].count(True) == 3
+    grid = table(project, "the-grid-consistency-of-xe")
+    assert [[row[f"split {split}"] for row in grid].count("missing") for split in (10, 30, 50)] == [0, 4, 3]
 
     pairs = [
         [one.data.metrics[f"{metric}/xe"] for one in runs.values()] for metric in ("consistency", "case_agreement")

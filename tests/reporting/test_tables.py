@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -8,8 +9,9 @@ import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
-from pronoun_parity.reporting.page.comparisons import paired_difference
-from pronoun_parity.reporting.page.runs import ModelRun, distinct_runs
+from pronoun_parity.reporting.page import charts, scores
+from pronoun_parity.reporting.page.comparisons import paired_difference, paired_tests
+from pronoun_parity.reporting.page.runs import ModelRun, comparable_groups, distinct_runs
 from pronoun_parity.reporting.table import Table
 
 HOSTILE = ["<img src=x>", "=1+1", "@a", "[a](b) | *c* _d_ `e` &amp; \\", "two\nlines", "-0.25", "a_b"]
@@ -50,3 +52,33 @@ def test_a_failure_that_was_made_good_leaves_the_report():
     good = replace(failed, id="2", parameters=failed.parameters | {"benchmark": "b"}, results=Path())
     assert distinct_runs([failed, good]) == [good]
     assert {run.id for run in distinct_runs([failed, good, other])} == {"1", "2"}
+
+
+def scored_run(name, benchmark="own.csv", **parameters):
+    pool, folder = ["he", "xe", "ey"], Path(name)
+    folder.mkdir()
+    items = [{"metric": "consistency", "family": one, "template": f"{benchmark}:0", "correct": True} for one in pool]
+    (folder / "predictions.jsonl").write_text("\n".join(map(json.dumps, items)))
+    rows = [{"metric": "consistency", "family": one, "case": None, "value": 1, "low": 1, "high": 1} for one in pool]
+    document = {"pool": pool, "results": rows, "items_hash": "", "protocol": "default", "chat": False}
+    axes = {"model": "pythia-70m", "split": "10", "tokenizer": "ptp", "regime": "full", "pronouns": "xe"} | parameters
+    return ModelRun(
+        id=name, name=name, state="finished", parameters=axes, metrics={}, results=folder, document=document
+    )
+
+
+def test_a_run_is_about_the_family_that_it_learnt():
+    groups = comparable_groups([scored_run(family, pronouns=family) for family in ("xe", "ey")])
+    assert [[run.focus for run in group] for group in groups] == [["xe"], ["ey"]]
+
+
+def test_templates_under_other_names_are_not_paired():
+    first, second, third = scored_run("a"), scored_run("b"), scored_run("c", "./own.csv")
+    table, _ = paired_tests([(first, second), (first, third)])
+    assert [row[2].partition(":")[0] for row in table.rows] == ["within noise", "missing"]
+
+
+def test_models_are_drawn_in_order_of_size(monkeypatch):
+    monkeypatch.setattr(charts, "lines", lambda _title, _panels, categories, *_: categories)
+    *_, models = scores.across_the_grid([scored_run(name, model=name) for name in ("pythia-14m", "pythia-1b")], [])
+    assert [model.removeprefix("pythia-") for model in models] == ["14m", "70m", "160m", "410m", "1b", "1.4b"]

@@ -127,11 +127,16 @@ class Lines:
         try:
             yield
         except Exception as error:
-            damaged = isinstance(error, EOFError | OSError | UnicodeError | zlib.error | lzma.LZMAError)
-            if damaged or type(error).__name__ == "ZstdError":  # its module depends on the Python version
+            if is_damage(error):
                 cause = f"the file is damaged or cut short at or after here ({first_line(error)})"
                 raise self.error(cause, self.number + 1) from error
             raise
+
+
+def is_damage(error: Exception) -> bool:
+    """Whether reading failed because of the file."""
+    is_zstd = type(error).__name__ == "ZstdError"  # its module depends on the Python version
+    return is_zstd or isinstance(error, EOFError | OSError | UnicodeError | zlib.error | lzma.LZMAError)
 
 
 def _is_encodable(line: str) -> bool:

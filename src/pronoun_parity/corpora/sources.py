@@ -42,7 +42,10 @@ class Corpus:
         return [file.path for file in find_files([self.source])]
 
     def fingerprint(self) -> str:
-        return value_hash([file_hash(path) for path in self.files()])
+        """The same bytes are other documents under another suffix."""
+        files = self.files()
+        formats = [] if self.source in NAMES else [format_of(path, None) for path in files]
+        return value_hash([*map(file_hash, files), *(formats if set(formats) - {"text"} else [])])
 
     def characters(self) -> int:
         """A guess, for a progress bar."""

@@ -2,19 +2,17 @@
 
 import codecs
 import io
-import lzma
 import re
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import chain, islice, takewhile
 from pathlib import Path
-from statistics import mode
+from statistics import median, mode
 from typing import IO
 
 import numpy as np
 
-from pronoun_parity.corpora.encodings import open_bytes
+from pronoun_parity.corpora.encodings import is_damage, open_bytes
 from pronoun_parity.embeddings.vectors import Vectors
 from pronoun_parity.errors import ParityError, first_line, require
 from pronoun_parity.progress import note, progress
@@ -56,7 +54,9 @@ def read_vectors(path: Path, *, trust_pickle: bool = False, limit: int | None = 
                 if len(words) % _VECTORS_A_STEP == 0:
                     advance(stream.tell() - position if size else _VECTORS_A_STEP)
                     position = stream.tell()
-    except (EOFError, OSError, UnicodeError, zlib.error, lzma.LZMAError) as error:
+    except Exception as error:
+        if not is_damage(error):
+            raise
         raise ParityError(
             f"{path} is damaged or cut short, at or after vector {len(words) + 1:,} ({first_line(error)}). "
             "Copy it again."
@@ -64,6 +64,8 @@ def read_vectors(path: Path, *, trust_pickle: bool = False, limit: int | None = 
     require(words, f"{path} holds no vectors.")
     if repeated := len(words) - len(set(words)):
         note(f"{path}: {repeated:,} key(s) stand more than once. The first row of each counts.")
+    if doubtful := [word for word in words if " " in word and _last_number(word.encode())]:
+        note(f"{path}: {len(doubtful):,} key(s) end in a number, as {doubtful[0]!r} does. Is that row ragged?")
     return Vectors(words, np.frombuffer(values, np.float32).reshape(len(words), -1))
 
 
@@ -159,13 +161,18 @@ def _text_entry(line: bytes, dimensions: int) -> Entry:
     return key, vector
 
 
-def _ends_in_a_value(key: bytes, values: list[bytes]) -> bool:
-    """Tells a row with a number too many from a key such as "Windows 7" or "web 2.0"."""
+def _last_number(key: bytes) -> bytes | None:
     *before, last = key.split() or [key]
-    if not before or not _NUMBER.fullmatch(last):
+    return last if before and _NUMBER.fullmatch(last) else None
+
+
+def _ends_in_a_value(key: bytes, values: list[bytes]) -> bool:
+    """Tells a row with a number too many from a key such as "web 2.0" or "ubuntu 22.04", by its digits and its size."""
+    if not (last := _last_number(key)):
         return False
-    decimals = [len(number.partition(b".")[2]) for number in (last, *values)]
-    return decimals[0] >= min(2, max(decimals[1:]))
+    own, *others = (len(number.partition(b".")[2]) for number in (last, *values))
+    largest = max((abs(float(value)) for value in values if _NUMBER.fullmatch(value)), default=0)
+    return own >= median(others) or (own >= 2 and abs(float(last)) <= 2 * largest)
 
 
 def _binary_entries(path: Path, stream: IO[bytes], promised: int, dimensions: int) -> Iterator[Entry]:

@@ -22,6 +22,7 @@ TRAIN, EMBED = "config", "embed"
 
 _CLOSED_GROUPS = ("tokenizer", "regime", "trainer", "experiment")
 _OPEN_GROUPS = ("model", "corpus", "benchmark", "split")
+_GROUPS_WITH_OWN_KEYS = ("regime", "corpus")
 _EMBED_PARAMS = ("word2vec", "debias")
 
 
@@ -63,8 +64,12 @@ def _params(primary: str) -> DictConfig:
     return OmegaConf.masked_copy(params, own)
 
 
+def _options(primary: str, group: str) -> list[str]:
+    return sorted(path.stem for path in (conf_folder(primary) / group).glob("[!_]*.yaml"))
+
+
 def _option(store: ConfigStore, primary: str, group: str, value: str) -> str:
-    known = sorted(path.stem for path in (conf_folder(primary) / group).glob("[!_]*.yaml"))
+    known = _options(primary, group)
     if value in known:
         return value
     is_mistyped_size = group == "model" and value.startswith("pythia") and not Path(value).exists()
@@ -124,8 +129,15 @@ def config_errors(primary: str) -> Iterator[None]:
 
 
 def _unknown_key(key: str, primary: str) -> ParityError:
-    config = as_plain(compose([], primary))
-    keys = [name for name in (*config, *flatten(config)) if name != key and not name.startswith("pipeline")]
+    default = as_plain(compose([], primary))
+    owners: dict[str, list[str]] = {name: [] for name in (*default, *flatten(default))}
+    for group in default.keys() & _GROUPS_WITH_OWN_KEYS:
+        for choice in (f"{group}={option}" for option in _options(primary, group)):
+            for name in flatten(as_plain(compose([choice], primary))[group], f"{group}."):
+                owners.setdefault(name, []).append(choice)
+    if owners.get(key):
+        return ParityError(f"{key} is a setting only of {', '.join(owners[key])}. Run the others without it.")
+    keys = [name for name in owners if name != key and not name.startswith("pipeline")]
     by_leaf = {name.rpartition(".")[2]: name for name in reversed(keys)}
     leaves = get_close_matches(key.rpartition(".")[2], by_leaf, n=1, cutoff=0.8)
     nearest = get_close_matches(key, keys, n=1, cutoff=0.85) or [by_leaf[leaf] for leaf in leaves]

@@ -34,5 +34,5 @@ def plan(overrides: Sequence[str], *, multirun: bool) -> tuple[list[Planned], li
         job = job_for(cell, None)
         tokens = estimator.training_tokens(job.settings, cell.corpus(), cell.config["corpus"].get("tokens"))
         seconds = estimator.training_seconds(job, tokens) + estimator.scoring_seconds(job, cell.evaluation())
-        planned.append(Planned(cell.name, tokens, seconds, estimator.disk_bytes(job)))
+        planned.append(Planned(cell.name, tokens, seconds, estimator.disk_bytes(job, cell.evaluation())))
     return planned, estimator.notes()

@@ -66,6 +66,7 @@ def compare(members: Sequence[Member], folder: Path) -> dict[str, Any]:
             run.tag("audited", list(document["vectors"]))
     with tracker.run(f"{config['corpus']['name']}_comparison") as run:
         run.log_parameters(_parameters(members[0].cell) | {"variant": "all", "seed": document["seeds"]})
+        run.log_parameters({"hash.corpus": read_manifest(members[0].vectors, "vectors")["text"]["inputs"]})
         run.log_metrics(0, study_metrics(document, intervals=True))
         run.log_folder(folder, "study")
         run.tag("comparison", value_hash(hashes))

@@ -1,11 +1,13 @@
 """The time and disk that jobs would take, from a few real steps of the smallest model among them."""
 
+import json
 import tempfile
 import time
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 
@@ -30,6 +32,11 @@ _TOKENS_A_PASSAGE = 40
 _COPIES = 2  # one under outputs/, and one in MLflow
 
 
+class _Cost(NamedTuple):
+    seconds: float
+    bytes: float
+
+
 class Estimator:
     """Time is taken to grow with a model's parameters, and to fall with the number of devices."""
 
@@ -40,7 +47,7 @@ class Estimator:
         self._probe = replace(self._smallest, device="cuda" if self._on_gpu else "cpu")
         self._lacks_gpu = False
         self._paces: dict[tuple[str, str], float] = {}
-        self._seconds_an_item = cache(self._measure_scoring)
+        self._cost_of_an_item = cache(self._measure_scoring)
 
     def training_tokens(self, settings: TrainingSettings, corpus: Corpus | Mix, corpus_tokens: int | None) -> int:
         if settings.regime == "none":
@@ -60,15 +67,10 @@ class Estimator:
         return tokens / self._paces[kind] * self._scale(job) / job.settings.ranks
 
     def scoring_seconds(self, job: Job, settings: EvaluationSettings) -> float:
-        measures = ",".join(measure for measure in CHOICE_MEASURES if measure in settings.chosen_measures)
-        if not measures:
-            return 0.0
-        items = _count_items(settings)
-        sample = replace(settings, benchmark="builtin-dev", measures=measures, names=1, pool=None, ordinary_text=None)
-        return items * self._seconds_an_item(sample) * self._scale(job)
+        return self._scoring(settings).seconds * self._scale(job)
 
-    def disk_bytes(self, job: Job) -> int:
-        return _COPIES * 4 * self._parameters[job.base] * job.changes_model
+    def disk_bytes(self, job: Job, settings: EvaluationSettings) -> int:
+        return _COPIES * (4 * self._parameters[job.base] * job.changes_model + round(self._scoring(settings).bytes))
 
     def notes(self) -> list[str]:
         paces = "".join(f"{regime} {pace:,.0f} tokens/s, " for (regime, _), pace in self._paces.items())
@@ -76,7 +78,8 @@ class Estimator:
         return [
             f"Measured with {self._smallest.id} on {device}: {paces}and scoring. Other sizes are scaled by their "
             "parameters. Early stopping can shorten a cell; perplexity and generation are not counted.",
-            f"A cell in training also keeps up to {16 * max(self._parameters.values()) / 1e9:.1f} GB to resume from.",
+            "Disk is for weights and predictions. The corpora and their tokens come on top, and a cell in training "
+            f"keeps up to {16 * max(self._parameters.values()) / 1e9:.1f} GB to resume from.",
             *["This machine has no GPU, so these are times for as many CPUs. Run this on a GPU node."]
             * self._lacks_gpu,
         ]
@@ -88,7 +91,7 @@ class Estimator:
         """Tokens a second, on one device."""
         note(f"Measuring a step of {job.settings.regime}.")
         real = job.settings
-        size = real.batch_size // real.ranks // real.accumulation
+        size = -(-real.batch_size // (real.ranks * real.accumulation))
         size = size if self._on_gpu else min(size, _EXAMPLES_ON_A_CPU[real.examples])
         length = real.window if real.examples == "windows" else _TOKENS_A_PASSAGE
         settings = replace(
@@ -113,11 +116,19 @@ class Estimator:
             summary = train(probe, lambda *_: times.append(time.perf_counter())).summary
         return summary.tokens / summary.updates / ((times[summary.updates - 1] - times[0]) / (summary.updates - 1))
 
-    def _measure_scoring(self, settings: EvaluationSettings) -> float:
+    def _scoring(self, settings: EvaluationSettings) -> _Cost:
+        measures = ",".join(measure for measure in CHOICE_MEASURES if measure in settings.chosen_measures)
+        if not measures:
+            return _Cost(0, 0)
+        sample = replace(settings, benchmark="builtin-dev", measures=measures, names=1, pool=None, ordinary_text=None)
+        return _Cost(*(_count_items(settings) * part for part in self._cost_of_an_item(sample)))
+
+    def _measure_scoring(self, settings: EvaluationSettings) -> _Cost:
         evaluation, model, tokenizer = Evaluation(settings), self._probe.load_model(), self._probe.load_tokenizer()
         start = time.perf_counter()
-        evaluation.run(model, tokenizer)
-        return (time.perf_counter() - start) / len(evaluation.items)
+        results = evaluation.run(model, tokenizer)
+        seconds, size = time.perf_counter() - start, sum(len(json.dumps(record)) for record in results.predictions)
+        return _Cost(seconds / len(evaluation.items), size / len(evaluation.items))
 
 
 @cache

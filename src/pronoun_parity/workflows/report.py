@@ -9,7 +9,7 @@ from pronoun_parity.models import ModelSource
 from pronoun_parity.pronouns import FAMILIAR, distinct, parse_families
 from pronoun_parity.reporting.page.comparisons import Pair
 from pronoun_parity.reporting.page.contents import sections
-from pronoun_parity.reporting.page.runs import ModelRun, comparable_groups
+from pronoun_parity.reporting.page.runs import ModelRun
 from pronoun_parity.reporting.page.writing import PAGE, write_report
 from pronoun_parity.workflows.tokens import compare_tokenizers
 
@@ -34,7 +34,7 @@ def report(
 def _pair(runs: Sequence[ModelRun], names: tuple[str, str]) -> Pair:
     first, second = (_find(runs, name) for name in names)
     require(
-        len(comparable_groups([first, second])) == 1 and first.by_template and second.by_template,
+        first.test == second.test and first.by_template and second.by_template,
         f"A paired test needs consistency on the same items, and {first.name} and {second.name} do not have it. "
         "Evaluate both with the same benchmark, pronouns and evaluation settings.",
     )

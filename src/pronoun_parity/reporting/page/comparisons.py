@@ -47,6 +47,9 @@ def paired_tests(pairs: Sequence[Pair]) -> Iterator[Block]:
         return
     pool, body = list(dict.fromkeys([pairs[0][0].focus, *pairs[0][0].document["pool"]])), []
     for first, second in pairs:
+        if first.by_template[pool[0]].keys() != second.by_template[pool[0]].keys():
+            body.append([first.name, second.name, f"{ABSENT}: name their benchmark alike", *[ABSENT] * len(pool)])
+            continue
         found = {family: paired_difference(first.by_template[family], second.by_template[family]) for family in pool}
         clear = {family: one["value"] > 0 for family, one in found.items() if one["p"] < _LEVEL / len(pool)}
         verdicts = [f"{'better' if is_better else 'worse'} for {family}" for family, is_better in clear.items()]

@@ -16,13 +16,13 @@ def sections(
     asked: comparisons.Pair | None = None,
 ) -> Iterator[Section]:
     """`tokenizers` holds each one's document, or why there is none."""
-    finished = [run for run in runs if run.results]
+    finished, unfinished = [run for run in runs if run.results], [run for run in runs if not run.results]
     if asked:
         yield Section("The comparison that you asked for", list(comparisons.paired_tests([asked])))
     groups = comparable_groups(finished)
     for number, group in enumerate(groups, start=1):
-        which = f" ({number}: {group[0].document['benchmark']})" * (len(groups) > 1)
-        yield Section(f"Pronouns{which}", [*scores.main_results(group), *scores.across_the_grid(group)])
+        which = f" ({number}: {group[0].focus} on {group[0].document['benchmark']})" * (len(groups) > 1)
+        yield Section(f"Pronouns{which}", [*scores.main_results(group), *scores.across_the_grid(group, unfinished)])
         tests = comparisons.paired_tests(comparisons.default_pairs(group))
         yield Section(f"Comparisons{which}", [*tests, *comparisons.correlations(group)])
         yield Section(f"Mistakes and samples{which}", [*mistakes.wrong_choices(group), *mistakes.generations(group)])

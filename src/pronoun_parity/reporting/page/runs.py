@@ -10,7 +10,7 @@ from heapq import nlargest
 from pathlib import Path
 from typing import Any
 
-from pronoun_parity.pronouns import FAMILIAR
+from pronoun_parity.pronouns import FAMILIAR, parse_families
 from pronoun_parity.reporting.page.paper import Axes
 
 _WORST_ITEMS = 5
@@ -35,15 +35,19 @@ class ModelRun:
     @property
     def size(self) -> float:
         """In parameters. A run that did not record them is placed by its model's name."""
-        named = _SIZE_IN_NAME.search(self.parameters["model"])
-        by_name = float(named[1]) * {"m": 1e6, "b": 1e9}[named[2].lower()] if named else 0
-        return self.metrics.get("model_parameters") or by_name
+        return self.metrics.get("model_parameters") or size_by_name(self.parameters["model"])
 
     @property
     def focus(self) -> str:
         """The family that the run is about."""
         pool, familiar = self.document["pool"], [family.name for family in FAMILIAR]
-        return next((family for family in pool if family not in familiar), pool[-1])
+        trained = [family.name for family in parse_families(self.parameters["pronouns"]) if family.name in pool]
+        return next((family for family in [*trained, *pool] if family not in familiar), pool[-1])
+
+    @property
+    def test(self) -> tuple[Any, ...]:
+        """The items that it was scored on, and the rules."""
+        return tuple(self.document[key] for key in ("items_hash", "protocol", "chat"))
 
     def row(self, metric: str, family: str | None = None) -> dict[str, Any] | None:
         rows = (row for row in self.document["results"] if row["case"] is None and row["value"] is not None)
@@ -77,6 +81,11 @@ class ModelRun:
         return (item for item in self.records("predictions") if item["metric"] == "consistency")
 
 
+def size_by_name(model: str) -> float:
+    named = _SIZE_IN_NAME.search(model)
+    return float(named[1]) * {"m": 1e6, "b": 1e9}[named[2].lower()] if named else 0
+
+
 def distinct_runs(runs: Sequence[ModelRun]) -> list[ModelRun]:
     """The newest of those with the same parameters, and no failure that was made good. Namesakes are told apart."""
     made_good = [run.parameters.items() for run in runs if run.results]
@@ -103,8 +112,8 @@ def _told_apart(run: ModelRun, namesakes: Sequence[ModelRun]) -> ModelRun:
 
 
 def comparable_groups(runs: Sequence[ModelRun]) -> list[list[ModelRun]]:
-    """Runs that were scored on the same items by the same rules, the largest group first."""
+    """Runs that took the same test and are about the same family, the largest group first."""
     groups: dict[tuple[Any, ...], list[ModelRun]] = defaultdict(list)
     for run in runs:
-        groups[tuple(run.document[key] for key in ("items_hash", "protocol", "chat"))].append(run)
+        groups[run.test, run.focus].append(run)
     return sorted(groups.values(), key=len, reverse=True)

@@ -8,7 +8,7 @@ from pronoun_parity.evaluation.settings import CHOICE_MEASURES
 from pronoun_parity.reporting.page import charts, paper
 from pronoun_parity.reporting.page.blocks import Block
 from pronoun_parity.reporting.page.charts import Point
-from pronoun_parity.reporting.page.runs import ModelRun
+from pronoun_parity.reporting.page.runs import ModelRun, size_by_name
 from pronoun_parity.reporting.results import LABELS
 from pronoun_parity.reporting.table import ABSENT, Table, estimate
 
@@ -45,13 +45,13 @@ def main_results(runs: Sequence[ModelRun]) -> Iterator[Block]:
         yield Table("Carry-over, generation and side effects", header, body)
 
 
-def across_the_grid(runs: Sequence[ModelRun]) -> Iterator[Block]:
+def across_the_grid(runs: Sequence[ModelRun], unfinished: Sequence[ModelRun]) -> Iterator[Block]:
     focus = runs[0].focus
     split_runs = [run for run in runs if run.axes[1] != "none" and run.row("consistency", focus)]
     if not split_runs:
         yield "Consistency against split and model size: missing. No run here has the regime full or lexical."
         return
-    yield _grid(split_runs, focus)
+    yield _grid(split_runs, [run for run in unfinished if run.axes[1] != "none"], focus)
     models = list(dict.fromkeys(run.axes[0] for run in split_runs))
     for model in models:
         own = [run for run in split_runs if run.axes[0] == model]
@@ -66,10 +66,10 @@ def across_the_grid(runs: Sequence[ModelRun]) -> Iterator[Block]:
     yield _against(f"Consistency against model size, split {split} (the paper's Figure 6)", own, published, 0, "model")
 
 
-def _grid(runs: Sequence[ModelRun], focus: str) -> Table:
+def _grid(runs: Sequence[ModelRun], unfinished: Sequence[ModelRun], focus: str) -> Table:
     """Every combination of the values that occur, so that a gap shows."""
     models, splits, tokenizers, regimes = (
-        dict.fromkeys(values) for values in zip(*(r.axes for r in runs), strict=True)
+        dict.fromkeys(values) for values in zip(*(run.axes for run in [*runs, *unfinished]), strict=True)
     )
     columns = sorted(splits, key=int)
 
@@ -98,7 +98,8 @@ def _against(
             theirs[", ".join(axes[2:])].append(Point(axes[axis], values["consistency/xe"]))
     panels = {f"Your runs ({focus})": ours} | ({f"Paper: {paper.FIRST} (xe)": theirs} if theirs else {})
     seen = [point.category for series in (theirs, ours) for points in series.values() for point in points]
-    categories = sorted(set(seen), key=int) if axis else list(dict.fromkeys(seen))
+    sizes = {run.axes[0]: run.size for run in runs}
+    categories = sorted(dict.fromkeys(seen), key=lambda one: int(one) if axis else sizes.get(one) or size_by_name(one))
     return charts.lines(title, panels, categories, across, "consistency")
 
 
