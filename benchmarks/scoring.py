@@ -14,6 +14,7 @@ from pronoun_parity.evaluation.templates import Items
 from pronoun_parity.pronouns import parse_families
 
 logging.disable(logging.WARNING)
+SAMPLE = 800
 
 
 def requests(*, to_the_end):
@@ -49,19 +50,18 @@ def plain_batches(model, tokenizer, size, pairs):
 
 def main():
     parser = model_options(__doc__)
-    parser.add_argument("--batch-sizes", type=int, nargs="+", default=[8, 16, 32, 64])
+    parser.add_argument("--batch-sizes", type=int, nargs="+", default=[8, 16, 32, 64, 128])
     options = parser.parse_args()
     model, tokenizer = load(options)
     name, peer = ("lm-evaluation-harness", harness) if find_spec("lm_eval") else ("plain batches", plain_batches)
     print(f"Scoring on {hardware(options.device)}, torch {torch.__version__}")
 
-    sample = requests(to_the_end=True)[:400]
-    peer(model, tokenizer, options.batch_sizes[0], sample[:50])
-    trials = {size: peer(model, tokenizer, size, sample)[0] for size in options.batch_sizes}
-    best = min(trials, key=trials.get)
-    print(f"{name} on 400 requests, by batch size: " + ", ".join(f"{n}: {s:.1f} s" for n, s in trials.items()))
     for label, to_the_end in (("the pronoun alone", False), ("case to the end of the sentence", True)):
         pairs = requests(to_the_end=to_the_end)
+        peer(model, tokenizer, options.batch_sizes[0], pairs[:50])
+        trials = {size: peer(model, tokenizer, size, pairs[:SAMPLE])[0] for size in options.batch_sizes}
+        best = min(trials, key=trials.get)
+        print(f"{name} on {SAMPLE} requests, by batch size: " + ", ".join(f"{n}: {s:.1f} s" for n, s in trials.items()))
         # On both sides of the peer's long run, since a shared machine's speed drifts.
         runs = [timed(Scorer(model, tokenizer).loglikelihood, pairs) for _ in range(2)]
         theirs, expected = peer(model, tokenizer, best, pairs)
