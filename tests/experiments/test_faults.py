@@ -24,6 +24,8 @@ def test_a_run_killed_at_each_stage_ends_as_one_run_with_the_same_weights(parity
         with started(*PARITY, *command) as process:
             wait_for(lambda sign=sign: found(sign), process)
         assert not found("outputs/*/results")
+    # The last kill may come just before the state is deleted, or just after.
+    found("outputs/*/checkpoint")[0].with_name(".checkpoint.resume").mkdir(exist_ok=True)
     assert "Resuming" in parity(*command).err
     (run,) = runs()
     assert run.info.status == "FINISHED" and "consistency/xe" in run.data.metrics

@@ -15,7 +15,7 @@ from pronoun_parity.progress import note
 from pronoun_parity.storage import MANIFEST, read_results, value_hash
 from pronoun_parity.workflows.devices import finetune
 from pronoun_parity.workflows.evaluate import Evaluation
-from pronoun_parity.workflows.finetune import checkpoint_source
+from pronoun_parity.workflows.finetune import checkpoint_source, forget_states
 
 
 def study(*, rerun: bool = False) -> Study:
@@ -45,7 +45,9 @@ def _run_cell(cell: Cell, folder: Path, *, rerun: bool) -> Outcome:
         with tracker.run(cell.name, resume=earlier and earlier.id, tags=tags) as run:
             steps.describe(cell, run)
             checkpoint = folder / "checkpoint"
-            if not (checkpoint / MANIFEST).exists():
+            if (checkpoint / MANIFEST).exists():
+                forget_states(checkpoint)  # the kill may have come before the export deleted them
+            else:
                 finetune(job, checkpoint, run.log_metrics)
             steps.record_training(cell, job, checkpoint, run)
             source = checkpoint_source(checkpoint, cell.base())
