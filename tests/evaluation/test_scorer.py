@@ -7,7 +7,7 @@ from support import PYTHIA, tiny_model
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from pronoun_parity import ParityError, Scorer
-from pronoun_parity.evaluation import neox
+from pronoun_parity.evaluation import neox, products
 from pronoun_parity.evaluation import scorer as scorer_module
 
 
@@ -53,7 +53,11 @@ def test_matches_one_sentence_at_a_time(tokenizer, kind, attention, takes_trees)
     ("shape", "threads"),
     [({"num_hidden_layers": 1}, 1), ({"num_hidden_layers": 3}, 2), ({"attention_bias": False, "rotary_pct": 1.0}, 3)],
 )
-def test_the_shorter_way_through_neox_gives_the_same_scores(tokenizer, monkeypatch, request, shape, threads):
+@pytest.mark.parametrize("onednn", [False, True])
+def test_the_shorter_way_through_neox_gives_the_same_scores(tokenizer, monkeypatch, request, shape, threads, onednn):
+    if onednn and not torch.backends.mkldnn.is_available():
+        pytest.skip("This PyTorch was built without oneDNN")
+    monkeypatch.setattr(products, "_onednn_is_faster", lambda: onednn)
     request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
     torch.set_num_threads(threads)
     model = tiny_model("gpt_neox", len(tokenizer), **shape)

@@ -12,10 +12,11 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import torch
-from torch.nn.functional import linear, pad, scaled_dot_product_attention
+from torch.nn.functional import pad, scaled_dot_product_attention
 from transformers import PreTrainedModel
 
 from pronoun_parity.evaluation.prefix_tree import Pack, Request, pack_requests
+from pronoun_parity.evaluation.products import linear
 
 LONGEST_TEXT = 128  # a tile copies its ancestors' keys, which for long texts costs more than it saves
 _PACK_NODES = 1024  # larger tensors would be fresh memory each time, with a fault for each page
@@ -101,7 +102,7 @@ def _run_pack(model: PreTrainedModel, first: _FirstLayer, pack: Pack) -> torch.T
         is_first, kept = layer is body.layers[0], projected if layer is body.layers[-1] else slice(None)
         attended = attention(mixed if is_first else _mixed(model, layer, states))[kept]
         states = states[kept] if is_first else _with_mlp(layer, states[kept])
-        states += layer.attention.dense(attended)
+        states += _through(layer.attention.dense, attended)
     matrix = model.get_output_embeddings().weight
     return _log_probabilities(body.final_layer_norm(states), matrix, rows, torch.tensor(pack.targets))
 
@@ -118,7 +119,12 @@ def _mixed(model: PreTrainedModel, layer: Any, states: torch.Tensor) -> torch.Te
 
 
 def _with_mlp(layer: Any, states: torch.Tensor) -> torch.Tensor:
-    return layer.mlp(layer.post_attention_layernorm(states)).add_(states)
+    wide = layer.mlp.act(_through(layer.mlp.dense_h_to_4h, layer.post_attention_layernorm(states)))
+    return _through(layer.mlp.dense_4h_to_h, wide).add_(states)
+
+
+def _through(dense: torch.nn.Linear, states: torch.Tensor) -> torch.Tensor:
+    return linear(states, dense.weight, dense.bias)
 
 
 def _log_probabilities(
@@ -127,7 +133,7 @@ def _log_probabilities(
     states = states / math.log(2)  # in bits, since powers of 2 take half the time
     highest, totals = [], []
     for block in matrix.split(_VOCABULARY_AT_ONCE):
-        logits = states @ block.T
+        logits = linear(states, block)
         highest.append(logits.amax(dim=1))
         totals.append(logits.sub_(highest[-1][:, None]).exp2_().sum(dim=1))
     log_totals = (torch.stack(highest).double() * math.log(2) + torch.stack(totals).log()).logsumexp(dim=0)
