@@ -1,0 +1,179 @@
+"""What was released keeps working, and what it stored keeps opening. The release itself writes the files."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import release
+import torch
+from safetensors.torch import load_file
+from support import ROOT, biographies, json_lines, run, values
+
+from pronoun_parity.experiments.config import as_plain, compose, flatten
+from pronoun_parity.storage import read_manifest
+
+RELEASES = ["6f08754"]
+SMALL = ["corpus=people.txt", "trainer=cpu", "max_tokens=1024", "training.window=32", "evaluation.names=1"]
+CELL = ["model=base", *SMALL, "evaluation.measures=consistency"]
+MEASURING = ["--names", "1", "--measures", "consistency,case_agreement,carry_over"]
+PLAN = {
+    "init": ["init", "."],
+    "tokens": ["tokens", "base", "--save", "tokenizer", "--json"],
+    "adapt": ["adapt", "base", "--corpus", "people.txt", "--max-tokens", "1000", "-o", "adapted", *MEASURING],
+    "train": ["train", *CELL],
+    "tune": ["tune", *CELL, "tune.trials=1", "tune.perplexity_limit=9"],
+    "embed": ["embed", "-m", "corpus=people.txt", "word2vec.dimensions=8", "variant=original,debiased"],
+    "prepare": ["stage", "prepare", *CELL, "--output", "data/prepared"],
+    "stage": ["stage", "train", *CELL, "seed=5", "--input", "data/prepared", "--output", "models/staged"],
+    "rewrite": ["rewrite", "texts", "--to", "xe", "-o", "rewritten"],  # it stops at the second file
+    "report": ["report"],
+}
+
+
+@pytest.fixture(scope="module", params=RELEASES)
+def project(request, models, tmp_path_factory):
+    source, folder = tmp_path_factory.mktemp("release"), tmp_path_factory.mktemp("project")
+    archive = subprocess.run(["git", "archive", request.param], cwd=ROOT, capture_output=True)
+    assert archive.returncode == 0, f"{request.param} is not in this clone. Run `git fetch --unshallow`."
+    subprocess.run(["tar", "-x", "-C", source], input=archive.stdout, check=True)
+
+    shutil.copytree(models.untied, folder / "base")
+    (folder / "people.txt").write_text("\n".join(biographies()))
+    (folder / "texts").mkdir()
+    (folder / "texts/a.jsonl").write_text('{"text": "She lost her key."}\n')
+    (folder / "texts/b.jsonl").write_text('{"text": "He left."\n')
+    environment = os.environ | {"PYTHONPATH": str(source / "src")}
+    command = [sys.executable, release.__file__, source, json.dumps(PLAN)]
+    result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return folder
+
+
+@pytest.fixture
+def surface(project):
+    return json.loads((project / "surface.json").read_text())
+
+
+@pytest.fixture
+def inside(project, monkeypatch):
+    monkeypatch.chdir(project)
+
+
+def test_commands_and_flags(surface):
+    today = release.commands()
+    for command, released in surface["commands"].items():
+        for name, takes in released.items():
+            now = today[command][name]
+            assert now["values"] == takes["values"], (command, name)
+            assert now["required"] <= takes["required"] and now["repeats"] >= takes["repeats"], (command, name)
+        assert not [name for name, takes in today[command].items() if takes["required"] and name not in released]
+
+
+def test_exported_names(surface):
+    today = release.exports()
+    for name, parameters in surface["exports"].items():
+        assert parameters.items() <= today[name].items(), name
+        positional = [key for key, (kind, _) in parameters.items() if kind == "POSITIONAL_OR_KEYWORD"]
+        assert list(today[name])[: len(positional)] == positional
+        assert all(default for key, (_, default) in today[name].items() if key not in parameters), name
+
+
+def test_config_keys(surface):
+    from pronoun_parity.experiments.cell import Cell
+    from pronoun_parity.experiments.vector_cell import VectorCell
+
+    for option in surface["config"]:
+        released = {key: value for key, value in option["values"].items() if key != "grid"}
+        overrides = [option["choice"], *(f"{key}={json.dumps(value)}" for key, value in released.items())]
+        config = as_plain(compose(overrides, option["primary"]))
+        assert released.items() <= flatten(config).items()
+        if option["primary"] == "embed":
+            assert VectorCell(config).embedding().variant == "original"
+        else:
+            assert Cell(config).training().regime == released["regime.name"]
+            assert Cell(config).evaluation().names == released["evaluation.names"]
+
+
+def test_a_checkpoint_and_its_results(parity, inside):
+    stored = json.loads(Path("adapted/after/results.json").read_text())
+    again = json.loads(parity("evaluate", "adapted", *MEASURING, "--json").out)
+    assert again["items_hash"] == stored["items_hash"]
+    for metric in ("consistency", "case_agreement", "carry_over", "carry_over_two_people"):
+        assert values(again, metric) == values(stored, metric)
+    (results,) = Path("outputs").glob("*/results")
+    assert "base_ptp_lexical_split10_seed0" in parity("stage", "compare", results).out
+
+
+def test_a_patch(parity, inside):
+    from transformers import AutoTokenizer
+
+    parity("apply", "adapted/pronouns.patch", "base", "-o", "rebuilt")
+    torch.testing.assert_close(*(load_file(f"{name}/model.safetensors") for name in ("rebuilt", "adapted")))
+    text = "Xe lost xir key, so they helped xem (xe/xem/xirs) themself."
+    rebuilt, adapted = (AutoTokenizer.from_pretrained(name) for name in ("rebuilt", "adapted"))
+    assert rebuilt.encode(text) == adapted.encode(text) and rebuilt.get_vocab() == adapted.get_vocab()
+
+
+def test_a_tokenizer(parity, inside):
+    rows = json.loads(parity("tokens", "tokenizer", "--json").out)["results"]
+    assert {row["value"] for row in rows if row.get("family") == "xe"} == {1}
+    parity("tokens", "base", "--save", "tokenizer", "--overwrite")
+
+
+def test_a_finished_cell_and_its_corpus_are_not_made_again(parity, inside):
+    def made():
+        return {
+            path: path.stat().st_mtime_ns for name in ("train.jsonl", "*.safetensors") for path in Path().rglob(name)
+        }
+
+    before = made()
+    assert parity(*PLAN["train"]).out == Path("train.out").read_text(encoding="utf-8")
+    assert made() == before
+
+
+def test_a_checkpoint_of_the_pipeline(parity, inside):
+    parity("stage", "evaluate", *CELL, "--input", "models/staged", "--output", "results/staged")
+    assert "consistency/xe" in json.loads(Path("results/staged.json").read_text())
+
+
+def test_an_optuna_study_goes_on(parity, inside):
+    import optuna
+
+    parity(*PLAN["tune"], "tune.trials=2")
+    assert [study.n_trials for study in optuna.get_all_study_summaries("sqlite:///mlruns/optuna.db")] == [2]
+
+
+def test_vectors_and_their_study(parity, inside):
+    before = {path: path.read_bytes() for path in Path("data/vectors").glob("*/vectors.bin")}
+    assert len(before) == 2
+    for path in before:
+        audited = json.loads(parity("audit", path.parent, "--tests", "WA", "--json").out)["vectors"]
+        assert audited[str(path.parent)]["words"] == read_manifest(path.parent, "vectors")["words"]
+    assert parity(*PLAN["embed"]).out == Path("embed.out").read_text(encoding="utf-8")
+    assert {path: path.read_bytes() for path in Path("data/vectors").glob("*/vectors.bin")} == before
+
+
+def test_the_mlflow_store_gives_a_report(parity, inside):
+    released = Path("report/index.html").read_text(encoding="utf-8")
+    page = Path(parity("report").out.strip()).read_text(encoding="utf-8")
+    (results,) = sorted(Path("outputs").glob("*/results/results.json"))[:1]
+    for text in ("people.txt, with 1 seed(s)", f"{values(json.loads(results.read_text()), 'consistency')['he']:.3f}"):
+        assert text in released and text in page
+
+
+def test_a_project_keeps_its_own_files(parity, inside):
+    assert "name: lexical" in parity("train", "--show-config").out
+    Path("params.yaml").write_text(Path("params.yaml").read_text().replace("corpus: embedded", "corpus: people.txt"))
+    run("dvc", "repro", "augment@20")
+    assert sum(bool(row["family"]) for row in json_lines("data/split-20/train.jsonl")) == 10
+
+
+def test_a_half_finished_rewrite_goes_on(parity, inside):
+    Path("texts/b.jsonl").write_text('{"text": "He left."}\n')
+    assert "1 of 2 files were already finished" in parity(*PLAN["rewrite"]).err
+    texts = [row["text"] for name in "ab" for row in json_lines(f"rewritten/{name}.jsonl")]
+    assert texts == ["Xe lost xir key.", "Xe left."]
