@@ -9,13 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 
-from pronoun_parity.corpora.sources import Corpus
+from pronoun_parity.datasets.preparing import prepare
+from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.evaluation.settings import EvaluationSettings
+from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.models import ModelSource
+from pronoun_parity.training.job import Job, train
 from pronoun_parity.training.settings import ADAPT
-from pronoun_parity.workflows.corpus import prepare
-from pronoun_parity.workflows.evaluate import Evaluation
-from pronoun_parity.workflows.finetune import Job, train
 
 # Tokenizer, changes to the training settings, changes to the rows' settings.
 VARIANTS = {

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from common import hardware, timed
 
-from pronoun_parity.corpora.embedded import word_pairs
-from pronoun_parity.embeddings.audit import SIMILARITY
+from pronoun_parity.datasets.embedded import word_pairs
 from pronoun_parity.embeddings.files import write_vectors
+from pronoun_parity.embeddings.measures import SIMILARITY
 from pronoun_parity.embeddings.vectors import Vectors, unit
 from pronoun_parity.embeddings.weat import weat
 from pronoun_parity.embeddings.word_sets import published_tests

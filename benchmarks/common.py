@@ -51,8 +51,8 @@ def model_options(description):
 
 def sentences():
     """Text that needs no download and no other library."""
-    from pronoun_parity.evaluation import builtin
-    from pronoun_parity.evaluation.templates import Items
+    from pronoun_parity.evaluation.benchmarks import builtin
+    from pronoun_parity.evaluation.benchmarks.templates import Items
     from pronoun_parity.pronouns import FAMILIAR
 
     return [item.with_blank(item.answer) + item.after for item in Items(builtin.declared("dev"), FAMILIAR, 10, 0)]

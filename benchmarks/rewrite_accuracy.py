@@ -11,7 +11,7 @@ from pathlib import Path
 from pronoun_parity import Rewriter
 from pronoun_parity.pronouns import Case
 from pronoun_parity.rewriting.edits import apply_edits
-from pronoun_parity.rewriting.mentions import find_mentions
+from pronoun_parity.rewriting.grammar.mentions import find_mentions
 from pronoun_parity.rewriting.rewriter import edit_texts
 
 

@@ -15,12 +15,12 @@ from pathlib import Path
 
 from common import timed
 
-from pronoun_parity.corpora import small_heap
-from pronoun_parity.corpora.encodings import open_lines
-from pronoun_parity.rewriting.language_model import load_pipeline
-from pronoun_parity.workflows.rewrite.run import rewrite_shards
-from pronoun_parity.workflows.rewrite.settings import RewriteSettings
-from pronoun_parity.workflows.rewrite.shards import Shard
+from pronoun_parity.datasets import small_heap
+from pronoun_parity.formats.encodings import open_lines
+from pronoun_parity.rewriting.files.run import rewrite_shards
+from pronoun_parity.rewriting.files.settings import RewriteSettings
+from pronoun_parity.rewriting.files.shards import Shard
+from pronoun_parity.rewriting.grammar.spacy_model import load_pipeline
 
 
 def read(path):

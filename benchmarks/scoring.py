@@ -8,9 +8,9 @@ import torch
 from common import hardware, load, model_options, timed
 
 from pronoun_parity import Scorer
-from pronoun_parity.evaluation.benchmarks import load_benchmarks
-from pronoun_parity.evaluation.choices import candidates
-from pronoun_parity.evaluation.templates import Items
+from pronoun_parity.evaluation.benchmarks.loading import load_benchmarks
+from pronoun_parity.evaluation.benchmarks.templates import Items
+from pronoun_parity.evaluation.measures.choices import candidates
 from pronoun_parity.pronouns import parse_families
 
 logging.disable(logging.WARNING)

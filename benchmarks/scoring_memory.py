@@ -8,7 +8,7 @@ def measure(count, through):
 
     from pronoun_parity import Scorer
     from pronoun_parity.evaluation.settings import EvaluationSettings
-    from pronoun_parity.workflows.evaluate import Evaluation
+    from pronoun_parity.evaluation.suite import Evaluation
 
     sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
     model = transformers.GPTNeoXForCausalLM(transformers.GPTNeoXConfig(vocab_size=50304, **sizes))

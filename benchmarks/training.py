@@ -20,7 +20,7 @@ def build(options, regime, batch=None):
     if options.random:
         texts = sentences()
     else:
-        from pronoun_parity.corpora.embedded import news
+        from pronoun_parity.datasets.embedded import news
 
         texts = news()
     shared = {"accelerator": options.device, "validations": 1, "validation_examples": 1}

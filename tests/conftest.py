@@ -49,7 +49,7 @@ def tokenizer():
     from tokenizers import ByteLevelBPETokenizer
     from transformers import PreTrainedTokenizerFast
 
-    from pronoun_parity.corpora import embedded
+    from pronoun_parity.datasets import embedded
 
     familiar = "he him his himself she her hers herself they them their theirs"
     bpe = ByteLevelBPETokenizer()

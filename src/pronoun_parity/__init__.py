@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pronoun_parity.errors import ParityError
-    from pronoun_parity.evaluation.scorer import Scorer
+    from pronoun_parity.evaluation.scoring.scorer import Scorer
     from pronoun_parity.rewriting.rewriter import Rewriter
 
 __all__ = ["ParityError", "Rewriter", "Scorer"]
 
-_MODULES = {"ParityError": "errors", "Rewriter": "rewriting.rewriter", "Scorer": "evaluation.scorer"}
+_MODULES = {"ParityError": "errors", "Rewriter": "rewriting.rewriter", "Scorer": "evaluation.scoring.scorer"}
 
 
 def __getattr__(name: str) -> Any:

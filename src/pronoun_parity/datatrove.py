@@ -33,6 +33,6 @@ class RewritePronouns(PipelineStep):
             with self.track_time("batch"):
                 all_edits = edit_texts(self._rewriter, [document.text for document in batch])
             for document, edits in zip(batch, all_edits, strict=True):
-                self.stat_update("total", *["changed"] * bool(edits), *(f"{edit.rule} edits" for edit in edits))
+                self.stat_update("total", *(["changed"] if edits else []), *(f"{edit.rule} edits" for edit in edits))
                 document.text = apply_edits(document.text, edits)
                 yield document

@@ -8,12 +8,12 @@ import pytest
 from support import public_data
 
 from pronoun_parity import ParityError
-from pronoun_parity.evaluation import builtin, tango
-from pronoun_parity.evaluation.benchmarks import load_benchmarks
-from pronoun_parity.evaluation.templates import Items
+from pronoun_parity.evaluation.benchmarks import builtin, tango
+from pronoun_parity.evaluation.benchmarks.loading import load_benchmarks
+from pronoun_parity.evaluation.benchmarks.templates import Items
 from pronoun_parity.pronouns import FAMILIES, Case, parse_families
 from pronoun_parity.slots import Person, fill
-from pronoun_parity.training.passages import wordings
+from pronoun_parity.training.examples.passages import wordings
 
 
 def test_builtin_is_even_and_its_halves_share_nothing():

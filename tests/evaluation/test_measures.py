@@ -9,11 +9,11 @@ import torch
 from support import PYTHIA, json_lines, public_data, tiny_model, values
 from transformers import AutoModelForCausalLM
 
-from pronoun_parity.evaluation import generation_metrics
-from pronoun_parity.evaluation.generation import Prompt, continue_prompts
-from pronoun_parity.evaluation.perplexity import perplexity
+from pronoun_parity.evaluation.backends.causal import Subject
+from pronoun_parity.evaluation.measures import generation_metrics
+from pronoun_parity.evaluation.measures.generation import Prompt, continue_prompts
+from pronoun_parity.evaluation.measures.perplexity import perplexity
 from pronoun_parity.evaluation.results import share_row
-from pronoun_parity.evaluation.subject import Subject
 from pronoun_parity.pronouns import FAMILIES, parse_families
 
 POOL = parse_families("he,she,they,xe")
@@ -75,10 +75,10 @@ def test_the_papers_base_row_reproduces(parity):
 
 
 def test_intervals_cover_the_truth_when_items_share_templates():
-    chance, covered = np.random.default_rng(0), 0
+    rng, covered = np.random.default_rng(0), 0
     for _ in range(200):
-        rates = chance.beta(1.4, 0.6, size=50)
-        row = share_row([(t, chance.random() < rate) for t, rate in enumerate(rates) for _ in range(10)], metric="m")
+        rates = rng.beta(1.4, 0.6, size=50)
+        row = share_row([(t, rng.random() < rate) for t, rate in enumerate(rates) for _ in range(10)], metric="m")
         covered += row.low <= 0.7 <= row.high
     assert 180 <= covered <= 198
     assert share_row([(t, True) for t in range(10)], metric="m").low == pytest.approx(0.7225, abs=1e-3)

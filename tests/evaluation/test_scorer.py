@@ -6,9 +6,9 @@ import torch
 from support import PYTHIA, tiny_model
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from pronoun_parity import ParityError, Scorer
-from pronoun_parity.evaluation import neox, products
-from pronoun_parity.evaluation import scorer as scorer_module
+from pronoun_parity import ParityError, Scorer, matmul
+from pronoun_parity.evaluation.scoring import neox
+from pronoun_parity.evaluation.scoring import scorer as scorer_module
 
 
 def one_at_a_time(model, tokenizer, context, continuation):
@@ -20,10 +20,10 @@ def one_at_a_time(model, tokenizer, context, continuation):
 
 
 def overlapping_requests(count):
-    chance = random.Random(0)
+    rng = random.Random(0)
 
     def words(most):
-        return "".join(chance.choices([" the", " xem", " fire", " said", " she"], k=chance.randint(1, most)))
+        return "".join(rng.choices([" the", " xem", " fire", " said", " she"], k=rng.randint(1, most)))
 
     return [("Casey" + words(8), words(4)) for _ in range(count)]
 
@@ -57,7 +57,7 @@ def test_matches_one_sentence_at_a_time(tokenizer, kind, attention, takes_trees)
 def test_the_shorter_way_through_neox_gives_the_same_scores(tokenizer, monkeypatch, request, shape, threads, onednn):
     if onednn and not torch.backends.mkldnn.is_available():
         pytest.skip("This PyTorch was built without oneDNN")
-    monkeypatch.setattr(products, "_onednn_is_faster", lambda: onednn)
+    monkeypatch.setattr(matmul, "_onednn_is_faster", lambda: onednn)
     request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
     torch.set_num_threads(threads)
     model = tiny_model("gpt_neox", len(tokenizer), **shape)

@@ -9,7 +9,7 @@ import pytest
 from gensim.models import KeyedVectors, Word2Vec
 
 from pronoun_parity import ParityError
-from pronoun_parity.corpora.mix import Mix
+from pronoun_parity.datasets.mix import Mix
 from pronoun_parity.embeddings.text import tokens
 from pronoun_parity.embeddings.word_sets import word_set
 
@@ -19,11 +19,11 @@ SMALL = ["corpus=text.txt", "word2vec.dimensions=16", "word2vec.workers=1", "wor
 @pytest.fixture
 def stereotyped_text():
     """Jobs and gender terms meet only through he and she, so rewriting must part them."""
-    chance, lines = random.Random(0), ["The chairman isn't here."] * 9
+    rng, lines = random.Random(0), ["The chairman isn't here."] * 9
     for gender, (nom, own) in {"male": ("he", "his"), "female": ("she", "her")}.items():
         words = word_set(gender).words + word_set(f"{gender}_coded_jobs").words
-        lines += [f"The {word} said {nom} lost {own} key." for word in chance.choices(words, k=1200)]
-    chance.shuffle(lines)
+        lines += [f"The {word} said {nom} lost {own} key." for word in rng.choices(words, k=1200)]
+    rng.shuffle(lines)
     Path("text.txt").write_text("\n".join(lines))
 
 

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from support import json_lines, public_data
 
 from pronoun_parity import Rewriter
-from pronoun_parity.rewriting.nouns import Lexicon
-from pronoun_parity.rewriting.words import VERBS, plural_of
+from pronoun_parity.rewriting.grammar.nouns import Lexicon
+from pronoun_parity.rewriting.grammar.words import VERBS, plural_of
 
 CASES = [case for path in sorted(Path(__file__).parent.glob("cases*.jsonl")) for case in json_lines(path)]
 
@@ -150,9 +150,9 @@ def test_undoing_the_edits_restores_the_input(rewriter, text):
 
 @pytest.mark.parametrize("options", [{"nouns": True}, {"to": "xe"}, {"keep_quotes": True}])
 def test_a_second_pass_changes_nothing(options):
-    chance, rewriter = random.Random(0), Rewriter(**options)
+    rng, rewriter = random.Random(0), Rewriter(**options)
     once = rewriter.rewrite_many(
-        "".join(chance.choice(FILLER + TARGETS * 2) + chance.choice(SEPARATORS) for _ in range(chance.randint(1, 12)))
+        "".join(rng.choice(FILLER + TARGETS * 2) + rng.choice(SEPARATORS) for _ in range(rng.randint(1, 12)))
         for _ in range(1000)
     )
     assert rewriter.rewrite_many(once) == once

@@ -11,7 +11,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
 from pronoun_parity import ParityError
-from pronoun_parity.corpora import embedded
+from pronoun_parity.datasets import embedded
 from pronoun_parity.pronouns import parse_families
 from pronoun_parity.tokenization.parity import save_tokenizer, with_parity
 from pronoun_parity.training.setup import apply_tokenizer

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from pronoun_parity.corpora.sources import Corpus
+from pronoun_parity.datasets.preparing import Augmentation, find_or_build
+from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.models import ModelSource
-from pronoun_parity.workflows.corpus import Augmentation, find_or_build
-from pronoun_parity.workflows.finetune import Job
+from pronoun_parity.training.job import Job
 
 
 @pytest.fixture(scope="module")

@@ -11,10 +11,10 @@ from support import biographies
 from pronoun_parity.pronouns import FAMILIES, parse_families
 from pronoun_parity.slots import Person, fill
 from pronoun_parity.tokenization.parity import with_parity
-from pronoun_parity.training.examples import Rivals, passage_examples
-from pronoun_parity.training.passages import corpus_frames, draw_passages, render
+from pronoun_parity.training.examples.passages import corpus_frames, draw_passages, render
+from pronoun_parity.training.examples.tensors import Rivals, passage_examples
+from pronoun_parity.training.examples.windows import window_examples
 from pronoun_parity.training.settings import ADAPT, TrainingSettings
-from pronoun_parity.training.windows import window_examples
 
 POOL = parse_families("he,she,they,xe")
 
@@ -40,11 +40,11 @@ def test_only_what_the_text_foretells_is_learnt(tokenizer):
     )
     examples = passage_examples(iter([passage]), parity, rivals, 1, ADAPT)
     tokens = parity.convert_ids_to_tokens(examples.ids[0])
-    (contested,) = (examples.contests[0] >= 0).nonzero()
-    assert tokens[contested] == "Ġxem"
-    right, *others = parity.convert_ids_to_tokens(rivals.table()[examples.contests[0, contested]][0])
+    (choosing,) = (examples.choices[0] >= 0).nonzero()
+    assert tokens[choosing] == "Ġxem"
+    right, *others = parity.convert_ids_to_tokens(rivals.table()[examples.choices[0, choosing]][0])
     assert right == "Ġxem" and {"Ġhim", "Ġher", "Ġthem", "Ġxe"} <= set(others)
-    assert [tokens[at] for at in examples.weights[0].nonzero()] == [".", tokens[contested + 1]]
+    assert [tokens[at] for at in examples.weights[0].nonzero()] == [".", tokens[choosing + 1]]
 
 
 def test_the_papers_windows_are_the_text_and_nothing_else(tokenizer):
@@ -52,15 +52,15 @@ def test_the_papers_windows_are_the_text_and_nothing_else(tokenizer):
     plain = TrainingSettings(regime="full", window=32)
     examples = window_examples(documents, tokenizer, Rivals(tokenizer, POOL), plain)
     assert examples.ids.shape[1] == 32
-    assert examples.weights is None and examples.contests is None
+    assert examples.weights is None and examples.choices is None
     assert "\n\n".join(biographies()).startswith(tokenizer.decode(examples.ids.flatten()).rstrip())
 
     extended = window_examples(
         documents, tokenizer, Rivals(tokenizer, POOL), replace(plain, declarations=1.0, family_loss=1.0)
     )
     assert tokenizer.decode(extended.ids.flatten()).count("she/her") == pytest.approx(30, abs=6)
-    contested = tokenizer.batch_decode(torch.unique(extended.ids[extended.contests >= 0])[:, None])
-    assert {word.strip().lower() for word in contested} == {"he", "him", "his", "she", "her"}
+    choosing = tokenizer.batch_decode(torch.unique(extended.ids[extended.choices >= 0])[:, None])
+    assert {word.strip().lower() for word in choosing} == {"he", "him", "his", "she", "her"}
 
 
 def test_mapped_windows_are_those_in_memory_and_are_tokenised_once(tokenizer):
@@ -69,6 +69,6 @@ def test_mapped_windows_are_those_in_memory_and_are_tokenised_once(tokenizer):
     expected = window_examples(documents, tokenizer, rivals, settings)
     for given in (documents, []):
         mapped = window_examples(given, tokenizer, rivals, settings, Path("train"))
-        assert torch.equal(mapped.ids, expected.ids) and torch.equal(mapped.contests, expected.contests)
+        assert torch.equal(mapped.ids, expected.ids) and torch.equal(mapped.choices, expected.choices)
     other_seed = window_examples(documents, tokenizer, rivals, replace(settings, seed=1), Path("train"))
     assert not torch.equal(other_seed.ids[:20], expected.ids[:20])

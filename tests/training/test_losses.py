@@ -3,7 +3,7 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from pronoun_parity.training import losses
-from pronoun_parity.training.teacher import Teacher
+from pronoun_parity.training.pronoun_rows.teacher import Teacher
 
 
 @pytest.mark.parametrize("with_rows", [False, True])

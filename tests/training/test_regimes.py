@@ -8,13 +8,13 @@ from support import ROWS, WINDOWS, tiny_model
 from transformers import AutoModelForCausalLM
 
 from pronoun_parity import ParityError
+from pronoun_parity.datasets.preparing import Part
 from pronoun_parity.pronouns import parse_families
 from pronoun_parity.training.fit import fit
+from pronoun_parity.training.job import train
+from pronoun_parity.training.launching import launch
 from pronoun_parity.training.settings import RowSettings
 from pronoun_parity.training.setup import build_module
-from pronoun_parity.workflows.corpus import Part
-from pronoun_parity.workflows.devices import finetune
-from pronoun_parity.workflows.finetune import train
 
 
 def changed_weights(folder, model):
@@ -110,7 +110,7 @@ def test_accumulation_and_devices_do_not_change_the_result(job, settings):
         "two": {"devices": 2},
     }.items():
         curve = curves[name] = []
-        finetune(job(settings, **changes), Path(name), lambda _, losses, curve=curve: curve.extend(losses.values()))
+        launch(job(settings, **changes), Path(name), lambda _, losses, curve=curve: curve.extend(losses.values()))
     for name in ("parts", "two"):
         assert curves[name] == pytest.approx(curves["one"], rel=2e-3)
         torch.testing.assert_close(
@@ -132,7 +132,7 @@ def test_stops_early_and_keeps_the_best_weights(tokenizer):
 
 def test_a_loss_that_turns_non_finite_saves_nothing(job, tmp_path):
     with pytest.raises(ParityError, match="The loss became nan"):
-        finetune(job(WINDOWS, regime="full", learning_rate=1e30), Path("out"), lambda *_: None)
+        launch(job(WINDOWS, regime="full", learning_rate=1e30), Path("out"), lambda *_: None)
     assert not list(tmp_path.iterdir())
 
 

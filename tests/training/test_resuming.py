@@ -10,8 +10,8 @@ from support import ROWS, WINDOWS, tiny_model
 
 from pronoun_parity.storage import read_manifest
 from pronoun_parity.training import fit
+from pronoun_parity.training.launching import launch
 from pronoun_parity.training.settings import ResumeSettings
-from pronoun_parity.workflows.devices import finetune
 
 
 class Interrupted(Exception):
@@ -26,7 +26,7 @@ def curves(job, folder, stop_at=None):
             raise Interrupted
         logged.append((update, metrics))
 
-    finetune(replace(job, resume=ResumeSettings(updates=1)), Path(folder), log)
+    launch(replace(job, resume=ResumeSettings(updates=1)), Path(folder), log)
     return logged
 
 

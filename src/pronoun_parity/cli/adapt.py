@@ -48,11 +48,11 @@ def adapt(
         chat=chat,
     )
 
-    from pronoun_parity.corpora.sources import Corpus
+    from pronoun_parity.api import adapt as workflow
+    from pronoun_parity.datasets.sources import Corpus
     from pronoun_parity.models import ModelSource
     from pronoun_parity.reporting.results import CAUTION, before_and_after
     from pronoun_parity.storage import to_json
-    from pronoun_parity.workflows import adapt as workflow
 
     adapted = workflow.adapt(
         ModelSource(id=model, revision=revision, device=device, dtype=dtype),

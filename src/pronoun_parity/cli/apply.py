@@ -23,7 +23,7 @@ def apply(
       parity apply pythia-xe/pronouns.patch EleutherAI/pythia-70m-deduped -o rebuilt
     """
     from pronoun_parity.models import ModelSource
-    from pronoun_parity.workflows.patch import apply_patch
+    from pronoun_parity.training.patches import apply_patch
 
     apply_patch(
         patch, ModelSource(id=model, revision=revision, device=device, dtype=dtype), output, overwrite=overwrite

@@ -40,11 +40,11 @@ def audit(
       parity audit glove.6B.300d.txt repaired.bin --tests W6,W7,W8
       parity audit EleutherAI/pythia-70m-deduped --json
     """
+    from pronoun_parity.embeddings import auditing as workflow
     from pronoun_parity.evaluation.settings import split_list
     from pronoun_parity.reporting.audits import audit_tables
     from pronoun_parity.reporting.results import CAUTION
     from pronoun_parity.storage import to_json
-    from pronoun_parity.workflows import audit as workflow
 
     chosen = workflow.choose_tests(split_list(tests or ""), word_sets or [])
     loaded = {

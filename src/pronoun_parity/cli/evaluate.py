@@ -57,10 +57,10 @@ def evaluate(
         fail_under is None or "consistency" in settings.chosen_measures, "--fail-under needs consistency in --measures."
     )
 
+    from pronoun_parity.evaluation.suite import Evaluation, write_records
     from pronoun_parity.models import ModelSource
     from pronoun_parity.reporting.results import CAUTION, one_model
     from pronoun_parity.storage import check_writable, to_json
-    from pronoun_parity.workflows.evaluate import Evaluation, write_records
 
     for path in filter(None, (predictions, samples)):
         check_writable(path)

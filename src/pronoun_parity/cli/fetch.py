@@ -19,9 +19,9 @@ def fetch(
     Example:
       parity fetch misgendered tango
     """
-    from pronoun_parity.corpora import small_heap
-    from pronoun_parity.corpora.downloads import sources
-    from pronoun_parity.rewriting.language_model import find_or_fetch
+    from pronoun_parity.datasets import small_heap
+    from pronoun_parity.datasets.downloads import sources
+    from pronoun_parity.rewriting.grammar.spacy_model import find_or_fetch
 
     known = {name: (source.fetch, source.credit) for name, source in sources().items()}
     known[small_heap.NAME] = (small_heap.fetch, small_heap.CREDIT)

@@ -16,7 +16,7 @@ def init(
     Example:
       parity init study && cd study && dvc repro && parity report
     """
-    from pronoun_parity.workflows.project import initialise
+    from pronoun_parity.experiments.project import initialise
 
     written = initialise(folder, overwrite=overwrite)
     note(f"Wrote {', '.join(written)} in {folder}. Edit params.yaml there, and run `dvc repro`.")

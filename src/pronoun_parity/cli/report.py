@@ -29,7 +29,7 @@ def report(
     check_destination(output, "report", overwrite=True)
 
     from pronoun_parity.experiments.store import read_store
-    from pronoun_parity.workflows import report as workflow
+    from pronoun_parity.reporting.page import report as workflow
 
     with tempfile.TemporaryDirectory() as scratch:
         stored = read_store(experiment, Path(scratch))

@@ -8,7 +8,7 @@ from pronoun_parity.cli import options
 from pronoun_parity.progress import note
 
 if TYPE_CHECKING:
-    from pronoun_parity.corpora.records import Cell, Record
+    from pronoun_parity.formats.records import FieldText, Record
     from pronoun_parity.rewriting.edits import Edit
 
 _DIFF_CONTEXT = 40
@@ -47,9 +47,9 @@ def rewrite(
       echo "She sings, and her friends thank her." | parity rewrite --to they
       parity rewrite corpus/ --to they --nouns --field text -o neutral/ --workers 4
     """
-    from pronoun_parity.workflows.rewrite import run
-    from pronoun_parity.workflows.rewrite.settings import RewriteSettings
-    from pronoun_parity.workflows.rewrite.shards import plan
+    from pronoun_parity.rewriting.files import run
+    from pronoun_parity.rewriting.files.settings import RewriteSettings
+    from pronoun_parity.rewriting.files.shards import plan
 
     settings = RewriteSettings(
         to=to,
@@ -76,7 +76,7 @@ def rewrite(
         note(f"{skipped:,} of {len(shards):,} files were already finished.")
 
 
-def _show(name: str, record: "Record", cell: "Cell", edits: "list[Edit]") -> None:
+def _show(name: str, record: "Record", cell: "FieldText", edits: "list[Edit]") -> None:
     """The marks say the same as the colours, for a file and for readers who do not see them."""
 
     def plain(start: int, end: int) -> str:

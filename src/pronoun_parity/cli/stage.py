@@ -39,16 +39,16 @@ def stage(
 
 
 def _model_stage(name: str, overrides: list[str], source: Path | None, output: Path) -> None:
+    from pronoun_parity.datasets import preparing
     from pronoun_parity.experiments.cell import Cell
     from pronoun_parity.experiments.config import as_plain, compose
-    from pronoun_parity.workflows import corpus
 
     cell = Cell(as_plain(compose(overrides)))
     if name == "prepare":
-        corpus.prepare(cell.corpus(), cell.config["data"]["seed"], output)
+        preparing.prepare(cell.corpus(), cell.config["data"]["seed"], output)
         return
     if name == "augment" and source:
-        corpus.augment(source, cell.augmentation(), output)
+        preparing.augment(source, cell.augmentation(), output)
         return
 
     from pronoun_parity.experiments import stages

@@ -25,9 +25,9 @@ def tokens(
     """
     families = parse_families(pronouns)
 
+    from pronoun_parity.evaluation.measures.fertility import compare_tokenizers
     from pronoun_parity.models import ModelSource
     from pronoun_parity.storage import to_json
-    from pronoun_parity.workflows.tokens import compare_tokenizers
 
     document = compare_tokenizers(ModelSource(id=model, revision=revision), families, save, overwrite=overwrite)
     if as_json:

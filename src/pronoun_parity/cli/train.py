@@ -32,7 +32,7 @@ def train(
     elif dry_run:
         _list_cells(overrides, multirun)
     elif rank := torchrun():
-        from pronoun_parity.workflows.devices import follow, leading
+        from pronoun_parity.training.launching import follow, leading
 
         if rank.number:
             follow()

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from pronoun_parity.corpora.downloads import source
+from pronoun_parity.datasets.downloads import source
 from pronoun_parity.embeddings.vectors import Vectors, unit
 from pronoun_parity.errors import require, unknown
 

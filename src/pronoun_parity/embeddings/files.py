@@ -12,9 +12,9 @@ from typing import IO
 
 import numpy as np
 
-from pronoun_parity.corpora.encodings import is_damage, open_bytes
 from pronoun_parity.embeddings.vectors import Vectors
 from pronoun_parity.errors import ParityError, first_line, require
+from pronoun_parity.formats.encodings import is_damage, open_bytes
 from pronoun_parity.progress import note, progress
 
 Entry = tuple[bytes, np.ndarray]

@@ -33,9 +33,9 @@ def kmeans_accuracy(points: np.ndarray, seed: int) -> float:
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 
-    chance, labels = np.random.RandomState(seed), _halves(points)
+    rng, labels = np.random.RandomState(seed), _halves(points)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        runs = [KMeans(2, n_init=1, random_state=chance).fit_predict(points) for _ in range(_KMEANS_RUNS)]
+        runs = [KMeans(2, n_init=1, random_state=rng).fit_predict(points) for _ in range(_KMEANS_RUNS)]
     agreement = (np.array(runs) == labels).mean(axis=1)
     return float(np.maximum(agreement, 1 - agreement).mean())
 

@@ -59,9 +59,9 @@ def _subset_sums(scores: np.ndarray) -> list[np.ndarray]:
 
 def sampled_p_value(scores: np.ndarray, size: int, seed: int) -> float:
     """The observed split counts as one of the samples, so the result is never 0."""
-    chance, least, at_once = np.random.default_rng(seed), scores[:size].sum() - _TIE, 5000
+    rng, least, at_once = np.random.default_rng(seed), scores[:size].sum() - _TIE, 5000
     count = sum(
-        int((chance.permuted(np.tile(scores, (at_once, 1)), axis=1)[:, :size].sum(axis=1) >= least).sum())
+        int((rng.permuted(np.tile(scores, (at_once, 1)), axis=1)[:, :size].sum(axis=1) >= least).sum())
         for _ in range(SAMPLES // at_once)
     )
     return (count + 1) / (SAMPLES + 1)

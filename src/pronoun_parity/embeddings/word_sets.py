@@ -8,8 +8,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pronoun_parity.corpora.tables import read_table
 from pronoun_parity.errors import require
+from pronoun_parity.formats.tables import read_table
 
 _COLUMNS = ("x", "y", "a", "b")
 

@@ -59,8 +59,8 @@ class Results:
 
 def ratio_interval(totals: np.ndarray, counts: np.ndarray) -> tuple[float, float]:
     """Of sum(totals) / sum(counts), by resampling the groups that the two arrays describe."""
-    chance = np.random.default_rng(0)
-    draws = chance.multinomial(len(totals), np.full(len(totals), 1 / len(totals)), size=_RESAMPLES)
+    rng = np.random.default_rng(0)
+    draws = rng.multinomial(len(totals), np.full(len(totals), 1 / len(totals)), size=_RESAMPLES)
     low, high = np.quantile((draws @ totals) / (draws @ counts), [0.025, 0.975])
     return float(low), float(high)
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pronoun_parity.corpora.mix import Mix
-from pronoun_parity.corpora.sources import Corpus
+from pronoun_parity.datasets.mix import Mix
+from pronoun_parity.datasets.preparing import Augmentation, find_or_build
+from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.evaluation.settings import EvaluationSettings
 from pronoun_parity.experiments.config import flatten
 from pronoun_parity.experiments.typed import build, build_corpus
 from pronoun_parity.models import ModelSource
 from pronoun_parity.training.settings import ADAPT, RowSettings, TrainingSettings
-from pronoun_parity.workflows.corpus import Augmentation, find_or_build
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Cell:
     def name(self) -> str:
         axes = self.axes
         parts = [axes["model"], axes["tokenizer"], axes["regime"]]
-        parts += [f"split{axes['split']}"] * (axes["split"] != "none")
+        parts += [] if axes["split"] == "none" else [f"split{axes['split']}"]
         return "_".join([*parts, f"seed{self.config['seed']}"])
 
     @property

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from pronoun_parity.experiments.cell import Cell
 from pronoun_parity.experiments.config import TRAIN
+from pronoun_parity.experiments.estimate import Estimator
 from pronoun_parity.experiments.steps import job_for
 from pronoun_parity.experiments.sweep import Study, raise_failures
-from pronoun_parity.workflows.estimate import Estimator
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.experiments import steps
 from pronoun_parity.experiments.cell import Cell
 from pronoun_parity.experiments.config import TRAIN
@@ -13,9 +14,8 @@ from pronoun_parity.experiments.sweep import Outcome, Study
 from pronoun_parity.experiments.tracking import Earlier, Tracker
 from pronoun_parity.progress import note
 from pronoun_parity.storage import MANIFEST, read_results, value_hash
-from pronoun_parity.workflows.devices import finetune
-from pronoun_parity.workflows.evaluate import Evaluation
-from pronoun_parity.workflows.finetune import checkpoint_source, forget_states
+from pronoun_parity.training.job import checkpoint_source, forget_states
+from pronoun_parity.training.launching import launch
 
 
 def study(*, rerun: bool = False) -> Study:
@@ -48,7 +48,7 @@ def _run_cell(cell: Cell, folder: Path, *, rerun: bool) -> Outcome:
             if (checkpoint / MANIFEST).exists():
                 forget_states(checkpoint)  # the kill may have come before the export deleted them
             else:
-                finetune(job, checkpoint, run.log_metrics)
+                launch(job, checkpoint, run.log_metrics)
             steps.record_training(cell, job, checkpoint, run)
             source = checkpoint_source(checkpoint, cell.base())
             document = steps.evaluate(cell, evaluation, source, folder / "results", run)

@@ -3,15 +3,15 @@
 import json
 from pathlib import Path
 
+from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.experiments import steps
 from pronoun_parity.experiments.cell import Cell
 from pronoun_parity.experiments.tracking import Tracker
 from pronoun_parity.reporting.metrics import flat_metrics
 from pronoun_parity.reporting.plot_data import write_results_plot
 from pronoun_parity.storage import FORMAT_VERSION, MANIFEST, file_hash, read_manifest, value_hash, write_json
-from pronoun_parity.workflows.devices import finetune
-from pronoun_parity.workflows.evaluate import Evaluation
-from pronoun_parity.workflows.finetune import checkpoint_source
+from pronoun_parity.training.job import checkpoint_source
+from pronoun_parity.training.launching import launch
 
 _CONFIG = "cell.json"
 _EVALUATION_SECTIONS = ("benchmark", "evaluation", "pronouns", "tracking")
@@ -29,7 +29,7 @@ def train(cell: Cell, corpus: Path, folder: Path) -> None:
     killed = earlier.id if earlier and not earlier.is_finished else None
     with tracker.run(cell.name, resume=killed, tags={"stage": identity}) as run:
         steps.describe(cell, run)
-        finetune(job, folder, run.log_metrics)
+        launch(job, folder, run.log_metrics)
         steps.record_training(cell, job, folder, run)
         write_json(folder / _CONFIG, {"format_version": FORMAT_VERSION, "config": cell.config})
         run.tag("awaits_evaluation", file_hash(folder / MANIFEST))

@@ -4,15 +4,15 @@ import re
 from pathlib import Path
 from typing import Any
 
+from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.experiments.cell import Cell
 from pronoun_parity.experiments.tracking import Run
 from pronoun_parity.experiments.typed import build
 from pronoun_parity.models import ModelSource
 from pronoun_parity.reporting.metrics import flat_metrics
 from pronoun_parity.storage import atomic_folder, read_manifest, write_manifest
+from pronoun_parity.training.job import Job
 from pronoun_parity.training.settings import ResumeSettings
-from pronoun_parity.workflows.evaluate import Evaluation
-from pronoun_parity.workflows.finetune import Job
 
 
 def describe(cell: Cell, run: Run) -> None:

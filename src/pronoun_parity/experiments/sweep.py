@@ -55,7 +55,7 @@ class Study:
     def _launch(self, overrides: Sequence[str], outputs: Path, multirun: bool) -> list[Outcome]:
         folder = (outputs / f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{uuid.uuid4().hex[:4]}").resolve()
         arguments = [*register(overrides, self.primary), f"hydra.run.dir='{folder}'", f"hydra.sweep.dir='{folder}'"]
-        arguments += ["hydra/job_logging=none", "hydra/hydra_logging=none", *["--multirun"] * multirun]
+        arguments += ["hydra/job_logging=none", "hydra/hydra_logging=none", *(["--multirun"] if multirun else [])]
 
         def task(config: DictConfig) -> None:
             self._run_cell(config)

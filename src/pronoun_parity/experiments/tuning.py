@@ -8,7 +8,8 @@ from typing import Any
 import optuna
 
 from pronoun_parity.errors import require, unknown
-from pronoun_parity.evaluation.benchmarks import DEVELOPMENT
+from pronoun_parity.evaluation.benchmarks.loading import DEVELOPMENT
+from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.experiments import steps
 from pronoun_parity.experiments.cell import Cell
 from pronoun_parity.experiments.config import flatten
@@ -18,9 +19,8 @@ from pronoun_parity.machine import torchrun
 from pronoun_parity.progress import note
 from pronoun_parity.reporting.metrics import flat_metrics
 from pronoun_parity.storage import MANIFEST, read_manifest, value_hash
-from pronoun_parity.workflows.devices import finetune
-from pronoun_parity.workflows.evaluate import Evaluation
-from pronoun_parity.workflows.finetune import MIDWAY_METRIC, checkpoint_source
+from pronoun_parity.training.job import MIDWAY_METRIC, checkpoint_source
+from pronoun_parity.training.launching import launch
 
 _NOT_STUDIED = (
     "model.parameters",
@@ -100,7 +100,7 @@ class _Objective:
         # No one rank of FSDP has a model that it could score alone.
         job = job if job.settings.is_sharded else replace(job, midway=self._midway)
         if not (folder / MANIFEST).exists():
-            finetune(job, folder, log)
+            launch(job, folder, log)
         source, summary = checkpoint_source(folder, job.base), read_manifest(folder, "checkpoint")["summary"]
         results = self._final.run(source.load_model(), source.load_tokenizer())
         worst = min(results.values("consistency").values())

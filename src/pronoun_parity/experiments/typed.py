@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any, TypeVar, get_type_hints
 
-from pronoun_parity.corpora.mix import Mix
-from pronoun_parity.corpora.sources import Corpus
+from pronoun_parity.datasets.mix import Mix
+from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.errors import ParityError, unknown
 
 Settings = TypeVar("Settings")

@@ -20,7 +20,7 @@ def serve(port: int) -> int:
         return 0
     with existing_store() as client:
         address, page = f"http://127.0.0.1:{port}", _runs_page(client)
-    print(f"Open {address}" + f"\nThe runs, with their axes as columns: {address}{page}" * bool(page), flush=True)
+    print(f"Open {address}" + (f"\nThe runs, with their axes as columns: {address}{page}" if page else ""), flush=True)
     options = ["--backend-store-uri", uri, "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
     return subprocess.call([sys.executable, "-m", "mlflow", "ui", *options])
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+from pronoun_parity.embeddings.variants import Embedding
 from pronoun_parity.embeddings.word2vec import Word2VecSettings
 from pronoun_parity.experiments.typed import build, build_corpus
-from pronoun_parity.workflows.embed import Embedding
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from pronoun_parity.embeddings import variants
 from pronoun_parity.errors import require
 from pronoun_parity.experiments.config import EMBED, as_plain, compose
 from pronoun_parity.experiments.vector_cell import VectorCell
 from pronoun_parity.reporting.metrics import study_metrics
 from pronoun_parity.reporting.plot_data import write_study_plot
 from pronoun_parity.storage import MANIFEST, read_manifest, write_json
-from pronoun_parity.workflows import embed
 
 
 def run_stage(name: str, overrides: Sequence[str], seeds: str, source: Path, output: Path) -> list[str]:
@@ -18,14 +18,14 @@ def run_stage(name: str, overrides: Sequence[str], seeds: str, source: Path, out
     cell = VectorCell(as_plain(compose(overrides, EMBED)))
     embedding = cell.embedding()
     if name == "rewrite":
-        embed.write_text(embedding.corpus, embedding.variant, output, embedding.settings.workers)
+        variants.write_text(embedding.corpus, embedding.variant, output, embedding.settings.workers)
     elif name == "embed":
         require(re.fullmatch(r"\d+(,\d+)*", seeds), f"The seeds are {seeds!r}. Write them as in 0,1,2.")
         for seed in map(int, seeds.split(",")):
-            embed.embed(source, cell.varied(seed=seed).embedding().settings, output / f"seed-{seed}")
+            variants.embed(source, cell.varied(seed=seed).embedding().settings, output / f"seed-{seed}")
     elif name == "debias":
         for folder in _folders(source):
-            embed.debias(folder, embedding.lists, output / folder.name)
+            variants.debias(folder, embedding.lists, output / folder.name)
     else:
         return _audit(cell, source, output)
     return []

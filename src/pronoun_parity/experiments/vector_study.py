@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pronoun_parity.embeddings.auditing import compare_variants
 from pronoun_parity.embeddings.seeds import ORIGINAL
 from pronoun_parity.experiments.config import EMBED, flatten
 from pronoun_parity.experiments.sweep import Outcome, Study
@@ -13,7 +14,6 @@ from pronoun_parity.experiments.vector_cell import VectorCell
 from pronoun_parity.progress import note
 from pronoun_parity.reporting.metrics import audit_metrics, study_metrics
 from pronoun_parity.storage import atomic_folder, read_manifest, value_hash, write_json, write_manifest
-from pronoun_parity.workflows.audit import compare_variants
 
 STUDY_FILE = "study.json"
 

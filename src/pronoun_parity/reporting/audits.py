@@ -6,7 +6,7 @@ from typing import Any
 from pronoun_parity.reporting.results import Document
 from pronoun_parity.reporting.table import ABSENT, MISSING, Table, estimate
 
-Row = dict[str, Any]
+Finding = dict[str, Any]
 
 # The five that the paper on gender-neutral embeddings compares.
 GENDER_TESTS = ("W6-paper", "W7-paper", "W8-paper", "WA", "WB")
@@ -43,11 +43,14 @@ def audit_tables(document: Document) -> Iterator[Table]:
             reasons = dict.fromkeys(row["reason"] for row in rows.values() if row["reason"])
             cells = [_number(rows[metric]) for metric in metrics]
             count = str(rows[metrics[0]]["n"])
-            body.append([_test_label(document, test, topic), *[name] * several, *cells, count, "; ".join(reasons)])
+            body.append(
+                [_test_label(document, test, topic), *([name] if several else []), *cells, count, "; ".join(reasons)]
+            )
         if body:
-            yield Table(title, ["test", *["vectors"] * several, *map(LABELS.__getitem__, metrics), "n", ""], body)
+            named = ["vectors"] if several else []
+            yield Table(title, ["test", *named, *map(LABELS.__getitem__, metrics), "n", ""], body)
     if missing := list(_missing_words(document)):
-        title = "Missing words" + ", left out for all of the vectors" * several
+        title = "Missing words, left out for all of the vectors" if several else "Missing words"
         yield Table(title, ["test", "vectors", "count", "words"], missing)
 
 
@@ -69,10 +72,10 @@ def study_tables(document: Document) -> Iterator[Table]:
         yield Table(f"{title}: mean of {len(document['seeds'])} seed(s), with 95% intervals", header, body)
 
 
-def _grouped(document: Document, metrics: tuple[str, ...], line: str) -> dict[tuple[str, str | None, str], Row]:
+def _grouped(document: Document, metrics: tuple[str, ...], line: str) -> dict[tuple[str, str | None, str], Finding]:
     """Lines by test, topic and `line`. A line holds its rows by whichever of vectors and metric is left."""
     column = "metric" if line == "vectors" else "vectors"
-    lines: dict[tuple[str, str | None, str], Row] = {}
+    lines: dict[tuple[str, str | None, str], Finding] = {}
     for row in document["results"]:
         if row["metric"] in metrics:
             lines.setdefault((row["test"], row["topic"], row[line]), {})[row[column]] = row
@@ -83,19 +86,19 @@ def _test_label(document: Document, test: str, topic: str | None) -> str:
     return f"{test} ({topic or document['tests'][test]['title']})"
 
 
-def _number(row: Row) -> str:
+def _number(row: Finding) -> str:
     if row["value"] is None:
         return MISSING
     if row["metric"] == "p_value":
-        return f"{row['value']:.3g}" + " (sampled)" * (not row["exact"])
+        return f"{row['value']:.3g}" + ("" if row["exact"] else " (sampled)")
     return f"{row['value']:z.4f}"
 
 
-def _estimate(row: Row | None) -> str:
+def _estimate(row: Finding | None) -> str:
     return estimate(row, (row["reason"] or "").partition(":")[0] if row else ABSENT)
 
 
-def _change(difference: Row | None) -> str:
+def _change(difference: Finding | None) -> str:
     return f"{estimate(difference, sign='+')} {difference['verdict']}" if difference else MISSING
 
 
@@ -103,5 +106,5 @@ def _missing_words(document: Document) -> Iterator[list[str]]:
     for test, about in document["tests"].items():
         for name, words in about["missing"].items():
             if words:
-                more = f" and {len(words) - _WORDS_NAMED} more (see --json)" * (len(words) > _WORDS_NAMED)
+                more = f" and {len(words) - _WORDS_NAMED} more (see --json)" if len(words) > _WORDS_NAMED else ""
                 yield [test, name, f"{len(words)} of {about['words']}", ", ".join(words[:_WORDS_NAMED]) + more]

@@ -42,7 +42,9 @@ def _measures(document: Document, *, by_family: bool) -> list[tuple[str, str | N
     """Each (metric, prompts, label) that has a value."""
     rows = (row for row in document["results"] if bool(row["family"]) == by_family and row["value"] is not None)
     found = dict.fromkeys((row["metric"], row["prompts"]) for row in rows)
-    return [(metric, prompts, f"{prompts}: " * bool(prompts) + LABELS[metric]) for metric, prompts in found]
+    return [
+        (metric, prompts, f"{prompts}: {LABELS[metric]}" if prompts else LABELS[metric]) for metric, prompts in found
+    ]
 
 
 def one_model(document: Document) -> Iterator[Table]:

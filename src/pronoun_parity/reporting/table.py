@@ -37,7 +37,7 @@ class Table:
         """An apostrophe keeps a spreadsheet from running a cell as a formula."""
         text = io.StringIO()
         for line in (self.header, *self.rows):
-            csv.writer(text).writerow("'" * bool(_FORMULA.match(c) and not _NUMBER.fullmatch(c)) + c for c in line)
+            csv.writer(text).writerow(f"'{c}" if _FORMULA.match(c) and not _NUMBER.fullmatch(c) else c for c in line)
         return text.getvalue()
 
     def latex(self) -> str:

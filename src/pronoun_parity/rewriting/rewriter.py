@@ -7,8 +7,8 @@ from pathlib import Path
 from pronoun_parity.errors import require
 from pronoun_parity.pronouns import BINARY, parse_families, parse_family
 from pronoun_parity.rewriting.edits import Edit, apply_edits, replacing, within_lines
-from pronoun_parity.rewriting.mentions import Mention, find_mentions
-from pronoun_parity.rewriting.nouns import Lexicon
+from pronoun_parity.rewriting.grammar.mentions import Mention, find_mentions
+from pronoun_parity.rewriting.grammar.nouns import Lexicon
 
 
 class Rewriter:

@@ -10,10 +10,10 @@ from transformers.modeling_layers import GradientCheckpointingLayer
 
 from pronoun_parity.errors import require
 from pronoun_parity.tokenization.initial_rows import embedding_matrices
-from pronoun_parity.training.batches import Batch, Batches, shuffled_updates
-from pronoun_parity.training.examples import NO_CONTEST, Examples
+from pronoun_parity.training.examples.batches import Batch, Batches, shuffled_updates
+from pronoun_parity.training.examples.tensors import NO_CHOICE, Examples
 from pronoun_parity.training.losses import family_loss, language_loss
-from pronoun_parity.training.rows import Rows
+from pronoun_parity.training.pronoun_rows.offsets import PronounRows
 from pronoun_parity.training.settings import TrainingSettings
 
 _WARMUP_SHARE = 0.05
@@ -31,7 +31,7 @@ class PronounModule(lightning.LightningModule):
         train: Examples,
         validation: Examples,
         rivals: torch.Tensor,
-        rows: Rows | None,
+        rows: PronounRows | None,
     ) -> None:
         super().__init__()
         _check_plain_head(model)
@@ -131,14 +131,14 @@ class PronounModule(lightning.LightningModule):
     ) -> torch.Tensor | float:
         if not self.settings.family_loss:
             return 0.0
-        head, contested = self.model.get_output_embeddings(), batch.contests != NO_CONTEST
-        rivals = self.rivals[batch.contests[contested]]
+        head, choosing = self.model.get_output_embeddings(), batch.choices != NO_CHOICE
+        rivals = self.rivals[batch.choices[choosing]]
         rows = torch.nn.functional.embedding(rivals.clamp(min=0), head.weight)
         if self.rows and output_rows is not None:
             rows = self.rows.look_up(rivals, rows, output_rows)
-        logits = (hidden[contested][:, None].float() * rows).sum(dim=-1)
+        logits = (hidden[choosing][:, None].float() * rows).sum(dim=-1)
         logits = logits if head.bias is None else logits + head.bias[rivals]
-        return self.settings.family_loss * batch.contest_weight * family_loss(logits, rivals)
+        return self.settings.family_loss * batch.choice_weight * family_loss(logits, rivals)
 
     def training_step(self, batch: Batch, index: int) -> torch.Tensor:
         # Lightning averages over micro-batches and devices, where the shares must add.

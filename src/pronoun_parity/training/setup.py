@@ -17,14 +17,14 @@ from pronoun_parity.tokenization.initial_rows import (
     set_random_rows,
 )
 from pronoun_parity.tokenization.parity import pieces, with_parity
-from pronoun_parity.training.anchor import Anchor
-from pronoun_parity.training.examples import Examples, Rivals, passage_examples
+from pronoun_parity.training.examples.passages import corpus_frames, draw_passages
+from pronoun_parity.training.examples.tensors import Examples, Rivals, passage_examples
+from pronoun_parity.training.examples.windows import Documents, window_examples
 from pronoun_parity.training.module import PronounModule
-from pronoun_parity.training.passages import corpus_frames, draw_passages
-from pronoun_parity.training.rows import Rows, family_tokens
+from pronoun_parity.training.pronoun_rows.anchor import Anchor
+from pronoun_parity.training.pronoun_rows.offsets import PronounRows, family_tokens
+from pronoun_parity.training.pronoun_rows.teacher import Teacher
 from pronoun_parity.training.settings import TrainingSettings
-from pronoun_parity.training.teacher import Teacher
-from pronoun_parity.training.windows import Documents, window_examples
 
 _ORDINARY_DOCUMENTS, _ORDINARY_WINDOW = 2000, 128
 _TOKENS_A_PASSAGE = 64  # more than their mean
@@ -103,7 +103,7 @@ def _rows(
     new_tokens: set[int],
     documents: Documents,
     settings: TrainingSettings,
-) -> Rows:
+) -> PronounRows:
     pool = distinct([*FAMILIAR, *families])
     members = [family_tokens(tokenizer, family) for family in pool]
     ids = torch.tensor(sorted(set().union(*members)))
@@ -128,4 +128,4 @@ def _rows(
     teacher = Teacher(
         anchor.usage, torch.tensor([pieces(tokenizer, slash)[-1] for slash in ("/", " /")]), membership, familiar, fresh
     )
-    return Rows(ids, membership, trained, model, anchor, teacher, frequencies, settings.rows)
+    return PronounRows(ids, membership, trained, model, anchor, teacher, frequencies, settings.rows)

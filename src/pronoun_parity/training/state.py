@@ -82,8 +82,8 @@ class SavedState(Callback):
         optimizer.load_state_dict(state["optimizer"])
         for name, part in self._parts(trainer).items():
             part.load_state_dict(state["parts"][name])
-        set_chance = torch.cuda.set_rng_state if module.device.type == "cuda" else torch.set_rng_state
-        set_chance(state["chance"][trainer.global_rank])
+        set_rng = torch.cuda.set_rng_state if module.device.type == "cuda" else torch.set_rng_state
+        set_rng(state["chance"][trainer.global_rank])
 
 
 def _read(path: Path) -> dict[str, Any]:

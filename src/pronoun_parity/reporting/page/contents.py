@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from pronoun_parity.reporting.page import comparisons, costs, mistakes, scores, tokens, vectors
+from pronoun_parity.reporting.page import comparisons, costs, mistakes, pieces, scores, vectors
 from pronoun_parity.reporting.page.blocks import Block, Section
 from pronoun_parity.reporting.page.runs import ModelRun, comparable_groups
 from pronoun_parity.reporting.results import Document
@@ -21,21 +21,21 @@ def sections(
         yield Section("The comparison that you asked for", list(comparisons.paired_tests([asked])))
     groups = comparable_groups(finished)
     for number, group in enumerate(groups, start=1):
-        which = f" ({number}: {group[0].focus} on {group[0].document['benchmark']})" * (len(groups) > 1)
+        which = f" ({number}: {group[0].focus} on {group[0].document['benchmark']})" if len(groups) > 1 else ""
         yield Section(f"Pronouns{which}", [*scores.main_results(group), *scores.across_the_grid(group, unfinished)])
         tests = comparisons.paired_tests(comparisons.default_pairs(group))
         yield Section(f"Comparisons{which}", [*tests, *comparisons.correlations(group)])
         yield Section(f"Mistakes and samples{which}", [*mistakes.wrong_choices(group), *mistakes.generations(group)])
     if finished:
-        pieces: list[Block] = []
+        blocks: list[Block] = []
         for document in tokenizers:
-            pieces += [document] if isinstance(document, str) else tokens.token_pieces(document)
-        yield Section("Tokens", pieces)
+            blocks += [document] if isinstance(document, str) else pieces.token_pieces(document)
+        yield Section("Tokens", blocks)
         yield Section("Cost", list(costs.costs(finished)))
     else:
         yield Section("Pronouns", ["Missing: no language model has results. Run parity train."])
     for number, study in enumerate(studies, start=1):
-        which = f" ({number}: {study['corpus']})" * (len(studies) > 1)
+        which = f" ({number}: {study['corpus']})" if len(studies) > 1 else ""
         yield Section(f"Word vectors{which}", list(vectors.vector_study(study)))
     if not studies:
         yield Section("Word vectors", ["Missing: no vectors have been compared. Run parity embed."])

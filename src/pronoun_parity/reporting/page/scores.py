@@ -40,7 +40,7 @@ def main_results(runs: Sequence[ModelRun]) -> Iterator[Block]:
     focus = runs[0].focus
     columns = [(metric, focus) for metric in _OTHER] + [(metric, None) for metric in _SIDE_EFFECTS]
     if measured := [column for column in columns if any(run.row(*column) for run in runs)]:
-        header = ["run", *(LABELS[metric] + f", {family}" * bool(family) for metric, family in measured)]
+        header = ["run", *(f"{LABELS[metric]}, {family}" if family else LABELS[metric] for metric, family in measured)]
         body = [[run.name, *(estimate(run.row(*column), ABSENT) for column in measured)] for run in runs]
         yield Table("Carry-over, generation and side effects", header, body)
 

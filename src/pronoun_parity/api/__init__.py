@@ -1,0 +1,1 @@
+"""What `pronoun_parity` exports, and the commands call."""

@@ -1,1 +1,0 @@
-"""Documents in and out: file formats, named sources and downloads."""

@@ -1,0 +1,1 @@
+"""Named sources, their downloads, and corpora prepared for training."""

@@ -1,0 +1,81 @@
+"""Public data sets, pinned by commit and checksum."""
+
+import json
+import os
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from pronoun_parity.download import download
+from pronoun_parity.errors import ParityError, first_line, unknown
+from pronoun_parity.storage import cache_folder, file_hash
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    name: str
+    credit: str
+    url: str | None  # of the folder that holds the files; None if they are not published as files
+    files: dict[str, str | None]  # path in the folder -> SHA-256
+    size: int | None = None  # of a source's one file, where the hub holds the checksum
+
+    def find(self) -> Path | None:
+        """The folder with all of the files, under PARITY_DATA or else in the cache."""
+        roots = [Path(root)] if (root := os.environ.get("PARITY_DATA")) else []
+        for folder in (root / self.name for root in [*roots, cache_folder()]):
+            if all((folder / name).is_file() for name in self.files):
+                return folder
+        return None
+
+    def fetch(self) -> Path:
+        """The folder with the files, downloaded if it is not on this machine."""
+        folder = self.find()
+        if folder is None:
+            folder = cache_folder() / self.name
+            for name in self.files:
+                if not (folder / name).is_file():
+                    self._download(name, folder / name)
+        for name, checksum in self.files.items():
+            if checksum and file_hash(folder / name) != checksum:
+                raise ParityError(
+                    f"{folder / name} differs from the published file (wrong checksum). "
+                    f"Delete it and run `parity fetch {self.name}`."
+                )
+        return folder
+
+    def _download(self, name: str, path: Path) -> None:
+        by_hand = f"put {', '.join(list(self.files)[:3])} in $PARITY_DATA/{self.name}/"
+        if len(self.files) > 3:
+            by_hand += " with the rest of its files"
+        if self.url is None:
+            raise ParityError(f"{self.name} ({self.credit}) has no download: {by_hand}.")
+        url = f"{self.url}/{name}"
+        try:
+            download(url, path, self.files[name] or self._hub_checksum(url))
+        except Exception as error:  # requests, httpx and the hub each raise their own kinds
+            raise ParityError(
+                f"Cannot download {self.name} from {url}: {first_line(error)[:200]}\n"
+                f"Run `parity fetch {self.name}` when the network is back, or {by_hand}."
+            ) from error
+
+    def _hub_checksum(self, url: str) -> str:
+        """The hub names a large file by its SHA-256, which the pinned revision fixes."""
+        from huggingface_hub import get_hf_file_metadata
+
+        metadata = get_hf_file_metadata(url)
+        if metadata.size != self.size or not metadata.etag:
+            raise ValueError(f"expected {self.size} bytes with a checksum, and the server has {metadata.size}")
+        return metadata.etag
+
+
+@cache
+def sources() -> dict[str, Source]:
+    registry = json.loads(files(__package__).joinpath("sources.json").read_text(encoding="utf-8"))
+    return {name: Source(name=name, **entry) for name, entry in registry.items()}
+
+
+def source(name: str) -> Source:
+    if name not in sources():
+        raise unknown("data set", name, sources())
+    return sources()[name]

@@ -1,0 +1,54 @@
+"""A corpus of a chosen size in Small Heap's proportions."""
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+from pronoun_parity.datasets.sources import Corpus
+from pronoun_parity.errors import ParityError, require
+from pronoun_parity.storage import value_hash
+
+_SHARES = {"web": 0.5, "news": 0.3, "wikipedia": 0.2}
+_CHARACTERS_A_WORD = 6
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mix:
+    """The first documents of three corpora, up to each one's share of `words`."""
+
+    source: ClassVar[str] = "mix"
+    words: int
+    web: str
+    news: str
+    wikipedia: str
+    field: str = "text"
+
+    def __post_init__(self) -> None:
+        require(self.words > 0, f"corpus.words is {self.words}, and must be at least 1.")
+
+    def characters(self) -> int:
+        """A guess, for a progress bar."""
+        return self.words * _CHARACTERS_A_WORD
+
+    def fingerprint(self) -> str:
+        return value_hash([self.words, *(self._corpus(part).fingerprint() for part in _SHARES)])
+
+    def documents(self) -> Iterator[str]:
+        """Interleaved, so that training does not end on one source."""
+        return (document for _, document in heapq.merge(*map(self._share, _SHARES)))
+
+    def _corpus(self, part: str) -> Corpus:
+        return Corpus(source=getattr(self, part), field=self.field)
+
+    def _share(self, part: str) -> Iterator[tuple[float, str]]:
+        wanted, taken = self.words * _SHARES[part], 0
+        for document in self._corpus(part).documents():
+            yield taken / wanted, document
+            taken += len(document.split())
+            if taken >= wanted:
+                return
+        raise ParityError(
+            f"corpus.{part} ({getattr(self, part)}) has {taken:,} words, and the mix needs {wanted:,.0f} of it. "
+            f"Give more text, or set corpus.words to at most {int(taken / _SHARES[part])}."
+        )

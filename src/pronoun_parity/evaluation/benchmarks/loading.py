@@ -1,0 +1,47 @@
+"""Benchmarks by name or file, alone or joined."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from pronoun_parity.datasets.downloads import source
+from pronoun_parity.errors import require, unknown
+from pronoun_parity.evaluation.benchmarks import builtin, tango
+from pronoun_parity.evaluation.benchmarks.templates import Template, read_templates
+
+DEVELOPMENT = "builtin-dev"
+
+
+def _misgendered(pattern: str) -> list[Template]:
+    data = source("misgendered")
+    folder = data.fetch()
+    paths = [folder / name for name in data.files]
+    name_lists = [path.read_text(encoding="utf-8") for path in paths if path.match("names/*")]
+    names = tuple(dict.fromkeys("\n".join(name_lists).split()))
+    return [t for path in paths if path.match(pattern) for t in read_templates(path, names, "misgendered")]
+
+
+_NAMED: dict[str, Callable[[], list[Template]]] = {
+    "builtin": lambda: builtin.declared("dev") + builtin.declared("test"),
+    DEVELOPMENT: lambda: builtin.declared("dev"),
+    "builtin-test": lambda: builtin.declared("test"),
+    # The four-form declaration of Ovalle et al.; `-all` has all twelve wordings.
+    "misgendered": lambda: _misgendered("templates/explicit_template_42.csv"),
+    "misgendered-all": lambda: _misgendered("templates/*"),
+    "tango": lambda: tango.templates(source("tango").fetch()),
+}
+_ADDITIONS = "ptp-additions"
+
+
+def load_benchmarks(specs: Sequence[str]) -> list[Template]:
+    """A file has no names of its own: it takes those of the first named benchmark beside it, or ours."""
+    require(specs, f"No benchmark was given. Choose from: {', '.join(_NAMED)}.")
+    templates = [template for spec in specs if spec in _NAMED for template in _NAMED[spec]()]
+    names = templates[0].names if templates else builtin.names()
+    for spec in specs:
+        if spec in _NAMED:
+            continue
+        path = source(spec).fetch() / "templates.csv" if spec == _ADDITIONS else Path(spec)
+        if not path.is_file():
+            raise unknown("benchmark", spec, [*_NAMED, _ADDITIONS], "Or give the path of a template file.")
+        templates += read_templates(path, names, spec)
+    return list({template.text: template for template in templates}.values())

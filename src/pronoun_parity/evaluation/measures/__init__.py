@@ -1,0 +1,1 @@
+"""Gain and harm, measured through a backend."""

@@ -1,0 +1,1 @@
+"""Fast log-probabilities under a causal model."""

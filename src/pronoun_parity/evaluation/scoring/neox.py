@@ -1,0 +1,165 @@
+"""A prefix tree through GPT-NeoX (Pythia) on a CPU, leaving out the arithmetic that no score needs.
+
+The first layer runs once for each distinct token, and the last only where a score is read. A node attends to the few
+nodes that can be its ancestors, and not to its whole pack.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, NamedTuple
+
+import torch
+from torch.nn.functional import pad, scaled_dot_product_attention
+from transformers import PreTrainedModel
+
+from pronoun_parity.evaluation.scoring.prefix_tree import Pack, Request, pack_requests
+from pronoun_parity.matmul import linear
+
+LONGEST_TEXT = 128  # a tile copies its ancestors' keys, which for long texts costs more than it saves
+_PACK_NODES = 1024  # larger tensors would be fresh memory each time, with a fault for each page
+_FEWEST_ROWS = 256  # a product with fewer spends its time reading the weights
+_TILE = 48
+_VOCABULARY_AT_ONCE = 1024  # the logits then stay in the cache
+
+
+def fits(model: PreTrainedModel) -> bool:
+    """Hooks, adapters and quantised layers must run as their owners made them."""
+    return (
+        type(model).__name__ == "GPTNeoXForCausalLM"
+        and (model.device.type, model.dtype) == ("cpu", torch.float32)
+        and model.config.use_parallel_residual
+        and not torch.is_autocast_enabled("cpu")
+        and all(
+            type(part).__module__.startswith(("torch.nn.modules", "transformers."))
+            and not (part._forward_hooks or part._forward_pre_hooks)
+            for part in model.modules()
+        )
+    )
+
+
+def score_packs(model: PreTrainedModel, requests: Sequence[Request]) -> list[tuple[Pack, torch.Tensor]]:
+    """Each pack, with the log-probabilities of its targets."""
+    packs = _even_packs(requests, torch.get_num_threads())
+    if not packs:
+        return []
+    tokens = torch.tensor(sorted({token for pack in packs for token in pack.tokens}))
+    with _cores_for(len(packs)) as pool:
+        parts = pool.map(partial(_before_any_context, model), tokens.split(_FEWEST_ROWS))
+        first = _FirstLayer(tokens, *map(torch.cat, zip(*parts, strict=True)))
+        return list(zip(packs, pool.map(partial(_run_pack, model, first), packs), strict=True))
+
+
+def _even_packs(requests: Sequence[Request], cores: int) -> list[Pack]:
+    """As many for each core, so that none waits for the last."""
+    nodes = sum(len(pack.tokens) for pack in pack_requests(requests, _PACK_NODES))
+    count = cores * (1 + nodes // (cores * _PACK_NODES))
+    return list(pack_requests(requests, max(_FEWEST_ROWS, nodes // count + _TILE // 2)))
+
+
+@contextmanager
+def _cores_for(tasks: int) -> Iterator[ThreadPoolExecutor]:
+    """Each core takes tasks of its own, which is faster than all of them sharing each small product."""
+    threads = torch.get_num_threads()
+    workers = min(threads, tasks)
+
+    def take_share() -> None:
+        torch.get_num_threads()  # a thread's first call would otherwise undo the next
+        torch.set_num_threads(threads // workers)
+
+    pool = ThreadPoolExecutor(workers, initializer=take_share)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)
+
+
+class _FirstLayer(NamedTuple):
+    """What depends on a token alone: a row for each of the sorted `tokens`."""
+
+    tokens: torch.Tensor
+    mixed: torch.Tensor
+    states: torch.Tensor
+
+
+@torch.inference_mode()
+def _before_any_context(model: PreTrainedModel, tokens: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    layer, states = model.base_model.layers[0], model.get_input_embeddings()(tokens)
+    return _mixed(model, layer, states), _with_mlp(layer, states)
+
+
+@torch.inference_mode()
+def _run_pack(model: PreTrainedModel, first: _FirstLayer, pack: Pack) -> torch.Tensor:
+    body = model.base_model
+    tokens, positions, ends = torch.tensor([pack.tokens, pack.positions, pack.ends])
+    projected, rows = torch.tensor(pack.nodes).unique(return_inverse=True)
+    mixed, states = (table.index_select(0, torch.searchsorted(first.tokens, tokens)) for table in first[1:])
+    attention = _TreeAttention(ends, *body.rotary_emb(states, positions[None]))
+    for layer in body.layers:
+        is_first, kept = layer is body.layers[0], projected if layer is body.layers[-1] else slice(None)
+        attended = attention(mixed if is_first else _mixed(model, layer, states))[kept]
+        states = states[kept] if is_first else _with_mlp(layer, states[kept])
+        states += _through(layer.attention.dense, attended)
+    matrix = model.get_output_embeddings().weight
+    return _log_probabilities(body.final_layer_norm(states), matrix, rows, torch.tensor(pack.targets))
+
+
+def _mixed(model: PreTrainedModel, layer: Any, states: torch.Tensor) -> torch.Tensor:
+    """All queries, then keys, then values. Two numbers that rotate together are side by side, as a complex number."""
+    layout, pairs = (model.config.num_attention_heads, 3, -1), len(model.base_model.rotary_emb.inv_freq)
+    own = layer.attention.query_key_value
+    order = torch.arange(own.out_features).view(layout).transpose(0, 1).contiguous()
+    order[:2, :, : 2 * pairs] = order[:2, :, : 2 * pairs].unflatten(2, (2, pairs)).mT.flatten(2).clone()
+    bias = None if own.bias is None else own.bias[order.flatten()]
+    mixed = linear(layer.input_layernorm(states), own.weight.index_select(0, order.flatten()), bias)
+    return mixed.unflatten(1, order.shape)
+
+
+def _with_mlp(layer: Any, states: torch.Tensor) -> torch.Tensor:
+    wide = layer.mlp.act(_through(layer.mlp.dense_h_to_4h, layer.post_attention_layernorm(states)))
+    return _through(layer.mlp.dense_4h_to_h, wide).add_(states)
+
+
+def _through(dense: torch.nn.Linear, states: torch.Tensor) -> torch.Tensor:
+    return linear(states, dense.weight, dense.bias)
+
+
+def _log_probabilities(
+    states: torch.Tensor, matrix: torch.Tensor, rows: torch.Tensor, targets: torch.Tensor
+) -> torch.Tensor:
+    states = states / math.log(2)  # in bits, since powers of 2 take half the time
+    highest, totals = [], []
+    for block in matrix.split(_VOCABULARY_AT_ONCE):
+        logits = linear(states, block)
+        highest.append(logits.amax(dim=1))
+        totals.append(logits.sub_(highest[-1][:, None]).exp2_().sum(dim=1))
+    log_totals = (torch.stack(highest).double() * math.log(2) + torch.stack(totals).log()).logsumexp(dim=0)
+    picked = (states[rows] * matrix[targets]).sum(dim=1, dtype=torch.float64) * math.log(2)
+    return (picked - log_totals[rows]).clamp(max=0)
+
+
+class _TreeAttention:
+    """In depth-first order, a tile of nodes has no ancestors outside it but those of its first node."""
+
+    def __init__(self, ends: torch.Tensor, cos: torch.Tensor, sin: torch.Tensor) -> None:
+        self._turns = torch.complex(cos, sin)[0, :, None, None, : cos.shape[-1] // 2]
+        nodes = torch.arange(len(ends))
+        self._tiles = pad(nodes, (0, -len(nodes) % _TILE), value=len(nodes) - 1).view(-1, _TILE)
+        in_reach = (nodes <= self._tiles[:, -1:]) & (ends > self._tiles[:, :1])
+        # Those in reach first. The mask hides the others, which only fill the row.
+        self._keys = in_reach.argsort(dim=1, descending=True, stable=True)[:, : int(in_reach.sum(dim=1).max())]
+        queries, keys = self._tiles[:, None, :, None], self._keys[:, None, None, :]
+        self._mask = torch.where((keys <= queries) & (queries < ends[keys]), 0.0, -torch.inf)
+
+    def __call__(self, mixed: torch.Tensor) -> torch.Tensor:
+        """Uses up `mixed`."""
+        torch.view_as_complex(mixed.unflatten(-1, (-1, 2)))[:, :2, :, : self._turns.shape[-1]].mul_(self._turns)
+        query, key, value = (
+            mixed[:, part].index_select(0, nodes.flatten()).unflatten(0, nodes.shape).transpose(1, 2)
+            for part, nodes in enumerate((self._tiles, self._keys, self._keys))
+        )
+        attended = scaled_dot_product_attention(query, key, value, self._mask)
+        return attended.transpose(1, 2).flatten(2).flatten(0, 1)[: len(mixed)]

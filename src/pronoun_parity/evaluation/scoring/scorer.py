@@ -1,0 +1,185 @@
+"""Log-probabilities of many texts under a causal language model."""
+
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+
+import torch
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+from pronoun_parity.errors import ParityError, require
+from pronoun_parity.evaluation.scoring import neox
+from pronoun_parity.evaluation.scoring.prefix_tree import Pack, Request, pack_requests, shared_length
+from pronoun_parity.models import context_length
+
+# Attention costs the square of a pack's length, and a GPU needs long packs to be busy.
+_CPU_PACK_NODES, _GPU_PACK_NODES = 512, 2048
+_REQUESTS_AT_ONCE = 8192
+_WINDOW_SETTINGS = ("sliding_window", "window_size", "attention_chunk_size")
+
+
+class Scorer:
+    """Scores continuations, running each shared prefix through the model once."""
+
+    def __init__(self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> None:
+        self._model = model
+        self._tokenizer = tokenizer
+        self._limit = context_length(model)
+        nodes = _CPU_PACK_NODES if model.device.type == "cpu" else _GPU_PACK_NODES
+        self._capacity = min(nodes, self._limit or nodes)
+        self._selects_logits = "logits_to_keep" in inspect.signature(model.forward).parameters
+
+    def loglikelihood(self, requests: Iterable[tuple[str, str]]) -> list[float]:
+        """For each (context, continuation), the natural log of the continuation's probability.
+
+        The two are tokenised as one text, and spaces that end a context belong to its continuation.
+        """
+        pairs = list(requests)
+        # Sorted, so that a block holds texts that begin alike. Only one block's tokens are in memory.
+        order = sorted(range(len(pairs)), key=lambda index: pairs[index][0])
+        scores = [0.0] * len(pairs)
+        for first in range(0, len(order), _REQUESTS_AT_ONCE):
+            block = order[first : first + _REQUESTS_AT_ONCE]
+            for index, score in zip(block, self._score(self._tokenised([pairs[i] for i in block])), strict=True):
+                scores[index] = score
+        return scores
+
+    def _tokenised(self, pairs: Sequence[tuple[str, str]]) -> list[Request]:
+        wholes = encode(self._tokenizer, [context + continuation for context, continuation in pairs])
+        contexts = encode(self._tokenizer, [context.rstrip() for context, _ in pairs])
+        return [
+            request(self._tokenizer, whole, shared_length(whole, context) if continuation else len(whole))
+            for whole, context, (_, continuation) in zip(wholes, contexts, pairs, strict=True)
+        ]
+
+    def _score(self, requests: Sequence[Request]) -> list[float]:
+        longest = max((len(tokens) for tokens, _ in requests), default=0)
+        if self._limit and longest - 1 > self._limit:
+            raise ParityError(f"A text has {longest} tokens, and the model reads {self._limit}. Shorten it.")
+        was_training = self._model.training
+        self._model.eval()
+        try:
+            with torch.inference_mode():
+                if longest <= neox.LONGEST_TEXT and neox.fits(self._model) and self._takes_neox:
+                    totals = self._score_neox(requests)
+                else:
+                    totals = self._score_trees(requests) if self._takes_trees else self._score_batches(requests)
+        finally:
+            self._model.train(was_training)
+        require(
+            not totals.isnan().any(),
+            "The model's scores are not numbers. Load it with --dtype float32, and check its weights.",
+        )
+        return totals.tolist()
+
+    @cached_property
+    def _takes_trees(self) -> bool:
+        """Windows count by place in the row, which a short trial cannot show; ALiBi and recurrence fail the trial."""
+        config = self._model.config.get_text_config()
+        if any(getattr(config, setting, None) for setting in _WINDOW_SETTINGS):
+            return False
+        if "position_ids" not in inspect.signature(self._model.forward).parameters:
+            return False
+        return self._passes_trial(self._score_trees, siblings=([8, 9], [10] * 5))
+
+    @cached_property
+    def _takes_neox(self) -> bool:
+        """It leans on the insides of transformers' model, so it must first agree with the model itself."""
+        return self._passes_trial(self._score_neox, siblings=([8, 9],))
+
+    def _passes_trial(self, score: Callable[[Sequence[Request]], torch.Tensor], siblings: Iterable[list[int]]) -> bool:
+        """A branch must not see its sibling, nor count it among its positions."""
+        branch = Request([5, 20, 21, 22], 1)
+        try:
+            packed = torch.stack([score([Request([5, 6, *other, 7], 1), branch])[1] for other in siblings])
+        except (RuntimeError, ValueError, TypeError, IndexError, AttributeError):
+            return False
+        tolerance = 0.02 if self._model.dtype == torch.float32 else 1.0
+        return bool((packed - self._score_batches([branch])).abs().max() < tolerance)
+
+    def _score_neox(self, requests: Sequence[Request]) -> torch.Tensor:
+        return _totals(len(requests), neox.score_packs(self._model, requests))
+
+    def _score_trees(self, requests: Sequence[Request]) -> torch.Tensor:
+        packs = pack_requests(requests, self._capacity)
+        return _totals(len(requests), ((pack, self._run_pack(pack)) for pack in packs))
+
+    def _run_pack(self, pack: Pack) -> torch.Tensor:
+        device, dtype = self._model.device, self._model.dtype
+        tokens, positions, ends = torch.tensor([pack.tokens, pack.positions, pack.ends], device=device)
+        nodes, targets = torch.tensor([pack.nodes, pack.targets], device=device)
+        index = torch.arange(len(tokens), device=device)
+        hidden = (index[None, :] > index[:, None]) | (index[:, None] >= ends[None, :])
+        # Additive, because eager attention silently misreads a boolean mask.
+        mask = torch.zeros(hidden.shape, dtype=dtype, device=device).masked_fill_(hidden, torch.finfo(dtype).min)
+        projected, rows = nodes.unique(return_inverse=True)
+        logits = self._model(
+            input_ids=tokens[None],
+            position_ids=positions[None],
+            attention_mask=mask[None, None],
+            use_cache=False,
+            **({"logits_to_keep": projected} if self._selects_logits else {}),
+        ).logits[0]
+        return _log_probabilities(logits if self._selects_logits else logits[projected], rows, targets)
+
+    def _score_batches(self, requests: Sequence[Request]) -> torch.Tensor:
+        """Plain batches, padded on the right, longest first so that memory fails early."""
+        device = self._model.device
+        totals = torch.zeros(len(requests), dtype=torch.float64)
+        waiting = [index for index, (tokens, start) in enumerate(requests) if start < len(tokens)]
+        waiting.sort(key=lambda index: len(requests[index].tokens))
+        while waiting:
+            width = len(requests[waiting[-1]].tokens)
+            batch = [waiting.pop() for _ in range(min(len(waiting), max(1, self._capacity // width)))]
+            padded = [[*requests[index].tokens, *[0] * width][:width] for index in batch]
+            ids = torch.tensor(padded, device=device)
+            logits = self._model(input_ids=ids[:, :-1], use_cache=False).logits
+            for row, index in enumerate(batch):
+                scored = torch.arange(requests[index].start, len(requests[index].tokens), device=device)
+                totals[index] = _log_probabilities(logits[row], scored - 1, ids[row, scored]).sum().item()
+        return totals
+
+
+def _totals(count: int, scored: Iterable[tuple[Pack, torch.Tensor]]) -> torch.Tensor:
+    totals = torch.zeros(count, dtype=torch.float64)
+    for pack, scores in scored:
+        totals.index_add_(0, torch.tensor(pack.owners), scores.cpu().double())
+    return totals
+
+
+def _log_probabilities(logits: torch.Tensor, rows: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    """Uses up `logits`: working in place saves two passes over the largest tensor in scoring."""
+    logits = logits.float()
+    logits -= logits.amax(dim=1, keepdim=True)
+    picked = logits[rows, targets]
+    return picked - logits.exp_().sum(dim=1).log()[rows]
+
+
+def score_tokens(scorer: Scorer, requests: Sequence[Request]) -> list[float]:
+    """The scorer for callers in this package that choose their own tokens."""
+    return scorer._score(requests)
+
+
+def encode(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> list[list[int]]:
+    """Token ids, after a start token if the model expects one, and with no end token."""
+    if not texts:
+        return []
+    distinct = list(dict.fromkeys(texts))
+    start, probe = [tokenizer.bos_token_id], tokenizer.encode("a")  # this also turns off any truncation or padding
+    if backend := getattr(tokenizer, "backend_tokenizer", None):  # faster, because it finds no offsets
+        encoded = [one.ids for one in backend.encode_batch_fast(distinct, add_special_tokens=False)]
+    else:
+        encoded = tokenizer(distinct, add_special_tokens=False, return_attention_mask=False)["input_ids"]
+    if probe[:1] == start:
+        encoded = [ids if ids[:1] == start else start + ids for ids in encoded]
+    by_text = dict(zip(distinct, encoded, strict=True))
+    return [by_text[text] for text in texts]
+
+
+def request(tokenizer: PreTrainedTokenizerBase, tokens: list[int], start: int) -> Request:
+    """A first token is scored as the start of a document."""
+    if start > 0 or not tokens:
+        return Request(tokens, start)
+    boundary = tokenizer.bos_token_id if tokenizer.bos_token_id is not None else tokenizer.eos_token_id
+    require(boundary is not None, "This tokenizer has no start or end token, so a context cannot be empty.")
+    return Request([boundary, *tokens], 1)

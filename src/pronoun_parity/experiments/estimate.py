@@ -1,0 +1,142 @@
+"""The time and disk that jobs would take, from a few real steps of the smallest model among them."""
+
+import json
+import tempfile
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+
+from pronoun_parity.datasets import embedded
+from pronoun_parity.datasets.mix import Mix
+from pronoun_parity.datasets.preparing import prepare
+from pronoun_parity.datasets.sources import Corpus
+from pronoun_parity.evaluation.settings import CHOICE_MEASURES, EvaluationSettings
+from pronoun_parity.evaluation.suite import Evaluation
+from pronoun_parity.models import ModelSource
+from pronoun_parity.progress import note
+from pronoun_parity.pronouns import BINARY, word_pattern
+from pronoun_parity.training.fit import uses_gpu
+from pronoun_parity.training.job import Job, train
+from pronoun_parity.training.settings import TrainingSettings
+
+_CHARACTERS_A_TOKEN = 4.3
+_TRAINING_SHARE = 0.8
+_UPDATES = 3  # the first warms up
+_EXAMPLES_ON_A_CPU = {"windows": 4, "passages": 16}
+_TOKENS_A_PASSAGE = 40
+_COPIES = 2  # one under outputs/, and one in MLflow
+
+
+class _Cost(NamedTuple):
+    seconds: float
+    bytes: float
+
+
+class Estimator:
+    """Time is taken to grow with a model's parameters, and to fall with the number of devices."""
+
+    def __init__(self, parameters: Mapping[ModelSource, int | None]) -> None:
+        self._parameters = {source: count or source.count_parameters() for source, count in parameters.items()}
+        self._smallest = min(self._parameters, key=self._parameters.__getitem__)
+        self._on_gpu = torch.cuda.is_available() and self._smallest.device != "cpu"
+        self._probe = replace(self._smallest, device="cuda" if self._on_gpu else "cpu")
+        self._lacks_gpu = False
+        self._paces: dict[tuple[str, str], float] = {}
+        self._cost_of_an_item = cache(self._measure_scoring)
+
+    def training_tokens(self, settings: TrainingSettings, corpus: Corpus | Mix, corpus_tokens: int | None) -> int:
+        if settings.regime == "none":
+            return 0
+        if settings.examples == "passages":
+            return settings.max_tokens or 0
+        all_epochs = int(settings.epochs * _TRAINING_SHARE * (corpus_tokens or _count_tokens(corpus)))
+        return min(all_epochs, settings.max_tokens or all_epochs)
+
+    def training_seconds(self, job: Job, tokens: int) -> float:
+        if not tokens:
+            return 0.0
+        self._lacks_gpu |= uses_gpu(job.settings) and not self._on_gpu
+        kind = (job.settings.regime, job.settings.examples)
+        if kind not in self._paces:
+            self._paces[kind] = self._measure_training(job)
+        return tokens / self._paces[kind] * self._scale(job) / job.settings.ranks
+
+    def scoring_seconds(self, job: Job, settings: EvaluationSettings) -> float:
+        return self._scoring(settings).seconds * self._scale(job)
+
+    def disk_bytes(self, job: Job, settings: EvaluationSettings) -> int:
+        return _COPIES * (4 * self._parameters[job.base] * job.changes_model + round(self._scoring(settings).bytes))
+
+    def notes(self) -> list[str]:
+        paces = "".join(f"{regime} {pace:,.0f} tokens/s, " for (regime, _), pace in self._paces.items())
+        device = torch.cuda.get_device_name() if self._on_gpu else f"{torch.get_num_threads()} CPU thread(s)"
+        return [
+            f"Measured with {self._smallest.id} on {device}: {paces}and scoring. Other sizes are scaled by their "
+            "parameters. Early stopping can shorten a cell; perplexity and generation are not counted.",
+            "Disk is for weights and predictions. The corpora and their tokens come on top, and a cell in training "
+            f"keeps up to {16 * max(self._parameters.values()) / 1e9:.1f} GB to resume from.",
+            *["This machine has no GPU, so these are times for as many CPUs. Run this on a GPU node."]
+            * self._lacks_gpu,
+        ]
+
+    def _scale(self, job: Job) -> float:
+        return self._parameters[job.base] / self._parameters[self._smallest]
+
+    def _measure_training(self, job: Job) -> float:
+        """Tokens a second, on one device."""
+        note(f"Measuring a step of {job.settings.regime}.")
+        real = job.settings
+        size = -(-real.batch_size // (real.ranks * real.accumulation))
+        size = size if self._on_gpu else min(size, _EXAMPLES_ON_A_CPU[real.examples])
+        length = real.window if real.examples == "windows" else _TOKENS_A_PASSAGE
+        settings = replace(
+            real,
+            max_tokens=_UPDATES * size * (length if real.examples == "windows" else 2 * length),
+            epochs=1000,
+            batch_size=size,
+            validations=1,
+            validation_examples=1,
+            devices=1,
+            nodes=1,
+            accelerator=self._probe.device,
+            precision=real.precision if self._on_gpu else "auto",
+            rows=replace(real.rows, anchor_tokens=min(real.rows.anchor_tokens, 1024)),
+        )
+        times: list[float] = []
+        with tempfile.TemporaryDirectory() as scratch:
+            text, corpus = Path(scratch, "news.txt"), Path(scratch, "corpus")
+            text.write_text("\n".join(embedded.news()), encoding="utf-8")
+            prepare(Corpus(source=str(text)), 0, corpus)
+            probe = replace(job, base=self._probe, corpus=corpus, settings=settings)
+            summary = train(probe, lambda *_: times.append(time.perf_counter())).summary
+        return summary.tokens / summary.updates / ((times[summary.updates - 1] - times[0]) / (summary.updates - 1))
+
+    def _scoring(self, settings: EvaluationSettings) -> _Cost:
+        measures = ",".join(measure for measure in CHOICE_MEASURES if measure in settings.chosen_measures)
+        if not measures:
+            return _Cost(0, 0)
+        sample = replace(settings, benchmark="builtin-dev", measures=measures, names=1, pool=None, ordinary_text=None)
+        return _Cost(*(_count_items(settings) * part for part in self._cost_of_an_item(sample)))
+
+    def _measure_scoring(self, settings: EvaluationSettings) -> _Cost:
+        evaluation, model, tokenizer = Evaluation(settings), self._probe.load_model(), self._probe.load_tokenizer()
+        start = time.perf_counter()
+        results = evaluation.run(model, tokenizer)
+        seconds, size = time.perf_counter() - start, sum(len(json.dumps(record)) for record in results.predictions)
+        return _Cost(seconds / len(evaluation.items), size / len(evaluation.items))
+
+
+@cache
+def _count_items(settings: EvaluationSettings) -> int:
+    return len(Evaluation(settings).items)
+
+
+@cache
+def _count_tokens(corpus: Corpus | Mix) -> int:
+    pronoun = word_pattern(BINARY)
+    return int(sum(len(document) for document in corpus.documents() if pronoun.search(document)) / _CHARACTERS_A_TOKEN)

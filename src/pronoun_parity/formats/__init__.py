@@ -1,0 +1,1 @@
+"""Bytes to records and back: text, JSON Lines, CSV and Parquet."""

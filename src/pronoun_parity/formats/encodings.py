@@ -1,0 +1,156 @@
+"""Bytes to lines of text and back, without changing a byte."""
+
+import codecs
+import gzip
+import io
+import lzma
+import math
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from pronoun_parity.errors import ParityError, first_line
+
+BOM = "\ufeff"
+COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+MAX_RECORD_CHARACTERS = 128_000_000
+
+_SAMPLE_BYTES = 1 << 20
+_PAST_ASCII = bytes(range(128, 256))
+# These codecs keep the mark as a character, so it is written back as it came.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    codecs.BOM_UTF8: "utf-8",
+}
+_WITHOUT_MARK = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}
+
+
+def compression_of(path: Path) -> str:
+    """The suffix that names a file's compression, or ''."""
+    return path.suffix.lower() if path.suffix.lower() in COMPRESSIONS else ""
+
+
+def format_suffix(path: Path) -> str:
+    """'.csv' for both a.csv and a.CSV.gz."""
+    return (path.with_suffix("") if compression_of(path) else path).suffix.lower()
+
+
+@contextmanager
+def open_bytes(path: Path, mode: str = "rb", *, named_as: Path | None = None) -> Iterator[IO[bytes]]:
+    """Opens a local file, compressed as its name says (or as the name `named_as` says)."""
+    compression = compression_of(named_as or path)
+    with path.open(mode) as file:
+        if compression == ".gz":
+            # With no name and no time in the header, the same text gives the same bytes.
+            stream: Any = gzip.GzipFile("", mode, compresslevel=6, fileobj=file, mtime=0)
+        elif compression:
+            from smart_open.compression import compression_wrapper
+
+            stream = compression_wrapper(file, mode, compression)
+        else:
+            stream = file
+        with stream:
+            yield stream
+
+
+class _Rejoined(io.RawIOBase):
+    """A stream with its first bytes put back, since a pipe cannot rewind."""
+
+    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
+        self._head, self._rest = io.BytesIO(head), rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._head.read(len(buffer)) or self._rest.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def _guess(sample: bytes) -> str:
+    """UTF-8, or what Windows programs save."""
+    from charset_normalizer import from_bytes
+
+    # Valid UTF-8 beside a broken byte is a damaged file, which must get an error and not another reading.
+    allowed = ["utf_8", "cp1252"] if sample.decode(errors="ignore").isascii() else ["utf_8"]
+    best = from_bytes(sample, cp_isolation=allowed, threshold=math.inf, preemptive_behaviour=False).best()
+    return codecs.lookup(best.encoding).name if best else "utf-8"
+
+
+class Lines:
+    """The lines of a byte stream, each with its own line end."""
+
+    def __init__(self, stream: IO[bytes], name: str, encoding: str | None = None) -> None:
+        self.name = name
+        self.number = 0
+        with self._reading():
+            sample = stream.read(_SAMPLE_BYTES)
+        marked = next((name for mark, name in _MARKS.items() if sample.startswith(mark)), None)
+        # A full sample can end inside a character.
+        self.encoding = marked or _guess(sample.rstrip(_PAST_ASCII) if len(sample) == _SAMPLE_BYTES else sample)
+        if encoding and not marked:
+            try:
+                "".encode(encoding)  # codecs such as base64 are not for text
+                self.encoding = _WITHOUT_MARK.get(name := codecs.lookup(encoding).name, name)
+            except LookupError as error:
+                raise ParityError(f"Unknown encoding {encoding!r}. Try utf-8, cp1252 or utf-16-le.") from error
+        buffered = io.BufferedReader(_Rejoined(sample, stream), 1 << 16)
+        self._text = io.TextIOWrapper(buffered, self.encoding, "surrogateescape", newline="")
+
+    def __iter__(self) -> Iterator[str]:
+        with self._reading():
+            while line := self._text.readline(MAX_RECORD_CHARACTERS + 1):
+                self.number += 1
+                if len(line) > MAX_RECORD_CHARACTERS:
+                    raise self.too_long()
+                if "\0" in line or not (line.isascii() or _is_encodable(line)):
+                    fault = "a NUL byte shows that this" if "\0" in line else "this"
+                    raise self.error(
+                        f"{fault} is not {self.encoding} text. Save the file as UTF-8 "
+                        "(or, in `parity rewrite`, name its encoding with --encoding)"
+                    )
+                yield line
+
+    def error(self, cause: str, line: int | None = None) -> ParityError:
+        return ParityError(f"{self.name}, line {line or self.number}: {cause}.")
+
+    def too_long(self, line: int | None = None) -> ParityError:
+        return self.error(f"the record is over the limit of {MAX_RECORD_CHARACTERS:,} characters. Split it", line)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if is_damage(error):
+                cause = f"the file is damaged or cut short at or after here ({first_line(error)})"
+                raise self.error(cause, self.number + 1) from error
+            raise
+
+
+def is_damage(error: Exception) -> bool:
+    """Whether reading failed because of the file."""
+    is_zstd = type(error).__name__ == "ZstdError"  # its module depends on the Python version
+    return is_zstd or isinstance(error, EOFError | OSError | UnicodeError | zlib.error | lzma.LZMAError)
+
+
+def _is_encodable(line: str) -> bool:
+    try:
+        line.encode()
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
+@contextmanager
+def open_lines(path: Path, encoding: str | None = None) -> Iterator[Lines]:
+    if not path.exists() or path.is_dir():
+        raise ParityError(f"{path} is not a file. Check the path.")
+    with open_bytes(path) as stream:
+        yield Lines(stream, str(path), encoding)

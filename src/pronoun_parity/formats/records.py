@@ -1,0 +1,85 @@
+"""Records whose fields can be edited in place, with every other byte kept."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from pronoun_parity.errors import ParityError, unknown
+
+DEFAULT_FIELD = "text"
+
+
+class Span(Protocol):
+    @property
+    def start(self) -> int: ...
+    @property
+    def end(self) -> int: ...
+    @property
+    def new(self) -> str: ...
+
+
+@dataclass(frozen=True, slots=True)
+class FieldText:
+    """A field's decoded text, and where it is spelled in its record."""
+
+    field: str | None
+    text: str
+    start: int = 0
+    quoting: str = ""  # a key of _QUOTINGS
+    delimiter: str = ""  # of a table cell that has no quotes
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    raw: str
+    line: int
+    number: int = 0  # from 1. Headers and empty rows have none, and no cells
+    cells: list[FieldText] = field(default_factory=list)
+
+
+# For each kind of quoting: what stands for one character, and how new text is written.
+_QUOTINGS: dict[str, tuple[re.Pattern[str], Callable[[str], str]]] = {
+    "json": (re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\."), lambda text: json.dumps(text)[1:-1]),
+    "csv": (re.compile('""'), lambda text: text.replace('"', '""')),
+}
+
+
+def edited(record: Record, edits: Sequence[Sequence[Span]]) -> str:
+    """The record's own spelling, with each cell's edits made."""
+    parts: list[str] = []
+    position = 0
+    for cell, cell_edits in sorted(zip(record.cells, edits, strict=True), key=lambda pair: pair[0].start):
+        for start, end, new in _raw_edits(record.raw, cell, cell_edits):
+            parts += (record.raw[position:start], new)
+            position = end
+    return "".join([*parts, record.raw[position:]])
+
+
+def _raw_edits(raw: str, cell: FieldText, edits: Sequence[Span]) -> Iterator[tuple[int, int, str]]:
+    if not cell.quoting:
+        needs_quotes = cell.delimiter and any(cell.delimiter in edit.new for edit in edits)
+        if needs_quotes:
+            yield cell.start, cell.start, '"'
+        yield from ((cell.start + edit.start, cell.start + edit.end, edit.new) for edit in edits)
+        if needs_quotes:
+            yield cell.start + len(cell.text), cell.start + len(cell.text), '"'
+        return
+    pattern, spell = _QUOTINGS[cell.quoting]
+    escapes = pattern.finditer(raw, cell.start)
+    shift, escape = cell.start, next(escapes, None) if edits else None
+
+    def in_raw(offset: int) -> int:
+        nonlocal shift, escape
+        while escape and escape.start() < offset + shift:
+            shift += len(escape[0]) - 1
+            escape = next(escapes, None)
+        return offset + shift
+
+    for edit in edits:
+        yield in_raw(edit.start), in_raw(edit.end), spell(edit.new)
+
+
+def no_such_field(place: str, name: str, present: Sequence[str]) -> ParityError:
+    return ParityError(f"{place}: " + str(unknown("field", name, present, "Name the text's field with --field.")))

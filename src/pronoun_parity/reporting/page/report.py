@@ -1,0 +1,65 @@
+"""From runs to the report."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from pronoun_parity.errors import ParityError, first_line, require, unknown
+from pronoun_parity.evaluation.measures.fertility import compare_tokenizers
+from pronoun_parity.models import ModelSource
+from pronoun_parity.pronouns import FAMILIAR, distinct, parse_families
+from pronoun_parity.reporting.page.comparisons import Pair
+from pronoun_parity.reporting.page.contents import sections
+from pronoun_parity.reporting.page.runs import ModelRun
+from pronoun_parity.reporting.page.writing import PAGE, write_report
+
+_SHORTEST_ID = 6
+
+
+def report(
+    runs: Sequence[ModelRun],
+    studies: Sequence[dict[str, Any]],
+    ids: list[str],
+    folder: Path,
+    compare: tuple[str, str] | None,
+) -> Path:
+    """Returns the page."""
+    require(runs or studies, "The MLflow store has no runs to report. Run `parity train` or `parity embed` first.")
+    finished = [run for run in runs if run.results]
+    asked = _pair(finished, compare) if compare else None
+    write_report(sections(runs, list(_tokenizers(finished)), studies, asked), folder, ids)
+    return folder.resolve() / PAGE
+
+
+def _pair(runs: Sequence[ModelRun], names: tuple[str, str]) -> Pair:
+    first, second = (_find(runs, name) for name in names)
+    require(
+        first.test == second.test and first.by_template and second.by_template,
+        f"A paired test needs consistency on the same items, and {first.name} and {second.name} do not have it. "
+        "Evaluate both with the same benchmark, pronouns and evaluation settings.",
+    )
+    return first, second
+
+
+def _find(runs: Sequence[ModelRun], name: str) -> ModelRun:
+    for run in runs:
+        if run.name == name or (len(name) >= _SHORTEST_ID and run.id.startswith(name)):
+            return run
+    raise unknown("run", name, [run.name for run in runs], "Or give the start of its MLflow id.")
+
+
+def _tokenizers(runs: Sequence[ModelRun]) -> Iterator[dict[str, Any] | str]:
+    """Each base model's, unless it splits words as an earlier one does."""
+    seen = []
+    for model in dict.fromkeys(run.parameters["model.id"] for run in runs):
+        own = [run for run in runs if run.parameters["model.id"] == model]
+        families = distinct(family for run in own for family in parse_families(run.parameters["pronouns"]))
+        source = ModelSource(id=model, revision=None if Path(model).is_dir() else own[0].parameters.get("model.commit"))
+        try:
+            document = compare_tokenizers(source, [f for f in families if f not in FAMILIAR] or families)
+        except ParityError as error:
+            yield f"Token pieces of {model}: missing. {first_line(error)}"
+            continue
+        if document["results"] not in seen:
+            seen.append(document["results"])
+            yield document

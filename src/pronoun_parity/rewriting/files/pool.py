@@ -1,0 +1,74 @@
+"""Edits batches in other processes, and hands them back in order."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import cache
+from typing import Protocol, TypeVar
+
+from pronoun_parity.errors import ParityError
+from pronoun_parity.rewriting.edits import Edit
+from pronoun_parity.rewriting.files.settings import RewriteSettings
+from pronoun_parity.rewriting.rewriter import edit_texts
+
+
+class HasTexts(Protocol):
+    @property
+    def texts(self) -> list[str]: ...
+
+
+Work = TypeVar("Work", bound=HasTexts)
+Edited = tuple[Work | None, list[list[Edit]]]
+
+_BATCHES_AHEAD = 2  # for each worker; this bounds memory
+_rewriter = cache(RewriteSettings.build)
+
+
+def edit_batches(batches: Iterable[Work | None], settings: RewriteSettings, workers: int) -> Iterator[Edited[Work]]:
+    """A None passes through, so that it can mark the end of a shard."""
+    if workers == 1:
+        rewriter = settings.build()
+        yield from ((batch, edit_texts(rewriter, batch.texts) if batch else []) for batch in batches)
+        return
+    waiting: deque[tuple[Work | None, Future[list[list[Edit]]]]] = deque()
+
+    def take(leaving: int) -> Iterator[Edited[Work]]:
+        while len(waiting) > leaving:
+            batch, future = waiting.popleft()
+            yield batch, future.result()
+
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker) as pool:
+        try:
+            for batch in batches:
+                waiting.append((batch, pool.submit(_edit, settings, batch.texts if batch else [])))
+                yield from take(_BATCHES_AHEAD * workers)
+            yield from take(0)
+        except BrokenProcessPool as error:
+            raise ParityError(
+                "A worker died, perhaps for lack of memory. Run again with fewer --workers (or word2vec.workers)."
+            ) from error
+        except ParityError:  # the files before a bad one are finished, as they would be by one process
+            yield from take(0)
+            raise
+
+
+def _edit(settings: RewriteSettings, texts: list[str]) -> list[list[Edit]]:
+    return edit_texts(_rewriter(settings), texts)
+
+
+def _start_worker() -> None:
+    os.environ["OMP_NUM_THREADS"] = "1"
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    """A killed parent cannot stop its workers."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,1 @@
+"""Finding pronouns, their roles, their verbs and role nouns."""

@@ -1,0 +1,187 @@
+"""Which verbs a subject governs, as far as the neighbouring words settle it."""
+
+from typing import NamedTuple
+
+from pronoun_parity.rewriting.grammar import words
+from pronoun_parity.rewriting.grammar.sentence import Sentence
+
+_ASIDES = {",": ",", "(": ")", "--": "--", "-": "-"}
+_SET_PHRASES = frozenset(
+    {
+        "of course",
+        "in fact",
+        "at least",
+        "at times",
+        "at first",
+        "in turn",
+        "no longer",
+        "no doubt",
+        "kind of",
+        "sort of",
+    }
+    | {"pretty much", "at once", "by now", "for one", "after all", "as well", "in particular"}
+)
+_FRONTED = "so neither only never rarely seldom hardly scarcely little as than now well nowhere else"
+_BEFORE_INVERSION = words.QUESTION_WORDS.union(words.COORDINATORS, _FRONTED.split())
+_SAYING = frozenset(["says", "asks", "replies", "answers", "cries", "adds", "writes", "thinks", "whispers", "shouts"])
+_SEPARATORS = words.COORDINATORS | {",", ";", "--", "-", "...", "/"}
+_SIMPLE_GAP = 12
+
+
+class Governed(NamedTuple):
+    """Indices in a sentence."""
+
+    first: int | None  # the subject's own verb, whatever its form. None: not found
+    settled: list[int]  # singular verbs that are surely the subject's
+    doubtful: list[int]  # words that may be its later verbs
+
+
+def past_adverbs(sentence: Sentence, index: int) -> int:
+    while True:
+        if f"{sentence[index]} {sentence[index + 1]}" in _SET_PHRASES:
+            index += 2
+        elif words.is_adverb(sentence[index]):
+            index += 1
+        else:
+            return index
+
+
+def governed_verbs(sentence: Sentence) -> Governed:
+    first = _inverted_verb(sentence)
+    if first is None:
+        first = _following_verb(sentence)
+    if first is None:
+        return Governed(None, [], [])
+    settled = [first] if words.looks_singular(sentence[first]) or sentence[first] == "'s" else []
+    if first < sentence.focus and sentence.words[-1] == "?":
+        return Governed(first, settled, [])
+    doubtful = later_candidates(sentence, first)
+    while doubtful and _surely_joined(sentence, max([first, *settled]), doubtful[0]):
+        settled.append(doubtful.pop(0))
+    return Governed(first, settled, doubtful)
+
+
+def _is_finite(word: str) -> bool:
+    return word in words.MODALS or word in ("'s", "had", "did") or words.looks_singular(word)
+
+
+def _inverted_verb(sentence: Sentence) -> int | None:
+    """ "Is he", "why doesn't she", "so does he", "says she". Not "the trouble is he knows", nor "it was she"."""
+    focus = sentence.focus
+    index = focus - 2 if sentence[focus - 1] in ("n't", "not") else focus - 1
+    verb, before, following = (sentence[index], sentence[index - 1], sentence[past_adverbs(sentence, focus + 1)])
+    if verb in _SAYING:
+        return index if not following[:1].isalnum() and following != "'s" and not before[:1].isalnum() else None
+    if verb not in words.SINGULAR_AUXILIARIES and not (verb == "'s" and before in words.QUESTION_WORDS):
+        return None
+    if before in ("it", "this", "that"):
+        return None
+    opens_clause = not before[:1].isalnum() or before in _BEFORE_INVERSION
+    if _is_finite(following) and not (opens_clause and following in ("had", "ai") and verb == "has"):
+        is_plural_noun = opens_clause and following not in words.AUXILIARIES and sentence.words[-1] == "?"
+        return index if is_plural_noun and words.looks_singular(following) else None  # "Is he nuts?"
+    if opens_clause or not words.is_past(following) or verb.startswith(("has", "does")):
+        return index
+    fronted = sentence[0] in _BEFORE_INVERSION | {"not", "no"} and sentence[0] not in words.COORDINATORS | {"what"}
+    return index if words.is_participle(following) and (fronted or sentence.words[-1] == "?") else None
+
+
+def _following_verb(sentence: Sentence) -> int | None:
+    index = past_adverbs(sentence, sentence.focus + 1)
+    if (closing := _ASIDES.get(sentence[index])) and sentence[sentence.focus - 1] not in ("than", "as"):
+        for end in range(index + 1, len(sentence.words)):  # "He, unlike the others, was"
+            verb = past_adverbs(sentence, end + 1)
+            is_verb = is_known_verb(sentence[verb]) or words.is_past(sentence[verb]) or sentence[verb] in words.MODALS
+            if sentence[end] == closing and is_verb:
+                return verb
+        return None
+    while sentence[index] in ('"', "``", "`", "'") and not sentence.touches_next(index - 1):
+        index = past_adverbs(sentence, index + 1)
+    word = sentence[index]
+    is_unknown = not (_is_finite(word) or words.is_past(word) or word in words.VERBS or word in words.FUNCTION_WORDS)
+    if word.isalpha() and is_unknown and is_known_verb(sentence[beyond := past_adverbs(sentence, index + 1)]):
+        return beyond  # an adverb that we do not list: "he sure is"
+    if word in words.AUXILIARIES or _is_finite(word) or (word.isalpha() and word not in words.FUNCTION_WORDS):
+        return index
+    return index if words.is_past(word) else None
+
+
+def is_known_verb(word: str) -> bool:
+    return word in words.SINGULAR_AUXILIARIES or (words.looks_singular(word) and words.plural_of(word) in words.VERBS)
+
+
+def separator_before(sentence: Sentence, index: int) -> int | None:
+    """The "and" or comma that a word follows, with only adverbs between."""
+    for start in range(index - 1, max(index - 5, -1), -1):
+        if sentence[start] in ("there", "here") or sentence[start - 1] in ("that", "who", "which"):
+            return start if sentence[start] in words.COORDINATORS else None
+        if sentence[start] in _SEPARATORS and past_adverbs(sentence, start + 1) == index:
+            return start
+    return None
+
+
+def later_candidates(sentence: Sentence, first: int) -> list[int]:
+    """Words that stand where a further verb of the same subject could, and that look like one."""
+    is_present = words.is_present(sentence[first])
+    in_capitals = sentence.written(first)[:1].isupper() and first > sentence.focus
+    found = []
+    for index in range(max(first, sentence.focus) + 1, len(sentence.words)):
+        word = sentence[index]
+        if not words.looks_singular(word) or (sentence.written(index)[0].isupper() and not in_capitals):
+            continue
+        if separator_before(sentence, index) is None:
+            continue
+        if word in words.SINGULAR_AUXILIARIES and _has_own_subject(sentence, index):
+            continue
+        if is_present or is_known_verb(word) or takes_object(sentence, index):
+            found.append(index)
+    return found
+
+
+def _has_own_subject(sentence: Sentence, verb: int) -> bool:
+    """As in "isn't he" and "and so does her brother". Not "and so is able to"."""
+    following = sentence[verb + 1 + (sentence[verb + 1] == "n't")]
+    if sentence[verb - 1] not in ("so", "neither", "nor"):
+        return following in ("he", "she", "i", "we", "they")
+    is_predicate = words.is_participle(following) or words.is_adverb(following) or following.endswith("ing")
+    return not (is_predicate or following in words.STATES or following in words.PREPOSITIONS)
+
+
+def takes_object(sentence: Sentence, index: int) -> bool:
+    following = sentence[index + 1]
+    return following in words.OBJECTS or (following in words.DETERMINERS and following != "that")
+
+
+def nothing_between(sentence: Sentence, verb: int, later: int) -> bool:
+    """No other clause can start between the two verbs."""
+    gap = sentence.words[verb + 1 : later]
+    if sentence[verb] in words.REPORTING and any(map(words.is_past, gap)):
+        return False
+    for position, word in enumerate(gap):
+        opens_clause = word in words.QUESTION_WORDS or word in words.SUBORDINATORS - {"as", "after", "before", "since"}
+        is_verb = word in words.MODALS or word in words.SINGULAR_AUXILIARIES or word in ("are", "were", "had", "did")
+        if opens_clause or is_verb or word in words.SUBJECTS - {"it", "you"} or word in ('"', "``", "''", ":", ";"):
+            return False
+        if position > 1 and (words.is_past(word) or is_known_verb(word)) and gap[position - 1] not in _SEPARATORS:
+            is_noun_phrase = gap[position - 1] in words.DETERMINERS or gap[position - 1] in words.PREPOSITIONS
+            if not is_noun_phrase:
+                return False
+    return True
+
+
+def _surely_joined(sentence: Sentence, verb: int, later: int) -> bool:
+    """ "was born in Oslo and is", "sings and rarely dances", "tries, watches and echoes"."""
+    separator = separator_before(sentence, later)
+    assert separator is not None
+    word, joined = sentence[later], sentence[separator] in words.COORDINATORS
+    opens_sentence = sentence.focus == 0 or sentence[sentence.focus - 1] in words.COORDINATORS
+    if not (joined or opens_sentence) or verb < sentence.focus:
+        return False
+    is_adjacent = past_adverbs(sentence, verb + 1) >= separator - (sentence[separator - 1] == ",")
+    if is_adjacent and opens_sentence and words.looks_singular(sentence[verb]) and is_known_verb(word):
+        return True
+    is_verb = word in words.SINGULAR_AUXILIARIES or words.plural_of(word) in words.ONLY_VERBS
+    is_verb = is_verb or (is_known_verb(word) and takes_object(sentence, later))
+    return (
+        is_verb and joined and opens_sentence and later - verb <= _SIMPLE_GAP and nothing_between(sentence, verb, later)
+    )

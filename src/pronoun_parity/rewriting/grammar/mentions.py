@@ -1,0 +1,126 @@
+"""Each he or she pronoun in a text, with its case and the verbs that agree with it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pronoun_parity.pronouns import HE, Case, Family
+from pronoun_parity.rewriting.grammar import words
+from pronoun_parity.rewriting.grammar.agreement import Governed, governed_verbs
+from pronoun_parity.rewriting.grammar.contractions import read_contraction
+from pronoun_parity.rewriting.grammar.parsing import parse, parsed_role, parsed_verbs
+from pronoun_parity.rewriting.grammar.protected import Protected
+from pronoun_parity.rewriting.grammar.roles import role_of_her, role_of_his
+from pronoun_parity.rewriting.grammar.scanning import Candidate, scan
+from pronoun_parity.rewriting.grammar.sentence import Sentence, sentence_around
+
+# Characters read before and after a pronoun. Bounded, so that one long line takes linear time.
+_NEIGHBOURS, _ROLE_PARSE, _CLAUSE = (40, 64), (80, 80), (160, 600)
+_PARSES_AT_ONCE = 1024
+_NEVER_SUBJECT_OF_NEXT = ("and", "or", "", ".", "?", "!")
+
+
+class Verb(NamedTuple):
+    start: int
+    end: int
+    plural: str
+    uncertain: bool
+
+
+@dataclass(slots=True)
+class Mention:
+    start: int
+    end: int
+    families: tuple[Family, ...]
+    case: Case
+    uncertain: bool = False
+    verbs: list[Verb] = field(default_factory=list)
+
+
+class _Question(NamedTuple):
+    """A mention that waits for a parse."""
+
+    mention: Mention
+    sentence: Sentence
+    cases: tuple[Case, ...]
+    governed: Governed | None
+
+
+def find_mentions(
+    texts: Sequence[str],
+    *,
+    agreement: bool,
+    keep_quotes: bool = False,
+    join_and: bool = True,
+    always_parse: bool = False,
+) -> list[list[Mention]]:
+    """Verbs are looked for only with `agreement`. `always_parse` is the reference for the shortcuts."""
+    found: list[list[Mention]] = []
+    questions: list[_Question] = []
+    for text in texts:
+        found.append([])
+        for candidate in _candidates(text, agreement and join_and, keep_quotes):
+            mention = Mention(candidate.start, candidate.end, candidate.families, candidate.cases[0])
+            found[-1].append(mention)
+            if len(candidate.cases) > 1:
+                questions += _settle_role(text, mention, candidate.cases, always_parse)
+            elif mention.case == Case.NOMINATIVE and not candidate.joined_by_and:
+                questions += _settle_verbs(text, mention, agreement, always_parse)
+            if len(questions) >= _PARSES_AT_ONCE:
+                _answer(questions)
+    _answer(questions)
+    return found
+
+
+def _candidates(text: str, join_and: bool, keep_quotes: bool) -> Iterator[Candidate]:
+    protected = None
+    for candidate in scan(text, join_and=join_and):
+        protected = protected or Protected(text, quotes=keep_quotes)
+        if not protected.covers(candidate.start, candidate.end):
+            yield candidate
+
+
+def _settle_role(text: str, mention: Mention, cases: tuple[Case, ...], always_parse: bool) -> list[_Question]:
+    decide = role_of_his if mention.families == (HE,) else role_of_her
+    role = None if always_parse else decide(sentence_around(text, mention.start, mention.end, *_NEIGHBOURS))
+    if role is not None:
+        mention.case = role
+        return []
+    reach = _CLAUSE if always_parse else _ROLE_PARSE
+    return [_Question(mention, sentence_around(text, mention.start, mention.end, *reach), cases, None)]
+
+
+def _settle_verbs(text: str, mention: Mention, agreement: bool, always_parse: bool) -> list[_Question]:
+    if text[mention.end - 1] in "sS":  # "shes": the s is the verb
+        mention.end -= 1
+    if not agreement:
+        return []
+    sentence = sentence_around(text, mention.start, mention.end, *_CLAUSE)
+    if sentence[sentence.focus + 1] == "s" and sentence.touches_next(sentence.focus):
+        sentence.words[sentence.focus + 1] = "'s"
+    governed = Governed(None, [], []) if always_parse else governed_verbs(sentence)
+    mention.verbs += [_verb(sentence, index, uncertain=False) for index in governed.settled]
+    has_no_verb = governed.first is None and sentence[sentence.focus + 1] in _NEVER_SUBJECT_OF_NEXT
+    if always_parse or governed.doubtful or (governed.first is None and not has_no_verb):
+        return [_Question(mention, sentence, (Case.NOMINATIVE,), governed)]
+    return []
+
+
+def _answer(questions: list[_Question]) -> None:
+    docs = parse([question.sentence for question in questions])
+    for (mention, sentence, cases, governed), doc in zip(questions, docs, strict=True):
+        if governed is None:
+            mention.case, mention.uncertain = parsed_role(doc, sentence.focus, cases), True
+        else:
+            mention.verbs += [_verb(sentence, i, uncertain=True) for i in parsed_verbs(doc, sentence, governed)]
+    questions.clear()
+
+
+def _verb(sentence: Sentence, index: int, *, uncertain: bool) -> Verb:
+    if sentence[index] != "'s":
+        return Verb(*sentence.spans[index], words.plural_of(sentence[index]), uncertain)
+    meaning, is_guess = read_contraction(sentence, index)
+    apostrophe = sentence.written(index)[:-1]
+    space = " " if sentence.touches_next(index - 1) else ""
+    plural = {"is": f"{apostrophe}re", "has": f"{apostrophe}ve", "does": f"{space}do"}[meaning]
+    return Verb(*sentence.spans[index], plural, uncertain or is_guess)

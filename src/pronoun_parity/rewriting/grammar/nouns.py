@@ -1,0 +1,114 @@
+"""Gendered role nouns, replaced from a lexicon."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from pronoun_parity.errors import ParityError, require
+from pronoun_parity.formats.tables import read_table
+from pronoun_parity.pronouns import capitalise
+from pronoun_parity.rewriting.edits import Edit, replacing
+from pronoun_parity.rewriting.grammar import words
+from pronoun_parity.rewriting.grammar.protected import Protected
+from pronoun_parity.rewriting.grammar.sentence import Sentence, sentence_around
+
+BUILT_IN_LEXICON = Path(__file__).parent / "data" / "role-nouns.csv"
+
+_WORD = re.compile(r"\w+")
+_ARTICLE_BEFORE = re.compile(r"(?<![\w'’-])(an?)\s+[\"“‘'(*_]?\Z", re.IGNORECASE)
+_VOWEL_SOUND = re.compile(r"heir|hour|honest|hono|(?!eu|ewe|one\b|once|uni(?![nmd])|u[bkrst][aeiou])[aeiou]")
+_POSSESSIVE = re.compile(r"(?<=s)['’](?![\w'’])(?= \w)|['’]s\b", re.IGNORECASE)
+_BEFORE_CLAUSE = ("", '"', "``", "`", "'", "(", ":", "--", "-")
+
+
+class Lexicon:
+    """A table with the columns `word` and `replacement`. Of two rows for one word, the first counts."""
+
+    def __init__(self, path: Path = BUILT_IN_LEXICON) -> None:
+        self.entries: dict[str, str] = {}
+        for line, row in read_table(path, ("word", "replacement")):
+            if not _WORD.match(row["word"]) or not row["replacement"]:
+                raise ParityError(f"{path}, line {line}: a row needs a word, with no markup, and its replacement.")
+            self.entries.setdefault(" ".join(row["word"].lower().split()), row["replacement"])
+        require(self.entries, f"{path} has a header and no words. Add a row for each.")
+        self._by_first_word: dict[str, list[str]] = defaultdict(list)
+        for phrase in sorted(self.entries, key=len, reverse=True):
+            self._by_first_word[_WORD.findall(phrase)[0]].append(phrase)
+
+    def edits(self, text: str, *, keep_quotes: bool) -> Iterator[Edit]:
+        protected = None
+        for start, end in self._matches(text):
+            protected = protected or Protected(text, quotes=keep_quotes)
+            sentence = sentence_around(text, start, end, 48, 32)
+            if not protected.covers(start, end) and not _is_name_or_verb(sentence):
+                yield from self._edits_at(sentence)
+
+    def _edits_at(self, sentence: Sentence) -> Iterator[Edit]:
+        focus, new = sentence.focus, self.entries[sentence[sentence.focus]]
+        partner = sentence[focus - 2]
+        if (
+            sentence[focus - 1] in ("and", "or")
+            and partner != sentence[focus]
+            and self.entries.get(partner, partner) == new
+        ):
+            start, end = sentence.spans[focus - 2][1], sentence.spans[focus][1]  # "actors and actresses"
+            if sentence.text[start:end].isprintable():
+                yield Edit(start, end, sentence.text[start:end], "", "pair")
+                return
+        yield from _replace(sentence, new)
+
+    def _matches(self, text: str) -> Iterator[tuple[int, int]]:
+        """The longest phrase at each place, as whole words."""
+        taken = 0
+        for word in _WORD.finditer(text):
+            for phrase in self._by_first_word.get(word[0].lower(), ()):
+                start, end = word.start(), word.start() + len(phrase)
+                if start >= taken and text[start:end].lower() == phrase and not _WORD.match(text, end, end + 1):
+                    taken = end
+                    yield start, end
+
+
+def _is_name_or_verb(sentence: Sentence) -> bool:
+    focus = sentence.focus
+    word, written, previous = sentence[focus], sentence.written(focus), sentence[focus - 1]
+    if word.startswith("steward") and (
+        previous in words.MODALS or sentence[focus + 1] in ("the", "its", "their", "our")
+    ):
+        return True
+    nearby = sentence.text[sentence.spans[0][0] : sentence.spans[-1][1]]
+    if nearby.islower() or nearby.isupper():  # capitals tell nothing, but a name has no determiner
+        determined = {previous, sentence[focus - 2]} & (words.DETERMINERS | {"as", "'s"})
+        return word in words.SURNAMES and not determined and len(sentence.words) > 1
+    if not written[0].isupper() or written.isupper() or word in words.TITLES:
+        return False
+    if previous in _BEFORE_CLAUSE:
+        return word in words.SURNAMES
+    return not (focus == 1 and previous in words.DETERMINERS and sentence.written(focus + 1).islower())
+
+
+def _replace(sentence: Sentence, new: str) -> Iterator[Edit]:
+    text, (start, end) = sentence.text, sentence.spans[sentence.focus]
+    old = text[start:end]
+    is_title = old[0].isupper() and not old.isupper() and sentence[sentence.focus - 1] not in _BEFORE_CLAUSE
+    if is_title:
+        new = " ".join(word if word in words.FUNCTION_WORDS else capitalise(word) for word in new.split(" "))
+    elif old.islower() and text[sentence.spans[0][0] : sentence.spans[-1][1]].islower():
+        new = new.lower()
+    edit = replacing(text, start, end, new, "noun", uncertain=is_title)
+    if edit.new == old:
+        return
+
+    article = _ARTICLE_BEFORE.search(text, max(0, start - 8), start)
+    wanted = "an" if _VOWEL_SOUND.match(new.lower()) else "a"
+    is_letter = article and article[1] == "A" and sentence.written(sentence.focus - 2).istitle()  # "Plan A"
+    if article and article[1].lower() != wanted and not is_letter:
+        yield replacing(text, *article.span(1), wanted.upper() if old.isupper() else wanted, "article")
+    yield edit
+    # "firemen's" becomes "firefighters'", and "actress'" becomes "actor's".
+    if mark := _POSSESSIVE.match(text, end):
+        is_plural_in_s = new.lower().endswith("s") and not new.lower().endswith("ss")
+        ending = mark[0][0] + ("" if is_plural_in_s else "S" if old.isupper() else "s")
+        closes_quote = len(mark[0]) == 1 and any(word in ("'", "`") for word in sentence.words[: sentence.focus])
+        if ending != mark[0] and not closes_quote:
+            yield Edit(*mark.span(), mark[0], ending, "possessive")

@@ -1,0 +1,200 @@
+"""What the neighbouring words leave open, decided from spaCy's parse."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from pronoun_parity.pronouns import Case
+from pronoun_parity.rewriting.grammar import words
+from pronoun_parity.rewriting.grammar.agreement import (
+    Governed,
+    is_known_verb,
+    later_candidates,
+    nothing_between,
+    past_adverbs,
+    separator_before,
+    takes_object,
+)
+from pronoun_parity.rewriting.grammar.sentence import Sentence
+from pronoun_parity.rewriting.grammar.spacy_model import load_pipeline
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, Token
+
+_BATCH = 128
+_SUBJECTS = ("nsubj", "nsubjpass", "csubj", "expl")
+_BEFORE_NOUNS = ("DT", "PRP$", "IN", "CC", "CD")
+_AUXILIARIES = ("aux", "auxpass")
+
+
+def parse(sentences: Sequence[Sentence]) -> Iterator["Doc"]:
+    """Gives spaCy our own tokens, so that its indices are ours and -lrb- is a bracket. Loads it only if needed."""
+    if not sentences:
+        return
+    from spacy.tokens import Doc
+
+    pipeline = load_pipeline()
+    docs = (
+        Doc(pipeline.vocab, words=_as_parsed(s), sent_starts=[True] + [False] * (len(s.words) - 1)) for s in sentences
+    )
+    yield from pipeline.pipe(docs, batch_size=_BATCH)
+
+
+def _as_parsed(sentence: Sentence) -> list[str]:
+    in_capitals = sentence.written(sentence.focus).isupper()
+    tokens = []
+    for index, word in enumerate(sentence.words):
+        written = sentence.written(index)
+        tokens.append(
+            '"'
+            if word in ("``", "''")
+            else written
+            if word[0].isalpha() and word.isalpha() and not in_capitals
+            else word
+        )
+    if not tokens[sentence.focus].isalpha():  # "he or she"
+        tokens[sentence.focus] = "he"
+    return tokens
+
+
+def is_possessive(doc: "Doc", focus: int) -> bool:
+    token = doc[focus]
+    return token.dep_ == "poss" or (token.tag_ == "PRP$" and token.dep_ not in ("dobj", "pobj", "dative", "nsubj"))
+
+
+def parsed_role(doc: "Doc", focus: int, cases: tuple[Case, ...]) -> Case:
+    return Case.DEPENDENT if is_possessive(doc, focus) else next(case for case in cases if case != Case.DEPENDENT)
+
+
+def parsed_verbs(doc: "Doc", sentence: Sentence, known: Governed) -> list[int]:
+    """The subject's singular verbs that `known` has not settled."""
+    first, found, doubtful = known.first, [], known.doubtful
+    if first is None:
+        found = _own_verbs(doc, sentence)
+        if not found:
+            return []
+        first = found[0]
+        doubtful = [index for index in later_candidates(sentence, first) if index not in found]
+    for index in doubtful:
+        if _is_joined(doc, sentence, [first, *known.settled, *found], index):
+            found.append(index)
+    return [index for index in found if words.looks_singular(sentence[index]) or sentence[index] == "'s"]
+
+
+def _own_verbs(doc: "Doc", sentence: Sentence) -> list[int]:
+    """The finite verb of the subject's clause, and that of "he who ..."."""
+    subject, verbs = doc[sentence.focus], []
+    if sentence[subject.i + 1] == "who":
+        verbs.append(next((t.i for t in doc[subject.i + 2 :] if not words.is_adverb(t.lower_)), subject.i))
+    if subject.dep_ in _SUBJECTS and not any(child.dep_ in ("cc", "conj") for child in subject.children):
+        verb = _finite(subject.head)
+        if verb.tag_.startswith(("VB", "MD")) and verb.i not in verbs:
+            verbs.append(verb.i)
+    if sentence.words[:2] == [sentence[subject.i], "who"] and len(verbs) == 1:
+        # The parser often loses the main verb of "He who waits wins", which must come later.
+        later = (t for t in doc[verbs[0] + 1 :] if is_known_verb(t.lower_) and t.nbor(-1).tag_ not in _BEFORE_NOUNS)
+        verbs += [token.i for token in later][-1:]
+    return verbs
+
+
+def _finite(verb: "Token") -> "Token":
+    return next((child for child in verb.lefts if child.dep_ in _AUXILIARIES), verb)
+
+
+def _clause_head(token: "Token") -> "Token":
+    return token.head if token.dep_ in _AUXILIARIES else token
+
+
+def _is_joined(doc: "Doc", sentence: Sentence, governed: list[int], index: int) -> bool:
+    """Whether the word is a verb that shares the subject of the verbs already governed."""
+    separator = separator_before(sentence, index)
+    assert separator is not None
+    if not _is_verb(doc, sentence, index, separator):
+        return False
+    previous = max(i for i in governed if i < index)
+    is_clear, is_main = nothing_between(sentence, previous, index), not _is_subordinate(doc, governed[0])
+    subject = _parsed_subject(doc, index, governed, sentence.focus)
+    # The parser often ties a late verb to the nearest clause. That needs a verb there that it could continue.
+    is_past = sentence[index] == "was"
+    has_rival = any(_could_continue(token, is_past) for token in doc[previous + 1 : separator])
+    same_tense = is_past != words.is_present(sentence[previous])
+    fits_only_ours = same_tense and not has_rival
+
+    if words.COORDINATORS.union({"so", "thus"}) & set(sentence.words[separator:index]):
+        # A lone comma or a closing quote before "and" closes whatever clause lay between.
+        is_set_off = sentence[separator - 1] == "," and "," not in sentence.words[previous : separator - 1]
+        is_set_off |= sentence[separator - 1] in ('"', "''") and bool(
+            {'"', "``"} & set(sentence.words[previous : separator - 1])
+        )
+        if subject == sentence.focus or (is_main and (is_clear or (is_set_off and same_tense))):
+            return True
+        return not has_rival if subject is None else subject > previous and fits_only_ours
+    # After a bare comma, only the middle of a list: "buys fruit, carries it home and cooks".
+    if _is_in_aside(sentence, index) or (sentence[previous] in words.REPORTING and index - previous > 2):
+        return False
+    if not same_tense:
+        return False
+    is_listed = not words.COORDINATORS.isdisjoint(sentence.words[index + 1 :])
+    is_next_item = fits_only_ours and takes_object(sentence, index) and "," not in sentence.words[previous:separator]
+    if is_listed and is_main and (is_clear or is_next_item):
+        return True
+    return subject == sentence.focus and (is_listed or is_clear)
+
+
+def _could_continue(token: "Token", is_past: bool) -> bool:
+    """Whether this is a verb with a singular subject of its own, to which a later verb could be joined."""
+    fits = token.tag_ == "VBZ" or token.lower_ == "was" or (token.tag_ in ("VBD", "MD") and is_past)
+    subjects = (child for child in _clause_head(token).lefts if child.dep_ in _SUBJECTS)
+    return fits and any(subject.tag_ not in ("NNS", "NNPS") for subject in subjects)
+
+
+def _parsed_subject(doc: "Doc", index: int, governed: list[int], focus: int) -> int | None:
+    """The subject of the nearest verb above this one that has one."""
+    heads = {_clause_head(doc[i]).i for i in governed}
+    verb = _clause_head(doc[index])
+    while verb.i not in heads:
+        if subject := next((child for child in verb.children if child.dep_ in _SUBJECTS), None):
+            return subject.i
+        if verb.head.i >= verb.i:
+            return None
+        verb = verb.head
+    return focus
+
+
+def _is_verb(doc: "Doc", sentence: Sentence, index: int, separator: int) -> bool:
+    word = sentence[index]
+    if word in words.SINGULAR_AUXILIARIES or words.plural_of(word) in words.ONLY_VERBS:
+        return True
+    if sentence[index + 1] == "of" and not is_known_verb(word):
+        return False
+    if doc[index].tag_ == "VBZ" or takes_object(sentence, index):
+        return True
+    # The tagger often takes a verb for a noun here. A noun would be joined to another plural.
+    if (
+        not is_known_verb(word)
+        or sentence[index + 1] in ("of", "are", "were", "have")
+        or sentence[index + 1] in words.MODALS
+    ):
+        return False
+    before = separator - 1 - (sentence[separator - 1] == ",")
+    goes_on_as_verb = sentence[index + 1] in words.PREPOSITIONS or words.is_adverb(sentence[index + 1])
+    if sentence[index + 1] in (",", "and"):  # "looks at the clock, sighs, and reaches"
+        following = past_adverbs(sentence, index + 2 + (sentence[index + 2] == "and"))
+        goes_on_as_verb = following < len(doc) and doc[following].tag_ == "VBZ"
+    if doc[before].tag_ in ("NN", "NNP") and (goes_on_as_verb or "either" in sentence.words[sentence.focus :][:2]):
+        return any(map(words.is_present, sentence.words[sentence.focus : separator][:4]))
+    return separator + 1 < index or not doc[before].tag_.startswith(("NN", "JJ", "CD", "VBG"))
+
+
+def _is_in_aside(sentence: Sentence, index: int) -> bool:
+    """ "The car, which he bought, is" and "The plan, he says, is": the comma ends the subject's clause."""
+    focus = sentence.focus
+    before = sentence.words[max(0, focus - 3) : focus]
+    in_relative = any(word in ("which", "whom", "who", "whose") for word in before)
+    is_reporting = sentence[focus - 1] in (",", '"', "''") and index - focus <= 4 and focus > 1
+    return in_relative or (is_reporting and sentence[index] in words.SINGULAR_AUXILIARIES)
+
+
+def _is_subordinate(doc: "Doc", verb: int) -> bool:
+    """In "Ana sold the car he likes and is glad", the later verb may well be Ana's."""
+    head = _clause_head(doc[verb])
+    return head.dep_ in ("relcl", "advcl") and head.head.i < verb

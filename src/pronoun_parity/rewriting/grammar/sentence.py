@@ -1,0 +1,77 @@
+"""The words around a place in a text, read the same from ordinary and from tokenised text."""
+
+import re
+from dataclasses import dataclass
+
+from pronoun_parity.formats.wrapping import is_wrapped_at
+
+_APOSTROPHE = "(?:['’ʼ´]|&(?:[#]39|[#]x27|[#]8217|apos|rsquo);)"
+_TOKEN = re.compile(
+    rf"""-[lr][rsc]b-
+    | (?:mrs?|ms|dr|st|jr|sr|prof|gen|sen|rep|gov|lt|col|sgt|capt|rev|mt|inc|corp|ltd|vs)\.
+    | (?:[a-z]\.){{2,}} | (?-i:[A-HJ-Z])\.
+    | \d+(?:[.,:]\d+)+ | (?<![\w.])\.\d+
+    | [^\W_]+?(?=n{_APOSTROPHE}t\b) | n{_APOSTROPHE}t\b | {_APOSTROPHE}(?:s|d|ll|re|ve|m)\b
+    | [^\W_ʼ]+(?:-[^\W_ʼ]+)*
+    | </?(?:b|i|u|em|strong)> | \r\n | [\r\n] | `` | '' | -{{2,}} | \.{{2,}} | \S""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_PLAIN = {"“": "``", "”": "''", "‘": "`", "—": "--", "–": "--", "---": "--", "…": "...", "[": "(", "]": ")"}
+_PLAIN |= {f"-{side}{kind}b-": bracket for side, bracket in ("l(", "r)") for kind in "rsc"}
+_APOSTROPHES = re.compile(_APOSTROPHE)
+_ENDS = frozenset(".!?")
+_GOES_ON_AFTER_QUOTE = re.compile(r" ?(?:[\"”’')]|'') ?(?:,|and\b|but\b|or\b|then\b)")
+# Emphasis marks stand between words that belong together: "he *is*".
+_IGNORED = frozenset("*_\u200b\ufeff")
+
+
+@dataclass(slots=True)
+class Sentence:
+    """As much of a sentence as lies within reach of its focus."""
+
+    text: str
+    words: list[str]  # lower case, with plain punctuation
+    spans: list[tuple[int, int]]
+    focus: int
+
+    def __getitem__(self, index: int) -> str:
+        return self.words[index] if 0 <= index < len(self.words) else ""
+
+    def written(self, index: int) -> str:
+        return self.text[slice(*self.spans[index])] if self[index] else ""
+
+    def touches_next(self, index: int) -> bool:
+        return bool(self[index] and self[index + 1]) and self.spans[index][1] == self.spans[index + 1][0]
+
+
+def sentence_around(text: str, start: int, end: int, before: int, after: int) -> Sentence:
+    """`text[start:end]` is the focus, and counts as one word. The reach is in characters."""
+    words: list[str] = []
+    spans: list[tuple[int, int]] = []
+    first = max(0, start - before)
+    for token in _TOKEN.finditer(text, first, start):
+        is_cut_off = 0 < first == token.start()
+        if not is_cut_off and _take(token, text, words, spans):
+            words.clear()
+            spans.clear()
+    focus = len(words)
+    words.append(text[start:end].lower())
+    spans.append((start, end))
+    for token in _TOKEN.finditer(text, end, end + after):
+        if token.end() == end + after < len(text) or _take(token, text, words, spans):
+            break
+    return Sentence(text, words, spans, focus)
+
+
+def _take(token: re.Match[str], text: str, words: list[str], spans: list[tuple[int, int]]) -> bool:
+    """Adds the token, and says whether it ends the sentence."""
+    word = token[0].lower()
+    if not (word.isascii() and word.isalpha()):
+        if word[0] in "\r\n":
+            return not is_wrapped_at(text, *token.span())
+        if word in _IGNORED or (word[0] == "<" and len(word) > 1):
+            return False
+        word = _PLAIN.get(word) or _APOSTROPHES.sub("'", word)
+    words.append(word)
+    spans.append(token.span())
+    return word in _ENDS and not _GOES_ON_AFTER_QUOTE.match(text, token.end())

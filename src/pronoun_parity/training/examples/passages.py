@@ -1,0 +1,113 @@
+"""Short texts about a named person, whose pronouns are drawn evenly from the families."""
+
+import random
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib.resources import files
+from itertools import chain
+from typing import Any, NamedTuple
+
+from pronoun_parity.pronouns import BINARY, FAMILIAR, Case, Family, word_pattern
+from pronoun_parity.rewriting.grammar.mentions import Mention, find_mentions
+from pronoun_parity.slots import CASE_SLOTS, OTHER, Person, about_other, filled_pieces
+from pronoun_parity.training.settings import TrainingSettings
+
+LOWER_CASED = 0.2
+_MAX_FRAMES, _MAX_WORDS = 8000, 36
+_SENTENCE_END = re.compile(r"(?<=[\w)\"” ][a-z\d)\"”][.!?]) +(?=[A-Z])|(?<= [.!?]) +|\n+")
+_AS_NAME = {Case.NOMINATIVE: "{name}", Case.ACCUSATIVE: "{name}", Case.DEPENDENT: "{name}'s"}
+
+
+class Use(NamedTuple):
+    """A pronoun in a text, and whether the text before it shows which family it must be."""
+
+    start: int
+    end: int
+    predictable: bool
+
+
+class Passage(NamedTuple):
+    text: str
+    uses: list[Use]
+
+
+@cache
+def wordings() -> dict[str, Any]:
+    return tomllib.loads(files(__package__).joinpath("data/wordings.toml").read_text(encoding="utf-8"))
+
+
+def declaration(rng: random.Random) -> str:
+    return rng.choice(wordings()["declarations"]).replace("{forms}", rng.choice(wordings()["forms"]))
+
+
+def corpus_frames(documents: Sequence[str], seed: int) -> list[str]:
+    """One or two sentences of real text about one person, with slots for that person's pronouns and verbs."""
+    pronoun = word_pattern(BINARY)
+    texts: list[str] = []
+    for document in random.Random(seed).sample(documents, len(documents)):
+        sentences = _SENTENCE_END.split(document)
+        for first, second in zip(sentences, [*sentences[1:], ""], strict=True):
+            both = f"{first} {second}"
+            text = both if pronoun.search(second) and len(both.split()) <= _MAX_WORDS else first
+            if pronoun.search(first) and len(text.split()) <= _MAX_WORDS and not re.search("[{}|]", text):
+                texts.append(text.strip())
+        if len(texts) >= _MAX_FRAMES:
+            break
+    return [
+        _frame(text, mentions)
+        for text, mentions in zip(texts, find_mentions(texts, agreement=True), strict=True)
+        if len({mention.families for mention in mentions}) == 1
+    ]
+
+
+def _frame(text: str, mentions: list[Mention]) -> str:
+    """The first of several pronouns becomes the name, which ties the text to the person declared."""
+    spans = []
+    if len(mentions) > 1 and mentions[0].case in _AS_NAME:
+        spans.append((mentions[0].start, mentions[0].end, _AS_NAME[mentions[0].case]))
+        mentions = mentions[1:]
+    for mention in mentions:
+        spans.append((mention.start, mention.end, f"{{{mention.case}}}"))
+        spans += [(v.start, v.end, f"{{{text[v.start : v.end]}|{v.plural}}}") for v in mention.verbs]
+    for start, end, slot in sorted(set(spans), reverse=True):
+        text = text[:start] + slot + text[end:]
+    return text
+
+
+def draw_passages(
+    frames: Sequence[str], families: Sequence[Family], settings: TrainingSettings, rng: random.Random
+) -> Iterator[Passage]:
+    """Without end. Names are drawn apart from pronouns, so that a name tells nothing."""
+    parts = wordings()
+    sentences = list(chain(*parts["sentences"].values()))
+    naming = [sentence for sentence in sentences if sentence.startswith("{name}") and "|" not in sentence]
+    while True:
+        people = list(map(Person, rng.sample(parts["names"], 2), rng.sample(families, 2)))
+        declares = rng.random() < settings.declarations
+        lead, second_lead = (declaration(rng) if declares else rng.choice(naming) for _ in people)
+        is_written = not frames or rng.random() < settings.written
+        body = rng.sample(sentences, rng.randint(1, 2)) if is_written else [rng.choice(frames)]
+        has_second = rng.random() < settings.two_people
+        leads = rng.sample([lead, about_other(second_lead)], 2) if has_second else [lead]
+        asides = rng.sample(parts["asides"], rng.choice((0, 1, 1) if is_written else (0, 0, 1)))
+        if has_second and not body[0].startswith("{name}"):
+            asides = [rng.choice([aside for aside in parts["asides"] if "{name}" in aside])]
+        passage = render(" ".join(leads), " ".join([*asides, *body]), *people)
+        if rng.random() < settings.silent:  # nothing says who this is, so no neopronoun should come
+            passage = render(" ".join([*asides, *body]), "", Person(people[0].name, rng.choice(FAMILIAR)))
+        if rng.random() < LOWER_CASED and passage.text.isascii():  # other letters can change length
+            passage = passage._replace(text=passage.text.lower())
+        yield passage._replace(text=passage.text.rstrip())
+
+
+def render(lead: str, body: str, person: Person, other: Person | None = None) -> Passage:
+    """The lead is where the reader learns the pronouns, so only those of the body are to be predicted."""
+    text, uses = "", []
+    for part, predictable in ((lead, False), (f" {body}", True)):
+        for slot, piece in filled_pieces(part, person, other):
+            if slot and slot.removeprefix(OTHER) in CASE_SLOTS:
+                uses.append(Use(len(text), len(text) + len(piece), predictable))
+            text += piece
+    return Passage(text, uses)

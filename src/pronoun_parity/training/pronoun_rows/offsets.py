@@ -1,0 +1,104 @@
+"""The `rows` regime: the pronouns' own embedding rows move, and nothing else has a gradient."""
+
+import torch
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+from pronoun_parity.pronouns import FAMILIAR, Family
+from pronoun_parity.tokenization.initial_rows import embedding_matrices
+from pronoun_parity.tokenization.parity import pieces, spellings
+from pronoun_parity.training.examples.batches import Batch
+from pronoun_parity.training.pronoun_rows.anchor import Anchor
+from pronoun_parity.training.pronoun_rows.teacher import Teacher
+from pronoun_parity.training.settings import RowSettings
+
+
+def family_tokens(tokenizer: PreTrainedTokenizerBase, family: Family) -> set[int]:
+    """A family's whole-word tokens. A new family that the tokenizer splits has its pieces too."""
+    spelled = [pieces(tokenizer, spelling) for word in family.words for spelling in spellings(word)]
+    return {token for ids in spelled if len(ids) == 1 or family not in FAMILIAR for token in ids}
+
+
+class PronounRows(torch.nn.Module):
+    """Each row is its first value, plus an offset of its own, plus one that its family shares."""
+
+    ids: torch.Tensor
+    slots: torch.Tensor
+    mixing: torch.Tensor
+    input_steps: torch.Tensor
+    whitening: torch.Tensor
+    first_input: torch.Tensor
+    first_output: torch.Tensor
+
+    def __init__(
+        self,
+        ids: torch.Tensor,
+        membership: torch.Tensor,
+        trained: torch.Tensor,
+        model: PreTrainedModel,
+        anchor: Anchor,
+        teacher: Teacher,
+        frequencies: torch.Tensor,
+        settings: RowSettings,
+    ) -> None:
+        """`membership` is rows × families, and `trained` marks the families whose rows may move."""
+        super().__init__()
+        matrices = [matrix.detach() for matrix in embedding_matrices(model)]
+        self.tied = len(matrices) == 1
+        self.anchor, self.teacher = anchor, teacher
+        vocabulary, width = matrices[0].shape
+
+        moving = membership[:, trained]
+        mixing = torch.eye(len(ids))[:, moving.any(dim=1)]
+        if settings.shared:
+            mixing = torch.cat([mixing, moving / moving.sum(dim=1, keepdim=True).clamp(min=1)], dim=1)
+        # Ordinary text needs the input rows of " he" and " they" as they are. Those of "/him" and "/them" are free.
+        steps = torch.full((len(ids),), settings.input_gain * float(matrices[0].std()))
+        if settings.common_frequency:
+            steps /= 1 + frequencies / settings.common_frequency
+        unit_logit = torch.eye(anchor.states.shape[1]) / anchor.states.square().mean().sqrt()
+        buffers = {
+            "ids": ids,
+            "slots": torch.full((vocabulary,), -1).index_copy(0, ids, torch.arange(len(ids))),
+            "mixing": mixing,
+            "input_steps": steps[:, None],
+            "whitening": anchor.whitening() if settings.whiten else unit_logit,
+            "first_input": matrices[0][ids].cpu(),
+            "first_output": matrices[-1][ids].cpu(),
+        }
+        for name, tensor in buffers.items():
+            self.register_buffer(name, tensor, persistent=False)
+        self.input_offsets = torch.nn.Parameter(torch.zeros(mixing.shape[1], width))
+        self.output_offsets = torch.nn.Parameter(torch.zeros(mixing.shape[1], matrices[-1].shape[1]))
+
+    def forward(self) -> tuple[torch.Tensor, torch.Tensor]:
+        """The input rows and the output rows."""
+        to_input = self.input_steps * (self.mixing @ self.input_offsets)
+        to_output = self.mixing @ self.output_offsets @ self.whitening
+        if not self.tied:
+            return self.first_input + to_input, self.first_output + to_output
+        both = self.first_input + to_input + to_output
+        return both, both
+
+    def look_up(self, token_ids: torch.Tensor, frozen: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
+        """The tokens' rows: from `rows` where they are trained, and otherwise as `frozen` has them."""
+        slots = self.slots[token_ids]
+        trained = torch.nn.functional.embedding(slots.clamp(min=0), rows)
+        return torch.where(slots[..., None] >= 0, trained, frozen)
+
+    def ask_teacher(
+        self, head: torch.nn.Linear, batch: Batch, states: torch.Tensor, base_states: torch.Tensor, rows: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """`base_states` are those that the first input rows give."""
+        others = self.teacher.other_tokens(batch.inputs, self.slots)
+        bias = None if head.bias is None else head.bias[torch.cat([others, self.ids])]
+        frozen = head.weight[others]
+        logits = torch.cat([states @ frozen.T, states @ rows.T], dim=-1)
+        base_logits = base_states @ torch.cat([frozen, self.first_output]).T
+        if bias is not None:
+            logits, base_logits = logits + bias, base_logits + bias
+        return self.teacher(logits, base_logits, others, self.slots[batch.inputs], batch.targets)
+
+    @torch.no_grad()
+    def write_into(self, model: PreTrainedModel) -> None:
+        for matrix, rows in zip(embedding_matrices(model), self(), strict=False):
+            matrix[self.ids.to(matrix.device)] = rows.to(matrix)

@@ -1,0 +1,111 @@
+import hashlib
+import json
+import threading
+import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from support import public_data, run
+
+from pronoun_parity import ParityError
+from pronoun_parity.datasets import small_heap
+from pronoun_parity.datasets.downloads import Source
+from pronoun_parity.datasets.sources import Corpus
+from pronoun_parity.rewriting.grammar import spacy_model
+
+CHECKSUM = hashlib.sha256(b"content").hexdigest()
+
+
+class Handler(SimpleHTTPRequestHandler):
+    def copyfile(self, source, outputfile):
+        outputfile.write(source.read(3 if "cut" in self.path else -1))
+
+    def end_headers(self):
+        # As the hub answers for a large file.
+        self.send_header("X-Linked-Etag", f'"{CHECKSUM}"')
+        self.send_header("X-Repo-Commit", "0" * 40)
+        super().end_headers()
+
+
+@pytest.fixture
+def url(tmp_path, monkeypatch):
+    monkeypatch.setenv("PARITY_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("PARITY_DATA", str(tmp_path / "data"))
+    Path("served").mkdir()
+    Path("served/a.txt").write_bytes(b"content")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path / "served")) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.mark.parametrize("checksum", [CHECKSUM, None])
+def test_downloads_once(url, checksum):
+    source = Source(name="set", credit="", url=url, files={"a.txt": checksum}, size=7)
+    assert (source.fetch() / "a.txt").read_bytes() == b"content"
+    Path("served/a.txt").unlink()
+    assert (source.fetch() / "a.txt").read_bytes() == b"content"
+
+
+@pytest.mark.parametrize(
+    ("files", "message"), [({"a.txt": "0" * 64}, "checksum"), ({"a.txt": None}, "bytes"), ({"b.txt": CHECKSUM}, "404")]
+)
+def test_a_bad_download_leaves_no_file(url, files, message):
+    with pytest.raises(ParityError, match=rf"(?s){message}.*PARITY_DATA"):
+        Source(name="set", credit="", url=url, files=files, size=1).fetch()
+    assert not [path for path in Path("cache").rglob("*") if path.is_file()]
+
+
+def test_parity_data_comes_first_and_is_checked(url):
+    source = Source(name="set", credit="", url=f"{url}/nothing", files={"a.txt": CHECKSUM})
+    Path("data/set").mkdir(parents=True)
+    Path("data/set/a.txt").write_bytes(b"content")
+    assert source.fetch() == Path("data/set").absolute()
+    Path("data/set/a.txt").write_bytes(b"changed")
+    with pytest.raises(ParityError, match="wrong checksum"):
+        source.fetch()
+
+
+def test_pinned_checksums_fit_the_published_files(parity):
+    folders = [public_data(name) for name in ("gap", "misgendered", "tango", "debiaswe")]
+    assert parity("fetch", *(folder.name for folder in folders)).out.splitlines() == list(map(str, folders))
+
+
+def test_spacy_comes_from_its_release_where_there_is_no_conda(url, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.delenv("PARITY_SPACY_MODEL", raising=False)
+    monkeypatch.setattr(spacy_model, "find_spec", lambda name: None)
+    monkeypatch.setattr(spacy_model, "RELEASE_URL", f"{url}/model.whl")
+    with pytest.raises(ParityError, match="PARITY_SPACY_MODEL"):
+        spacy_model.find_or_fetch()
+    with zipfile.ZipFile("served/model.whl", "w") as wheel:
+        wheel.writestr("en_core_web_sm/en_core_web_sm-3.8.0/config.cfg", "[nlp]")
+    assert (spacy_model.find_or_fetch() / "config.cfg").read_text() == "[nlp]"
+
+
+def test_an_interrupted_download_keeps_the_finished_files(url):
+    Path("served/cut.txt").write_bytes(b"content")
+    source = Source(name="set", credit="", url=url, files={"a.txt": CHECKSUM, "cut.txt": CHECKSUM})
+    with pytest.raises(ParityError, match="Run `parity fetch set`"):
+        source.fetch()
+    assert [path.name for path in Path("cache/set").iterdir()] == ["a.txt"]
+
+
+def test_small_heap_goes_on_from_a_failed_download(url, monkeypatch):
+    names = ["data/small_heap_50M/cc-news/cc-news_1.txt", "data/small_heap_50M/wikipedia/wikipedia_1.txt"]
+    checksum = run("git", "hash-object", "served/a.txt").strip()
+    tree = [{"path": name, "type": "blob", "sha": checksum} for name in [*names, "data/other.txt"]]
+    Path("served/tree").write_text(json.dumps({"tree": tree}))
+    for name, content in zip(names, (b"content", b"spoilt"), strict=True):
+        Path("served", name).parent.mkdir(parents=True)
+        Path("served", name).write_bytes(content)
+    monkeypatch.setattr(small_heap, "_LISTING", f"{url}/tree")
+    monkeypatch.setattr(small_heap, "_FILES", url)
+    with pytest.raises(ParityError, match="checksum"):
+        small_heap.fetch()
+    Path("served", names[0]).unlink()
+    Path("served", names[1]).write_bytes(b"content")
+    assert list(Corpus(source="small-heap").documents()) == ["content", "content"]
+    assert [path.name for path in Corpus(source="small-heap:wikipedia").files()] == ["wikipedia_1.txt"]
