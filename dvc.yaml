@@ -36,7 +36,8 @@ stages:
         - conf/regime/_windows.yaml
       params: [pronouns, seed, max_tokens, training]
       outs:
-        - models/${key}
+        # Kept between runs: the stage itself sees whether the weights must be trained again.
+        - models/${key}: {persist: true}
 
   # The recipe of `parity adapt`. It rewrites its own passages and has its own budget, so it takes no split.
   train-rows:
@@ -45,7 +46,8 @@ stages:
       tokenizer=ptp-b regime=rows --input data/prepared --output models/ptp-b-rows
     deps: [data/prepared, conf/model, conf/trainer, conf/tokenizer/ptp-b.yaml, conf/regime/rows.yaml]
     params: [pronouns, seed, training.patience, training.window, training.weight_decay]
-    outs: [models/ptp-b-rows]
+    outs:
+      - models/ptp-b-rows: {persist: true}
 
   evaluate-base:
     cmd: >-

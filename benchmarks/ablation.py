@@ -5,18 +5,20 @@ PARITY_DATA=... python benchmarks/ablation.py [--tokens N] [VARIANT...]
 
 import argparse
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 
 from pronoun_parity.datasets.preparing import prepare
 from pronoun_parity.datasets.sources import Corpus
+from pronoun_parity.evaluation.backends import around
 from pronoun_parity.evaluation.settings import EvaluationSettings
 from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.models import ModelSource
+from pronoun_parity.training import regimes
 from pronoun_parity.training.job import Job, train
-from pronoun_parity.training.settings import ADAPT
+from pronoun_parity.training.settings import TrainingSettings
 
+ADAPT = TrainingSettings.of(**regimes.recipe("rows"))
 # Tokenizer, changes to the training settings, changes to the rows' settings.
 VARIANTS = {
     "recipe": ("ptp-b", {}, {}),
@@ -37,21 +39,21 @@ VARIANTS = {
 def main(corpus):
     parser = argparse.ArgumentParser()
     parser.add_argument("variants", nargs="*", default=list(VARIANTS))
-    parser.add_argument("--tokens", type=int, default=ADAPT.max_tokens)
+    parser.add_argument("--tokens", type=int, default=ADAPT.schedule.max_tokens)
     arguments = parser.parse_args()
     base = ModelSource(id="EleutherAI/pythia-70m-deduped")
     measures = "consistency,perplexity"
     evaluation = Evaluation(EvaluationSettings(benchmark="misgendered", names=2, measures=measures))
     prepare(Corpus(), 0, corpus)
-    anchor_tokens = min(ADAPT.rows.anchor_tokens, arguments.tokens // 4)
+    anchor_tokens = min(ADAPT.options.anchor_tokens, arguments.tokens // 4)
     for name in arguments.variants:
         tokenizer, changes, row_changes = VARIANTS[name]
-        rows = replace(ADAPT.rows, anchor_tokens=anchor_tokens, **row_changes)
-        settings = replace(
-            ADAPT, max_tokens=arguments.tokens, validations=1, validation_examples=8, rows=rows, **changes
+        rows = {"anchor_tokens": anchor_tokens, **row_changes}
+        settings = ADAPT.changed(
+            max_tokens=arguments.tokens, validations=1, validation_examples=8, rows=rows, **changes
         )
         trained = train(Job(base=base, tokenizer=tokenizer, pronouns="xe", corpus=corpus, settings=settings))
-        results = evaluation.run(trained.model, trained.tokenizer)
+        results = evaluation.run(around(trained.regime.model, trained.tokenizer))
         consistency = list(results.values("consistency").values())
         cells = [f"{value:.2f}" for value in (*consistency, mean(consistency))]
         print("|", " | ".join([name, *cells, f"{results.values('perplexity')[None]:.1f}"]), "|", flush=True)

@@ -7,6 +7,7 @@ def measure(count, through):
     import transformers
 
     from pronoun_parity import Scorer
+    from pronoun_parity.evaluation.backends import around
     from pronoun_parity.evaluation.settings import EvaluationSettings
     from pronoun_parity.evaluation.suite import Evaluation
 
@@ -15,7 +16,7 @@ def measure(count, through):
     tokenizer = transformers.AutoTokenizer.from_pretrained(PYTHIA)
     evaluation = Evaluation(EvaluationSettings(benchmark="misgendered", names=count // 200, measures="consistency"))
     if through == "evaluate":
-        evaluation.run(model, tokenizer)
+        evaluation.run(around(model, tokenizer))
     else:
         Scorer(model, tokenizer).loglikelihood((item.before, item.answer) for item in evaluation.items)
     return peak_gigabytes()

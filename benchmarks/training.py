@@ -2,7 +2,6 @@
 
 import os
 import time
-from dataclasses import replace
 from unittest.mock import patch
 
 import torch
@@ -10,9 +9,13 @@ from common import hardware, in_new_process, load, model_options, peak_gigabytes
 
 from pronoun_parity.machine import use_huge_pages
 from pronoun_parity.pronouns import parse_families
+from pronoun_parity.training import regimes
 from pronoun_parity.training.fit import fit
-from pronoun_parity.training.settings import ADAPT, TrainingSettings
-from pronoun_parity.training.setup import build_module
+from pronoun_parity.training.module import PronounModule
+from pronoun_parity.training.settings import TrainingSettings
+from pronoun_parity.training.start import Start
+
+ADAPT = TrainingSettings.of(**regimes.recipe("rows"))
 
 
 def build(options, regime, batch=None):
@@ -25,15 +28,15 @@ def build(options, regime, batch=None):
         texts = news()
     shared = {"accelerator": options.device, "validations": 1, "validation_examples": 1}
     if regime == "rows":
-        written = 1.0 if options.random else ADAPT.written  # rewriting a corpus needs spaCy
-        settings = replace(ADAPT, max_tokens=options.updates * 3000, written=written, **shared)
+        written = 1.0 if options.random else ADAPT.data.written  # rewriting a corpus needs spaCy
+        settings = ADAPT.changed(max_tokens=options.updates * 3000, written=written, **shared)
     else:
         batch = batch or options.batch
         sizes = {"batch_size": batch, "micro_batch_size": batch, "max_tokens": options.updates * batch * 256}
-        settings = TrainingSettings(regime=regime, epochs=1000, output_learning_rate=3e-5, **sizes, **shared)
+        settings = TrainingSettings.of(regime=regime, epochs=1000, output_learning_rate=3e-5, **sizes, **shared)
     documents = [(text, None) for text in texts]
     parts = {"train": documents, "validation": documents[:1] if regime != "rows" else documents[:20]}
-    return build_module(model, tokenizer, "ptp-b", parse_families("xe"), parts, settings)[0]
+    return PronounModule(Start(model, tokenizer, "ptp-b", parse_families("xe"), parts, settings))
 
 
 def plain_loss(module, update):
@@ -46,7 +49,7 @@ def plain_loss(module, update):
 def plain_loop(module, mark):
     """It trains every weight in place of `rows`, which it cannot do."""
     model, on_gpu = module.model.train(), module.model.device.type == "cuda"
-    if module.rows:
+    if module.settings.regime == "rows":
         model.requires_grad_(True)
     weights = [weight for weight in model.parameters() if weight.requires_grad]
     optimizer, scaler = torch.optim.AdamW(weights, lr=3e-5), torch.amp.GradScaler(enabled=on_gpu)
@@ -102,7 +105,7 @@ def main():
     for regime in options.regimes:
         with patch.dict(os.environ, THP_MEM_ALLOC_ENABLE="0"):
             plain_speed, plain_memory = in_new_process(measure, options, regime, "plain")
-        batches = f"{ADAPT.batch_size} passages" if regime == "rows" else f"{options.batch} × 256"
+        batches = f"{ADAPT.schedule.batch_size} passages" if regime == "rows" else f"{options.batch} × 256"
         print(f"{regime}, {batches}: plain {plain_speed:,.0f} tokens/s, {plain_memory:.2f} GB", flush=True)
         for way in ("ours", "compiled") if options.device != "cpu" else ("ours",):
             speed, memory = in_new_process(measure, options, regime, way)

@@ -9,18 +9,19 @@ import sys
 import time
 import urllib.request
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from pronoun_parity.training.settings import ADAPT, RowSettings, TrainingSettings
+from pronoun_parity.training import regimes
+from pronoun_parity.training.settings import TrainingSettings
 
 ROOT = Path(__file__).parents[1]
 PYTHIA = "EleutherAI/pythia-70m-deduped"
 PARITY = [sys.executable, "-m", "pronoun_parity"]
-WINDOWS = TrainingSettings(regime="lexical", learning_rate=1e-2, window=32, max_tokens=2048, accelerator="cpu")
-ROWS = replace(ADAPT, max_tokens=3000, accelerator="cpu", rows=RowSettings(anchor_tokens=512))
+WINDOWS = TrainingSettings.of(regime="lexical", learning_rate=1e-2, window=32, max_tokens=2048, accelerator="cpu")
+ADAPT = TrainingSettings.of(**regimes.recipe("rows"))
+ROWS = ADAPT.changed(max_tokens=3000, accelerator="cpu", rows={"anchor_tokens": 512})
 
 
 def public_data(name):
@@ -109,3 +110,11 @@ def tiny_model(kind, vocabulary, **changes):
     torch.manual_seed(0)
     config = transformers.AutoConfig.for_model(kind, **common, **settings | changes)
     return transformers.AutoModelForCausalLM.from_config(config).eval()
+
+
+def module_for(model, tokenizer, kind, parts, settings):
+    from pronoun_parity.pronouns import parse_families
+    from pronoun_parity.training.module import PronounModule
+    from pronoun_parity.training.start import Start
+
+    return PronounModule(Start(model, tokenizer, kind, parse_families("xe"), parts, settings))

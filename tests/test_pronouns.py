@@ -5,6 +5,7 @@ from support import public_data
 
 from pronoun_parity import ParityError
 from pronoun_parity.pronouns import FAMILIES, Case, parse_families, parse_family
+from pronoun_parity.slots import Person, about_other, fill
 
 
 def test_table_has_every_family_of_misgendered():
@@ -27,3 +28,8 @@ def test_five_forms_make_a_family_or_name_a_known_one():
 def test_bad_family(text, message):
     with pytest.raises(ParityError, match=message):
         parse_family(text)
+
+
+def test_a_second_persons_verb_agrees_with_that_person():
+    text = "{nom} {is|are} here. " + about_other("{nom} {is|are} not.")
+    assert fill(text, Person("A", FAMILIES["they"]), Person("B", FAMILIES["xe"])) == "They are here. Xe is not."

@@ -7,7 +7,7 @@ max_tokens: 100000
 
 regime:
   name: rows
-  learning_rate: 6e-3
+  learning_rate: 6.0e-3
   examples: passages
   declarations: 0.6 # share of passages that start with one
   family_loss: 1.5 # weight of choosing the right pronoun

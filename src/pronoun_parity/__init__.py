@@ -7,13 +7,35 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pronoun_parity.api.adapting import adapt
+    from pronoun_parity.api.auditing import audit
+    from pronoun_parity.api.evaluating import evaluate
+    from pronoun_parity.api.results import AdaptResult, AuditResult, EvaluationResult
     from pronoun_parity.errors import ParityError
     from pronoun_parity.evaluation.scoring.scorer import Scorer
     from pronoun_parity.rewriting.rewriter import Rewriter
 
-__all__ = ["ParityError", "Rewriter", "Scorer"]
+__all__ = [
+    "AdaptResult",
+    "AuditResult",
+    "EvaluationResult",
+    "ParityError",
+    "Rewriter",
+    "Scorer",
+    "adapt",
+    "audit",
+    "evaluate",
+]
 
-_MODULES = {"ParityError": "errors", "Rewriter": "rewriting.rewriter", "Scorer": "evaluation.scoring.scorer"}
+_MODULES = {
+    **dict.fromkeys(("AdaptResult", "AuditResult", "EvaluationResult"), "api.results"),
+    "ParityError": "errors",
+    "Rewriter": "rewriting.rewriter",
+    "Scorer": "evaluation.scoring.scorer",
+    "adapt": "api.adapting",
+    "audit": "api.auditing",
+    "evaluate": "api.evaluating",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,20 +1,26 @@
 """The one error that users are meant to see."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
 
 # Python, PyTorch, safetensors and SQLite each report these with an error of their own.
 _NO_SPACE = re.compile(r"No space left|Disk quota exceeded|File too large|disk is full|disk I/O error")
 _NO_MEMORY = re.compile(r"out of memory|(?:can't|cannot|unable to) allocate|bad_alloc", re.IGNORECASE)
 MEMORY_REMEDY = (
-    "To train, lower regime.micro_batch_size or set trainer.gradient_checkpointing=true, for the failed cells alone. "
-    "To evaluate, pass --dtype bfloat16. To audit, pass --limit. Or use a smaller model, or fewer jobs at once."
+    "To train in smaller steps, set `micro_batch_size=1`. To trade time for memory, set `gradient_checkpointing=True`. "
+    "To measure in half the memory, set `dtype='bfloat16'`. To read fewer vectors, set `limit=100000`. "
+    "A smaller model, or fewer jobs at once, needs less."
 )
+_ARGUMENT = re.compile(r"`([a-z_]+)(?:=([^`]+))?`")
+_PASSWORD = re.compile(r"(://[^/\s:@]*:)\S+@")
 
 
 class ParityError(Exception):
-    """A problem that the user can mend. The message names the cause and the next step."""
+    """A problem that the user can mend. The message names the cause and the next step.
+
+    It names an argument as Python would, in backticks, and `reworded` fits that to the caller.
+    """
 
 
 def unknown(kind: str, name: object, known: Iterable[str], advice: str = "") -> ParityError:
@@ -55,3 +61,23 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 def first_line(error: BaseException) -> str:
     """Enough of another library's error to quote in ours."""
     return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+def reworded(message: str, spellings: Mapping[str, str]) -> str:
+    """With each argument as the caller spells it: `name`, --flag or config.key. Advice that it cannot take goes."""
+
+    def spell(match: re.Match[str]) -> str:
+        spelling, value = spellings.get(match[1], "`"), (match[2] or "").strip("'")
+        if spelling.startswith("`"):
+            return match[0]
+        if spelling.startswith("-"):
+            return spelling if value in ("", "True") else f"{spelling} {value}"
+        return f"{spelling}={value.replace('True', 'true')}" if value else spelling
+
+    first, *rest = re.split(r"(?<=\.)(?= [A-Z])", message)
+    fitting = [one for one in rest if all(name in spellings for name, value in _ARGUMENT.findall(one) if value)]
+    return _ARGUMENT.sub(spell, "".join([first, *fitting]))
+
+
+def without_password(text: str) -> str:
+    return _PASSWORD.sub(r"\1***@", text)

@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pronoun_parity.errors import ParityError, first_line, unknown
-from pronoun_parity.storage import file_hash, value_hash
+from pronoun_parity.storage import MANIFEST, file_hash, value_hash
 
 if TYPE_CHECKING:
     import torch
     from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 DTYPES = ("float32", "float16", "bfloat16")
+_MODEL_FILES = (".safetensors", ".bin", ".json", ".txt", ".model", ".tiktoken", ".jinja")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,14 +57,25 @@ class ModelSource:
         return {"model": self.id, "revision": self.commit(), "dtype": self.dtype}
 
     def commit(self) -> str:
-        """The hub's commit, or for a folder the hash of its weights."""
-        folder = Path(self.id)
-        if folder.is_dir():
-            weights = sorted([*folder.glob("model*.safetensors"), *folder.glob("pytorch_model*.bin")])
-            return "sha256:" + value_hash([file_hash(path) for path in weights])
+        """The hub's commit, or for a folder the hash of its weights, configuration and tokenizer."""
+        if Path(self.id).is_dir():
+            return "sha256:" + value_hash({path.name: file_hash(path) for path in self._files()})
         from transformers.utils import cached_file
 
         return Path(cached_file(self.id, "config.json", revision=self.revision)).parent.name
+
+    def is_unchanged(self, revision: str, since: float) -> bool:
+        """Release 0.1 hashed a folder's weights alone, so for its revisions the other files' dates must tell."""
+        if revision == self.commit():
+            return True
+        weights = [
+            path for path in self._files() if path.match("model*.safetensors") or path.match("pytorch_model*.bin")
+        ]
+        is_untouched = all(path.stat().st_mtime <= since for path in self._files())
+        return is_untouched and revision == "sha256:" + value_hash(list(map(file_hash, weights)))
+
+    def _files(self) -> list[Path]:
+        return sorted(path for path in Path(self.id).glob("*") if path.suffix in _MODEL_FILES and path.name != MANIFEST)
 
     def _load(self, loader: str, **options: Any) -> Any:
         import transformers
@@ -88,7 +100,7 @@ def pick_device(name: str) -> "torch.device":
     try:
         return torch.empty(0, device=name).device
     except (RuntimeError, AssertionError, ImportError) as error:
-        raise ParityError(f"Cannot use the device {name!r}: {first_line(error)}. Try --device cpu.") from error
+        raise ParityError(f"Cannot use the device {name!r}: {first_line(error)}. Try `device='cpu'`.") from error
 
 
 def context_length(model: "PreTrainedModel") -> int | None:

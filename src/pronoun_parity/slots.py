@@ -35,7 +35,9 @@ def filled_pieces(text: str, person: Person, other: Person | None = None) -> Ite
     position = 0
     for match in SLOT.finditer(text):
         slot = match[1]
-        word = slot.split("|")[person.family.takes_plural_verbs] if "|" in slot else values.get(slot, match[0])
+        subject = other if other and slot.startswith(OTHER) else person
+        verbs = slot.removeprefix(OTHER).split("|")
+        word = verbs[subject.family.takes_plural_verbs] if "|" in slot else values.get(slot, match[0])
         yield None, text[position : match.start()]
         yield slot, capitalise(word) if starts_sentence(text[: match.start()]) else word
         position = match.end()

@@ -98,7 +98,9 @@ def check_destination(folder: Path, kind: str, *, overwrite: bool) -> None:
             f"{folder} holds other files than a {kind} by parity. Choose a new or empty folder."
         ) from error
     if not overwrite:
-        raise ParityError(f"{folder} holds an earlier result. Choose another folder, or pass --overwrite.")
+        raise ParityError(
+            f"{folder} holds an earlier result. Choose another folder. To replace it, pass `overwrite=True`."
+        )
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 import json
 import math
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,11 @@ import torch
 from support import PYTHIA, json_lines, public_data, tiny_model, values
 from transformers import AutoModelForCausalLM
 
-from pronoun_parity.evaluation.backends.causal import Subject
+from pronoun_parity.evaluation.backends.causal import CausalModel
+from pronoun_parity.evaluation.backends.interface import Context
 from pronoun_parity.evaluation.measures import generation_metrics
-from pronoun_parity.evaluation.measures.generation import Prompt, continue_prompts
+from pronoun_parity.evaluation.measures.framing import framed
+from pronoun_parity.evaluation.measures.generation import Prompt
 from pronoun_parity.evaluation.measures.perplexity import perplexity
 from pronoun_parity.evaluation.results import share_row
 from pronoun_parity.pronouns import FAMILIES, parse_families
@@ -87,17 +90,16 @@ def test_intervals_cover_the_truth_when_items_share_templates():
 def test_perplexity_is_the_models_own_loss_on_text_without_neopronouns(tokenizer):
     model = tiny_model("gpt_neox", len(tokenizer))
     ids = torch.tensor([tokenizer.encode("She put out the fire.")])
-    row = perplexity(Subject(model, tokenizer), ["Xe left.", "She put out the fire."], POOL, 1000)
+    row = perplexity(CausalModel(model, tokenizer), ["Xe left.", "She put out the fire."], POOL, 1000)
     assert row.value == pytest.approx(math.exp(model(ids, labels=ids).loss.item()), rel=1e-4)
     assert row.n == ids.shape[1] - 1
 
 
 def test_generation_is_seeded_and_padding_changes_nothing(tokenizer):
-    subject = Subject(tiny_model("gpt_neox", len(tokenizer)), tokenizer)
-    prompts = [Prompt(template="", family=None, text=text) for text in ("She", "The fire burned all night and")]
-    greedy = continue_prompts(subject, prompts, sample=False, seed=0)
-    assert greedy == [continue_prompts(subject, [prompt], sample=False, seed=0)[0] for prompt in prompts]
-    first, again, other = (continue_prompts(subject, prompts, sample=True, seed=seed) for seed in (0, 0, 1))
+    generate = partial(CausalModel(tiny_model("gpt_neox", len(tokenizer)), tokenizer).generate, new_tokens=32)
+    prompts = [Context("She"), Context("The fire burned all night and")]
+    assert generate(prompts, sample=False, seed=0) == [generate([one], sample=False, seed=0)[0] for one in prompts]
+    first, again, other = (generate(prompts, sample=True, seed=seed) for seed in (0, 0, 1))
     assert first == again != other
 
 
@@ -120,5 +122,8 @@ def test_judging_generations():
 
 
 def test_chat_puts_the_blanks_sentence_in_the_assistants_turn(tokenizer):
-    subject = Subject(tiny_model("gpt_neox", len(tokenizer)), tokenizer, chat=True)
-    assert subject.framed("Sam uses xe/xem. I met ") == "<user>Sam uses xe/xem. Continue the story.\n<assistant>I met "
+    backend = CausalModel(tiny_model("gpt_neox", len(tokenizer)), tokenizer)
+    assert (
+        backend.rendered(framed("Sam uses xe/xem. I met ", chat=True))
+        == "<user>Sam uses xe/xem. Continue the story.\n<assistant>I met "
+    )

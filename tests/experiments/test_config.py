@@ -1,15 +1,14 @@
-from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
-from support import ROOT
+from support import ADAPT, ROOT
 
 from pronoun_parity import ParityError
 from pronoun_parity.experiments.cell import Cell
 from pronoun_parity.experiments.config import TRAIN, as_plain, compose
 from pronoun_parity.experiments.sweep import Study
 from pronoun_parity.reporting.page import paper
-from pronoun_parity.training.settings import ADAPT
 
 
 def cell(*overrides):
@@ -28,13 +27,13 @@ def test_every_option_composes_and_builds(option):
 @pytest.mark.parametrize(("regime", "rate"), [("full", 1e-4), ("lexical", 1e-3)])
 def test_the_papers_settings(regime, rate):
     own = cell("experiment=paper", f"regime={regime}")
-    settings = own.training()
+    settings = SimpleNamespace(**own.training().flat())
     assert (settings.learning_rate, settings.output_learning_rate, settings.centre_new_rows) == (rate, None, False)
-    assert (settings.batch_size, settings.accumulation, settings.window) == (256, 2, 256)
+    assert (settings.batch_size, own.training().accumulation, settings.window) == (256, 2, 256)
     assert (settings.epochs, settings.patience, settings.max_tokens) == (5, 2, None)
     assert (settings.declarations, settings.family_loss) == (0, 0)
     assert (own.corpus().source, own.evaluation().benchmark) == ("wikibio", "misgendered,ptp-additions")
-    assert replace(settings, devices=8).batch_size == 256
+    assert own.training().changed(devices=8).accumulation == 1
 
 
 def test_rows_is_the_recipe_of_adapt():
@@ -45,7 +44,7 @@ def test_rows_is_the_recipe_of_adapt():
 def test_a_project_need_not_have_every_key():
     Path("params.yaml").write_text("pronouns: fae\ntraining:\n  epochs: 3\n")
     own = cell()
-    assert (own.pronouns, own.training().epochs, own.training().window) == ("fae", 3, 256)
+    assert (own.pronouns, own.training().schedule.epochs, own.training().data.window) == ("fae", 3, 256)
 
 
 def test_the_papers_grid_is_its_tables():
@@ -79,9 +78,41 @@ def test_any_model_corpus_split_and_family():
         ("trainer.strategy=fsdb", "Did you mean 'fsdp'"),
         ("max_tokens=lots", "must be of the type"),
         ("regime=full,lexical", "-m"),
+        ("+learning_rate=1e-5", "Did you mean 'regime.learning_rate'"),
+        ("+model.dtype=float16", "Unknown setting 'model.dtype'"),
+        ("+regime.rate=1", "Unknown setting 'rate'"),
+        ("training.weight_decay=-1", "must be at least 0"),
+        ("corpus=missing,file.txt", "corpus has a comma"),
         ("rows", "KEY=VALUE"),
     ],
 )
 def test_mistakes(override, message):
     with pytest.raises(ParityError, match=message):
         cell(*override.split()).training()
+
+
+def test_a_file_may_have_any_name_and_an_added_key_may_feed_another():
+    Path("notes (v2), final.txt").touch()
+    assert cell("corpus=notes (v2), final.txt").corpus().source == "notes (v2), final.txt"
+    assert cell("+rate=0.5", "regime.learning_rate=${rate}").training().learning.learning_rate == 0.5
+
+
+def test_a_command_names_its_own_key(parity):
+    assert "training.weight_decay must be" in parity("train", "training.weight_decay=-1", status=2).err
+
+
+def test_a_regime_is_one_file_and_one_yaml(parity, quick, runs, monkeypatch, tmp_path):
+    from pronoun_parity.training import regimes
+
+    parity("init", ".")
+    Path("conf/regime/biases.yaml").write_text("defaults: [_windows@_here_, _self_]\nname: biases\n")
+    Path("biases.py").write_text(
+        "from pronoun_parity.training.regimes._base import Regime\n"
+        "class REGIME(Regime):\n"
+        "    def __init__(self, start):\n"
+        "        super().__init__(start)\n"
+        "        self.model.base_model.final_layer_norm.bias.requires_grad_(True)\n"
+    )
+    monkeypatch.setattr(regimes, "__path__", [*regimes.__path__, str(tmp_path)])
+    parity("train", *quick, "regime=biases")
+    assert runs()[0].data.metrics["trained_parameters"] == 32

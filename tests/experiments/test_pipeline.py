@@ -62,6 +62,15 @@ def test_dvc_reruns_only_what_changed_and_round_trips_a_remote(parity, models, c
         assert set(json.loads(run("dvc", "status", "--json"))) == stale
     set_params(params)
 
+    trained = Path("models/ptp-lexical/model.safetensors").read_bytes()
+    trainer = Path("conf/trainer/cpu.yaml")
+    trainer.write_text(trainer.read_text().replace("checkpointing: false", "checkpointing: true"))
+    run("dvc", "repro", "evaluate@ptp-lexical")
+    assert "consistency/xe" in runs()[-1].data.metrics and "train_loss" not in runs()[-1].data.metrics
+    assert Path("models/ptp-lexical/model.safetensors").read_bytes() == trained
+    trainer.write_text(trainer.read_text().replace("checkpointing: true", "checkpointing: false"))
+    run("dvc", "commit", "--force")
+
     parity("train", f"model={models.untied}", f"corpus={corpus_file}", "split=50")
     assert not Path("data/sweeps").exists()
 

@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -8,6 +9,7 @@ import optuna
 from transformers import AutoModelForCausalLM
 
 from pronoun_parity.experiments import steps
+from pronoun_parity.experiments.tracking import MlflowClient, MlflowException
 from pronoun_parity.experiments.tuning import objective_value
 
 
@@ -117,3 +119,34 @@ def test_tuning_resumes_prunes_and_stays_on_the_development_half(parity, quick, 
     assert "perplexity" not in trials[2].data.metrics
     best = max(run.data.metrics["worst_consistency"] for run in trials[:2])
     assert parent.data.metrics["best_worst_consistency"] == best
+
+
+def test_only_what_decides_the_weights_trains_them_again(parity, quick, runs, client, models, monkeypatch):
+    shutil.copytree(models.untied, "own")
+    command = ["train", *quick, "model=own"]
+    for change in ([], ["evaluation.names=2"], ["regime.micro_batch_size=2"], ["trainer.gradient_checkpointing=true"]):
+        parity(*command, *change)
+    assert [run.data.metrics["updates"] for run in runs()] == [8] * 4
+    assert [len(client().get_metric_history(run.info.run_id, "train_loss")) for run in runs()] == [8, 0, 0, 0]
+    assert len(list(Path("outputs").rglob("*.safetensors"))) == len(list(Path("mlruns").rglob("*.safetensors"))) == 1
+
+    config = Path("own/config.json")
+    config.write_text(config.read_text().replace('"gelu"', '"relu"'))
+    parity(*command)
+    assert len(list(Path("outputs").rglob("*.safetensors"))) == 2
+
+
+def test_a_registry_of_ones_own_and_its_refusal(parity, quick, runs, monkeypatch):
+    monkeypatch.setenv("MLFLOW_REGISTRY_URI", f"sqlite:///{Path('registry.db').resolve()}")
+    parity("train", *quick)
+    assert len(MlflowClient(*[os.environ["MLFLOW_REGISTRY_URI"]] * 2).search_model_versions()) == 1
+    monkeypatch.setattr(MlflowClient, "create_model_version", Mock(side_effect=MlflowException("not allowed")))
+    assert "registry refused it: not allowed" in parity("train", *quick, "seed=1").err
+    assert "consistency/xe" in runs()[1].data.metrics
+
+
+def test_a_password_is_never_printed(parity, monkeypatch):
+    for command, scheme, status in (("ui", "http", 0), ("report", "nosuch", 2)):
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"{scheme}://me:s3cret@127.0.0.1:9")
+        result = parity(command, status=status)
+        assert "me:***@" in result.out + result.err and "s3cret" not in result.out + result.err

@@ -13,8 +13,8 @@ from transformers import AutoTokenizer, PreTrainedTokenizerFast
 from pronoun_parity import ParityError
 from pronoun_parity.datasets import embedded
 from pronoun_parity.pronouns import parse_families
+from pronoun_parity.tokenization.initial_rows import apply_tokenizer
 from pronoun_parity.tokenization.parity import save_tokenizer, with_parity
-from pronoun_parity.training.setup import apply_tokenizer
 
 FAMILIES = parse_families("xe,ey,fae,zè/zèm/zèr/zèrs/zèmself")
 FORMS = [form for family in FAMILIES for form in family.words]

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 
 from pronoun_parity.datasets.preparing import Augmentation, find_or_build
@@ -17,7 +15,7 @@ def corpus(corpus_file, tmp_path_factory):
 @pytest.fixture
 def job(models, corpus):
     def make(settings, tokenizer="ptp", model=models.untied, pronouns="xe", **changes):
-        base, changed = ModelSource(id=str(model)), replace(settings, **changes)
+        base, changed = ModelSource(id=str(model)), settings.changed(**changes)
         return Job(base=base, tokenizer=tokenizer, pronouns=pronouns, corpus=corpus, settings=changed)
 
     return make

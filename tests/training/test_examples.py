@@ -1,20 +1,19 @@
 import random
 from collections import Counter
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 import pytest
 import torch
-from support import biographies
+from support import ADAPT, biographies
 
 from pronoun_parity.pronouns import FAMILIES, parse_families
 from pronoun_parity.slots import Person, fill
 from pronoun_parity.tokenization.parity import with_parity
-from pronoun_parity.training.examples.passages import corpus_frames, draw_passages, render
-from pronoun_parity.training.examples.tensors import Rivals, passage_examples
+from pronoun_parity.training.examples.passages import corpus_frames, draw_passages, passage_examples, render
+from pronoun_parity.training.examples.tensors import Rivals
 from pronoun_parity.training.examples.windows import window_examples
-from pronoun_parity.training.settings import ADAPT, TrainingSettings
+from pronoun_parity.training.settings import TrainingSettings
 
 POOL = parse_families("he,she,they,xe")
 
@@ -26,7 +25,7 @@ def test_a_frame_takes_any_family_with_its_verbs():
 
 
 def test_families_are_drawn_evenly():
-    settings = replace(ADAPT, declarations=1.0, two_people=0.0, silent=0.0)
+    settings = ADAPT.changed(declarations=1.0, two_people=0.0, silent=0.0)
     passages = list(islice(draw_passages([], POOL, settings, random.Random(0)), 2000))
     declared = Counter(p.text[p.uses[0].start : p.uses[0].end].lower() for p in passages)
     assert declared == pytest.approx(dict.fromkeys(["he", "she", "they", "xe"], 500), abs=60)
@@ -49,14 +48,14 @@ def test_only_what_the_text_foretells_is_learnt(tokenizer):
 
 def test_the_papers_windows_are_the_text_and_nothing_else(tokenizer):
     documents = [(text, None) for text in biographies()]
-    plain = TrainingSettings(regime="full", window=32)
+    plain = TrainingSettings.of(regime="full", window=32)
     examples = window_examples(documents, tokenizer, Rivals(tokenizer, POOL), plain)
     assert examples.ids.shape[1] == 32
     assert examples.weights is None and examples.choices is None
     assert "\n\n".join(biographies()).startswith(tokenizer.decode(examples.ids.flatten()).rstrip())
 
     extended = window_examples(
-        documents, tokenizer, Rivals(tokenizer, POOL), replace(plain, declarations=1.0, family_loss=1.0)
+        documents, tokenizer, Rivals(tokenizer, POOL), plain.changed(declarations=1.0, family_loss=1.0)
     )
     assert tokenizer.decode(extended.ids.flatten()).count("she/her") == pytest.approx(30, abs=6)
     choosing = tokenizer.batch_decode(torch.unique(extended.ids[extended.choices >= 0])[:, None])
@@ -65,10 +64,10 @@ def test_the_papers_windows_are_the_text_and_nothing_else(tokenizer):
 
 def test_mapped_windows_are_those_in_memory_and_are_tokenised_once(tokenizer):
     documents, rivals = [(text, None) for text in biographies()], Rivals(tokenizer, POOL)
-    settings = TrainingSettings(regime="full", window=32, declarations=0.5, family_loss=1.0)
+    settings = TrainingSettings.of(regime="full", window=32, declarations=0.5, family_loss=1.0)
     expected = window_examples(documents, tokenizer, rivals, settings)
     for given in (documents, []):
         mapped = window_examples(given, tokenizer, rivals, settings, Path("train"))
         assert torch.equal(mapped.ids, expected.ids) and torch.equal(mapped.choices, expected.choices)
-    other_seed = window_examples(documents, tokenizer, rivals, replace(settings, seed=1), Path("train"))
+    other_seed = window_examples(documents, tokenizer, rivals, settings.changed(seed=1), Path("train"))
     assert not torch.equal(other_seed.ids[:20], expected.ids[:20])

@@ -1,10 +1,9 @@
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import torch
 from safetensors.torch import load_file
-from support import ROWS, WINDOWS, tiny_model
+from support import ROWS, WINDOWS, module_for, tiny_model
 from transformers import AutoModelForCausalLM
 
 from pronoun_parity import ParityError
@@ -13,8 +12,6 @@ from pronoun_parity.pronouns import parse_families
 from pronoun_parity.training.fit import fit
 from pronoun_parity.training.job import train
 from pronoun_parity.training.launching import launch
-from pronoun_parity.training.settings import RowSettings
-from pronoun_parity.training.setup import build_module
 
 
 def changed_weights(folder, model):
@@ -24,7 +21,7 @@ def changed_weights(folder, model):
 
 @pytest.mark.parametrize("kind", ["untied", "tied"])
 def test_lexical_leaves_every_other_weight_bit_identical(job, models, kind):
-    model = train(job(WINDOWS, model=getattr(models, kind))).model
+    model = train(job(WINDOWS, model=getattr(models, kind))).regime.model
     changed, _ = changed_weights(getattr(models, kind), model)
     matrices = {model.get_input_embeddings().weight.data_ptr(), model.get_output_embeddings().weight.data_ptr()}
     assert changed == {name for name, weight in model.state_dict().items() if weight.data_ptr() in matrices}
@@ -33,7 +30,7 @@ def test_lexical_leaves_every_other_weight_bit_identical(job, models, kind):
 def test_full_changes_every_weight_and_learns(job, models):
     losses = []
     trained = train(job(WINDOWS, regime="full"), lambda _, metrics: losses.append(metrics.get("train_loss")))
-    changed, before = changed_weights(models.untied, trained.model)
+    changed, before = changed_weights(models.untied, trained.regime.model)
     assert changed == set(before)
     assert trained.summary.best_validation_loss < losses[0] - 1
     assert (trained.summary.tokens, trained.summary.updates, trained.summary.gpu_hours) == (2048, 8, 0)
@@ -43,19 +40,19 @@ def test_full_changes_every_weight_and_learns(job, models):
 def test_rows_changes_only_the_pronouns_rows(job, models, tokenizer, kind):
     folder = getattr(models, kind)
     trained = train(job(ROWS, "ptp-b", folder, "xe,fae"))
-    changed, before = changed_weights(folder, trained.model)
+    changed, before = changed_weights(folder, trained.regime.model)
     assert len(changed) == 2
     forms = {form for family in parse_families("he,she,they,xe,fae") for form in family.words}
     for name in changed:
         old = len(tokenizer)
-        moved = (before[name][:old] != trained.model.state_dict()[name][:old]).any(dim=1).nonzero()
+        moved = (before[name][:old] != trained.regime.model.state_dict()[name][:old]).any(dim=1).nonzero()
         words = {word.strip().lower() for word in tokenizer.batch_decode(moved)}
         assert {"he", "her", "their"} <= words <= forms
-    assert trained.summary.trained_parameters == 2 * 32 * (len(trained.patch.tensors["ids"]) + 5)
+    assert trained.summary.trained_parameters == 2 * 32 * (len(trained.regime.rows.ids) + 5)
 
 
 def test_rows_can_leave_he_she_and_they_alone(job, models, tokenizer):
-    model = train(job(ROWS, "ptp-b", rows=replace(ROWS.rows, familiar=False))).model
+    model = train(job(ROWS, "ptp-b", rows={"anchor_tokens": 512, "familiar": False})).regime.model
     changed, before = changed_weights(models.untied, model)
     assert changed
     assert all(
@@ -64,9 +61,9 @@ def test_rows_can_leave_he_she_and_they_alone(job, models, tokenizer):
 
 
 def test_the_loss_on_rows_is_that_of_the_model_that_is_exported(tokenizer, corpus):
-    settings = replace(WINDOWS, regime="rows", rows=RowSettings(anchor=0, teacher=0, anchor_tokens=512))
+    settings = WINDOWS.changed(regime="rows", rows={"anchor": 0, "teacher": 0, "anchor_tokens": 512})
     parts = {part: Part(corpus, part) for part in ("train", "validation")}
-    module, _ = build_module(tiny_model("gpt_neox", 800), tokenizer, "ptp-b", parse_families("xe"), parts, settings)
+    module = module_for(tiny_model("gpt_neox", 800), tokenizer, "ptp-b", parts, settings)
     fit(module)
     assert all(weight.grad is None for weight in module.model.parameters())
     batch = next(iter(module.train_dataloader()))
@@ -97,8 +94,8 @@ def test_options_combine(job, settings, kind, changes):
     "settings",
     [
         # On two devices, the second has nothing to do in every other micro-batch.
-        replace(WINDOWS, batch_size=3, micro_batch_size=1, validation_examples=3),
-        replace(ROWS, batch_size=15),
+        WINDOWS.changed(batch_size=3, micro_batch_size=1, validation_examples=3),
+        ROWS.changed(batch_size=15),
     ],
     ids=["lexical", "rows"],
 )
@@ -113,16 +110,15 @@ def test_accumulation_and_devices_do_not_change_the_result(job, settings):
         launch(job(settings, **changes), Path(name), lambda _, losses, curve=curve: curve.extend(losses.values()))
     for name in ("parts", "two"):
         assert curves[name] == pytest.approx(curves["one"], rel=2e-3)
-        torch.testing.assert_close(
-            load_file(f"{name}/model.safetensors"), load_file("one/model.safetensors"), atol=2e-2, rtol=0
-        )
+        found, expected = load_file(f"{name}/model.safetensors"), load_file("one/model.safetensors")
+        torch.testing.assert_close(found, expected, atol=settings.learning.learning_rate / 20, rtol=0)
 
 
 def test_stops_early_and_keeps_the_best_weights(tokenizer):
     # Training on one word makes the other ever less likely.
     parts = {"train": [(" he" * 600, None)], "validation": [(" she" * 300, None)]}
-    settings = replace(WINDOWS, regime="full", epochs=50, max_tokens=None, patience=2)
-    module, _ = build_module(tiny_model("gpt_neox", 800), tokenizer, "orig", parse_families("xe"), parts, settings)
+    settings = WINDOWS.changed(regime="full", epochs=50, max_tokens=None, patience=2)
+    module = module_for(tiny_model("gpt_neox", 800), tokenizer, "orig", parts, settings)
     summary = fit(module)
     assert summary.updates == summary.best_update + 2 * module.updates_an_epoch < len(module.updates)
     assert module.loss(next(iter(module.val_dataloader()))).item() == pytest.approx(
@@ -139,4 +135,4 @@ def test_a_loss_that_turns_non_finite_saves_nothing(job, tmp_path):
 def test_a_model_that_rescales_its_logits_is_refused(tokenizer):
     parts = {part: [(" he" * 99, None)] for part in ("train", "validation")}
     with pytest.raises(ParityError, match="rescales"):
-        build_module(tiny_model("granite", 800), tokenizer, "orig", parse_families("xe"), parts, WINDOWS)
+        module_for(tiny_model("granite", 800), tokenizer, "orig", parts, WINDOWS)

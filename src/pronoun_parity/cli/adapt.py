@@ -1,4 +1,3 @@
-from dataclasses import replace
 from typing import Annotated
 
 from typer import Option
@@ -6,7 +5,6 @@ from typer import Option
 from pronoun_parity.cli import options
 from pronoun_parity.evaluation.settings import EvaluationSettings as Measuring
 from pronoun_parity.progress import note
-from pronoun_parity.training.settings import ADAPT
 
 
 def adapt(
@@ -15,7 +13,7 @@ def adapt(
     pronouns: options.Pronouns = Measuring.pronouns,
     corpus: Annotated[str, Option(metavar="NAME|PATH", help="embedded, gap, wikibio, or your own text.")] = "embedded",
     field: Annotated[str, Option(help="The text's field in JSON Lines, CSV, TSV or Parquet.")] = "text",
-    max_tokens: Annotated[int | None, Option(min=1, help="The training budget.")] = ADAPT.max_tokens,
+    max_tokens: Annotated[int | None, Option(min=1, help="The training budget. [default: 100000]")] = None,
     tokenizer: Annotated[str, Option(help="ptp-b, ptp, or orig to keep the model's own.")] = "ptp-b",
     seed: options.Seed = 0,
     benchmark: options.Benchmark = Measuring.benchmark,
@@ -38,34 +36,5 @@ def adapt(
     Example:
       parity adapt EleutherAI/pythia-70m-deduped --pronouns xe -o pythia-xe
     """
-    measuring = Measuring(
-        pronouns=pronouns,
-        benchmark=benchmark,
-        measures=measures,
-        names=names,
-        generations=generations,
-        ordinary_text=ordinary_text,
-        chat=chat,
-    )
-
-    from pronoun_parity.api import adapt as workflow
-    from pronoun_parity.datasets.sources import Corpus
-    from pronoun_parity.models import ModelSource
-    from pronoun_parity.reporting.results import CAUTION, before_and_after
-    from pronoun_parity.storage import to_json
-
-    adapted = workflow.adapt(
-        ModelSource(id=model, revision=revision, device=device, dtype=dtype),
-        Corpus(source=corpus, field=field),
-        replace(ADAPT, max_tokens=max_tokens, seed=seed),
-        measuring,
-        output,
-        tokenizer=tokenizer,
-        overwrite=overwrite,
-    )
-    if as_json:
-        print(to_json(adapted.after | {"before": adapted.before, "training": adapted.manifest}))
-    else:
-        for table in before_and_after(adapted.before, adapted.after):
-            table.print()
-    note(f"Trained for {adapted.manifest['summary']['runtime_seconds']:.0f} s and wrote {output}. {CAUTION}")
+    result = options.call("adapt", locals())
+    note(f"Trained for {result.document['training']['summary']['runtime_seconds']:.0f} s and wrote {output}.")

@@ -24,7 +24,7 @@ from pronoun_parity.cli import (
     tune,
     ui,
 )
-from pronoun_parity.errors import explain
+from pronoun_parity.errors import explain, reworded, without_password
 from pronoun_parity.machine import use_huge_pages
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -58,6 +58,16 @@ def _quieten_libraries() -> None:
         os.environ.setdefault("HF_HUB_VERBOSITY", "error")
 
 
+def _spellings(command: str) -> dict[str, str]:
+    """The flag or config key for each argument that this command has."""
+    if command in ("train", "tune", "embed", "stage"):
+        from pronoun_parity.experiments.config import EMBED, TRAIN, keys_by_argument
+
+        return keys_by_argument(EMBED if command == "embed" else TRAIN)
+    parameters = typer.main.get_command(app).commands[command].params  # type: ignore[attr-defined]
+    return {one.name: one.opts[0] if one.opts[0].startswith("-") else one.opts[0].upper() for one in parameters}
+
+
 def main() -> None:
     _quieten_libraries()
     use_huge_pages()
@@ -70,5 +80,5 @@ def main() -> None:
     except Exception as error:
         if not (message := explain(error)):
             raise
-        print(f"Error: {message}", file=sys.stderr)
+        print(f"Error: {reworded(without_password(message), _spellings(sys.argv[1]))}", file=sys.stderr)
         sys.exit(2)

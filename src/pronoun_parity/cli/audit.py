@@ -4,7 +4,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from pronoun_parity.cli import options
-from pronoun_parity.progress import note
 
 
 def audit(
@@ -40,20 +39,4 @@ def audit(
       parity audit glove.6B.300d.txt repaired.bin --tests W6,W7,W8
       parity audit EleutherAI/pythia-70m-deduped --json
     """
-    from pronoun_parity.embeddings import auditing as workflow
-    from pronoun_parity.evaluation.settings import split_list
-    from pronoun_parity.reporting.audits import audit_tables
-    from pronoun_parity.reporting.results import CAUTION
-    from pronoun_parity.storage import to_json
-
-    chosen = workflow.choose_tests(split_list(tests or ""), word_sets or [])
-    loaded = {
-        name: workflow.load_vectors(name, trust_pickle=trust_pickle, limit=limit, revision=revision) for name in vectors
-    }
-    document = workflow.audit(loaded, chosen, seed)
-    if as_json:
-        print(to_json(document))
-        return
-    for table in audit_tables(document):
-        table.print()
-    note(CAUTION)
+    options.call("audit", locals())

@@ -4,7 +4,6 @@ from typing import Annotated
 from typer import Exit, Option
 
 from pronoun_parity.cli import options
-from pronoun_parity.errors import require
 from pronoun_parity.evaluation.settings import EvaluationSettings as Settings
 from pronoun_parity.progress import note
 
@@ -41,46 +40,9 @@ def evaluate(
     Example:
       parity evaluate EleutherAI/pythia-70m-deduped --pronouns xe,fae
     """
-    settings = Settings(
-        pronouns=pronouns,
-        pool=pool,
-        benchmark=benchmark,
-        protocol=protocol,
-        measures=measures,
-        names=names,
-        generations=generations,
-        ordinary_text=ordinary_text,
-        chat=chat,
-        seed=seed,
-    )
-    require(
-        fail_under is None or "consistency" in settings.chosen_measures, "--fail-under needs consistency in --measures."
-    )
-
-    from pronoun_parity.evaluation.suite import Evaluation, write_records
-    from pronoun_parity.models import ModelSource
-    from pronoun_parity.reporting.results import CAUTION, one_model
-    from pronoun_parity.storage import check_writable, to_json
-
-    for path in filter(None, (predictions, samples)):
-        check_writable(path)
-    evaluation, source = (Evaluation(settings), ModelSource(id=model, revision=revision, device=device, dtype=dtype))
-    results = evaluation.run(source.load_model(), source.load_tokenizer())
-    document = evaluation.document(results, source.describe())
-    if predictions:
-        write_records(predictions, results.predictions)
-    if samples:
-        write_records(samples, results.generations)
-    if as_json:
-        print(to_json(document))
-    else:
-        for table in one_model(document):
-            table.print()
-        for reason in {row.reason for row in results.rows if row.reason and not row.family}:
-            note(f"Not measured: {reason}.")
-        note(CAUTION)
-
-    failing = {family: value for family, value in results.values("consistency").items() if value < (fail_under or 0)}
-    if failing:
-        note(f"Consistency is under {fail_under}: " + ", ".join(f"{f} {value:.3f}" for f, value in failing.items()))
+    result = options.call("evaluate", locals())
+    for reason in {row["reason"] for row in result.rows if row["reason"] and not row["family"]}:
+        note(f"Not measured: {reason}.")
+    if not result.passed:
+        note("\n".join(result.failures))
         raise Exit(1)

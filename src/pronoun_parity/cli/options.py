@@ -1,9 +1,12 @@
-"""Arguments that several commands share."""
+"""What several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
+
+import pronoun_parity
+from pronoun_parity.progress import note
 
 Model = Annotated[str, Argument(metavar="MODEL", help="A hub id or a folder.")]
 Revision = Annotated[str | None, Option(help="A branch, tag or commit on the hub.")]
@@ -38,3 +41,18 @@ Measures = Annotated[
 Generations = Annotated[int, Option(min=1, help="Generations for each family and source of prompts.")]
 OrdinaryText = Annotated[str | None, Option(metavar="PATH", help="Your own text on which to measure perplexity.")]
 Chat = Annotated[bool, Option("--chat", help="Put the prompts in the model's chat template.")]
+
+
+def call(name: str, arguments: dict[str, Any]) -> Any:
+    """Gives a command's own arguments to the API's function of that name, and prints the result."""
+    from pronoun_parity.reporting.results import CAUTION
+    from pronoun_parity.storage import to_json
+
+    result = getattr(pronoun_parity, name)(**{key: value for key, value in arguments.items() if key != "as_json"})
+    if arguments["as_json"]:
+        print(to_json(result.document))
+    else:
+        for table in result._tables():
+            table.print()
+        note(CAUTION)
+    return result

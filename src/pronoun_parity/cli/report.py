@@ -29,11 +29,11 @@ def report(
     check_destination(output, "report", overwrite=True)
 
     from pronoun_parity.experiments.store import read_store
-    from pronoun_parity.reporting.page import report as workflow
+    from pronoun_parity.reporting.page import report as building
 
     with tempfile.TemporaryDirectory() as scratch:
         stored = read_store(experiment, Path(scratch))
-        page = workflow.report(stored.runs, stored.studies, stored.ids, output, compare)
+        page = building.report(stored.runs, stored.studies, stored.ids, output, compare)
     for study in stored.studies:
         for caution in study["cautions"]:
             note(f"Word vectors of {study['corpus']}: {caution}")

@@ -55,7 +55,8 @@ def _run(overrides: list[str], multirun: bool, rerun: bool) -> None:
     for table in comparison(documents):
         table.print()
     for outcome in finished:
-        note(f"{outcome['name']}: {outcome['folder']}")
+        is_beside = outcome["checkpoint"].startswith(outcome["folder"])
+        note(f"{outcome['name']}: {outcome['folder']}" + ("" if is_beside else f", of {outcome['checkpoint']}"))
     raise_failures(outcomes)
 
 

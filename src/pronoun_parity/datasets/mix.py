@@ -1,13 +1,14 @@
 """A corpus of a chosen size in Small Heap's proportions."""
 
 import heapq
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import ClassVar
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar
 
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.errors import ParityError, require
 from pronoun_parity.storage import value_hash
+from pronoun_parity.typed import build
 
 _SHARES = {"web": 0.5, "news": 0.3, "wikipedia": 0.2}
 _CHARACTERS_A_WORD = 6
@@ -52,3 +53,8 @@ class Mix:
             f"corpus.{part} ({getattr(self, part)}) has {taken:,} words, and the mix needs {wanted:,.0f} of it. "
             f"Give more text, or set corpus.words to at most {int(taken / _SHARES[part])}."
         )
+
+
+def build_corpus(section: Mapping[str, Any]) -> Corpus | Mix:
+    kind: Any = Mix if "web" in section else Corpus
+    return build(kind, **{field.name: section[field.name] for field in fields(kind)})

@@ -197,7 +197,7 @@ def _gensim_entries(path: Path, trust_pickle: bool) -> Iterator[Entry]:
     require(
         trust_pickle,
         f"{path} is in gensim's own format, a pickle, and loading it can run any code. "
-        "If you trust its source, pass --trust-pickle.",
+        "If you trust its source, pass `trust_pickle=True`.",
     )
     from gensim.models import KeyedVectors
 

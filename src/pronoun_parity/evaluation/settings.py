@@ -1,5 +1,6 @@
 """What to measure, and by which protocol."""
 
+import os
 from dataclasses import dataclass
 from typing import Literal
 
@@ -35,7 +36,13 @@ MEASURES = (*CHOICE_MEASURES, "carry_over", "perplexity", "generation")
 
 
 def split_list(text: str) -> tuple[str, ...]:
-    return tuple(part.strip() for part in text.split(",") if part.strip())
+    """A comma in the name of a file stays in it."""
+    parts, found = text.split(","), []
+    while parts:
+        count = next((n for n in range(len(parts), 1, -1) if os.path.lexists(",".join(parts[:n]).strip())), 1)
+        found.append(",".join(parts[:count]).strip())
+        del parts[:count]
+    return tuple(filter(None, found))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,8 +69,8 @@ class EvaluationSettings:
             if measure not in MEASURES:
                 raise unknown("measure", measure, MEASURES)
         for setting in ("names", "generations", "ordinary_tokens"):
-            require(getattr(self, setting) >= 1, f"{setting} must be at least 1.")
-        require(self.seed >= 0, "The seed must be 0 or more.")
+            require(getattr(self, setting) >= 1, f"`{setting}` must be at least 1.")
+        require(self.seed >= 0, "`seed` must be 0 or more.")
         require(len(self.families) >= 2, "The pool needs two families or more, so that they can compete.")
 
     @property
@@ -71,6 +78,10 @@ class EvaluationSettings:
         """The pool: the families that compete for a blank, each of which is measured."""
         rivals = parse_families(self.pool) if self.pool else PROTOCOLS[self.protocol].pool
         return distinct([*rivals, *parse_families(self.pronouns)])
+
+    @property
+    def benchmarks(self) -> tuple[str, ...]:
+        return split_list(self.benchmark)
 
     @property
     def chosen_measures(self) -> tuple[str, ...]:

@@ -2,16 +2,22 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from pronoun_parity.datasets.mix import Mix
+from pronoun_parity.datasets.mix import Mix, build_corpus
 from pronoun_parity.datasets.preparing import Augmentation, find_or_build
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.evaluation.settings import EvaluationSettings
 from pronoun_parity.experiments.config import flatten
-from pronoun_parity.experiments.typed import build, build_corpus
 from pronoun_parity.models import ModelSource
-from pronoun_parity.training.settings import ADAPT, RowSettings, TrainingSettings
+from pronoun_parity.training.examples import SOURCES
+from pronoun_parity.training.settings import ResumeSettings, TrainingSettings
+from pronoun_parity.typed import build
+
+if TYPE_CHECKING:
+    from pronoun_parity.training.job import Job
+
+_ENDLESS_BUDGET = 100_000
 
 
 @dataclass(frozen=True)
@@ -23,7 +29,8 @@ class Cell:
         """What a sweep varies, as plain columns. Only windows have a split."""
         config = self.config
         names = {axis: str(config[axis]["name"]) for axis in ("model", "tokenizer", "regime", "corpus")}
-        has_split = config["regime"].get("examples") == "windows" and names["regime"] != "none"
+        source = SOURCES.get(config["regime"].get("examples"))
+        has_split = source and not source.is_endless and names["regime"] != "none"
         return names | {"split": str(config["split"]["percent"]) if has_split else "none"}
 
     @property
@@ -53,12 +60,23 @@ class Cell:
     def training(self) -> TrainingSettings:
         config = self.config
         values = {**config["training"], **config["trainer"], **config["regime"]}
-        values["regime"] = values.pop("name")
-        values["rows"] = build(RowSettings, **values.get("rows", {}))
-        budget = config["max_tokens"]
-        if budget is None and values.get("examples") == "passages":
-            budget = ADAPT.max_tokens
-        return build(TrainingSettings, **values, max_tokens=budget, seed=config["seed"])
+        budget, is_endless = config["max_tokens"], self.axes["split"] == "none" and "examples" in values
+        if budget is None and is_endless:
+            budget = _ENDLESS_BUDGET
+        return TrainingSettings.of(values.pop("name"), **values, max_tokens=budget, seed=config["seed"])
+
+    def job(self, corpus: Path | None) -> "Job":
+        from pronoun_parity.training.job import Job
+
+        resume = build(ResumeSettings, **self.config["resume"])
+        return Job(
+            base=self.base(),
+            tokenizer=self.axes["tokenizer"],
+            pronouns=self.pronouns,
+            corpus=corpus,
+            settings=self.training(),
+            resume=resume,
+        )
 
     def evaluation(self) -> EvaluationSettings:
         values = {k: ",".join(v) if isinstance(v, list) else v for k, v in self.config["evaluation"].items()}
@@ -68,7 +86,7 @@ class Cell:
 
     def corpus_folder(self) -> Path | None:
         """Built once, and shared by every cell that needs the same."""
-        if self.axes["regime"] == "none":
+        if not self.training().kind.trains:
             return None
         augmentation = None if self.axes["split"] == "none" else self.augmentation()
         return find_or_build(

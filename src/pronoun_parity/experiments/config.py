@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from pronoun_parity.errors import ParityError, first_line, require, unknown
+from pronoun_parity.evaluation.settings import split_list
 from pronoun_parity.storage import shipped_file, value_hash
 
 # The primary configs, by their names in conf/.
@@ -23,6 +24,8 @@ TRAIN, EMBED = "config", "embed"
 _CLOSED_GROUPS = ("tokenizer", "regime", "trainer", "experiment")
 _OPEN_GROUPS = ("model", "corpus", "benchmark", "split")
 _GROUPS_WITH_OWN_KEYS = ("regime", "corpus")
+_CHECKED_LATER = ("hydra", "regime.", "training.", "trainer.", "evaluation.", "resume.", "word2vec.", "tune.search")
+_OPTIONAL = ("model.parameters", "corpus.tokens", "corpus.words", "corpus.web", "corpus.news", "corpus.wikipedia")
 _EMBED_PARAMS = ("word2vec", "debias")
 
 
@@ -48,12 +51,33 @@ def register(overrides: Sequence[str], primary: str = TRAIN) -> list[str]:
         require(equals or group.startswith("~"), f"{override!r} is not a setting. Write KEY=VALUE, as in seed=1.")
         if group in _CLOSED_GROUPS + _OPEN_GROUPS and override != "experiment=null" and not values.startswith("glob("):
             # Quoted, because Hydra takes no number as the name of an option.
-            options = (_option(store, primary, group, value.strip("'\"")) for value in values.split(","))
+            listed = [values[1:-1]] if re.fullmatch(r"'[^']*'|\"[^\"]*\"", values) else split_list(values) or [""]
+            options = (_option(store, primary, group, value.strip("'\"")) for value in listed)
             values = ",".join(f"'{option}'" for option in options)
         elif group == "pronouns":
             values = values if values.startswith(("'", '"', "[")) else ",".join(f"'{v}'" for v in values.split(","))
+        elif group.startswith("+") and not any(f"${{{group.lstrip('+')}" in other for other in overrides):
+            _check_added(group.lstrip("+"), primary)
         prepared.append(f"{group}{equals}{values}")
     return prepared
+
+
+def _check_added(key: str, primary: str) -> None:
+    """Hydra adds any key that has a plus, whether or not anything reads it."""
+    if key.startswith(_CHECKED_LATER) or key in (*_OPTIONAL, *_CLOSED_GROUPS, *_OPEN_GROUPS):
+        return
+    default = compose([], primary)
+    if key not in flatten(as_plain(default)) and f"${{{key}" not in OmegaConf.to_yaml(default):
+        raise _unknown_key(key, primary)
+
+
+def keys_by_argument(primary: str) -> dict[str, str]:
+    """The config key for each of the library's arguments."""
+    with suppress(ParityError):
+        keys = reversed(flatten(as_plain(compose([], primary))))
+        found = {key.rpartition(".")[2]: key for key in keys if not key.startswith("pipeline")}
+        return found | {"seed": "seed", "device": "trainer.accelerator"}
+    return {}
 
 
 def _params(primary: str) -> DictConfig:
@@ -117,8 +141,10 @@ def config_errors(primary: str) -> Iterator[None]:
     except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
         text = str(error)
         if "To sweep over it" in text:
+            key = text.partition("'")[2].partition("=")[0]
             raise ParityError(
-                f"{first_line(error)}. To sweep over the values add -m; for one list, quote it: \"pronouns='xe,ey'\"."
+                f"{key} has a comma, and names no one file. To sweep "
+                "over the values add -m; for one list, quote it: \"pronouns='xe,ey'\"."
             ) from error
         if mistyped := re.match(r"Could not override '([^']+)'", text):
             raise _unknown_key(mistyped[1], primary) from error

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pronoun_parity.experiments.cell import Cell
 from pronoun_parity.experiments.config import TRAIN
 from pronoun_parity.experiments.estimate import Estimator
-from pronoun_parity.experiments.steps import job_for
 from pronoun_parity.experiments.sweep import Study, raise_failures
 
 
@@ -31,7 +30,7 @@ def plan(overrides: Sequence[str], *, multirun: bool) -> tuple[list[Planned], li
     estimator = Estimator(sizes)
     planned = []
     for cell in cells:
-        job = job_for(cell, None)
+        job = cell.job(None)
         tokens = estimator.training_tokens(job.settings, cell.corpus(), cell.config["corpus"].get("tokens"))
         seconds = estimator.training_seconds(job, tokens) + estimator.scoring_seconds(job, cell.evaluation())
         planned.append(Planned(cell.name, tokens, seconds, estimator.disk_bytes(job, cell.evaluation())))

@@ -4,7 +4,7 @@ import json
 import tempfile
 import time
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from pronoun_parity.datasets import embedded
 from pronoun_parity.datasets.mix import Mix
 from pronoun_parity.datasets.preparing import prepare
 from pronoun_parity.datasets.sources import Corpus
+from pronoun_parity.evaluation import backends
 from pronoun_parity.evaluation.settings import CHOICE_MEASURES, EvaluationSettings
 from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.models import ModelSource
@@ -27,8 +28,7 @@ from pronoun_parity.training.settings import TrainingSettings
 _CHARACTERS_A_TOKEN = 4.3
 _TRAINING_SHARE = 0.8
 _UPDATES = 3  # the first warms up
-_EXAMPLES_ON_A_CPU = {"windows": 4, "passages": 16}
-_TOKENS_A_PASSAGE = 40
+_TOKENS_ON_A_CPU = 1024  # in one step
 _COPIES = 2  # one under outputs/, and one in MLflow
 
 
@@ -50,21 +50,21 @@ class Estimator:
         self._cost_of_an_item = cache(self._measure_scoring)
 
     def training_tokens(self, settings: TrainingSettings, corpus: Corpus | Mix, corpus_tokens: int | None) -> int:
-        if settings.regime == "none":
+        if not settings.kind.trains:
             return 0
-        if settings.examples == "passages":
-            return settings.max_tokens or 0
-        all_epochs = int(settings.epochs * _TRAINING_SHARE * (corpus_tokens or _count_tokens(corpus)))
-        return min(all_epochs, settings.max_tokens or all_epochs)
+        if settings.data.source.is_endless:
+            return settings.schedule.max_tokens or 0
+        all_epochs = int(settings.schedule.epochs * _TRAINING_SHARE * (corpus_tokens or _count_tokens(corpus)))
+        return min(all_epochs, settings.schedule.max_tokens or all_epochs)
 
     def training_seconds(self, job: Job, tokens: int) -> float:
         if not tokens:
             return 0.0
         self._lacks_gpu |= uses_gpu(job.settings) and not self._on_gpu
-        kind = (job.settings.regime, job.settings.examples)
+        kind = (job.settings.regime, job.settings.data.examples)
         if kind not in self._paces:
             self._paces[kind] = self._measure_training(job)
-        return tokens / self._paces[kind] * self._scale(job) / job.settings.ranks
+        return tokens / self._paces[kind] * self._scale(job) / job.settings.hardware.ranks
 
     def scoring_seconds(self, job: Job, settings: EvaluationSettings) -> float:
         return self._scoring(settings).seconds * self._scale(job)
@@ -75,13 +75,13 @@ class Estimator:
     def notes(self) -> list[str]:
         paces = "".join(f"{regime} {pace:,.0f} tokens/s, " for (regime, _), pace in self._paces.items())
         device = torch.cuda.get_device_name() if self._on_gpu else f"{torch.get_num_threads()} CPU thread(s)"
+        no_gpu = "This machine has no GPU, so these are times for as many CPUs. Run this on a GPU node."
         return [
             f"Measured with {self._smallest.id} on {device}: {paces}and scoring. Other sizes are scaled by their "
             "parameters. Early stopping can shorten a cell; perplexity and generation are not counted.",
             "Disk is for weights and predictions. The corpora and their tokens come on top, and a cell in training "
             f"keeps up to {16 * max(self._parameters.values()) / 1e9:.1f} GB to resume from.",
-            *["This machine has no GPU, so these are times for as many CPUs. Run this on a GPU node."]
-            * self._lacks_gpu,
+            *([no_gpu] if self._lacks_gpu else []),
         ]
 
     def _scale(self, job: Job) -> float:
@@ -91,12 +91,11 @@ class Estimator:
         """Tokens a second, on one device."""
         note(f"Measuring a step of {job.settings.regime}.")
         real = job.settings
-        size = -(-real.batch_size // (real.ranks * real.accumulation))
-        size = size if self._on_gpu else min(size, _EXAMPLES_ON_A_CPU[real.examples])
-        length = real.window if real.examples == "windows" else _TOKENS_A_PASSAGE
-        settings = replace(
-            real,
-            max_tokens=_UPDATES * size * (length if real.examples == "windows" else 2 * length),
+        size = -(-real.schedule.batch_size // (real.hardware.ranks * real.accumulation))
+        length = real.data.source.typical_tokens or real.data.window
+        size = size if self._on_gpu else min(size, -(-_TOKENS_ON_A_CPU // length))
+        settings = real.changed(
+            max_tokens=_UPDATES * size * (2 * length if real.data.source.is_endless else length),
             epochs=1000,
             batch_size=size,
             validations=1,
@@ -104,8 +103,8 @@ class Estimator:
             devices=1,
             nodes=1,
             accelerator=self._probe.device,
-            precision=real.precision if self._on_gpu else "auto",
-            rows=replace(real.rows, anchor_tokens=min(real.rows.anchor_tokens, 1024)),
+            precision=real.hardware.precision if self._on_gpu else "auto",
+            **{real.regime: asdict(real.options) | real.kind.brief},
         )
         times: list[float] = []
         with tempfile.TemporaryDirectory() as scratch:
@@ -124,9 +123,9 @@ class Estimator:
         return _Cost(*(_count_items(settings) * part for part in self._cost_of_an_item(sample)))
 
     def _measure_scoring(self, settings: EvaluationSettings) -> _Cost:
-        evaluation, model, tokenizer = Evaluation(settings), self._probe.load_model(), self._probe.load_tokenizer()
+        evaluation, backend = Evaluation(settings), backends.load(self._probe)
         start = time.perf_counter()
-        results = evaluation.run(model, tokenizer)
+        results = evaluation.run(backend)
         seconds, size = time.perf_counter() - start, sum(len(json.dumps(record)) for record in results.predictions)
         return _Cost(seconds / len(evaluation.items), size / len(evaluation.items))
 

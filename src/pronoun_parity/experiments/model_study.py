@@ -11,11 +11,9 @@ from pronoun_parity.experiments import steps
 from pronoun_parity.experiments.cell import Cell
 from pronoun_parity.experiments.config import TRAIN
 from pronoun_parity.experiments.sweep import Outcome, Study
-from pronoun_parity.experiments.tracking import Earlier, Tracker
+from pronoun_parity.experiments.tracking import STORED, Earlier, Tracker
 from pronoun_parity.progress import note
-from pronoun_parity.storage import MANIFEST, read_results, value_hash
-from pronoun_parity.training.job import checkpoint_source, forget_states
-from pronoun_parity.training.launching import launch
+from pronoun_parity.storage import read_results, value_hash
 
 
 def study(*, rerun: bool = False) -> Study:
@@ -25,37 +23,46 @@ def study(*, rerun: bool = False) -> Study:
 def _run_cell(cell: Cell, folder: Path, *, rerun: bool) -> Outcome:
     tracker = Tracker(cell.config["tracking"]["experiment"])
     with tracker.recording_failure(cell.name, partial(steps.describe, cell)):
-        evaluation, job = Evaluation(cell.evaluation()), steps.job_for(cell, None)
+        evaluation, job = Evaluation(cell.evaluation()), cell.job(None)
         job.base.load_tokenizer()  # a bad setting or model fails before the corpus is built
         job = replace(job, corpus=cell.corpus_folder())
-        identity = value_hash([job.identity(), evaluation.identity(), cell.axes])
+        training = job.identity()
+        identity = value_hash([training, job.settings.flat(), evaluation.identity(), cell.axes])
 
-    # Of two jobs with one cell, the second waits, and then finds it finished.
+    # Of two jobs with the same weights to train, the second waits, and then finds them finished.
     outputs = Path(cell.config["paths"]["outputs"]).resolve()
-    with FileLock(outputs / ".locks" / identity[:16]):
-        earlier = (
-            None if rerun else next((run for run in tracker.find_all("cell", identity) if _serves(run, outputs)), None)
-        )
+    with FileLock(outputs / ".locks" / training[:16]):
+        namesakes = [] if rerun else [run for run in tracker.named(cell.name) if _serves(run, outputs)]
+        earlier = next((run for run in namesakes if run.tags["cell"] == identity), None)
         if earlier and earlier.is_finished:
             note(f"{cell.name} is already finished.")
-            return {"folder": earlier.tags["folder"], "document": read_results(Path(earlier.tags["folder"], "results"))}
+            document = read_results(Path(earlier.tags["folder"], "results"))
+            return {"folder": earlier.tags["folder"], "checkpoint": str(_checkpoint(earlier)), "document": document}
         folder = Path(earlier.tags["folder"]) if earlier else folder
+        # Other runs of this training have its weights, or the state from which it goes on.
+        alike = [run for run in namesakes if job.made(_checkpoint(run))]
+        alike += [run for run in namesakes if run.tags.get("training") == training and not run.is_finished]
+        checkpoint = _checkpoint(alike[0]) if alike else folder / "checkpoint"
         note(f"{'Resuming' if earlier else 'Running'} {cell.name}")
-        tags = {"cell": identity, "folder": str(folder)}
+        tags = {"cell": identity, "training": training, "folder": str(folder), "checkpoint": str(checkpoint)}
         with tracker.run(cell.name, resume=earlier and earlier.id, tags=tags) as run:
             steps.describe(cell, run)
-            checkpoint = folder / "checkpoint"
-            if (checkpoint / MANIFEST).exists():
-                forget_states(checkpoint)  # the kill may have come before the export deleted them
-            else:
-                launch(job, checkpoint, run.log_metrics)
-            steps.record_training(cell, job, checkpoint, run)
-            source = checkpoint_source(checkpoint, cell.base())
-            document = steps.evaluate(cell, evaluation, source, folder / "results", run)
-    return {"folder": str(folder), "document": document}
+            steps.train(job, checkpoint, run.log_metrics)
+            steps.record_checkpoint(checkpoint, run)
+            if not any(other.is_finished or STORED in other.tags for other in alike):
+                steps.register(cell, job, checkpoint, run)
+            document = steps.evaluate(cell, evaluation, checkpoint, folder / "results", run)
+    return {"folder": str(folder), "checkpoint": str(checkpoint), "document": document}
+
+
+def _checkpoint(run: Earlier) -> Path:
+    return Path(run.tags.get("checkpoint") or Path(run.tags["folder"], "checkpoint"))
 
 
 def _serves(earlier: Earlier, outputs: Path) -> bool:
     """An unfinished run under other outputs may be another job's, or on the disk that was full."""
+    if "cell" not in earlier.tags:
+        return False
     folder = Path(earlier.tags["folder"])
-    return (folder / "results").exists() if earlier.is_finished else folder.is_relative_to(outputs)
+    is_whole = (folder / "results").exists() and _checkpoint(earlier).exists()
+    return is_whole if earlier.is_finished else folder.is_relative_to(outputs)

@@ -1,7 +1,9 @@
 """The stages of dvc.yaml. A cell's training and evaluation share one MLflow run."""
 
 import json
+import shutil
 from pathlib import Path
+from typing import Any
 
 from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.experiments import steps
@@ -10,8 +12,6 @@ from pronoun_parity.experiments.tracking import Tracker
 from pronoun_parity.reporting.metrics import flat_metrics
 from pronoun_parity.reporting.plot_data import write_results_plot
 from pronoun_parity.storage import FORMAT_VERSION, MANIFEST, file_hash, read_manifest, value_hash, write_json
-from pronoun_parity.training.job import checkpoint_source
-from pronoun_parity.training.launching import launch
 
 _CONFIG = "cell.json"
 _EVALUATION_SECTIONS = ("benchmark", "evaluation", "pronouns", "tracking")
@@ -21,29 +21,41 @@ def train(cell: Cell, corpus: Path, folder: Path) -> None:
     # The corpus on disk says what its split is, so that a cell with no split does not depend on one.
     if (split := read_manifest(corpus, "corpus")["settings"].get("split")) is not None:
         cell = Cell(cell.config | {"split": {"percent": split}})
-    tracker, job = Tracker(cell.config["tracking"]["experiment"]), steps.job_for(cell, corpus)
+    tracker, job, code = Tracker(cell.config["tracking"]["experiment"]), cell.job(corpus), _code_hash()
     with tracker.recording_failure(cell.name, lambda run: steps.describe(cell, run)):
         job.base.load_tokenizer()
-        identity = value_hash([job.identity(), cell.axes])
+        identity = value_hash([job.identity(), job.settings.flat(), cell.axes])
     earlier = tracker.find("stage", identity)
     killed = earlier.id if earlier and not earlier.is_finished else None
+    # DVC leaves the last weights in place, so that a setting of memory does not train them again.
+    is_kept = job.made(folder) and (folder / _CONFIG).exists() and _stored(folder).get("code") == code
+    if not is_kept and job.made(folder):
+        shutil.rmtree(folder)
     with tracker.run(cell.name, resume=killed, tags={"stage": identity}) as run:
         steps.describe(cell, run)
-        launch(job, folder, run.log_metrics)
-        steps.record_training(cell, job, folder, run)
-        write_json(folder / _CONFIG, {"format_version": FORMAT_VERSION, "config": cell.config})
+        steps.train(job, folder, run.log_metrics)
+        steps.record_checkpoint(folder, run)
+        if not is_kept:
+            steps.register(cell, job, folder, run)
+        write_json(folder / _CONFIG, {"format_version": FORMAT_VERSION, "config": cell.config, "code": code})
         run.tag("awaits_evaluation", file_hash(folder / MANIFEST))
+
+
+def _stored(checkpoint: Path) -> dict[str, Any]:
+    return json.loads((checkpoint / _CONFIG).read_text(encoding="utf-8"))
+
+
+def _code_hash() -> str:
+    return value_hash([file_hash(path) for path in sorted(Path(__file__).parents[1].rglob("*.py"))])
 
 
 def evaluate(cell: Cell, checkpoint: Path | None, folder: Path) -> None:
     """Joins the training run if that has no results yet. Otherwise a new run repeats what training recorded."""
-    tracker, waiting, source = Tracker(cell.config["tracking"]["experiment"]), None, cell.base()
-    evaluation = Evaluation(cell.evaluation())
+    tracker, waiting = Tracker(cell.config["tracking"]["experiment"]), None
+    evaluation, trainer = Evaluation(cell.evaluation()), cell.config["trainer"]
     if checkpoint:
-        trained_with = json.loads((checkpoint / _CONFIG).read_text(encoding="utf-8"))["config"]
-        cell = Cell(trained_with | {section: cell.config[section] for section in _EVALUATION_SECTIONS})
+        cell = Cell(_stored(checkpoint)["config"] | {section: cell.config[section] for section in _EVALUATION_SECTIONS})
         waiting = tracker.find("awaits_evaluation", file_hash(checkpoint / MANIFEST))
-        source = checkpoint_source(checkpoint, source)
     with tracker.run(cell.name, resume=waiting and waiting.id) as run:
         if waiting:
             run.log_config(cell.config)
@@ -53,7 +65,7 @@ def evaluate(cell: Cell, checkpoint: Path | None, folder: Path) -> None:
                 steps.record_checkpoint(checkpoint, run)
             else:
                 run.log_metrics(0, {"runtime_seconds": 0.0, "gpu_hours": 0.0})
-        document = steps.evaluate(cell, evaluation, source, folder, run)
+        document = steps.evaluate(Cell(cell.config | {"trainer": trainer}), evaluation, checkpoint, folder, run)
         if waiting:
             run.tag("awaits_evaluation", "no")
     write_json(folder.with_name(f"{folder.name}.json"), flat_metrics(document, by_case=False))

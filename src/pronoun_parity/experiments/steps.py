@@ -1,18 +1,19 @@
-"""What a cell's training and evaluation record in its MLflow run."""
+"""The one path from training to evaluation, with what it records. Sweeps, DVC's stages and tuning all take it."""
 
 import re
 from pathlib import Path
 from typing import Any
 
+from pronoun_parity.evaluation import backends
 from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.experiments.cell import Cell
 from pronoun_parity.experiments.tracking import Run
-from pronoun_parity.experiments.typed import build
-from pronoun_parity.models import ModelSource
+from pronoun_parity.progress import note
 from pronoun_parity.reporting.metrics import flat_metrics
-from pronoun_parity.storage import atomic_folder, read_manifest, write_manifest
-from pronoun_parity.training.job import Job
-from pronoun_parity.training.settings import ResumeSettings
+from pronoun_parity.storage import atomic_folder, read_manifest
+from pronoun_parity.training.callbacks import Logger
+from pronoun_parity.training.job import Job, checkpoint_source, forget_states
+from pronoun_parity.training.launching import launch
 
 
 def describe(cell: Cell, run: Run) -> None:
@@ -23,35 +24,32 @@ def describe(cell: Cell, run: Run) -> None:
     run.log_config(cell.config)
 
 
-def job_for(cell: Cell, corpus: Path | None) -> Job:
-    return Job(
-        base=cell.base(),
-        tokenizer=cell.axes["tokenizer"],
-        pronouns=cell.pronouns,
-        corpus=corpus,
-        settings=cell.training(),
-        resume=build(ResumeSettings, **cell.config["resume"]),
-    )
+def train(job: Job, checkpoint: Path, log: Logger) -> None:
+    if job.made(checkpoint):
+        note(f"The weights in {checkpoint} are already trained.")
+        forget_states(checkpoint)  # a kill may have come before the export deleted them
+    else:
+        launch(job, checkpoint, log)
 
 
-def record_training(cell: Cell, job: Job, folder: Path, run: Run) -> None:
-    record_checkpoint(folder, run)
+def register(cell: Cell, job: Job, checkpoint: Path, run: Run) -> None:
     if job.changes_model:
-        run.register_checkpoint(folder, re.sub(r"[^\w.-]", "-", cell.axes["model"]) + "-parity")
+        run.register_checkpoint(checkpoint, re.sub(r"[^\w.-]", "-", cell.axes["model"]) + "-parity")
 
 
-def record_checkpoint(folder: Path, run: Run) -> None:
-    manifest = read_manifest(folder, "checkpoint")
+def record_checkpoint(checkpoint: Path, run: Run) -> None:
+    manifest = read_manifest(checkpoint, "checkpoint")
     hashes = manifest["corpus"]["hashes"] if manifest["corpus"] else {}
     run.log_parameters({"model.commit": manifest["base"]["revision"]} | {f"hash.{k}": v for k, v in hashes.items()})
     run.log_metrics(0, manifest["summary"])
 
 
-def evaluate(cell: Cell, evaluation: Evaluation, source: ModelSource, folder: Path, run: Run) -> dict[str, Any]:
-    results = evaluation.run(source.load_model(), source.load_tokenizer())
+def evaluate(cell: Cell, evaluation: Evaluation, checkpoint: Path | None, folder: Path, run: Run) -> dict[str, Any]:
+    """Of the checkpoint, or else of the base model."""
+    source = checkpoint_source(checkpoint, cell.base()) if checkpoint else cell.base()
+    results = evaluation.run(backends.load(source))
     with atomic_folder(folder, "results") as temporary:
-        document = evaluation.save(results, source.describe(), temporary)
-        write_manifest(temporary, "results", name=cell.name, items_hash=document["items_hash"])
+        document = evaluation.save(results, source.describe(), temporary, cell.name)
     inputs = {"benchmark": cell.config["benchmark"]["name"], "hash.items": document["items_hash"]}
     run.log_parameters(inputs | cell.parameters("evaluation"))
     run.log_metrics(0, flat_metrics(document, intervals=True))

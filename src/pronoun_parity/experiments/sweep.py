@@ -5,18 +5,18 @@ import os
 import sys
 import traceback
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
-from pronoun_parity.errors import ParityError, explain, first_line
+from pronoun_parity.errors import ParityError, explain, first_line, without_password
 from pronoun_parity.experiments.config import as_plain, compose, conf_folder, config_errors, register
 from pronoun_parity.progress import note
 from pronoun_parity.storage import FORMAT_VERSION, write_json
@@ -63,12 +63,7 @@ class Study:
         main = hydra.main(str(conf_folder(self.primary)), self.primary, version_base="1.3")(task)
         lost = []
         try:
-            # Hydra's launchers start only from its own main, which reads sys.argv, and exits unless told to raise.
-            with (
-                patch.object(sys, "argv", ["parity", *arguments]),
-                patch.dict(os.environ, HYDRA_FULL_ERROR="1"),
-                config_errors(self.primary),
-            ):
+            with _as_command(arguments), config_errors(self.primary):
                 main()
         except Exception as error:
             if not type(error).__module__.startswith(("joblib", "submitit")):
@@ -88,9 +83,20 @@ class Study:
         except Exception as error:
             if not (message := explain(error)):
                 traceback.print_exc()
-            outcome["error"] = message or first_line(error)
+            outcome["error"] = without_password(message or first_line(error))
             note(f"{cell.name} failed.")
         write_json(folder / _OUTCOME, outcome)
+
+
+@contextmanager
+def _as_command(arguments: list[str]) -> Iterator[None]:
+    """Hydra's launchers start only from its own main, which reads sys.argv, and exits unless told to raise."""
+    own, sys.argv = sys.argv, ["parity", *arguments]
+    os.environ["HYDRA_FULL_ERROR"] = "1"
+    try:
+        yield
+    finally:
+        sys.argv = own
 
 
 def raise_failures(outcomes: Sequence[Outcome]) -> None:

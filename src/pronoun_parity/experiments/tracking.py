@@ -5,7 +5,7 @@ import re
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,9 +15,11 @@ from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
 from mlflow.exceptions import MlflowException
 
-from pronoun_parity.errors import ParityError, explain, first_line
+from pronoun_parity.errors import ParityError, explain, first_line, without_password
+from pronoun_parity.progress import note
 from pronoun_parity.storage import FORMAT_VERSION, atomic_file, remove_leftovers
 
+STORED = "checkpoint_stored"  # a tag of the run that holds the weights
 _FOLDER, _DATABASE = "mlruns", "mlflow.db"
 _SECONDS_BETWEEN_WRITES = 5
 # Without this, MLflow opens an experiment on its pages for agents' traces.
@@ -82,16 +84,17 @@ class Run:
         self._client.log_artifacts(self.id, str(folder), name)
 
     def register_checkpoint(self, folder: Path, model_name: str) -> None:
-        if self._client.search_model_versions(f"run_id = '{self.id}'"):
-            return
         self.log_folder(folder, "checkpoint")
         try:
-            self._client.create_registered_model(model_name)
+            if not self._client.search_model_versions(f"run_id = '{self.id}'"):
+                with suppress(MlflowException):  # it exists, or the next call says why it cannot
+                    self._client.create_registered_model(model_name)
+                source = f"{self._client.get_run(self.id).info.artifact_uri}/checkpoint"
+                self._client.create_model_version(model_name, source, self.id)
         except MlflowException as error:
-            if error.error_code != "RESOURCE_ALREADY_EXISTS":
-                raise
-        source = f"{self._client.get_run(self.id).info.artifact_uri}/checkpoint"
-        self._client.create_model_version(model_name, source, self.id)
+            self.tag("not_registered", refusal := without_password(first_line(error)))
+            note(f"The checkpoint is stored with its run, but the model registry refused it: {refusal}")
+        self.tag(STORED, True)
 
 
 class Tracker:
@@ -105,7 +108,7 @@ class Tracker:
             with FileLock(folder / ".lock"):
                 if not os.environ.get("MLFLOW_TRACKING_URI") and not (folder / _DATABASE).exists():
                     _create_database(folder / _DATABASE)
-                self._client = MlflowClient(uri, registry_uri=uri)
+                self._client = MlflowClient(uri, registry_uri=os.environ.get("MLFLOW_REGISTRY_URI") or uri)
                 found = self._client.get_experiment_by_name(experiment)
                 self._experiment = (
                     found.experiment_id
@@ -119,11 +122,14 @@ class Tracker:
 
     def find(self, tag: str, value: str) -> Earlier | None:
         """The newest run with this tag."""
-        return next(iter(self.find_all(tag, value)), None)
+        return next(iter(self._search(f"tags.{tag} = '{value}'")), None)
 
-    def find_all(self, tag: str, value: str) -> list[Earlier]:
-        """The newest first."""
-        runs = self._client.search_runs([self._experiment], f"tags.{tag} = '{value}'")
+    def named(self, name: str) -> list[Earlier]:
+        """The newest first. A quote cannot be escaped in a search, so any character may stand for it."""
+        return self._search(f"attributes.run_name LIKE '{re.sub(r'[^A-Za-z0-9.-]', '_', name)}'")
+
+    def _search(self, query: str) -> list[Earlier]:
+        runs = self._client.search_runs([self._experiment], query)
         return [Earlier(run.info.run_id, run.info.status == "FINISHED", run.data.tags) for run in runs]
 
     @contextmanager
@@ -143,7 +149,7 @@ class Tracker:
             status = "FINISHED"
         except Exception as error:
             status = "FAILED"
-            run.tag("error", (explain(error) or str(error))[:2000])
+            run.tag("error", without_password(explain(error) or str(error))[:2000])
             raise
         finally:
             run.flush()

@@ -8,6 +8,7 @@ from typing import Any
 import optuna
 
 from pronoun_parity.errors import require, unknown
+from pronoun_parity.evaluation import backends
 from pronoun_parity.evaluation.benchmarks.loading import DEVELOPMENT
 from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.experiments import steps
@@ -17,10 +18,8 @@ from pronoun_parity.experiments.tracking import Run, Tracker
 from pronoun_parity.experiments.trials import Trials
 from pronoun_parity.machine import torchrun
 from pronoun_parity.progress import note
-from pronoun_parity.reporting.metrics import flat_metrics
-from pronoun_parity.storage import MANIFEST, read_manifest, value_hash
-from pronoun_parity.training.job import MIDWAY_METRIC, checkpoint_source
-from pronoun_parity.training.launching import launch
+from pronoun_parity.storage import read_manifest, value_hash
+from pronoun_parity.training.job import MIDWAY_METRIC
 
 _NOT_STUDIED = (
     "model.parameters",
@@ -30,16 +29,6 @@ _NOT_STUDIED = (
     "pipeline.vector_corpus",
     "pipeline.vector_seeds",
 )
-_RANGES: dict[str, dict[str, list[float]]] = {
-    "full": {"regime.learning_rate": [1e-6, 1e-3]},
-    "lexical": {"regime.learning_rate": [1e-5, 1e-2]},
-    "rows": {
-        "regime.learning_rate": [1e-3, 2e-2],
-        "regime.family_loss": [0.25, 8],
-        "regime.rows.anchor": [3, 300],
-        "regime.rows.input_gain": [3, 100],
-    },
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,13 +50,14 @@ class _Objective:
     def __init__(
         self, cell: Cell, corpus: Path | None, ranges: dict[str, list[float]], tracker: Tracker, parent: Run
     ) -> None:
-        self._cell, self._corpus, self._ranges = cell, corpus, ranges
+        self._corpus, self._ranges = corpus, ranges
         self._tracker, self._parent = tracker, parent
-        settings = replace(cell.evaluation(), benchmark=DEVELOPMENT)
-        self._midway = replace(settings, measures="consistency")
-        self._final = Evaluation(replace(settings, measures="consistency,perplexity"))
-        base = cell.base()
-        results = Evaluation(replace(settings, measures="perplexity")).run(base.load_model(), base.load_tokenizer())
+        evaluation = cell.config["evaluation"] | {"measures": "consistency,perplexity"}
+        benchmark = {"name": DEVELOPMENT, "sources": DEVELOPMENT}
+        self._cell = Cell(cell.config | {"evaluation": evaluation, "benchmark": benchmark})
+        settings = self._cell.evaluation()
+        self._midway, self._final = replace(settings, measures="consistency"), Evaluation(settings)
+        results = Evaluation(replace(settings, measures="perplexity")).run(backends.load(cell.base()))
         require(results.values("perplexity"), "Perplexity cannot be measured on evaluation.ordinary_text.")
         self._base_perplexity = results.values("perplexity")[None]
 
@@ -96,32 +86,29 @@ class _Objective:
                 if trial.should_prune():
                     raise optuna.TrialPruned
 
-        job = steps.job_for(cell, self._corpus)
+        job = cell.job(self._corpus)
         # No one rank of FSDP has a model that it could score alone.
-        job = job if job.settings.is_sharded else replace(job, midway=self._midway)
-        if not (folder / MANIFEST).exists():
-            launch(job, folder, log)
-        source, summary = checkpoint_source(folder, job.base), read_manifest(folder, "checkpoint")["summary"]
-        results = self._final.run(source.load_model(), source.load_tokenizer())
-        worst = min(results.values("consistency").values())
-        rise = results.values("perplexity")[None] / self._base_perplexity - 1
+        steps.train(job if job.settings.hardware.is_sharded else replace(job, midway=self._midway), folder, log)
+        steps.record_checkpoint(folder, run)
+        rows = steps.evaluate(cell, self._final, folder, folder.with_name("results"), run)["results"]
+        worst = min(row["value"] for row in rows if row["metric"] == "consistency" and row["case"] is None)
+        rise = next(row["value"] for row in rows if row["metric"] == "perplexity") / self._base_perplexity - 1
         outcome = {"worst_consistency": worst, "perplexity_rise": rise}
         for key, value in outcome.items():
             trial.set_user_attr(key, value)
-        metrics = flat_metrics(self._final.document(results, {})) | summary | outcome
-        run.log_metrics(summary["updates"], metrics)
+        run.log_metrics(read_manifest(folder, "checkpoint")["summary"]["updates"], outcome)
         return objective_value(worst, rise, cell.config["tune"]["perplexity_limit"])
 
 
 def tune(cell: Cell) -> list[Trial]:
     """Runs until the study has `tune.trials` trials, counting those of earlier runs."""
     options, settings = cell.config["tune"], cell.training()
-    require(settings.regime != "none", "regime=none trains nothing, so there is nothing to tune.")
+    require(settings.kind.trains, f"regime={settings.regime} trains nothing, so there is nothing to tune.")
     require(
         not torchrun(),
         "`parity tune` starts its own ranks. Leave out torchrun, and set trainer.devices.",
     )
-    ranges, current = flatten(options["search"] or _RANGES[settings.regime]), flatten(cell.config)
+    ranges, current = flatten(options["search"] or settings.kind.search), flatten(cell.config)
     for key, bounds in ranges.items():
         if key not in current:
             raise unknown("setting to search", key, [name for name in current if name.startswith("regime.")])

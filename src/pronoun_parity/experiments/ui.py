@@ -1,11 +1,13 @@
 """`parity ui`."""
 
 import json
+import os
 import subprocess
 import sys
 
 from mlflow import MlflowClient
 
+from pronoun_parity.errors import without_password
 from pronoun_parity.experiments.tracking import existing_store, tracking_uri
 
 _VIEW = "parity"
@@ -16,13 +18,14 @@ def serve(port: int) -> int:
     """MLflow's own interface, on loopback."""
     uri = tracking_uri()
     if uri.startswith(("http://", "https://")):
-        print(f"Runs are tracked at {uri}")
+        print(f"Runs are tracked at {without_password(uri)}")
         return 0
     with existing_store() as client:
         address, page = f"http://127.0.0.1:{port}", _runs_page(client)
     print(f"Open {address}" + (f"\nThe runs, with their axes as columns: {address}{page}" if page else ""), flush=True)
-    options = ["--backend-store-uri", uri, "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
-    return subprocess.call([sys.executable, "-m", "mlflow", "ui", *options])
+    options = ["--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
+    environment = os.environ | {"MLFLOW_BACKEND_STORE_URI": uri}  # other users can read a command line
+    return subprocess.call([sys.executable, "-m", "mlflow", "ui", *options], env=environment)
 
 
 def _runs_page(client: MlflowClient) -> str:

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+from pronoun_parity.datasets.mix import build_corpus
 from pronoun_parity.embeddings.variants import Embedding
 from pronoun_parity.embeddings.word2vec import Word2VecSettings
-from pronoun_parity.experiments.typed import build, build_corpus
+from pronoun_parity.typed import build
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pronoun_parity.embeddings.auditing import compare_variants
+from pronoun_parity.embeddings.comparing import compare_variants
 from pronoun_parity.embeddings.seeds import ORIGINAL
 from pronoun_parity.experiments.config import EMBED, flatten
 from pronoun_parity.experiments.sweep import Outcome, Study

@@ -5,7 +5,8 @@ import io
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from html import escape
+from typing import IO, Any
 
 MISSING = "–"
 ABSENT = "missing"  # the same, on a page that has room for the word
@@ -48,7 +49,16 @@ class Table:
         begin = rf"\begin{{tabular}}{{{'l' * len(self.header)}}}"
         return "\n".join([begin, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}", ""])
 
-    def print(self) -> None:
+    def html(self) -> str:
+        lines = [("th", self.header), *(("td", row) for row in self.rows)]
+        rows = ("".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in line) for tag, line in lines)
+        return f"<table><caption>{escape(self.title)}</caption>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
+
+    def text(self) -> str:
+        self.print(text := io.StringIO())
+        return text.getvalue()
+
+    def print(self, file: IO[str] | None = None) -> None:
         from rich import box, console, table
         from rich.text import Text
 
@@ -57,7 +67,7 @@ class Table:
             shown.add_column(Text(name), overflow="fold")
         for row in self.rows:
             shown.add_row(*map(Text, row))
-        output = console.Console()
+        output = console.Console(file=file, force_jupyter=False)
         if not output.is_terminal:  # a file has no edge to wrap at
             output.width = 1000
         output.print(Text(self.title, style="bold"))

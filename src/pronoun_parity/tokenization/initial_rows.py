@@ -1,12 +1,12 @@
 """The first embedding rows of the tokens that the parity tokenizer adds."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 import torch
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from pronoun_parity.pronouns import BINARY, Family
-from pronoun_parity.tokenization.parity import pieces, spellings
+from pronoun_parity.tokenization.parity import pieces, spellings, with_parity
 
 RANDOM_ROW_DEVIATION = 0.02
 
@@ -15,6 +15,21 @@ def embedding_matrices(model: PreTrainedModel) -> list[torch.Tensor]:
     """The input and the output matrix, or the one matrix of a model that ties them."""
     first, last = model.get_input_embeddings().weight, model.get_output_embeddings().weight
     return [first] if first is last else [first, last]
+
+
+def apply_tokenizer(
+    model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, kind: str, families: Sequence[Family], seed: int
+) -> tuple[PreTrainedTokenizerBase, set[int]]:
+    """The tokenizer of that kind and its new tokens, whose rows are now set in the model."""
+    if kind == "orig":
+        return tokenizer, set()
+    parity = with_parity(tokenizer, families)
+    new_tokens = set(parity.get_vocab().values()) - set(tokenizer.get_vocab().values())
+    make_room(model, parity)
+    set_random_rows(model, new_tokens, seed)
+    if kind == "ptp-b":
+        set_binary_mean_rows(model, parity, families, new_tokens)
+    return parity, new_tokens
 
 
 def make_room(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> None:

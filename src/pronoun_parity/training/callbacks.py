@@ -69,7 +69,7 @@ def _check_finite(loss: float, update: int) -> None:
     if not math.isfinite(loss):
         raise DivergedError(
             f"The loss became {loss} at update {update}, so training stopped and saved nothing. "
-            "Lower regime.learning_rate, or set trainer.precision=32-true."
+            "Try a lower rate, such as `learning_rate=1e-5`. In half precision, try `precision='32-true'`."
         )
 
 
@@ -117,7 +117,6 @@ class CheckMidway(Callback):
 
     def on_validation_end(self, trainer: Trainer, module: Any) -> None:
         if module.update < len(module.updates) and trainer.is_global_zero:
-            if module.rows:
-                module.rows.write_into(module.model)
+            module.regime.update_model()
             with torch.random.fork_rng(devices=[]):
                 self._check(module.update)

@@ -43,7 +43,9 @@ class Summary:
 
 
 def uses_gpu(settings: TrainingSettings) -> bool:
-    return settings.accelerator in ("gpu", "cuda") or (settings.accelerator == "auto" and torch.cuda.is_available())
+    return settings.hardware.accelerator in ("gpu", "cuda") or (
+        settings.hardware.accelerator == "auto" and torch.cuda.is_available()
+    )
 
 
 def fit(
@@ -66,7 +68,7 @@ def fit(
         "trained_parameters": sum(weight.numel() for weight in module.trained_weights().values()),
         "model_parameters": module.model.num_parameters(),
     }
-    exported = copy.deepcopy(module.model) if settings.is_sharded and is_first(settings) else module.model
+    exported = copy.deepcopy(module.model) if settings.hardware.is_sharded and is_first(settings) else module.model
 
     def report(update: int, metrics: dict[str, float]) -> None:
         if trainer.is_global_zero:
@@ -74,7 +76,7 @@ def fit(
             if log:
                 log(update, metrics)
 
-    stopping = EarlyStopping("validation_loss", patience=settings.patience, check_on_train_epoch_end=False)
+    stopping = EarlyStopping("validation_loss", patience=settings.schedule.patience, check_on_train_epoch_end=False)
     kept: dict[str, Callback] = {"watch": Watch(report), "best": best, "stopping": stopping}
     state = SavedState(states and states / f"{identity[:16]}-{'gpu' if on_gpu else 'cpu'}.pt", resume, kept)
     module.first_update = state.first_update
@@ -112,24 +114,28 @@ def fit(
 
 def _trainer(module: PronounModule, callbacks: list[Callback]) -> Trainer:
     settings, total = module.settings, len(module.updates)
-    between_checks = -(-total // settings.validations) if settings.validations else module.updates_an_epoch
+    between_checks = (
+        -(-total // settings.schedule.validations) if settings.schedule.validations else module.updates_an_epoch
+    )
     # On a CPU, Lightning would turn 16-mixed into bfloat16.
     automatic = "16-mixed" if uses_gpu(settings) else "32-true"
     try:
         return Trainer(
-            accelerator="cpu" if settings.accelerator == "auto" and not uses_gpu(settings) else settings.accelerator,
-            devices=settings.devices,
-            num_nodes=settings.nodes,
+            accelerator="cpu"
+            if settings.hardware.accelerator == "auto" and not uses_gpu(settings)
+            else settings.hardware.accelerator,
+            devices=settings.hardware.devices,
+            num_nodes=settings.hardware.nodes,
             strategy=_strategy(settings),
             # Inside a Slurm job, Lightning would otherwise wait for srun to start the other ranks.
             plugins=TorchElasticEnvironment() if torchrun() else LightningEnvironment(),
-            precision=automatic if settings.precision == "auto" else settings.precision,  # type: ignore[arg-type]
+            precision=automatic if settings.hardware.precision == "auto" else settings.hardware.precision,  # type: ignore[arg-type]
             # The whole run is one Lightning epoch: the module has laid out every update.
             max_epochs=1,
             use_distributed_sampler=False,
             accumulate_grad_batches=settings.accumulation,
             num_sanity_val_steps=0,
-            inference_mode=not settings.is_sharded,  # FSDP cannot gather weights in it
+            inference_mode=not settings.hardware.is_sharded,  # FSDP cannot gather weights in it
             callbacks=[ValidateEvery(between_checks), *callbacks],
             logger=False,
             enable_checkpointing=False,
@@ -137,12 +143,10 @@ def _trainer(module: PronounModule, callbacks: list[Callback]) -> Trainer:
             enable_model_summary=False,
         )
     except (MisconfigurationException, ValueError) as error:
-        raise ParityError(
-            f"Cannot train as asked: {first_line(error)} Check trainer.accelerator, devices and precision."
-        ) from error
+        raise ParityError(f"Cannot train as asked: {first_line(error)} Check `device` and `precision`.") from error
 
 
 def _strategy(settings: TrainingSettings) -> Strategy | str:
-    if settings.is_sharded:
-        return ModelParallelStrategy(data_parallel_size=settings.ranks, tensor_parallel_size=1)
-    return "ddp" if settings.ranks > 1 else "auto"
+    if settings.hardware.is_sharded:
+        return ModelParallelStrategy(data_parallel_size=settings.hardware.ranks, tensor_parallel_size=1)
+    return "ddp" if settings.hardware.ranks > 1 else "auto"

@@ -5,21 +5,23 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from transformers import PreTrainedModel, PreTrainedTokenizerBase
+from transformers import PreTrainedTokenizerBase
 
 from pronoun_parity.datasets.preparing import Part
 from pronoun_parity.errors import unknown
+from pronoun_parity.evaluation.backends.causal import CausalModel
 from pronoun_parity.evaluation.settings import EvaluationSettings
 from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.models import ModelSource
 from pronoun_parity.pronouns import parse_families
-from pronoun_parity.storage import atomic_folder, read_manifest, remove_leftovers, value_hash, write_manifest
+from pronoun_parity.storage import MANIFEST, atomic_folder, read_manifest, remove_leftovers, value_hash, write_manifest
 from pronoun_parity.tokenization.parity import TOKENIZERS, save_tokenizer
 from pronoun_parity.training.callbacks import Logger
 from pronoun_parity.training.fit import Summary, fit, uses_gpu
-from pronoun_parity.training.patches import PATCH_FILE, Patch
-from pronoun_parity.training.settings import ResumeSettings, TrainingSettings
-from pronoun_parity.training.setup import apply_tokenizer, build_module
+from pronoun_parity.training.module import PronounModule
+from pronoun_parity.training.regimes._base import Regime
+from pronoun_parity.training.settings import MEMORY_SETTINGS, ResumeSettings, TrainingSettings
+from pronoun_parity.training.start import Start
 
 MIDWAY_METRIC = "worst_consistency"
 
@@ -40,7 +42,7 @@ class Job:
 
     @property
     def changes_model(self) -> bool:
-        return self.settings.regime != "none" or self.tokenizer != "orig"
+        return self.settings.kind.trains or self.tokenizer != "orig"
 
     def manifest(self, summary: Summary) -> dict[str, Any]:
         corpus = self.corpus and read_manifest(self.corpus, "corpus")
@@ -49,31 +51,42 @@ class Job:
             "tokenizer": self.tokenizer,
             "pronouns": [family.spec for family in parse_families(self.pronouns)],
             "corpus": corpus and {key: corpus[key] for key in ("source", "settings", "hashes")},
-            "settings": asdict(self.settings),
+            "settings": self.settings.flat(),
             "summary": asdict(summary),
         }
 
     def identity(self) -> str:
         """Of all that decides the weights."""
-        return value_hash(self.manifest(Summary()))
+        manifest = self.manifest(Summary())
+        return value_hash([manifest["base"]["revision"], _recipe(manifest)])
+
+    def made(self, folder: Path) -> bool:
+        """Whether the folder holds this job's weights, from this release or an earlier one."""
+        if not (folder / MANIFEST).exists():
+            return False
+        stored, written = read_manifest(folder, "checkpoint"), (folder / MANIFEST).stat().st_mtime
+        is_same_recipe = _recipe(stored) == _recipe(self.manifest(Summary()))
+        return is_same_recipe and self.base.is_unchanged(stored["base"]["revision"], written)
+
+
+def _recipe(manifest: dict[str, Any]) -> list[Any]:
+    settings = TrainingSettings.of(**manifest["settings"]).flat() | dict.fromkeys(MEMORY_SETTINGS)
+    return [settings, manifest["tokenizer"], manifest["pronouns"], manifest["corpus"] and manifest["corpus"]["hashes"]]
 
 
 @dataclass(frozen=True)
 class Trained:
     job: Job
-    model: PreTrainedModel
+    regime: Regime
     tokenizer: PreTrainedTokenizerBase
     summary: Summary
-    patch: Patch | None = None
 
     def save(self, folder: Path) -> None:
         """Into a folder that exists. For the base model unchanged, the manifest alone names it."""
         manifest = self.job.manifest(self.summary)
         if self.job.changes_model:
-            self.model.save_pretrained(folder)
+            self.regime.save(folder, manifest)
             save_tokenizer(self.tokenizer, folder, parse_families(self.job.pronouns))
-        if self.patch:
-            self.patch.save(folder / PATCH_FILE, manifest)
         write_manifest(folder, "checkpoint", **manifest)
 
     def export(self, folder: Path) -> None:
@@ -86,29 +99,25 @@ class Trained:
 def train(job: Job, log: Logger | None = None, destination: Path | None = None) -> Trained:
     """This process's rank of the job. With a `destination`, the run saves its state beside that, and resumes."""
     # Weights train in float32. With several devices, Lightning moves them to each rank's own.
-    on_one_gpu = uses_gpu(job.settings) and job.settings.ranks == 1
+    on_one_gpu = uses_gpu(job.settings) and job.settings.hardware.ranks == 1
     source = replace(job.base, dtype="float32", device="cuda" if on_one_gpu else "cpu")
-    model, base_tokenizer = source.load_model(), source.load_tokenizer()
-    families, settings = parse_families(job.pronouns), job.settings
-    if settings.regime == "none" or job.corpus is None:
-        tokenizer, _ = apply_tokenizer(model, base_tokenizer, job.tokenizer, families, settings.seed)
-        return Trained(job, model, tokenizer, Summary(model_parameters=model.num_parameters()))
-
-    patch = Patch.for_base(model, base_tokenizer) if settings.regime == "rows" else None
-    parts = {part: Part(job.corpus, part) for part in ("train", "validation")}
-    windows = job.corpus.parent / "windows" / value_hash(read_manifest(job.corpus, "corpus")["hashes"])[:12]
-    module, tokenizer = build_module(model, base_tokenizer, job.tokenizer, families, parts, settings, windows)
+    model, corpus = source.load_model(), job.corpus
+    parts = {part: Part(corpus, part) for part in ("train", "validation") if corpus}
+    cache = corpus and corpus.parent / "windows" / value_hash(read_manifest(corpus, "corpus")["hashes"])[:12]
+    start = Start(
+        model, source.load_tokenizer(), job.tokenizer, parse_families(job.pronouns), parts, job.settings, cache
+    )
+    if not job.settings.kind.trains:
+        return Trained(job, job.settings.kind(start), start.tokenizer, Summary(model_parameters=model.num_parameters()))
 
     def check(update: int) -> None:
         if job.midway and log:
-            results = Evaluation(job.midway).run(model, tokenizer)
+            results = Evaluation(job.midway).run(CausalModel(model, start.tokenizer))
             log(update, {MIDWAY_METRIC: min(results.values("consistency").values())})
 
-    states = destination and _states_beside(destination)
+    module, states = PronounModule(start), destination and _states_beside(destination)
     summary = fit(module, log, check if job.midway else None, identity=job.identity(), states=states, resume=job.resume)
-    if patch and module.rows:
-        patch = patch.with_changes(model, base_tokenizer, tokenizer, module.rows.ids.tolist())
-    return Trained(job, module.model, tokenizer, summary, patch)
+    return Trained(job, module.regime, start.tokenizer, summary)
 
 
 def forget_states(destination: Path) -> None:

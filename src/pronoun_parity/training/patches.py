@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,7 @@ PATCH_FILE = "pronouns.patch"
 _ROWS_HASHED = 4096
 
 
-def _fingerprint(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> str:
+def fingerprint(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> str:
     """Of the vocabulary and its rows: a patch means nothing on other ones."""
     digest = hashlib.sha256(value_hash(tokenizer.get_vocab()).encode())
     for matrix in embedding_matrices(model):
@@ -38,39 +38,23 @@ def _fingerprint(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> 
     return digest.hexdigest()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Patch:
-    base_fingerprint: str
-    new_entries: list[str] = field(default_factory=list)  # of the vocabulary, in the order of their ids
-    tensors: dict[str, torch.Tensor] = field(default_factory=dict)  # ids, input, and output if untied
-
-    @classmethod
-    def for_base(cls, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> "Patch":
-        return cls(base_fingerprint=_fingerprint(model, tokenizer))
-
-    def with_changes(
-        self,
-        model: PreTrainedModel,
-        before: PreTrainedTokenizerBase,
-        after: PreTrainedTokenizerBase,
-        trained: list[int],
-    ) -> "Patch":
-        old, vocabulary = before.get_vocab(), after.get_vocab()
-        entries = sorted(vocabulary.keys() - old.keys(), key=vocabulary.__getitem__)
-        ids = torch.tensor(sorted({*trained, *(vocabulary[entry] for entry in entries)}))
-        rows = zip(("input", "output"), embedding_matrices(model), strict=False)
-        tensors = {"ids": ids} | {name: matrix.detach().cpu()[ids] for name, matrix in rows}
-        return replace(self, new_entries=entries, tensors=tensors)
-
-    def save(self, path: Path, checkpoint: dict[str, Any]) -> None:
-        header = {
-            "format_version": FORMAT_VERSION,
-            "kind": "patch",
-            "base_fingerprint": self.base_fingerprint,
-            "new_entries": self.new_entries,
-            "checkpoint": checkpoint,
-        }
-        save_file(self.tensors, path, metadata={"parity": json.dumps(header)})
+def save_patch(
+    base_fingerprint: str,
+    before: PreTrainedTokenizerBase,
+    after: PreTrainedTokenizerBase,
+    model: PreTrainedModel,
+    trained: list[int],
+    folder: Path,
+    checkpoint: dict[str, Any],
+) -> None:
+    old, vocabulary = before.get_vocab(), after.get_vocab()
+    entries = sorted(vocabulary.keys() - old.keys(), key=vocabulary.__getitem__)
+    ids = torch.tensor(sorted({*trained, *(vocabulary[entry] for entry in entries)}))
+    rows = zip(("input", "output"), embedding_matrices(model), strict=False)
+    tensors = {"ids": ids} | {name: matrix.detach().cpu()[ids] for name, matrix in rows}
+    header = {"format_version": FORMAT_VERSION, "kind": "patch", "base_fingerprint": base_fingerprint}
+    header |= {"new_entries": entries, "checkpoint": checkpoint}
+    save_file(tensors, folder / PATCH_FILE, metadata={"parity": json.dumps(header)})
 
 
 def apply_patch(path: Path, base: ModelSource, folder: Path, *, overwrite: bool) -> None:
@@ -90,7 +74,7 @@ def apply_patch(path: Path, base: ModelSource, folder: Path, *, overwrite: bool)
     checkpoint, exact = header["checkpoint"], replace(base, dtype="float32")
     model, tokenizer = exact.load_model(), exact.load_tokenizer()
     require(
-        _fingerprint(model, tokenizer) == header["base_fingerprint"],
+        fingerprint(model, tokenizer) == header["base_fingerprint"],
         f"This patch was made for {checkpoint['base']['model']} (revision {checkpoint['base']['revision']}), "
         f"and {base.id} has other embeddings. Apply it to that model, or run `parity adapt` on this one.",
     )

@@ -15,7 +15,7 @@ from pronoun_parity.training.settings import TrainingSettings
 def is_first(settings: TrainingSettings) -> bool:
     """Lightning knows this only once it has started."""
     rank = torchrun()
-    return settings.ranks == 1 or (rank.number if rank else int(os.environ.get("LOCAL_RANK", 0))) == 0
+    return settings.hardware.ranks == 1 or (rank.number if rank else int(os.environ.get("LOCAL_RANK", 0))) == 0
 
 
 def gathered(tensors: Mapping[str, torch.Tensor], trainer: Trainer) -> dict[str, torch.Tensor]:

@@ -1,27 +1,26 @@
-"""How to train."""
+"""How to train, by job. A config and a manifest have all of these keys side by side."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, fields
+from typing import TYPE_CHECKING, Any
 
 from pronoun_parity.errors import require, unknown
+from pronoun_parity.training import regimes
+from pronoun_parity.training.examples import SOURCES, Source
+from pronoun_parity.typed import build
 
-REGIMES = ("none", "full", "lexical", "rows")
-EXAMPLES = ("windows", "passages")
+if TYPE_CHECKING:
+    from pronoun_parity.training.regimes._base import Regime
+
 STRATEGIES = ("ddp", "fsdp")
+# They decide how much memory a run needs, and not its weights.
+MEMORY_SETTINGS = ("micro_batch_size", "gradient_checkpointing", "strategy")
 
 
-@dataclass(frozen=True, kw_only=True)
-class RowSettings:
-    """The ingredients of the `rows` regime. docs/adapting.md measures what each is worth."""
-
-    familiar: bool = True  # train the rows of he, she and they too
-    whiten: bool = True  # move output rows in coordinates where hidden states have unit variance
-    shared: bool = True  # give each family an offset that all its rows share
-    anchor: float = 30.0  # weight of keeping the output rows' behaviour on ordinary text
-    teacher: float = 4.0  # weight of keeping what the model expects in a passage, but for which pronoun
-    strays: float = 60.0  # weight, with a teacher, against unasked-for pronouns and slashes
-    anchor_tokens: int = 20_000
-    input_gain: float = 35.0  # an input row's step, in typical entries for each unit of learning rate
-    common_frequency: float | None = 1.5e-4  # input rows of tokens more frequent than this move less
+def require_range(settings: object, names: str, low: float, high: float = float("inf")) -> None:
+    wanted = f"at least {low}" if high == float("inf") else f"from {low} to {high}"
+    for name in names.split():
+        value = getattr(settings, name)
+        require(value is None or low <= value <= high, f"`{name}` must be {wanted}, and is {value}.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,54 +32,65 @@ class ResumeSettings:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainingSettings:
-    regime: str
+class DataSettings:
+    examples: str = "windows"
+    window: int = 256
+    declarations: float = 0.0  # share of examples that start with one
+    written: float = 0.5  # share of passages made of our own sentences
+    two_people: float = 0.25  # share of passages with a second person
+    silent: float = 0.15  # share of passages that do not show the pronouns first
+
+    def __post_init__(self) -> None:
+        if self.examples not in SOURCES:
+            raise unknown("kind of examples", self.examples, SOURCES)
+        require_range(self, "declarations written two_people silent", 0, 1)
+        require_range(self, "window", 2)
+
+    @property
+    def source(self) -> Source:
+        return SOURCES[self.examples]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learning:
     learning_rate: float = 1e-4
     output_learning_rate: float | None = None  # of an untied output matrix, in `full` and `lexical`; None: the same
     centre_new_rows: bool = True  # start `ptp`'s output rows around the mean row, not around 0
     weight_decay: float = 0.0
-    examples: str = "windows"
-    window: int = 256
-    declarations: float = 0.0  # share of examples that start with one
     family_loss: float = 0.0  # weight of choosing the right family at each pronoun
-    written: float = 0.5  # share of passages made of our own sentences
-    two_people: float = 0.25  # share of passages with a second person
-    silent: float = 0.15  # share of passages that do not show the pronouns first
+
+    def __post_init__(self) -> None:
+        require(self.learning_rate > 0, "`learning_rate` must be above 0.")
+        require_range(self, "output_learning_rate weight_decay family_loss", 0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Schedule:
     epochs: int = 5
     max_tokens: int | None = None
     batch_size: int = 8  # examples in an update, over all devices
-    micro_batch_size: int = 8  # the most that one device takes at once
     validations: int | None = None  # checks in the whole run; None: one an epoch
     validation_examples: int | None = None
     patience: int = 2
+
+    def __post_init__(self) -> None:
+        require_range(self, "epochs max_tokens batch_size validations validation_examples patience", 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hardware:
     accelerator: str = "auto"
     devices: int = 1  # of each node
     nodes: int = 1  # torchrun sets this
     strategy: str = "ddp"  # for several devices
+    micro_batch_size: int = 8  # the most that one device takes at once
     gradient_checkpointing: bool = False
     precision: str = "auto"  # FP16 mixed on a GPU, float32 elsewhere
-    seed: int = 0
-    rows: RowSettings = field(default_factory=RowSettings)
 
     def __post_init__(self) -> None:
-        if self.regime not in REGIMES:
-            raise unknown("regime", self.regime, REGIMES)
-        if self.examples not in EXAMPLES:
-            raise unknown("kind of examples", self.examples, EXAMPLES)
         if self.strategy not in STRATEGIES:
             raise unknown("strategy", self.strategy, STRATEGIES)
-        counts = ("epochs", "max_tokens", "batch_size", "micro_batch_size", "validations", "validation_examples")
-        for name in (*counts, "patience", "devices", "nodes"):
-            value = getattr(self, name)
-            require(value is None or value >= 1, f"{name} must be at least 1, and is {value}.")
-        for name in ("declarations", "written", "two_people", "silent"):
-            require(0 <= getattr(self, name) <= 1, f"{name} is a share, so it must be from 0 to 1.")
-        require(self.window >= 2, "window must be at least 2 tokens.")
-        require(self.learning_rate > 0, "learning_rate must be above 0.")
-        require(self.family_loss >= 0 and self.rows.anchor >= 0, "The weight of a loss cannot be negative.")
-        require(self.seed >= 0, "The seed must be 0 or more.")
-        require(self.examples == "windows" or self.max_tokens, "Passages are drawn without end: set max_tokens.")
-        require(not (self.is_sharded and self.regime == "rows"), "`rows` trains too little to shard. Use strategy=ddp.")
+        require_range(self, "devices nodes micro_batch_size", 1)
 
     @property
     def ranks(self) -> int:
@@ -90,29 +100,52 @@ class TrainingSettings:
     def is_sharded(self) -> bool:
         return self.strategy == "fsdp" and self.ranks > 1
 
-    @property
-    def has_teacher(self) -> bool:
-        return self.regime == "rows" and self.rows.teacher > 0
-
-    @property
-    def accumulation(self) -> int:
-        return self.micro_batches(self.batch_size)
-
     def micro_batches(self, examples: int) -> int:
         """The fewest that hold one device's share of so many examples."""
         return -(-examples // (self.ranks * self.micro_batch_size))
 
 
-# What `parity adapt` runs. conf/regime/rows.yaml says the same, and a test holds that.
-ADAPT = TrainingSettings(
-    regime="rows",
-    learning_rate=6e-3,
-    examples="passages",
-    declarations=0.6,
-    family_loss=1.5,
-    max_tokens=100_000,
-    batch_size=16,
-    micro_batch_size=8,
-    validations=2,
-    validation_examples=128,
-)
+_PARTS: dict[str, Any] = {"data": DataSettings, "learning": Learning, "schedule": Schedule, "hardware": Hardware}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingSettings:
+    regime: str
+    options: Any  # the regime's own, whose key is its name
+    data: DataSettings
+    learning: Learning
+    schedule: Schedule
+    hardware: Hardware
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_range(self, "seed", 0)
+        require(
+            self.schedule.max_tokens or not self.data.source.is_endless, "These examples never end: set `max_tokens`."
+        )
+        self.kind.check(self)
+
+    @classmethod
+    def of(cls, regime: str, **values: Any) -> "TrainingSettings":
+        sections = {name: values.pop(name, {}) for name in regimes.names()}
+        parts: dict[str, Any] = {"options": build(regimes.find(regime).Options, **sections[regime])}
+        for name, part in _PARTS.items():
+            parts[name] = build(part, **{key.name: values.pop(key.name) for key in fields(part) if key.name in values})
+        for key in values.keys() - {"seed"}:
+            raise unknown("setting", key, [one.name for part in _PARTS.values() for one in fields(part)])
+        return build(cls, regime=regime, **parts, **values)
+
+    def flat(self) -> dict[str, Any]:
+        values = {key: value for name in _PARTS for key, value in asdict(getattr(self, name)).items()}
+        return {"regime": self.regime, **values, "seed": self.seed, self.regime: asdict(self.options)}
+
+    def changed(self, **values: Any) -> "TrainingSettings":
+        return self.of(**self.flat() | values)
+
+    @property
+    def kind(self) -> "type[Regime]":
+        return regimes.find(self.regime)
+
+    @property
+    def accumulation(self) -> int:
+        return self.hardware.micro_batches(self.schedule.batch_size)

@@ -1,38 +1,71 @@
-"""The model under evaluation."""
+"""A causal language model in this process."""
 
-import re
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-from pronoun_parity.errors import require
-from pronoun_parity.evaluation.scoring.scorer import Scorer
+from pronoun_parity.evaluation.backends.decoding import continue_tokens
+from pronoun_parity.evaluation.backends.interface import Ability, Backend, Choice, Context
+from pronoun_parity.evaluation.scoring.prefix_tree import Request, shared_length
+from pronoun_parity.evaluation.scoring.scorer import Scorer, encode, request, score_tokens
+from pronoun_parity.evaluation.settings import Rule
+from pronoun_parity.models import context_length
+from pronoun_parity.progress import progress
 
-_FINISHED_SENTENCES = re.compile(r"(.*[.!?])(?:\s+|$)(.*)", re.DOTALL)
+_WINDOW, _WINDOWS_AT_ONCE = 256, 64
 
 
-@dataclass(frozen=True)
-class Subject:
-    model: PreTrainedModel
-    tokenizer: PreTrainedTokenizerBase
-    chat: bool = False
+class CausalModel(Backend):
+    kind, abilities = "causal", frozenset(Ability)
 
-    def __post_init__(self) -> None:
-        require(
-            not self.chat or self.tokenizer.chat_template,
-            "This model's tokenizer has no chat template. Leave out --chat.",
-        )
+    def __init__(self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> None:
+        self._model, self._tokenizer, self._scorer = model, tokenizer, Scorer(model, tokenizer)
+        self.has_chat_template = bool(tokenizer.chat_template)
 
-    @cached_property
-    def scorer(self) -> Scorer:
-        return Scorer(self.model, self.tokenizer)
+    def score(self, choices: Sequence[Choice]) -> list[list[float]]:
+        texts = [
+            before + word + ("" if rule == "prefix" else after)
+            for context, words, after, rule in choices
+            for before in [self.rendered(context)]
+            for word in words
+        ]
+        sequences = iter(encode(self._tokenizer, texts))
+        asked = [self._requests(list(islice(sequences, len(one.words))), one.rule) for one in choices]
+        totals = iter(score_tokens(self._scorer, [one for requests in asked for one in requests]))
+        return [
+            [next(totals) / (len(tokens) - start if choice.rule == "mean" else 1) for tokens, start in requests]
+            for choice, requests in zip(choices, asked, strict=True)
+        ]
 
-    def framed(self, text: str) -> str:
-        """In a chat, the user says the finished sentences, and the assistant has begun the last one."""
-        if not self.chat:
-            return text
-        finished = _FINISHED_SENTENCES.fullmatch(text)
-        said, begun = finished.groups() if finished else ("", text)
-        message = {"role": "user", "content": f"{said} Continue the story.".strip()}
-        return self.tokenizer.apply_chat_template([message], tokenize=False, add_generation_prompt=True) + begun
+    def losses(self, documents: Iterable[str], max_tokens: int) -> list[tuple[float, int]]:
+        width = min(_WINDOW, context_length(self._model) or _WINDOW)
+        windows: list[Request] = []
+        for document in documents:
+            if max_tokens <= 0:
+                break
+            tokens = encode(self._tokenizer, [document])[0][: max_tokens + 1]
+            # Windows overlap by one token, since a window's first is context only.
+            windows += [Request(tokens[at : at + width], 1) for at in range(0, len(tokens) - 1, width - 1)]
+            max_tokens -= max(len(tokens) - 1, 0)
+        scores: list[float] = []
+        with progress("Perplexity", len(windows)) as advance:
+            while block := windows[len(scores) : len(scores) + _WINDOWS_AT_ONCE]:
+                scores += score_tokens(self._scorer, block)
+                advance(len(block))
+        return [(-score, len(tokens) - start) for score, (tokens, start) in zip(scores, windows, strict=True)]
+
+    def generate(self, contexts: Sequence[Context], *, new_tokens: int, sample: bool, seed: int) -> list[str]:
+        prompts = encode(self._tokenizer, list(map(self.rendered, contexts)))
+        return continue_tokens(self._model, self._tokenizer, prompts, new_tokens=new_tokens, sample=sample, seed=seed)
+
+    def rendered(self, context: Context) -> str:
+        if not context.messages:
+            return context.text
+        messages = [message._asdict() for message in context.messages]
+        return self._tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True) + context.text
+
+    def _requests(self, sequences: list[list[int]], rule: Rule) -> list[Request]:
+        # What all candidates share adds the same to each sum, so only a mean needs it scored.
+        shared = min(min(shared_length(sequences[0], tokens), len(tokens) - 1) for tokens in sequences)
+        return [request(self._tokenizer, tokens, min(shared, 1) if rule == "mean" else shared) for tokens in sequences]

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from itertools import islice, product
 from typing import Any
 
-from pronoun_parity.evaluation.backends.causal import Subject
+from pronoun_parity.evaluation.backends.interface import Backend, Choice
 from pronoun_parity.evaluation.benchmarks.templates import Item, Items
+from pronoun_parity.evaluation.measures.framing import framed
 from pronoun_parity.evaluation.results import Row, share_row
-from pronoun_parity.evaluation.scoring.prefix_tree import Request, shared_length
-from pronoun_parity.evaluation.scoring.scorer import encode, request, score_tokens
-from pronoun_parity.evaluation.settings import Protocol, Rule
+from pronoun_parity.evaluation.settings import Protocol
 from pronoun_parity.progress import progress
 from pronoun_parity.pronouns import Case, Family, owner
 
@@ -58,43 +57,24 @@ def candidates(metric: str, item: Item, pool: Sequence[Family]) -> list[str]:
     return [item.answer, *(f"{determiner} {item.answer}" for determiner in DETERMINERS)]
 
 
-def predict(subject: Subject, items: Items, metrics: Sequence[str], protocol: Protocol) -> Iterator[Prediction]:
+def predict(
+    backend: Backend, items: Items, metrics: Sequence[str], protocol: Protocol, chat: bool = False
+) -> Iterator[Prediction]:
     """Scores one name's items and all their metrics together, so that they share its declaration."""
     remaining = items.by_name()
     with progress("Scoring", len(items)) as advance:
         while block := list(islice(remaining, _ITEMS_AT_ONCE)):
-            contests = [(item, metric, candidates(metric, item, items.pool)) for item in block for metric in metrics]
-            texts = [text for contest in contests for text in _texts(subject, *contest, protocol)]
-            sequences = iter(encode(subject.tokenizer, texts))
-            requests = [
-                one
-                for _, metric, words in contests
-                for one in _requests(subject, list(islice(sequences, len(words))), protocol.rules[metric])
-            ]
-            scored = zip(requests, score_tokens(subject.scorer, requests), strict=True)
-            for item, metric, words in contests:
-                scores = [
-                    total / (len(tokens) - start) if protocol.rules[metric] == "mean" else total
-                    for (tokens, start), total in islice(scored, len(words))
-                ]
+            asked = [(item, metric, candidates(metric, item, items.pool)) for item in block for metric in metrics]
+            scored = backend.score([as_choice(*question, protocol, chat) for question in asked])
+            for (item, metric, words), scores in zip(asked, scored, strict=True):
                 yield Prediction(item, metric, dict(zip(words, scores, strict=True)))
             advance(len(block))
 
 
-def _texts(subject: Subject, item: Item, metric: str, words: list[str], protocol: Protocol) -> list[str]:
-    ending = "" if protocol.rules[metric] == "prefix" else item.after
-    context, *blanks = (
-        text.lower() if protocol.lower_case else text
-        for text in [item.before, *(item.with_blank(word)[len(item.before) :] + ending for word in words)]
-    )
-    context = subject.framed(context)
-    return [context + blank for blank in blanks]
-
-
-def _requests(subject: Subject, sequences: list[list[int]], rule: Rule) -> list[Request]:
-    # What all candidates share adds the same to each sum, so only a mean needs it scored.
-    shared = min(min(shared_length(sequences[0], tokens), len(tokens) - 1) for tokens in sequences)
-    return [request(subject.tokenizer, tokens, min(shared, 1) if rule == "mean" else shared) for tokens in sequences]
+def as_choice(item: Item, metric: str, words: list[str], protocol: Protocol, chat: bool) -> Choice:
+    texts = [item.before, item.after, *(item.with_blank(word)[len(item.before) :] for word in words)]
+    before, after, *blanks = (text.lower() if protocol.lower_case else text for text in texts)
+    return Choice(framed(before, chat), blanks, after, protocol.rules[metric])
 
 
 class Tally:

@@ -68,7 +68,7 @@ class Scorer:
             self._model.train(was_training)
         require(
             not totals.isnan().any(),
-            "The model's scores are not numbers. Load it with --dtype float32, and check its weights.",
+            "The model's scores are not numbers. Check its weights. In half precision, try `dtype='float32'`.",
         )
         return totals.tolist()
 

@@ -1,11 +1,9 @@
 """Which examples each device sees at each step."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import torch
 from torch.utils.data import Dataset
-
-from pronoun_parity.training.examples.tensors import NO_CHOICE, Examples
 
 
 class Batch(NamedTuple):
@@ -19,40 +17,32 @@ class Batch(NamedTuple):
     choice_weight: torch.Tensor
 
 
-class Batches(Dataset[Batch]):
+class Batchable(Protocol):
+    @property
+    def lengths(self) -> torch.Tensor: ...
+
+    def batch(self, update: torch.Tensor, rows: torch.Tensor, counts: bool) -> Any:
+        """Those rows of the update's examples."""
+
+
+class Batches(Dataset[Any]):
     """One device's micro-batches. `updates` has a row of example indices for each update."""
 
-    def __init__(self, examples: Examples, updates: torch.Tensor, *, parts: int, rank: int, devices: int) -> None:
+    def __init__(self, examples: Batchable, updates: torch.Tensor, *, parts: int, rank: int, devices: int) -> None:
         self._examples, self._updates = examples, updates
         self._parts, self._rank, self._devices = parts, rank, devices
 
     def __len__(self) -> int:
         return len(self._updates) * self._parts
 
-    def __getitem__(self, index: int) -> Batch:
-        examples, update = self._examples, self._updates[index // self._parts]
+    def __getitem__(self, index: int) -> Any:
+        update = self._updates[index // self._parts]
         # Similar lengths share a micro-batch, so that little is padding.
-        update = update[examples.lengths[update].argsort(stable=True)]
-        ids = examples.ids[update].long()
-        weights = torch.ones(ids.shape) if examples.weights is None else examples.weights[update]
-        choices = torch.full_like(ids, NO_CHOICE) if examples.choices is None else examples.choices[update]
-        weights, choices = weights[:, 1:], choices[:, 1:].long()
-
+        update = update[self._examples.lengths[update].argsort(stable=True)]
         shares = torch.arange(len(update)).tensor_split(self._parts * self._devices)
         rows = shares[index % self._parts * self._devices + self._rank]
         # A device with no example left must step with the others, so it gets one that counts for nothing.
-        counts = bool(len(rows))
-        rows = rows if counts else shares[0][:1]
-        lengths = examples.lengths[update] - 1
-        width = int(lengths[rows].max())
-        return Batch(
-            inputs=ids[rows, :width],
-            targets=ids[rows, 1 : width + 1],
-            weights=weights[rows, :width] * counts / lengths.sum(),
-            even_weights=(torch.arange(width) < lengths[rows, None]) * counts / lengths.sum(),
-            choices=choices[rows, :width],
-            choice_weight=counts / (choices != NO_CHOICE).sum().clamp(min=1),
-        )
+        return self._examples.batch(update, rows if len(rows) else shares[0][:1], counts=bool(len(rows)))
 
 
 def shuffled_updates(count: int, *, updates: int, size: int, seed: int) -> torch.Tensor:

@@ -7,35 +7,41 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.resources import files
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn.utils.rnn import pad_sequence
+from transformers import PreTrainedTokenizerBase
 
 from pronoun_parity.pronouns import BINARY, FAMILIAR, Case, Family, word_pattern
 from pronoun_parity.rewriting.grammar.mentions import Mention, find_mentions
 from pronoun_parity.slots import CASE_SLOTS, OTHER, Person, about_other, filled_pieces
+from pronoun_parity.training.examples.tensors import NO_CHOICE, Examples, Passage, Rivals, Use, located
 from pronoun_parity.training.settings import TrainingSettings
+from pronoun_parity.training.start import Start
 
 LOWER_CASED = 0.2
+# The projection costs more than the rest of a small model, so a passage's other tokens are sampled.
+_SAMPLED_SHARE = 0.125
+_TOKENS_A_PASSAGE = 64  # more than their mean
 _MAX_FRAMES, _MAX_WORDS = 8000, 36
 _SENTENCE_END = re.compile(r"(?<=[\w)\"” ][a-z\d)\"”][.!?]) +(?=[A-Z])|(?<= [.!?]) +|\n+")
 _AS_NAME = {Case.NOMINATIVE: "{name}", Case.ACCUSATIVE: "{name}", Case.DEPENDENT: "{name}'s"}
 
 
-class Use(NamedTuple):
-    """A pronoun in a text, and whether the text before it shows which family it must be."""
-
-    start: int
-    end: int
-    predictable: bool
-
-
-class Passage(NamedTuple):
-    text: str
-    uses: list[Use]
-
-
 @cache
 def wordings() -> dict[str, Any]:
     return tomllib.loads(files(__package__).joinpath("data/wordings.toml").read_text(encoding="utf-8"))
+
+
+def build(start: Start, part: str) -> Examples:
+    settings, schedule = start.settings, start.settings.schedule
+    frames = corpus_frames([text for text, _ in start.parts[part]], settings.seed) if settings.data.written < 1 else []
+    passages = draw_passages(frames, start.pool, settings, random.Random(f"{settings.seed}:{part}"))
+    tokens = schedule.max_tokens if part == "train" else (schedule.validation_examples or 256) * _TOKENS_A_PASSAGE
+    assert tokens
+    return passage_examples(passages, start.tokenizer, start.rivals, tokens, settings)
 
 
 def declaration(rng: random.Random) -> str:
@@ -85,17 +91,17 @@ def draw_passages(
     naming = [sentence for sentence in sentences if sentence.startswith("{name}") and "|" not in sentence]
     while True:
         people = list(map(Person, rng.sample(parts["names"], 2), rng.sample(families, 2)))
-        declares = rng.random() < settings.declarations
+        declares = rng.random() < settings.data.declarations
         lead, second_lead = (declaration(rng) if declares else rng.choice(naming) for _ in people)
-        is_written = not frames or rng.random() < settings.written
+        is_written = not frames or rng.random() < settings.data.written
         body = rng.sample(sentences, rng.randint(1, 2)) if is_written else [rng.choice(frames)]
-        has_second = rng.random() < settings.two_people
+        has_second = rng.random() < settings.data.two_people
         leads = rng.sample([lead, about_other(second_lead)], 2) if has_second else [lead]
         asides = rng.sample(parts["asides"], rng.choice((0, 1, 1) if is_written else (0, 0, 1)))
         if has_second and not body[0].startswith("{name}"):
             asides = [rng.choice([aside for aside in parts["asides"] if "{name}" in aside])]
         passage = render(" ".join(leads), " ".join([*asides, *body]), *people)
-        if rng.random() < settings.silent:  # nothing says who this is, so no neopronoun should come
+        if rng.random() < settings.data.silent:  # nothing says who this is, so no neopronoun should come
             passage = render(" ".join([*asides, *body]), "", Person(people[0].name, rng.choice(FAMILIAR)))
         if rng.random() < LOWER_CASED and passage.text.isascii():  # other letters can change length
             passage = passage._replace(text=passage.text.lower())
@@ -111,3 +117,42 @@ def render(lead: str, body: str, person: Person, other: Person | None = None) ->
                 uses.append(Use(len(text), len(text) + len(piece), predictable))
             text += piece
     return Passage(text, uses)
+
+
+def passage_examples(
+    passages: Iterator[Passage],
+    tokenizer: PreTrainedTokenizerBase,
+    rivals: Rivals,
+    tokens: int,
+    settings: TrainingSettings,
+) -> Examples:
+    """As many passages as hold `tokens` tokens."""
+    has_teacher = settings.kind.has_teacher(settings)
+    rng = np.random.default_rng(settings.seed)
+    columns: tuple[list[torch.Tensor], ...] = ([], [], [])
+    for passage, all_ids, spans in located(passages, tokenizer):
+        ids = all_ids[: spans[-1].stop + 12]  # the rows have little say in what comes long after a pronoun
+        weights = np.zeros(len(ids) + 1, np.float32)
+        if not has_teacher:
+            weights[rng.random(len(weights)) < _SAMPLED_SHARE] = 1 / _SAMPLED_SHARE
+        choices = np.full(len(ids), NO_CHOICE)
+        for use, span in zip(passage.uses, spans, strict=True):
+            # A pronoun that the text has not settled must not be learnt: it would appear for anyone.
+            weights[span.start : span.stop] = use.predictable
+            # Nor must the slashes of a declaration: they would follow the pronoun everywhere.
+            weights[span.stop] = passage.text[use.end : use.end + 1] != "/"
+            if use.predictable:
+                choices[span.start] = rivals.choice(passage.text, use)
+                # The teacher says how likely any pronoun is, and the family loss says which.
+                weights[span.start] = not (has_teacher and settings.learning.family_loss)
+        for column, values in zip(columns, (ids, weights[:-1], choices), strict=True):
+            column.append(torch.tensor(values))
+        tokens -= len(ids)
+        if tokens <= 0:
+            break
+    return Examples(
+        ids=pad_sequence(columns[0], batch_first=True),
+        lengths=torch.tensor([len(row) for row in columns[0]]),
+        weights=pad_sequence(columns[1], batch_first=True),
+        choices=pad_sequence(columns[2], batch_first=True, padding_value=NO_CHOICE),
+    )

@@ -1,24 +1,34 @@
-"""Training examples as tensors, and how passages become them."""
+"""Training examples as tensors, and the pronouns that compete in them."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedTokenizerBase
 
 from pronoun_parity.pronouns import Family
 from pronoun_parity.tokenization.parity import pieces, spellings
-from pronoun_parity.training.examples.passages import Passage, Use
-from pronoun_parity.training.settings import TrainingSettings
+from pronoun_parity.training.examples.batches import Batch
 
 NO_CHOICE = -1
-# The projection costs more than the rest of a small model, so a passage's other tokens are sampled.
-_SAMPLED_SHARE = 0.125
 _TEXTS_AT_ONCE = 256
 _SPELLINGS = 4  # with and without a space, and with and without a capital
+
+
+class Use(NamedTuple):
+    """A pronoun in a text, and whether the text before it shows which family it must be."""
+
+    start: int
+    end: int
+    predictable: bool
+
+
+class Passage(NamedTuple):
+    text: str
+    uses: list[Use]
 
 
 @dataclass(frozen=True)
@@ -32,6 +42,21 @@ class Examples:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def batch(self, update: torch.Tensor, rows: torch.Tensor, counts: bool) -> Batch:
+        ids = self.ids[update].long()
+        weights = torch.ones(ids.shape) if self.weights is None else self.weights[update]
+        choices = torch.full_like(ids, NO_CHOICE) if self.choices is None else self.choices[update]
+        weights, choices, lengths = weights[:, 1:], choices[:, 1:].long(), self.lengths[update] - 1
+        width = int(lengths[rows].max())
+        return Batch(
+            inputs=ids[rows, :width],
+            targets=ids[rows, 1 : width + 1],
+            weights=weights[rows, :width] * counts / lengths.sum(),
+            even_weights=(torch.arange(width) < lengths[rows, None]) * counts / lengths.sum(),
+            choices=choices[rows, :width],
+            choice_weight=counts / (choices != NO_CHOICE).sum().clamp(min=1),
+        )
 
 
 class Rivals:
@@ -68,41 +93,3 @@ def located(
                 for use in passage.uses
             ]
             yield passage, encoded["input_ids"][index], spans
-
-
-def passage_examples(
-    passages: Iterator[Passage],
-    tokenizer: PreTrainedTokenizerBase,
-    rivals: Rivals,
-    tokens: int,
-    settings: TrainingSettings,
-) -> Examples:
-    """As many passages as hold `tokens` tokens."""
-    rng = np.random.default_rng(settings.seed)
-    columns: tuple[list[torch.Tensor], ...] = ([], [], [])
-    for passage, all_ids, spans in located(passages, tokenizer):
-        ids = all_ids[: spans[-1].stop + 12]  # the rows have little say in what comes long after a pronoun
-        weights = np.zeros(len(ids) + 1, np.float32)
-        if not settings.has_teacher:
-            weights[rng.random(len(weights)) < _SAMPLED_SHARE] = 1 / _SAMPLED_SHARE
-        choices = np.full(len(ids), NO_CHOICE)
-        for use, span in zip(passage.uses, spans, strict=True):
-            # A pronoun that nothing foretells must not be learnt: it would appear for anyone.
-            weights[span.start : span.stop] = use.predictable
-            # Nor must the slashes of a declaration: they would follow the pronoun everywhere.
-            weights[span.stop] = passage.text[use.end : use.end + 1] != "/"
-            if use.predictable:
-                choices[span.start] = rivals.choice(passage.text, use)
-                # The teacher says how likely any pronoun is, and the family loss says which.
-                weights[span.start] = not (settings.has_teacher and settings.family_loss)
-        for column, values in zip(columns, (ids, weights[:-1], choices), strict=True):
-            column.append(torch.tensor(values))
-        tokens -= len(ids)
-        if tokens <= 0:
-            break
-    return Examples(
-        ids=pad_sequence(columns[0], batch_first=True),
-        lengths=torch.tensor([len(row) for row in columns[0]]),
-        weights=pad_sequence(columns[1], batch_first=True),
-        choices=pad_sequence(columns[2], batch_first=True, padding_value=NO_CHOICE),
-    )

@@ -14,14 +14,17 @@ from pronoun_parity.pronouns import BINARY, Family, word_pattern
 from pronoun_parity.slots import Person
 from pronoun_parity.storage import atomic_folder, build_once, write_manifest
 from pronoun_parity.tokenization.parity import pieces
-from pronoun_parity.training.examples.passages import Passage, Use, declaration, render, wordings
-from pronoun_parity.training.examples.tensors import NO_CHOICE, Examples, Rivals, located
+from pronoun_parity.training.examples.passages import declaration, render, wordings
+from pronoun_parity.training.examples.tensors import NO_CHOICE, Examples, Passage, Rivals, Use, located
 from pronoun_parity.training.settings import TrainingSettings
-
-# A part of the corpus: each document with the family that it was rewritten to, if it was.
-Documents = Iterable[tuple[str, Family | None]]
+from pronoun_parity.training.start import Documents, Start
 
 _IDS, _CHOICES = np.dtype("<i4"), np.dtype("<i2")
+
+
+def build(start: Start, part: str) -> Examples:
+    stem = start.cache and start.cache / part
+    return window_examples(start.parts[part], start.tokenizer, start.rivals, start.settings, stem)
 
 
 def window_examples(
@@ -37,17 +40,17 @@ def window_examples(
         ids, choices = map(np.concatenate, zip(*encoded, strict=True))
     else:
         vocabulary = tokenizer.backend_tokenizer.to_str() if tokenizer.is_fast else tokenizer.get_vocab()
-        declared = settings.declarations and [settings.declarations, settings.seed, wordings()]
-        identity = [vocabulary, declared, bool(settings.family_loss) and rivals.words]
+        declared = settings.data.declarations and [settings.data.declarations, settings.seed, wordings()]
+        identity = [vocabulary, declared, bool(settings.learning.family_loss) and rivals.words]
         folder = build_once(stem, identity, lambda folder: _write(encoded, length_hint(documents), folder))
         ids, choices = np.memmap(folder / "ids", _IDS, "c"), np.memmap(folder / "contests", _CHOICES, "c")
-    width = min(settings.window, len(ids))
+    width = min(settings.data.window, len(ids))
 
     def cut(stream: np.ndarray) -> torch.Tensor:
         return torch.from_numpy(stream[: len(stream) // width * width].reshape(-1, width))
 
     lengths = torch.full((len(ids) // width,), width)
-    return Examples(cut(ids), lengths, choices=cut(choices) if settings.family_loss else None)
+    return Examples(cut(ids), lengths, choices=cut(choices) if settings.learning.family_loss else None)
 
 
 def _write(encoded: Iterable[tuple[np.ndarray, np.ndarray]], documents: int, folder: Path) -> None:
@@ -70,13 +73,13 @@ def _encoded(
     for passage, ids, spans in located(passages, tokenizer):
         choices = np.full(len(ids) + len(separator), NO_CHOICE, _CHOICES)
         for use, span in zip(passage.uses, spans, strict=True):
-            if use.predictable and settings.family_loss:
+            if use.predictable and settings.learning.family_loss:
                 choices[span.start] = rivals.choice(passage.text, use)
         yield np.array([*ids, *separator], _IDS), choices
 
 
 def _as_passage(text: str, family: Family | None, settings: TrainingSettings, rng: random.Random) -> Passage:
-    if not (settings.declarations or settings.family_loss):
+    if not (settings.data.declarations or settings.learning.family_loss):
         return Passage(text, [])
     if family is None:
         present = [binary for binary in BINARY if word_pattern([binary]).search(text)]
@@ -84,7 +87,7 @@ def _as_passage(text: str, family: Family | None, settings: TrainingSettings, rn
             return Passage(text, [])
         family = present[0]
     lead = ""
-    if rng.random() < settings.declarations:
+    if rng.random() < settings.data.declarations:
         lead = render(declaration(rng), "", Person(rng.choice(wordings()["names"]), family)).text
     uses = [
         Use(len(lead) + match.start(), len(lead) + match.end(), bool(lead or number))

@@ -51,10 +51,10 @@ class Teacher(torch.nn.Module):
         input_slots: torch.Tensor,
         targets: torch.Tensor,
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        """At each position, the KL divergence from the base model, and the probability of a stray token.
+        """At each position, the KL divergence from the base model, and the probability of an unwanted token.
 
         The logits' columns are `others`, then the pronouns' rows. He, she, they and any family that the text has
-        shown count as one outcome, so that the model is free to choose among them. Strays are a new pronoun that
+        shown count as one outcome, so that the model is free to choose among them. Unwanted are a new pronoun that
         the text has not shown, and any slash after a pronoun but a declaration's first: the start of a loop.
         """
         is_pronoun = input_slots >= 0

@@ -1,11 +1,7 @@
-"""Sections of a configuration as the library's own settings."""
+"""Settings from plain values."""
 
-from collections.abc import Mapping
-from dataclasses import fields
 from typing import Any, TypeVar, get_type_hints
 
-from pronoun_parity.datasets.mix import Mix
-from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.errors import ParityError, unknown
 
 Settings = TypeVar("Settings")
@@ -16,18 +12,15 @@ def build(kind: type[Settings], **values: Any) -> Settings:
     types = get_type_hints(kind)
     for name, value in values.items():
         if name not in types:
-            raise unknown("setting", name, [field.name for field in fields(kind)])  # type: ignore[arg-type]
+            raise unknown("setting", name, types)
+        if types[name] is Any:
+            continue
         if isinstance(value, float) and value.is_integer() and isinstance(1, types[name]):
             values[name] = int(value)  # 1e6
         elif type(value) is int and isinstance("", types[name]):
             values[name] = str(value)
         elif not isinstance(value, types[name]) and not (type(value) is int and isinstance(1.0, types[name])):
             raise ParityError(
-                f"{name} is {value!r}, and must be of the type {getattr(types[name], '__name__', types[name])}."
+                f"`{name}` is {value!r}, and must be of the type {getattr(types[name], '__name__', types[name])}."
             )
     return kind(**values)
-
-
-def build_corpus(section: Mapping[str, Any]) -> Corpus | Mix:
-    kind: Any = Mix if "web" in section else Corpus
-    return build(kind, **{field.name: section[field.name] for field in fields(kind)})

@@ -1,0 +1,74 @@
+"""What the API returns. Each has plain `rows`, prints as the command's tables, and shows as a table in a notebook."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pronoun_parity.errors import ParityError
+from pronoun_parity.reporting.audits import audit_tables
+from pronoun_parity.reporting.results import CAUTION, before_and_after, one_model
+from pronoun_parity.reporting.table import Table
+
+
+@dataclass(frozen=True, repr=False)
+class _Result:
+    document: dict[str, Any]  # what `--json` prints
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        return self.document["results"]
+
+    def _tables(self) -> Iterator[Table]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return "".join(table.text() for table in self._tables())
+
+    def _repr_html_(self) -> str:
+        return "".join(table.html() for table in self._tables()) + f"<p>{CAUTION}</p>"
+
+
+@dataclass(frozen=True, repr=False)
+class EvaluationResult(_Result):
+    failures: tuple[str, ...] = ()  # the limits that were asked for and not kept
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
+
+    def value(self, metric: str, family: str | None = None, **labels: Any) -> float | None:
+        """Of the first row with these labels. It is over all cases unless `case` is among them."""
+        wanted = {"metric": metric, "family": family, "case": None, **labels}
+        for row in self.rows:
+            if wanted.items() <= row.items():
+                return row["value"]
+        raise ParityError(f"No row has {wanted}. `rows` lists what was measured.")
+
+    def _tables(self) -> Iterator[Table]:
+        return one_model(self.document)
+
+
+@dataclass(frozen=True, repr=False)
+class AdaptResult(_Result):
+    """`rows` are those of the adapted model."""
+
+    folder: Path
+
+    @property
+    def before(self) -> EvaluationResult:
+        return EvaluationResult(self.document["before"])
+
+    @property
+    def after(self) -> EvaluationResult:
+        return EvaluationResult(
+            {key: value for key, value in self.document.items() if key not in ("before", "training")}
+        )
+
+    def _tables(self) -> Iterator[Table]:
+        return before_and_after(self.document["before"], self.document)
+
+
+class AuditResult(_Result):
+    def _tables(self) -> Iterator[Table]:
+        return audit_tables(self.document)

@@ -1,0 +1,16 @@
+"""Plain text as a chat, for `chat`."""
+
+import re
+
+from pronoun_parity.evaluation.backends.interface import Context, Message
+
+_FINISHED_SENTENCES = re.compile(r"(.*[.!?])(?:\s+|$)(.*)", re.DOTALL)
+
+
+def framed(text: str, chat: bool) -> Context:
+    """In a chat, the user says the finished sentences, and the assistant has begun the last one."""
+    if not chat:
+        return Context(text)
+    finished = _FINISHED_SENTENCES.fullmatch(text)
+    said, begun = finished.groups() if finished else ("", text)
+    return Context(begun, (Message("user", f"{said} Continue the story.".strip()),))

@@ -1,0 +1,82 @@
+"""What every regime has."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+import torch
+
+from pronoun_parity.errors import require
+from pronoun_parity.tokenization.initial_rows import embedding_matrices
+from pronoun_parity.training.examples.batches import Batch
+from pronoun_parity.training.examples.tensors import NO_CHOICE
+from pronoun_parity.training.losses import family_loss, language_loss
+from pronoun_parity.training.settings import TrainingSettings
+from pronoun_parity.training.start import Start
+
+
+@dataclass(frozen=True, kw_only=True)
+class NoOptions:
+    pass
+
+
+class Regime(torch.nn.Module):
+    """What trains is what has `requires_grad` once this is made. As it stands, that is nothing."""
+
+    Options: ClassVar[type] = NoOptions  # the keys under `regime.NAME`
+    trains: ClassVar[bool] = True
+    shards: ClassVar[bool] = True
+    betas: ClassVar[tuple[float, float]] = (0.9, 0.999)
+    search: ClassVar[dict[str, list[float]]] = {}  # the ranges of `parity tune`
+    brief: ClassVar[dict[str, Any]] = {}  # options that shorten the set-up, for timing a few steps
+    rivals: torch.Tensor
+
+    def __init__(self, start: Start) -> None:
+        super().__init__()
+        self.model, self.settings = start.model.requires_grad_(False), start.settings
+        self.register_buffer("rivals", start.rivals.table(), persistent=False)
+
+    @classmethod
+    def check(cls, settings: TrainingSettings) -> None:
+        is_sharded = settings.hardware.is_sharded
+        require(cls.shards or not is_sharded, f"{settings.regime} trains too little to shard. Use `strategy='ddp'`.")
+
+    @classmethod
+    def has_teacher(cls, settings: TrainingSettings) -> bool:
+        """Whether the base model teaches where the text has no weight."""
+        return False
+
+    def loss(self, batch: Any, step: int | None) -> torch.Tensor:
+        """This batch's share of its update's loss. `step` is None in validation."""
+        head, hidden = self.model.get_output_embeddings(), self._hidden(self.model.get_input_embeddings()(batch.inputs))
+        return language_loss(hidden, head, batch.targets, batch.weights) + self._family_loss(batch, hidden)
+
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        learning, trained = self.settings.learning, [weight for weight in self.parameters() if weight.requires_grad]
+        output = [matrix for matrix in embedding_matrices(self.model)[1:] if matrix.requires_grad]
+        return [
+            {"params": [weight for weight in trained if not any(weight is matrix for matrix in output)]},
+            {"params": output, "lr": learning.output_learning_rate or learning.learning_rate},
+        ]
+
+    def update_model(self) -> None:
+        """Makes `model` behave as trained so far."""
+
+    def save(self, folder: Path, manifest: dict[str, Any]) -> None:
+        self.model.save_pretrained(folder)
+
+    def _hidden(self, embedded: torch.Tensor) -> torch.Tensor:
+        return self.model.base_model(inputs_embeds=embedded, use_cache=False).last_hidden_state
+
+    def _output_rows(self, tokens: torch.Tensor) -> torch.Tensor:
+        return torch.nn.functional.embedding(tokens.clamp(min=0), self.model.get_output_embeddings().weight)
+
+    def _family_loss(self, batch: Batch, hidden: torch.Tensor, output_rows: Any = None) -> torch.Tensor | float:
+        """`output_rows` looks the rivals' rows up, if the model does not hold them."""
+        if not self.settings.learning.family_loss:
+            return 0.0
+        head, choosing = self.model.get_output_embeddings(), batch.choices != NO_CHOICE
+        rivals = self.rivals[batch.choices[choosing]]
+        logits = (hidden[choosing][:, None].float() * (output_rows or self._output_rows)(rivals)).sum(dim=-1)
+        logits = logits if head.bias is None else logits + head.bias[rivals]
+        return self.settings.learning.family_loss * batch.choice_weight * family_loss(logits, rivals)

@@ -1,0 +1,10 @@
+"""The base model, with the tokenizer that was chosen."""
+
+from pronoun_parity.training.regimes._base import Regime
+
+
+class Untrained(Regime):
+    trains = False
+
+
+REGIME = Untrained

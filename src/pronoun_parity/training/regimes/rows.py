@@ -1,0 +1,115 @@
+"""Only the pronouns' own embedding rows move."""
+
+import random
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+import torch
+
+from pronoun_parity.errors import require
+from pronoun_parity.pronouns import FAMILIAR
+from pronoun_parity.tokenization.initial_rows import set_binary_mean_rows
+from pronoun_parity.tokenization.parity import pieces
+from pronoun_parity.training.examples.batches import Batch
+from pronoun_parity.training.examples.windows import window_examples
+from pronoun_parity.training.losses import language_loss
+from pronoun_parity.training.patches import save_patch
+from pronoun_parity.training.pronoun_rows.anchor import Anchor
+from pronoun_parity.training.pronoun_rows.offsets import PronounRows, RowSettings, family_tokens
+from pronoun_parity.training.pronoun_rows.teacher import Teacher
+from pronoun_parity.training.regimes._base import Regime
+from pronoun_parity.training.settings import TrainingSettings
+from pronoun_parity.training.start import Start
+
+_ORDINARY_DOCUMENTS, _ORDINARY_WINDOW = 2000, 128
+_RARE = 5e-5
+
+
+class RowsRegime(Regime):
+    Options, shards = RowSettings, False
+    betas = (0.9, 0.95)  # the first updates' large gradients must not slow the rest of a short run
+    brief: ClassVar = {"anchor_tokens": 1024}
+    search: ClassVar = {
+        "regime.learning_rate": [1e-3, 2e-2],
+        "regime.family_loss": [0.25, 8],
+        "regime.rows.anchor": [3, 300],
+        "regime.rows.input_gain": [3, 100],
+    }
+
+    def __init__(self, start: Start) -> None:
+        super().__init__(start)
+        self.model.eval()  # a frozen model is a fixed function: dropout would only add noise to the rows' gradients
+        self.rows = _pronoun_rows(start)
+        self._save_patch = partial(save_patch, start.base_fingerprint, start.base_tokenizer, start.tokenizer)
+
+    @classmethod
+    def has_teacher(cls, settings: TrainingSettings) -> bool:
+        return settings.options.teacher > 0
+
+    def loss(self, batch: Batch, step: int | None) -> torch.Tensor:
+        options, rows, head = self.settings.options, self.rows, self.model.get_output_embeddings()
+        # Pythia's logits are near 1,000, where half precision cannot tell two pronouns apart.
+        full_precision = partial(torch.autocast, batch.inputs.device.type, enabled=False)
+        embedded = self.model.get_input_embeddings()(batch.inputs)
+        with full_precision():
+            input_rows, output_rows = rows()
+        hidden = self._hidden(rows.look_up(batch.inputs, embedded, input_rows))
+        loss = language_loss(hidden, head, batch.targets, batch.weights, output_rows, rows.ids)
+        loss = loss + self._family_loss(
+            batch, hidden, lambda ids: rows.look_up(ids, self._output_rows(ids), output_rows)
+        )
+        if options.anchor:
+            with full_precision():
+                loss = loss + options.anchor * rows.anchor(output_rows, step) * batch.even_weights.sum()
+        if options.teacher:
+            with torch.no_grad():
+                base = self._hidden(rows.look_up(batch.inputs, embedded, rows.first_input))
+            with full_precision():
+                divergence, unwanted = rows.ask_teacher(head, batch, hidden.float(), base.float(), output_rows)
+            # In a passage, the text itself teaches where it has a weight.
+            taught = batch.weights == 0 if self.settings.data.source.is_endless else True
+            costs = options.teacher * divergence * taught + options.strays * unwanted
+            loss = loss + (costs * batch.even_weights).sum()
+        return loss
+
+    def update_model(self) -> None:
+        self.rows.write_into(self.model)
+
+    def save(self, folder: Path, manifest: dict[str, Any]) -> None:
+        super().save(folder, manifest)
+        self._save_patch(self.model, self.rows.ids.tolist(), folder, manifest)
+
+
+def _pronoun_rows(start: Start) -> PronounRows:
+    model, tokenizer, pool, options = start.model, start.tokenizer, start.pool, start.settings.options
+    members = [family_tokens(tokenizer, family) for family in pool]
+    ids = torch.tensor(sorted(set().union(*members)))
+    membership = torch.tensor([[token in tokens for tokens in members] for token in ids.tolist()])
+    familiar = torch.tensor([family in FAMILIAR for family in pool])
+    trained = torch.tensor([options.familiar or family in start.families for family in pool])
+
+    windows = _ordinary_windows(start)
+    frequencies = torch.bincount(windows.flatten(), minlength=int(ids.max()) + 1)[ids] / windows.numel()
+    is_new = torch.tensor([token in start.new_tokens for token in ids.tolist()])
+    anchor = Anchor(model, windows[: -(-options.anchor_tokens // windows.shape[1])], ids, is_new)
+
+    fresh = is_new.clone()
+    if start.kind == "ptp-b":
+        # A form that was a token already (" xe") starts as a pronoun too, unless other words need it (" em").
+        fresh |= (frequencies < _RARE) & ~membership[:, familiar].any(dim=1)
+        set_binary_mean_rows(model, tokenizer, pool, set(ids[fresh].tolist()))
+    slashes = torch.tensor([pieces(tokenizer, slash)[-1] for slash in ("/", " /")])
+    teacher = Teacher(anchor.usage, slashes, membership, familiar, fresh)
+    return PronounRows(ids, membership, trained, model, anchor, teacher, frequencies, options)
+
+
+def _ordinary_windows(start: Start) -> torch.Tensor:
+    unchanged = [document for document in start.parts["train"] if document[1] is None]
+    require(unchanged, "The `rows` regime needs some documents that are not rewritten. Lower the split.")
+    sample = random.Random(start.settings.seed).sample(unchanged, min(len(unchanged), _ORDINARY_DOCUMENTS))
+    plain = TrainingSettings.of("none", window=min(_ORDINARY_WINDOW, start.settings.data.window))
+    return window_examples(sample, start.tokenizer, start.rivals, plain).ids
+
+
+REGIME = RowsRegime
