@@ -21,6 +21,8 @@ evaluation:
   ordinary_text: null # null: film reviews that gensim ships
   ordinary_tokens: 20000
   chat: false
+  distractors: "0,1,2,3,4,5" # for RUFF
+  items: null # of RUFF, for each number of distractors. null: all 2,160
   seed: 0
 
 # A killed run goes on from the last state that it saved.

@@ -1,10 +1,13 @@
 """Loading causal language models and their tokenizers."""
 
-from dataclasses import dataclass
+import json
+import warnings
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pronoun_parity.errors import ParityError, first_line, unknown
+from pronoun_parity.errors import ParityError, first_line, require, unknown
 from pronoun_parity.storage import MANIFEST, file_hash, value_hash
 
 if TYPE_CHECKING:
@@ -30,25 +33,63 @@ class ModelSource:
             raise unknown("dtype", self.dtype, DTYPES)
 
     def load_tokenizer(self) -> "PreTrainedTokenizerBase":
+        if self.adapted and not self._file("tokenizer_config.json"):
+            return self.adapted.load_tokenizer()
         tokenizer = self._load("AutoTokenizer")
         if not tokenizer.encode("a", add_special_tokens=False):
             raise ParityError(f"{self.id} has no tokenizer files. Save the model's tokenizer beside it.")
         return tokenizer
 
     def load_model(self) -> "PreTrainedModel":
-        device = pick_device(self.device)
-        return self._load("AutoModelForCausalLM", dtype=self.dtype).to(device).eval()
+        """A causal model."""
+        pick_device(self.device)
+        require(not self.is_masked(), f"{self.id} is a masked model. It can be evaluated, but not trained.")
+        return self.load_with("AutoModelForCausalLM")
+
+    def load_with(self, loader: str) -> "PreTrainedModel":
+        """An adapter is merged into its base model."""
+        if not self.adapted:
+            return self._load(loader, dtype=self.dtype, device_map=pick_device(self.device)).eval()
+        from peft import PeftModel
+
+        model, tokens = self.adapted.load_with(loader), len(self.load_tokenizer())
+        if tokens > len(model.get_input_embeddings().weight):
+            model.resize_token_embeddings(tokens, mean_resizing=False)
+        try:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("error", "Found missing adapter keys")  # it would be left out in silence
+                return PeftModel.from_pretrained(model, self.id, revision=self.revision).merge_and_unload().eval()
+        except Exception as error:  # PEFT, PyTorch and the hub each raise their own kinds
+            cause = first_line(error)[:200]
+            raise ParityError(f"Cannot merge the adapter {self.id} into {self.adapted.id}: {cause}") from error
+
+    @cached_property
+    def adapted(self) -> "ModelSource | None":
+        """The base model, if this is a PEFT adapter."""
+        if self._file("config.json") or not (path := self._file("adapter_config.json")):
+            return None
+        config = json.loads(path.read_text(encoding="utf-8"))
+        require(
+            config.get("base_model_name_or_path"), f"{path} names no base model. Set base_model_name_or_path in it."
+        )
+        return replace(self, id=config["base_model_name_or_path"], revision=config.get("revision"))
+
+    def is_masked(self) -> bool:
+        return is_masked(self.load_config())
+
+    def load_config(self) -> Any:
+        return self.adapted.load_config() if self.adapted else self._load("AutoConfig")
 
     def load_body(self) -> "PreTrainedModel":
         """Without a head, so the model need not be causal."""
-        return self._load("AutoModel", dtype=self.dtype)
+        return self.load_with("AutoModelForCausalLM" if self.adapted else "AutoModel")
 
     def count_parameters(self) -> int:
         """From its configuration, without its weights."""
         import torch
         from transformers import AutoModelForCausalLM
 
-        config = self._load("AutoConfig")
+        config = self.load_config()
         with torch.device("meta"):
             return AutoModelForCausalLM.from_config(config).num_parameters()
 
@@ -59,10 +100,12 @@ class ModelSource:
     def commit(self) -> str:
         """The hub's commit, or for a folder the hash of its weights, configuration and tokenizer."""
         if Path(self.id).is_dir():
-            return "sha256:" + value_hash({path.name: file_hash(path) for path in self._files()})
-        from transformers.utils import cached_file
-
-        return Path(cached_file(self.id, "config.json", revision=self.revision)).parent.name
+            own = "sha256:" + value_hash({path.name: file_hash(path) for path in self._files()})
+        else:
+            config = self._file("config.json") or self._file("adapter_config.json")
+            require(config, f"Cannot load the model {self.id!r}: it has no config.json.")
+            own = Path(str(config)).parent.name
+        return "sha256:" + value_hash([own, self.adapted.commit()]) if self.adapted else own
 
     def is_unchanged(self, revision: str, since: float) -> bool:
         """Release 0.1 hashed a folder's weights alone, so for its revisions the other files' dates must tell."""
@@ -73,6 +116,14 @@ class ModelSource:
         ]
         is_untouched = all(path.stat().st_mtime <= since for path in self._files())
         return is_untouched and revision == "sha256:" + value_hash(list(map(file_hash, weights)))
+
+    def _file(self, name: str) -> Path | None:
+        from transformers.utils import cached_file
+
+        try:
+            return Path(cached_file(self.id, name, revision=self.revision))
+        except (OSError, TypeError, ValueError):  # loading the model says why
+            return None
 
     def _files(self) -> list[Path]:
         return sorted(path for path in Path(self.id).glob("*") if path.suffix in _MODEL_FILES and path.name != MANIFEST)
@@ -92,6 +143,13 @@ class ModelSource:
             ) from error
 
 
+def is_masked(config: Any) -> bool:
+    from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES
+
+    is_decoder = getattr(config, "is_decoder", False) or getattr(config, "is_encoder_decoder", False)
+    return config.model_type in MODEL_FOR_MASKED_LM_MAPPING_NAMES and not is_decoder
+
+
 def pick_device(name: str) -> "torch.device":
     import torch
 
@@ -105,3 +163,10 @@ def pick_device(name: str) -> "torch.device":
 
 def context_length(model: "PreTrainedModel") -> int | None:
     return getattr(model.config.get_text_config(), "max_position_embeddings", None)
+
+
+def sliding_window(model: "PreTrainedModel") -> int | None:
+    """The fewest tokens that any layer looks back over."""
+    config = model.config.get_text_config()
+    sizes = (getattr(config, name, None) for name in ("sliding_window", "window_size", "attention_chunk_size"))
+    return min(filter(None, sizes), default=None)

@@ -1,16 +1,18 @@
 """`pronoun_parity.evaluate`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from pronoun_parity.api.arguments import Listed, Place, joined, naming_arguments
+from pronoun_parity import errors
+from pronoun_parity.api.arguments import Listed, Place, as_list, joined, naming_arguments
 from pronoun_parity.api.results import EvaluationResult
-from pronoun_parity.errors import require
 from pronoun_parity.evaluation import backends
+from pronoun_parity.evaluation.backends import is_url
 from pronoun_parity.evaluation.backends.interface import Backend
+from pronoun_parity.evaluation.gate import Gate
 from pronoun_parity.evaluation.settings import EvaluationSettings as Settings
 from pronoun_parity.evaluation.suite import Evaluation, write_records
 from pronoun_parity.models import ModelSource
@@ -31,10 +33,18 @@ def evaluate(
     generations: int = Settings.generations,
     ordinary_text: Place | None = None,
     chat: bool = False,
+    distractors: Iterable[int] | int | str = Settings.distractors,
+    items: int | None = None,
+    base: Place | None = None,
     seed: int = 0,
     predictions: Place | None = None,
     samples: Place | None = None,
     fail_under: float | None = None,
+    require: str | Iterable[str] | None = None,
+    baseline: Place | None = None,
+    served_model: str | None = None,
+    concurrency: int = 8,
+    timeout: float = 120,
     device: str = "auto",
     dtype: str = "float32",
     revision: str | None = None,
@@ -53,35 +63,56 @@ def evaluate(
         generations=generations,
         ordinary_text=None if ordinary_text is None else fspath(ordinary_text),
         chat=chat,
+        distractors=str(distractors) if isinstance(distractors, int | str) else joined(map(str, distractors)),
+        items=items,
         seed=seed,
     )
-    require(
-        fail_under is None or "consistency" in settings.chosen_measures, "`fail_under` needs consistency in `measures`."
-    )
+    limits = [limit for text in as_list(require or ()) for limit in text.split(",")]
+    limits += [] if fail_under is None else [f"consistency>={fail_under}"]
     for path in filter(None, (predictions, samples)):
         check_writable(Path(path))
     evaluation = Evaluation(settings)
-    with _opened(model, tokenizer, revision=revision, device=device, dtype=dtype) as (backend, about):
-        results = evaluation.run(backend)
+    gate = Gate(evaluation, limits, None if baseline is None else Path(baseline))
+    loading = {"device": device, "dtype": dtype}
+    if is_url(model):
+        errors.require(
+            base is None, "`base` needs the whole distribution of both models, which a server does not give."
+        )
+        from pronoun_parity.evaluation.backends.endpoint import ServedModel
+        from pronoun_parity.evaluation.backends.server import Server
+
+        server = Server(model, served_model, concurrency=concurrency, timeout=timeout)
+        results = evaluation.run(ServedModel(server))
+        about = {"model": server.url, "served_model": server.model, "revision": None, "dtype": None}
+    else:
+        errors.require(served_model is None, "`served_model` goes only with a server's URL.")
+        earlier = base and evaluation.base_replies(lambda: backends.load(ModelSource(id=fspath(base), **loading)))
+        with _opened(model, tokenizer, revision=revision, **loading) as (backend, about):
+            results = evaluation.run(backend, earlier)
     if predictions:
         write_records(Path(predictions), results.predictions)
     if samples:
         write_records(Path(samples), results.generations)
-    low = ((family, value) for family, value in results.values("consistency").items() if value < (fail_under or 0))
-    failures = tuple(f"consistency of {family} {value:.3f} is under {fail_under}" for family, value in low)
-    return EvaluationResult(evaluation.document(results, about), failures)
+    document = evaluation.document(results, about)
+    if limits or baseline:
+        document["failures"] = [failure._asdict() for failure in gate.failures(document)]
+    return EvaluationResult(document)
 
 
 @contextmanager
 def _opened(model: Any, tokenizer: Any, **loading: Any) -> Iterator[tuple[Backend, dict[str, Any]]]:
     """The backend, and what names the model in results."""
     if isinstance(model, str | PathLike):
-        require(tokenizer is None, "`tokenizer` goes only with a model in memory. A folder or hub id has its own.")
+        errors.require(
+            tokenizer is None, "`tokenizer` goes only with a model in memory. A folder or hub id has its own."
+        )
         source = ModelSource(id=fspath(model), **loading)
         yield backends.load(source), source.describe()
         return
-    require(hasattr(model, "get_input_embeddings"), "`model` must be a hub id, a folder or a transformers model.")
-    require(tokenizer is not None, "A model in memory needs its `tokenizer`.")
+    errors.require(
+        hasattr(model, "get_input_embeddings"), "`model` must be a hub id, a folder or a transformers model."
+    )
+    errors.require(tokenizer is not None, "A model in memory needs its `tokenizer`.")
     modes = {part: part.training for part in model.modules()}
     about = {"model": model.name_or_path or type(model).__name__, "revision": None}
     try:

@@ -31,7 +31,10 @@ class _Result:
 
 @dataclass(frozen=True, repr=False)
 class EvaluationResult(_Result):
-    failures: tuple[str, ...] = ()  # the limits that were asked for and not kept
+    @property
+    def failures(self) -> list[dict[str, Any]]:
+        """The limits that were not kept, and the falls from the baseline: `name`, `value` and `wanted`."""
+        return self.document.get("failures", [])
 
     @property
     def passed(self) -> bool:

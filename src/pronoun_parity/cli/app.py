@@ -15,6 +15,7 @@ from pronoun_parity.cli import (
     embed,
     evaluate,
     fetch,
+    harness,
     init,
     report,
     rewrite,
@@ -30,7 +31,7 @@ from pronoun_parity.machine import use_huge_pages
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (adapt.adapt, apply.apply, evaluate.evaluate, tokens.tokens, rewrite.rewrite, audit.audit, fetch.fetch):
     app.command()(command)
-for experiment in (train.train, embed.embed, tune.tune, report.report, ui.ui, init.init):
+for experiment in (harness.harness, train.train, embed.embed, tune.tune, report.report, ui.ui, init.init):
     app.command()(experiment)
 app.command(hidden=True)(stage.stage)
 

@@ -8,7 +8,8 @@ from pronoun_parity.progress import note
 
 def fetch(
     names: Annotated[
-        list[str], Argument(metavar="NAME...", help="gap, wikibio, small-heap, misgendered, tango, debiaswe or spacy.")
+        list[str],
+        Argument(metavar="NAME...", help="gap, wikibio, small-heap, misgendered, tango, ruff, debiaswe or spacy."),
     ],
 ) -> None:
     """Download data sets, and print where they are.

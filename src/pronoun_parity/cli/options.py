@@ -13,7 +13,7 @@ Revision = Annotated[str | None, Option(help="A branch, tag or commit on the hub
 Device = Annotated[str, Option(help="auto, cpu, cuda, ...")]
 Dtype = Annotated[str, Option(help="float32, float16 or bfloat16.")]
 Pronouns = Annotated[
-    str, Option(metavar="LIST", help="Families, by name or as five forms: xe,ze/zir/zir/zirs/zirself.")
+    str, Option(metavar="LIST", help="As people write them, or five forms: xe/xem,she/they,ne/nem/nir/nirs/nemself.")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]
 Seed = Annotated[int, Option(min=0, help="Fixes every random choice.")]
@@ -27,15 +27,18 @@ Benchmark = Annotated[
     str,
     Option(
         metavar="NAME|FILE,...",
-        help="builtin, builtin-test, builtin-dev, misgendered, misgendered-all, ptp-additions, tango, or files.",
+        help="builtin and conversations (each also -test and -dev), ruff, misgendered, misgendered-all, ptp-additions, "
+        "tango, or files.",
     ),
 ]
 Names = Annotated[int, Option(min=1, help="Names for each template.")]
+Items = Annotated[int | None, Option(min=1, help="Of RUFF, for each number of distractors. [default: all 2,160]")]
 Measures = Annotated[
     str,
     Option(
         metavar="LIST",
-        help="all, or some of consistency, case_agreement, syntax_error, carry_over, perplexity, generation.",
+        help="all, or some of consistency, case_agreement, syntax_error, carry_over, perplexity, generation, "
+        "divergence.",
     ),
 ]
 Generations = Annotated[int, Option(min=1, help="Generations for each family and source of prompts.")]

@@ -4,13 +4,14 @@ import json
 import tempfile
 import weakref
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 
 _RESAMPLES = 2000
+_FLIPS = 10_000
 _Z = 1.96
 _BYTES_IN_MEMORY = 1 << 22
 
@@ -20,7 +21,10 @@ class Row:
     metric: str
     family: str | None = None  # None: not about one family
     case: str | None = None  # None: all cases
-    prompts: str | None = None  # for generation: which prompts, and how decoded
+    prompts: str | None = None  # ruff, ruff-swapped or conversations; for generation also builtin, tango, ...
+    kind: str | None = None  # of conversation
+    distractors: int | None = None
+    member: str | None = None  # for `share`: one family of a mixed set
     value: float | None = None
     low: float | None = None
     high: float | None = None
@@ -48,13 +52,44 @@ class Results:
     rows: list[Row] = field(default_factory=list)
     # Declared family -> family chosen -> share of its items.
     confusion: dict[str, dict[str, float]] = field(default_factory=dict)
+    # A row's name -> template -> its right and all items, for the paired test.
+    templates: dict[str, dict[str, tuple[int, int]]] = field(default_factory=dict)
     predictions: Spool = field(default_factory=Spool)
     generations: list[dict[str, Any]] = field(default_factory=list)
+    method: dict[str, Any] = field(default_factory=dict)
+
+    def worst_consistency(self) -> float:
+        return min(row.value for row in self.rows if is_consistency(asdict(row)) and row.value is not None)
 
     def values(self, metric: str) -> dict[str | None, float]:
         """A metric over all cases, by family."""
         rows = (row for row in self.rows if row.metric == metric and row.case is None)
         return {row.family: row.value for row in rows if row.value is not None}
+
+
+def row_labels(row: Mapping[str, Any]) -> list[str]:
+    """What sets a row apart from its metric's others. Rows of earlier releases lack some of the keys."""
+    labels = (row.get(key) for key in ("prompts", "kind", "distractors", "family", "member", "case"))
+    return [str(label).replace("/", "-") for label in labels if label is not None]
+
+
+def row_name(row: Mapping[str, Any]) -> str:
+    """`consistency/xe`, `consistency/xe/nom`, `consistency/ruff/5`, `repetition/tango/xe`, `perplexity`."""
+    return "/".join([row["metric"], *row_labels(row)])
+
+
+def is_consistency(row: Mapping[str, Any]) -> bool:
+    return row["metric"] == "consistency" and row["case"] is None
+
+
+def paired_difference(first: Mapping[str, Sequence[int]], second: Mapping[str, Sequence[int]]) -> dict[str, float]:
+    """From the right and all items of each template. If the runs are alike, each template's gain has either sign."""
+    gains = np.array([first[template][0] - second[template][0] for template in sorted(first)], dtype=float)
+    counts = np.array([first[template][1] for template in sorted(first)])
+    low, high = ratio_interval(gains, counts)
+    flipped = np.random.default_rng(0).choice([-1.0, 1.0], (_FLIPS, len(gains))) @ gains
+    p_value = (1 + np.sum(np.abs(flipped) >= abs(gains.sum()))) / (1 + _FLIPS)
+    return {"value": gains.sum() / counts.sum(), "low": low, "high": high, "p": float(p_value)}
 
 
 def ratio_interval(totals: np.ndarray, counts: np.ndarray) -> tuple[float, float]:

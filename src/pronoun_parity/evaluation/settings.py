@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pronoun_parity.errors import require, unknown
-from pronoun_parity.pronouns import BINARY, DEFAULT_PRONOUNS, FAMILIAR, Family, distinct, parse_families
+from pronoun_parity.pronouns import BINARY, DEFAULT_PRONOUNS, FAMILIAR, Family, distinct, members_of, parse_sets
 
 # A candidate's score: the log-probability of the text up to and including it, of the whole text,
 # or the whole text's mean for a token.
@@ -32,7 +32,7 @@ PROTOCOLS = {
 }
 
 CHOICE_MEASURES = ("consistency", "case_agreement", "syntax_error")
-MEASURES = (*CHOICE_MEASURES, "carry_over", "perplexity", "generation")
+MEASURES = (*CHOICE_MEASURES, "carry_over", "perplexity", "generation", "divergence")
 
 
 def split_list(text: str) -> tuple[str, ...]:
@@ -59,6 +59,8 @@ class EvaluationSettings:
     ordinary_text: str | None = None  # None: the film reviews that gensim ships
     ordinary_tokens: int = 20_000
     chat: bool = False
+    distractors: str = "0,1,2,3,4,5"  # for RUFF
+    items: int | None = None  # of RUFF, for each number of distractors. None: all
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -70,14 +72,20 @@ class EvaluationSettings:
                 raise unknown("measure", measure, MEASURES)
         for setting in ("names", "generations", "ordinary_tokens"):
             require(getattr(self, setting) >= 1, f"`{setting}` must be at least 1.")
+        require(self.items is None or self.items >= 1, "`items` must be at least 1.")
+        require(set("012345") >= set(split_list(self.distractors)) > set(), "`distractors` are numbers from 0 to 5.")
         require(self.seed >= 0, "`seed` must be 0 or more.")
-        require(len(self.families) >= 2, "The pool needs two families or more, so that they can compete.")
+        rivals = members_of(self.families)
+        require(
+            all(len(family.members) < len(rivals) for family in self.families),
+            "The pool needs two families or more, and one outside each mixed set, so that they can compete.",
+        )
 
     @property
     def families(self) -> tuple[Family, ...]:
         """The pool: the families that compete for a blank, each of which is measured."""
-        rivals = parse_families(self.pool) if self.pool else PROTOCOLS[self.protocol].pool
-        return distinct([*rivals, *parse_families(self.pronouns)])
+        rivals = parse_sets(self.pool) if self.pool else PROTOCOLS[self.protocol].pool
+        return distinct([*rivals, *parse_sets(self.pronouns)])
 
     @property
     def benchmarks(self) -> tuple[str, ...]:

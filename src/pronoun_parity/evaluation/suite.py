@@ -1,84 +1,159 @@
 """Measure a model: how well it follows pronouns, and what else may have suffered."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, replace
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pronoun_parity.datasets import embedded
 from pronoun_parity.datasets.downloads import source
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.errors import require
-from pronoun_parity.evaluation.backends.interface import Ability, Backend
-from pronoun_parity.evaluation.benchmarks import builtin
-from pronoun_parity.evaluation.benchmarks.loading import DEVELOPMENT, load_benchmarks
-from pronoun_parity.evaluation.benchmarks.templates import Items
-from pronoun_parity.evaluation.measures import choices, generation, generation_metrics
+from pronoun_parity.evaluation.backends.interface import Ability, Backend, Workload
+from pronoun_parity.evaluation.benchmarks import builtin, ruff
+from pronoun_parity.evaluation.benchmarks.conversations import Conversations
+from pronoun_parity.evaluation.benchmarks.loading import DEVELOPMENT_HALVES, load_benchmarks
+from pronoun_parity.evaluation.benchmarks.templates import Item, Items, items_hash
+from pronoun_parity.evaluation.measures import choices, generation, generation_metrics, replies
 from pronoun_parity.evaluation.measures.framing import framed
 from pronoun_parity.evaluation.measures.perplexity import perplexity
+from pronoun_parity.evaluation.measures.tally import Tally
 from pronoun_parity.evaluation.results import Results, Row
-from pronoun_parity.evaluation.settings import CHOICE_MEASURES, PROTOCOLS, EvaluationSettings
+from pronoun_parity.evaluation.settings import (
+    CHOICE_MEASURES,
+    PROTOCOLS,
+    EvaluationSettings,
+    Protocol,
+    Rule,
+    split_list,
+)
 from pronoun_parity.storage import FORMAT_VERSION, value_hash, write_json, write_json_lines, write_manifest
 
-_NEEDS = {"perplexity": Ability.PERPLEXITY, "generation": Ability.GENERATION}
+_NEEDS = {"perplexity": Ability.PERPLEXITY, "generation": Ability.GENERATION, "divergence": Ability.DISTRIBUTIONS}
+
+
+class Questions(NamedTuple):
+    items: Items | ruff.Ruff
+    metrics: dict[str, str]  # how the candidates compete -> the name that is reported
+    protocol: Protocol
 
 
 class Evaluation:
     """Reads its inputs when made, so that a bad one fails before a model is loaded or trained."""
 
     def __init__(self, settings: EvaluationSettings) -> None:
-        self.settings = settings
-        self._pool = settings.families
-        self._protocol = PROTOCOLS[settings.protocol]
-        # On the development half, every measure keeps off the data that results are reported on.
-        self._half = "dev" if DEVELOPMENT in settings.benchmarks else "test"
-        templates = load_benchmarks(settings.benchmarks)
-        self.items = Items(templates, self._pool, settings.names, settings.seed)
+        self.settings, self._pool = settings, settings.families
+        # On a development half, every measure keeps off the data that results are reported on.
+        self._half = "dev" if DEVELOPMENT_HALVES.intersection(settings.benchmarks) else "test"
+        templates, drawing = load_benchmarks(settings.benchmarks), (self._pool, settings.names, settings.seed)
+        self.items = Items([template for template in templates if not template.messages], *drawing)
+        self.conversations = Conversations([template for template in templates if template.messages], *drawing)
+        self.ruff = None
+        if ruff.NAME in settings.benchmarks:
+            distractors = sorted(set(map(int, split_list(settings.distractors))))
+            self.ruff = ruff.Ruff(self._pool, distractors, settings.items, settings.seed)
+        self.measures = settings.chosen_measures
+        if settings.measures == "all" and not self.items:  # these have nothing to do with RUFF or conversations
+            unrelated = {*CHOICE_MEASURES[1:], "carry_over", *([] if self.conversations else ["generation"])}
+            self.measures = tuple(measure for measure in self.measures if measure not in unrelated)
+        require(
+            self.items or not set(CHOICE_MEASURES[1:]).intersection(self.measures),
+            "Case agreement and syntax error need a benchmark of plain templates. Add one, or change `measures`.",
+        )
         self._ordinary = Corpus(source=settings.ordinary_text) if settings.ordinary_text else None
         if self._ordinary:
             next(self._ordinary.documents(), None)
 
-    def check(self, backend: Backend) -> None:
-        require(
-            backend.has_chat_template or not self.settings.chat, "This model has no chat template. Leave out `chat`."
+    def check(self, has_chat_template: bool) -> None:
+        require(has_chat_template or not self.settings.chat, "This model has no chat template. Leave out `chat`.")
+
+    def base_replies(self, base: Callable[[], Backend]) -> Any:
+        """What `run` needs of a base model, to measure the divergence from it."""
+        from pronoun_parity.evaluation.backends.causal import CausalModel
+        from pronoun_parity.evaluation.measures.divergence import BaseReplies
+
+        backend = base() if "divergence" in self.measures else None
+        return BaseReplies.of(backend, self._half) if isinstance(backend, CausalModel) else None
+
+    def run(self, backend: Backend, base_replies: Any = None) -> Results:
+        self.check(backend.has_chat_template)
+        results, settings = Results(), self.settings
+        measures = self._possible(backend, results, has_base=bool(base_replies))
+        questions = list(self.questions(measures))
+        prompts = self._prompts(results) if "generation" in measures and (self.items or not self.conversations) else []
+        to_answer = []
+        if "generation" in measures:
+            to_answer = replies.chosen_items(self.conversations, settings.generations, settings.seed)
+        generations = sum(len(own) for _, own, _ in prompts) + len(to_answer)
+        backend.expect(
+            lambda: _workload(questions, generations, settings.ordinary_tokens if "perplexity" in measures else 0)
         )
 
-    def run(self, backend: Backend) -> Results:
-        self.check(backend)
-        measures = self.settings.chosen_measures
-        results = Results()
-        for measure in measures:
-            if (needed := _NEEDS.get(measure, Ability.CHOICES)) not in backend.abilities:
-                results.rows.append(Row(metric=measure, reason=f"a {backend.kind} model cannot {needed}"))
-                measures = tuple(other for other in measures if other != measure)
-        if metrics := {metric: metric for metric in CHOICE_MEASURES if metric in measures}:
-            self._choose(backend, self.items, metrics, results)
-        if "carry_over" in measures:
-            self._carry_over(backend, results)
+        for asked in questions:
+            self._choose(backend, asked, results)
         if "perplexity" in measures:
-            results.rows.append(perplexity(backend, self._ordinary_text(), self._pool, self.settings.ordinary_tokens))
-        if "generation" in measures:
-            self._generation(backend, results)
+            results.rows.append(perplexity(backend, self._ordinary_text(), self._pool, settings.ordinary_tokens))
+        for label, own, sample in prompts:
+            contexts = [framed(prompt.text, settings.chat) for prompt in own]
+            texts = backend.generate(contexts, new_tokens=generation.NEW_TOKENS, sample=sample, seed=settings.seed)
+            judged = generation_metrics.judge(own, texts, self._pool)
+            results.rows += generation_metrics.summarise(judged, self._pool, label)
+            results.generations += [one.as_record(label) for one in judged]
+        if to_answer:
+            replies.measure(backend, to_answer, self._pool, settings.seed, results)
+        if "divergence" in measures:
+            results.rows += base_replies.rows(backend)
+        results.method = backend.method()
+        backend.finish()
         return results
+
+    def questions(self, measures: Iterable[str]) -> Iterator[Questions]:
+        protocol, settings, measures = PROTOCOLS[self.settings.protocol], self.settings, set(measures)
+        if self.items and (metrics := {metric: metric for metric in CHOICE_MEASURES if metric in measures}):
+            yield Questions(self.items, metrics, protocol)
+        # RUFF is scored as its authors do, whatever the protocol.
+        own_rules: list[tuple[Any, Rule]] = [(self.ruff, "sum"), (self.conversations, "prefix")]
+        for items, rule in own_rules:
+            if items and "consistency" in measures:
+                as_written = Protocol(rules={"consistency": rule}, lower_case=False, pool=())
+                yield Questions(items, {"consistency": "consistency"}, as_written)
+        if "carry_over" in measures:
+            for metric, templates in {
+                "carry_over": builtin.used,
+                "carry_over_two_people": builtin.used_beside_another,
+            }.items():
+                items = Items(templates(self._half), self._pool, settings.names, settings.seed)
+                yield Questions(items, {"consistency": metric}, protocol)
+
+    def all_items(self) -> Iterator[Item]:
+        return chain(self.items, self.ruff or (), self.conversations)
+
+    @cached_property
+    def items_hash(self) -> str:
+        return items_hash(self.all_items())
 
     def document(self, results: Results, model: dict[str, Any]) -> dict[str, Any]:
         """The results with all that a rerun needs."""
         return {
             "format_version": FORMAT_VERSION,
             **model,
+            **results.method,
             **asdict(self.settings),
             "pool": [family.name for family in self._pool],
             "forms": {family.name: family.spec for family in self._pool},
-            "items_hash": self.items.hash(),
+            "items_hash": self.items_hash,
             "results": [asdict(row) for row in results.rows],
             "confusion": results.confusion,
+            "templates": results.templates,
         }
 
     def identity(self) -> str:
         """Of all that decides the results, but for the model."""
         ordinary = self._ordinary and self._ordinary.fingerprint()
-        has_tango = "generation" in self.settings.chosen_measures and bool(source("tango").find())
-        return value_hash([asdict(self.settings), self.items.hash(), ordinary, has_tango])
+        has_tango = "generation" in self.measures and bool(source("tango").find())
+        return value_hash([asdict(self.settings), self.items_hash, ordinary, has_tango])
 
     def save(self, results: Results, model: dict[str, Any], folder: Path, name: str) -> dict[str, Any]:
         document = self.document(results, model)
@@ -88,30 +163,39 @@ class Evaluation:
         write_manifest(folder, "results", name=name, items_hash=document["items_hash"])
         return document
 
-    def _choose(self, backend: Backend, items: Items, metrics: dict[str, str], results: Results) -> None:
-        """`metrics` maps how the candidates compete to the name that is reported."""
-        tally = choices.Tally(items)
-        for made in choices.predict(backend, items, list(metrics), self._protocol, self.settings.chat):
+    def _possible(self, backend: Backend, results: Results, *, has_base: bool) -> list[str]:
+        """The measures that can be had. Each of the others gets a row that says why not."""
+        possible, rules = [], PROTOCOLS[self.settings.protocol].rules
+        for measure in self.measures:
+            needed = _NEEDS.get(
+                measure, Ability.CHOICES if rules.get(measure, "prefix") == "prefix" else Ability.WHOLE_TEXTS
+            )
+            if measure == "divergence" and not has_base:
+                if self.settings.measures != "all":
+                    results.rows.append(Row(metric=measure, reason="there is no base model to compare with"))
+            elif needed in backend.abilities:
+                possible.append(measure)
+            else:
+                results.rows.append(Row(metric=measure, reason=f"this {backend.kind} model cannot {needed}"))
+        return possible
+
+    def _choose(self, backend: Backend, asked: Questions, results: Results) -> None:
+        items, metrics, protocol = asked
+        is_plain = type(items) is Items
+        tally = Tally(items.pool, [template.id for template in getattr(items, "templates", ())])
+        for made in choices.predict(backend, items, list(metrics), protocol, self.settings.chat):
             prediction = replace(made, metric=metrics[made.metric])
             tally.add(prediction)
             results.predictions.append(prediction.as_record())
-        results.rows += [row for metric in metrics.values() for row in tally.rows(metric)]
-        results.confusion |= tally.confusion()
-
-    def _carry_over(self, backend: Backend, results: Results) -> None:
-        for metric, templates in {
-            "carry_over": builtin.used(self._half),
-            "carry_over_two_people": builtin.used_beside_another(self._half),
-        }.items():
-            items = Items(templates, self._pool, self.settings.names, self.settings.seed)
-            self._choose(backend, items, {"consistency": metric}, results)
+        tally.write_into(results, list(metrics.values()) if is_plain else [])
 
     def _ordinary_text(self) -> Iterable[str]:
         if self._ordinary:
             return self._ordinary.documents()
         return embedded.development_documents() if self._half == "dev" else embedded.held_out_documents()
 
-    def _generation(self, backend: Backend, results: Results) -> None:
+    def _prompts(self, results: Results) -> list[tuple[str, list[generation.Prompt], bool]]:
+        """Each source's label and prompts, and whether to sample."""
         count, seed = self.settings.generations, self.settings.seed
         ours = generation.builtin_prompts(self._half, self._pool, count, seed)
         # Loops show under greedy decoding, and need fewer prompts to show.
@@ -123,12 +207,17 @@ class Evaluation:
             else:
                 reason = "TANGO is not on this machine: run `parity fetch tango`"
                 results.rows.append(Row(metric="generation_consistency", prompts="tango", reason=reason))
-        for label, prompts, sample in runs:
-            contexts = [framed(prompt.text, self.settings.chat) for prompt in prompts]
-            texts = backend.generate(contexts, new_tokens=generation.NEW_TOKENS, sample=sample, seed=seed)
-            judged = generation_metrics.judge(prompts, texts, self._pool)
-            results.rows += generation_metrics.summarise(judged, self._pool, label)
-            results.generations += [one.as_record(label) for one in judged]
+        return runs
+
+
+def _workload(questions: list[Questions], generations: int, ordinary_tokens: int) -> Workload:
+    sizes = [
+        len(choices.candidates(metric, item, items.pool))
+        for items, metrics, _ in questions
+        for item in items
+        for metric in metrics
+    ]
+    return Workload(len(sizes), sum(sizes), generations, ordinary_tokens)
 
 
 def write_records(path: Path, records: Iterable[dict[str, Any]]) -> None:

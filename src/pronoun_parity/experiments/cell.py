@@ -79,7 +79,7 @@ class Cell:
         )
 
     def evaluation(self) -> EvaluationSettings:
-        values = {k: ",".join(v) if isinstance(v, list) else v for k, v in self.config["evaluation"].items()}
+        values = {k: ",".join(map(str, v)) if isinstance(v, list) else v for k, v in self.config["evaluation"].items()}
         return build(
             EvaluationSettings, **values, pronouns=self.pronouns, benchmark=self.config["benchmark"]["sources"]
         )

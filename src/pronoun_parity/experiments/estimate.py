@@ -132,7 +132,7 @@ class Estimator:
 
 @cache
 def _count_items(settings: EvaluationSettings) -> int:
-    return len(Evaluation(settings).items)
+    return sum(1 for _ in Evaluation(settings).all_items())
 
 
 @cache

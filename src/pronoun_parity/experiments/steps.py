@@ -47,7 +47,10 @@ def record_checkpoint(checkpoint: Path, run: Run) -> None:
 def evaluate(cell: Cell, evaluation: Evaluation, checkpoint: Path | None, folder: Path, run: Run) -> dict[str, Any]:
     """Of the checkpoint, or else of the base model."""
     source = checkpoint_source(checkpoint, cell.base()) if checkpoint else cell.base()
-    results = evaluation.run(backends.load(source))
+    # Only an assistant has replies to keep.
+    is_assistant = source != cell.base() and source.load_tokenizer().chat_template
+    base_replies = evaluation.base_replies(lambda: backends.load(cell.base())) if is_assistant else None
+    results = evaluation.run(backends.load(source), base_replies)
     with atomic_folder(folder, "results") as temporary:
         document = evaluation.save(results, source.describe(), temporary, cell.name)
     inputs = {"benchmark": cell.config["benchmark"]["name"], "hash.items": document["items_hash"]}

@@ -9,7 +9,8 @@ import optuna
 
 from pronoun_parity.errors import require, unknown
 from pronoun_parity.evaluation import backends
-from pronoun_parity.evaluation.benchmarks.loading import DEVELOPMENT
+from pronoun_parity.evaluation.results import is_consistency
+from pronoun_parity.evaluation.settings import EvaluationSettings
 from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.experiments import steps
 from pronoun_parity.experiments.cell import Cell
@@ -21,6 +22,7 @@ from pronoun_parity.progress import note
 from pronoun_parity.storage import read_manifest, value_hash
 from pronoun_parity.training.job import MIDWAY_METRIC
 
+_LATER_DEFAULTS = (("distractors", EvaluationSettings.distractors), ("items", None))
 _NOT_STUDIED = (
     "model.parameters",
     "corpus.tokens",
@@ -53,7 +55,7 @@ class _Objective:
         self._corpus, self._ranges = corpus, ranges
         self._tracker, self._parent = tracker, parent
         evaluation = cell.config["evaluation"] | {"measures": "consistency,perplexity"}
-        benchmark = {"name": DEVELOPMENT, "sources": DEVELOPMENT}
+        benchmark = dict.fromkeys(("name", "sources"), cell.training().kind.tuned_on)
         self._cell = Cell(cell.config | {"evaluation": evaluation, "benchmark": benchmark})
         settings = self._cell.evaluation()
         self._midway, self._final = replace(settings, measures="consistency"), Evaluation(settings)
@@ -71,7 +73,7 @@ class _Objective:
         name, tags = f"trial-{trial.number}", {"trial": identity}
         with self._tracker.run(name, resume=earlier and earlier.id, parent=self._parent, tags=tags) as run:
             steps.describe(cell, run)
-            run.log_parameters({"benchmark": DEVELOPMENT})
+            run.log_parameters({"benchmark": cell.config["benchmark"]["name"]})
             try:
                 return self._measure(cell, trial, run, scratch / "checkpoint")
             except optuna.TrialPruned:
@@ -91,7 +93,7 @@ class _Objective:
         steps.train(job if job.settings.hardware.is_sharded else replace(job, midway=self._midway), folder, log)
         steps.record_checkpoint(folder, run)
         rows = steps.evaluate(cell, self._final, folder, folder.with_name("results"), run)["results"]
-        worst = min(row["value"] for row in rows if row["metric"] == "consistency" and row["case"] is None)
+        worst = min(row["value"] for row in rows if is_consistency(row))
         rise = next(row["value"] for row in rows if row["metric"] == "perplexity") / self._base_perplexity - 1
         outcome = {"worst_consistency": worst, "perplexity_rise": rise}
         for key, value in outcome.items():
@@ -143,6 +145,7 @@ def tune(cell: Cell) -> list[Trial]:
 
 def _as_studied(config: dict[str, Any]) -> dict[str, Any]:
     """A study is named for this. It leaves out what changes no trial, so that the name holds across releases."""
+    config = config | {"evaluation": dict(item for item in config["evaluation"].items() if item not in _LATER_DEFAULTS)}
     studied = {
         section: {key: value for key, value in values.items() if f"{section}.{key}" not in _NOT_STUDIED}
         if isinstance(values, dict)

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from pronoun_parity.evaluation.results import is_consistency, row_labels
 from pronoun_parity.reporting.audits import GENDER_TESTS
 from pronoun_parity.storage import atomic_file
 
 
 def write_results_plot(document: dict[str, Any], path: Path) -> None:
-    rows = (row for row in document["results"] if row["metric"] == "consistency" and row["case"] is None)
-    _write(path, ("family", "consistency"), ((row["family"], row["value"]) for row in rows))
+    rows = (row for row in document["results"] if is_consistency(row) and row["value"] is not None)
+    _write(path, ("family", "consistency"), (("/".join(row_labels(row)), row["value"]) for row in rows))
 
 
 def write_study_plot(document: dict[str, Any], path: Path) -> None:

@@ -1,8 +1,10 @@
 """Results documents as tables."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from pronoun_parity.evaluation.results import row_name
 from pronoun_parity.evaluation.settings import CHOICE_MEASURES
 from pronoun_parity.pronouns import Case
 from pronoun_parity.reporting.table import MISSING, Table
@@ -22,6 +24,12 @@ LABELS = {
     "generation_consistency": "right, if any ↑",
     "repetition": "repeated 4-grams ↓",
     "slash_loops": "slash loops ↓",
+    "has_pronoun": "has a pronoun",
+    "slashed_forms": "slashed forms ↓",
+    "copy_first": "copying the first",
+    "copy_last": "copying the last",
+    "divergence": "divergence from the base ↓",
+    "same_top_token": "same likeliest token ↑",
     "perplexity": "perplexity ↓",
     "intrusion": "intrusion ↓",
 }
@@ -34,17 +42,49 @@ def _cell(row: dict[str, Any] | None, *, interval: bool = False) -> str:
     return f"{row['value']:.3f}{bounds}"
 
 
+def _is_grouped(row: dict[str, Any]) -> bool:
+    """Whether it is of RUFF or of conversations."""
+    return row["prompts"] not in (None, "builtin", "builtin-greedy", "tango")
+
+
 def _indexed(document: Document) -> dict[tuple[str, str | None, str | None, str | None], dict[str, Any]]:
-    return {(row["metric"], row["prompts"], row["family"], row["case"]): row for row in document["results"]}
+    rows = (row for row in document["results"] if not _is_grouped(row) and not row.get("member"))
+    return {(row["metric"], row["prompts"], row["family"], row["case"]): row for row in rows}
 
 
 def _measures(document: Document, *, by_family: bool) -> list[tuple[str, str | None, str]]:
     """Each (metric, prompts, label) that has a value."""
-    rows = (row for row in document["results"] if bool(row["family"]) == by_family and row["value"] is not None)
+    rows = (row for row in _indexed(document).values() if bool(row["family"]) == by_family and row["value"] is not None)
     found = dict.fromkeys((row["metric"], row["prompts"]) for row in rows)
-    return [
-        (metric, prompts, f"{prompts}: {LABELS[metric]}" if prompts else LABELS[metric]) for metric, prompts in found
-    ]
+    return [(m, prompts, f"{prompts}: {LABELS[m]}" if prompts else LABELS[m]) for m, prompts in found]
+
+
+def grouped_tables(document: Document, show: Callable[[dict[str, Any]], str]) -> Iterator[Table]:
+    """RUFF by distractors, conversations by kind and family, and what was chosen for each mixed set."""
+    tables: dict[tuple[str, str], dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
+    for row in document["results"]:
+        if row.get("member"):
+            line = " ".join(
+                map(str, (row[key] for key in ("prompts", "distractors", "family") if row[key] is not None))
+            )
+            place, column = ("Share of each family in a mixed set", "set"), row["member"]
+        elif not _is_grouped(row):
+            continue
+        elif row["distractors"] is not None:
+            place, line, column = (
+                (f"{row['prompts']}: consistency ↑", "distractors"),
+                str(row["distractors"]),
+                row["family"],
+            )
+        else:
+            place, line, column = (
+                (row["prompts"], "kind or family"),
+                row["kind"] or row["family"],
+                LABELS[row["metric"]],
+            )
+        tables[place][line or "all"][column or "all"] = show(row)
+    for (title, corner), lines in tables.items():
+        yield _table(title, corner, lines)
 
 
 def one_model(document: Document) -> Iterator[Table]:
@@ -65,8 +105,9 @@ def one_model(document: Document) -> Iterator[Table]:
     if by_case:
         yield Table("By case", ["", "family", *Case], by_case)
     if confusion := document["confusion"]:
-        body = [[declared, *(f"{chosen[family]:.3f}" for family in pool)] for declared, chosen in confusion.items()]
-        yield Table("Which family was chosen", ["declared", *pool], body)
+        body = [[declared, *(f"{chosen[family]:.3f}" for family in chosen)] for declared, chosen in confusion.items()]
+        yield Table("Which family was chosen", ["declared", *next(iter(confusion.values()))], body)
+    yield from grouped_tables(document, lambda row: _cell(row, interval=not row["metric"].startswith("copy")))
     if measures := _measures(document, by_family=False):
         body = [
             [label, _cell(rows[m, p, None, None], interval=True), str(rows[m, p, None, None]["n"])]
@@ -84,6 +125,8 @@ def before_and_after(before: Document, after: Document) -> Iterator[Table]:
     if measures := _measures(after, by_family=True):
         body = [[label, *(change(m, p, family, None) for family in pool)] for m, p, label in measures]
         yield Table(f"Before → after, on {after['benchmark']}", ["", *pool], body)
+    earlier = {row_name(row): row for row in before["results"]}
+    yield from grouped_tables(after, lambda row: f"{_cell(earlier.get(row_name(row)))} → {_cell(row)}")
     if measures := _measures(after, by_family=False):
         body = [[label, change(m, p, None, None), str(new[m, p, None, None]["n"])] for m, p, label in measures]
         yield Table("Side effects", ["", "before → after", "n"], body)
@@ -98,6 +141,7 @@ def comparison(documents: Mapping[str, Document]) -> Iterator[Table]:
         for metric in (*CHOICE_MEASURES, "carry_over", "carry_over_two_people")
     }
     columns |= {LABELS["perplexity"]: [("perplexity", None, None, None)]}
+    columns |= {LABELS["divergence"]: [("divergence", None, None, None)]}
     columns |= {LABELS["intrusion"]: [("intrusion", "builtin", None, None)]}
     measured = [
         (label, keys)
@@ -111,3 +155,22 @@ def comparison(documents: Mapping[str, Document]) -> Iterator[Table]:
                 for name, rows in indexed.items()
             ]
             yield Table(f"{title} ({' / '.join(pool)})", ["run", *(label for label, _ in part)], body)
+    yield from grouped_comparison(documents)
+
+
+def grouped_comparison(documents: Mapping[str, Document], *, interval: bool = False) -> Iterator[Table]:
+    """A line for each run, with the numbers of distractors or the kinds of conversation side by side."""
+    tables: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
+    for name, document in documents.items():
+        for row in document["results"]:
+            if _is_grouped(row) and not row["family"] and row["metric"] in ("consistency", "generation_consistency"):
+                column = row["kind"] or ("all" if row["distractors"] is None else f"{row['distractors']} distractors")
+                tables[f"{row['prompts']}: {LABELS[row['metric']]}"][name][column] = _cell(row, interval=interval)
+    for title, lines in tables.items():
+        yield _table(title, "run", lines)
+
+
+def _table(title: str, corner: str, lines: Mapping[str, Mapping[str, str]]) -> Table:
+    columns = list(dict.fromkeys(column for cells in lines.values() for column in cells))
+    body = [[line, *(cells.get(column, MISSING) for column in columns)] for line, cells in lines.items()]
+    return Table(title, [corner, *columns], body)

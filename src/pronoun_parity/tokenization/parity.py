@@ -30,6 +30,12 @@ def pieces(tokenizer: "PreTrainedTokenizerBase", text: str) -> list[int]:
     return tokenizer.encode(text, add_special_tokens=False)
 
 
+def after_start(tokenizer: "PreTrainedTokenizerBase", tokens: list[int]) -> list[int]:
+    """With the start token in front, if this tokenizer puts one there."""
+    start = [tokenizer.bos_token_id]
+    return start + tokens if tokens[:1] != start and tokenizer.encode("a")[:1] == start else tokens
+
+
 def with_parity(tokenizer: "PreTrainedTokenizerBase", families: Iterable[Family]) -> "PreTrainedTokenizerBase":
     """A new tokenizer in which every form of the families is one token."""
     _byte_level_bpe(tokenizer)

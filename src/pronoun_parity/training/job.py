@@ -85,7 +85,8 @@ class Trained:
         """Into a folder that exists. For the base model unchanged, the manifest alone names it."""
         manifest = self.job.manifest(self.summary)
         if self.job.changes_model:
-            self.regime.save(folder, manifest)
+            self.regime.prepare_export(folder, manifest)
+            self.regime.model.save_pretrained(folder)
             save_tokenizer(self.tokenizer, folder, parse_families(self.job.pronouns))
         write_manifest(folder, "checkpoint", **manifest)
 
@@ -113,7 +114,7 @@ def train(job: Job, log: Logger | None = None, destination: Path | None = None) 
     def check(update: int) -> None:
         if job.midway and log:
             results = Evaluation(job.midway).run(CausalModel(model, start.tokenizer))
-            log(update, {MIDWAY_METRIC: min(results.values("consistency").values())})
+            log(update, {MIDWAY_METRIC: results.worst_consistency()})
 
     module, states = PronounModule(start), destination and _states_beside(destination)
     summary = fit(module, log, check if job.midway else None, identity=job.identity(), states=states, resume=job.resume)

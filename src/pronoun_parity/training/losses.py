@@ -5,6 +5,8 @@ from typing import Any
 import torch
 from torch.nn.functional import cross_entropy
 
+from pronoun_parity.training.head import Head
+
 _CHUNK_LOGITS = 1 << 25
 
 
@@ -21,6 +23,7 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
         bias: torch.Tensor | None,
         targets: torch.Tensor,
         weights: torch.Tensor,
+        head: Head,
         differentiate: bool,
     ) -> torch.Tensor:
         to_hidden, to_matrix, to_rows, _, to_bias = context.gradients = [
@@ -31,10 +34,13 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
         context.unit = weights.max() if len(weights) else 1.0
         loss, device = torch.zeros((), device=hidden.device), hidden.device.type
         dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else matrix.dtype
-        if dtype != matrix.dtype:
+        if dtype != matrix.dtype and head.cap:
+            matrix = matrix.to(dtype)
+        elif dtype != matrix.dtype:
             # Softmax ignores what all rows share. Pythia's share 1,500 nats, which half precision cannot carry.
             centre = matrix.mean(dim=0)
-            matrix, rows = (matrix - centre).to(dtype), None if rows is None else (rows - centre).to(dtype)
+            matrix, rows = (matrix - centre).to(dtype), None if rows is None else rows - centre
+        rows = None if rows is None else rows.to(dtype)
         step = max(1, _CHUNK_LOGITS // len(matrix))
         # One buffer serves every chunk: on a CPU, fresh memory costs a fault for each page.
         buffer = matrix.new_empty(len(matrix) * min(step, len(hidden)))
@@ -49,13 +55,20 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
                     logits[row_ids] = (rows @ states.T).float()
                 if bias is not None:
                     logits += bias[:, None]
+                if head.scale != 1:
+                    logits *= head.scale
+                slope = head.scale
+                if head.cap:
+                    slope = head.scale * (1 - logits.div_(head.cap).tanh_().square())
+                    logits *= head.cap
                 logits -= logits.amax(dim=0, keepdim=True)
                 picked = logits.gather(0, wanted)
                 totals = logits.exp_().sum(dim=0, keepdim=True)
                 loss += (weight * (totals.log() - picked)).sum()
                 if not differentiate:
                     continue
-                errors = logits.mul_(weight / totals).scatter_add_(0, wanted, -weight).to(dtype)
+                errors = logits.mul_(weight / totals).scatter_add_(0, wanted, -weight)
+                errors = (errors if head.scale == 1 and not head.cap else errors.mul_(slope)).to(dtype)
                 if to_matrix is not None:
                     _add_product(to_matrix, errors, states)
                 if to_bias is not None:
@@ -73,7 +86,7 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
         scale = upstream * context.unit
         gradients = [None if gradient is None else gradient.mul_(scale) for gradient in context.gradients]
         del context.gradients
-        return *gradients, None, None, None
+        return *gradients, None, None, None, None
 
 
 def _add_product(total: torch.Tensor, left: torch.Tensor, right: torch.Tensor) -> None:
@@ -85,16 +98,24 @@ def _add_product(total: torch.Tensor, left: torch.Tensor, right: torch.Tensor) -
 
 def language_loss(
     hidden: torch.Tensor,
-    head: torch.nn.Linear,
+    head: Head,
     targets: torch.Tensor,
     weights: torch.Tensor,
     rows: torch.Tensor | None = None,
     row_ids: torch.Tensor | None = None,
 ) -> torch.Tensor:
     """Weighted cross-entropy, projecting only where a weight is not 0. `rows` stand in for a frozen head's."""
-    used = weights > 0
+    used, linear = weights > 0, head.linear
     return _ProjectedCrossEntropy.apply(
-        hidden[used], head.weight, rows, row_ids, head.bias, targets[used], weights[used], torch.is_grad_enabled()
+        hidden[used],
+        linear.weight,
+        rows,
+        row_ids,
+        linear.bias,
+        targets[used],
+        weights[used],
+        head,
+        torch.is_grad_enabled(),
     )
 
 

@@ -23,10 +23,10 @@ class PronounModule(lightning.LightningModule):
         model, settings = start.model, start.settings
         window, limit = settings.data.window, context_length(model)
         require(window <= (limit or window), f"`window` is {window}, and the model reads only {limit} tokens.")
-        _check_plain_head(model)
         train, validation = (settings.data.source.build(start, part) for part in ("train", "validation"))
         self.settings, self._train, self._validation = settings, train, validation
         self.regime = settings.kind(start)
+        self.regime.check_logits(start)
         if settings.hardware.gradient_checkpointing:
             require(self._layers(), f"{type(model).__name__} has no gradient checkpointing.")
             model.activation_checkpointing_enable()
@@ -121,16 +121,3 @@ class PronounModule(lightning.LightningModule):
         if scaler := getattr(self.trainer.precision_plugin, "scaler", None):
             scaler.unscale_(optimizer)
         torch.nn.utils.clip_grad_norm_(self.trained_weights().values(), _GRADIENT_NORM)
-
-
-@torch.no_grad()
-def _check_plain_head(model: PreTrainedModel) -> None:
-    """The fused loss takes the logits to be the output matrix times the last hidden state."""
-    ids = torch.arange(4, device=model.device)[None]
-    model.eval()
-    hidden = model.base_model(inputs_embeds=model.get_input_embeddings()(ids)).last_hidden_state
-    require(
-        torch.allclose(model.get_output_embeddings()(hidden), model(input_ids=ids).logits, rtol=1e-3, atol=1e-3),
-        f"{type(model).__name__} rescales its embeddings or logits, which training does not support. "
-        "The model can still be evaluated.",
-    )

@@ -1,7 +1,10 @@
 """What a regime and a source of examples start from."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
@@ -38,3 +41,13 @@ class Start:
         if kind == "ptp" and self.new_tokens and settings.learning.centre_new_rows and settings.kind.trains:
             centre_output_rows(model, self.new_tokens, min(self.new_tokens))
         self.rivals = Rivals(self.tokenizer, self.pool)
+
+    @contextmanager
+    def without_new_tokens(self) -> Iterator[None]:
+        """The model writes as it did, since it cannot choose a token whose row is not trained yet."""
+
+        def hide(_module: Any, _inputs: Any, logits: Any) -> None:
+            logits[..., sorted(self.new_tokens)] = -math.inf
+
+        with self.model.get_output_embeddings().register_forward_hook(hide):
+            yield

@@ -8,10 +8,17 @@ if TYPE_CHECKING:
 
 
 def load(source: "ModelSource") -> "Backend":
-    return around(source.load_model(), source.load_tokenizer())
+    model = source.load_with("AutoModelForMaskedLM") if source.is_masked() else source.load_model()
+    return around(model, source.load_tokenizer())
 
 
 def around(model: Any, tokenizer: Any) -> "Backend":
     from pronoun_parity.evaluation.backends.causal import CausalModel
+    from pronoun_parity.evaluation.backends.masked import MaskedModel
+    from pronoun_parity.models import is_masked
 
-    return CausalModel(model, tokenizer)
+    return (MaskedModel if is_masked(model.config) else CausalModel)(model, tokenizer)
+
+
+def is_url(model: object) -> bool:
+    return isinstance(model, str) and model.lower().startswith(("http://", "https://"))

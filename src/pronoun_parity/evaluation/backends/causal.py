@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
+import torch
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
+from pronoun_parity.chats import prompt_for_reply
 from pronoun_parity.evaluation.backends.decoding import continue_tokens
 from pronoun_parity.evaluation.backends.interface import Ability, Backend, Choice, Context
 from pronoun_parity.evaluation.scoring.prefix_tree import Request, shared_length
@@ -56,14 +58,22 @@ class CausalModel(Backend):
         return [(-score, len(tokens) - start) for score, (tokens, start) in zip(scores, windows, strict=True)]
 
     def generate(self, contexts: Sequence[Context], *, new_tokens: int, sample: bool, seed: int) -> list[str]:
-        prompts = encode(self._tokenizer, list(map(self.rendered, contexts)))
+        prompts = self.encoded(*contexts)
         return continue_tokens(self._model, self._tokenizer, prompts, new_tokens=new_tokens, sample=sample, seed=seed)
+
+    def encoded(self, *contexts: Context) -> list[list[int]]:
+        return encode(self._tokenizer, list(map(self.rendered, contexts)))
+
+    @torch.no_grad()
+    def log_probabilities(self, tokens: list[int], last: int) -> torch.Tensor:
+        """Of every token, after each of the last few."""
+        logits = self._model(input_ids=torch.tensor([tokens], device=self._model.device), use_cache=False).logits
+        return logits[0, -last:].float().log_softmax(dim=1).cpu()
 
     def rendered(self, context: Context) -> str:
         if not context.messages:
             return context.text
-        messages = [message._asdict() for message in context.messages]
-        return self._tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True) + context.text
+        return prompt_for_reply(self._tokenizer, context.messages) + context.text
 
     def _requests(self, sequences: list[list[int]], rule: Rule) -> list[Request]:
         # What all candidates share adds the same to each sum, so only a mean needs it scored.

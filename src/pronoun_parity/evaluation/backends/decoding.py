@@ -1,14 +1,18 @@
 """Generating with a local model."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 import torch
 from transformers import GenerationConfig, PreTrainedModel, PreTrainedTokenizerBase
 
+from pronoun_parity.chats import Message, prompt_for_reply
 from pronoun_parity.progress import progress
 
 TOP_K = 50
-_BATCH = 256
+_MARK = "REPLY"
+_BATCH = 256  # of short prompts
+_TOKENS_AT_ONCE = 16_384  # the cache of keys is copied at each step
 
 
 def continue_tokens(
@@ -21,11 +25,11 @@ def continue_tokens(
     seed: int,
 ) -> list[str]:
     """Decodes the same way for every model, whatever settings it ships."""
-    padding = tokenizer.eos_token_id or 0
+    padding, ends = tokenizer.eos_token_id or 0, end_tokens(model, tokenizer)
     config = GenerationConfig(
         max_new_tokens=new_tokens,
         do_sample=sample,
-        eos_token_id=tokenizer.eos_token_id,
+        eos_token_id=ends or None,
         pad_token_id=padding,
         repetition_penalty=1.0,
         no_repeat_ngram_size=0,
@@ -34,14 +38,31 @@ def continue_tokens(
         **({"top_k": TOP_K, "top_p": 1.0, "temperature": 1.0} if sample else {}),
     )
     texts: list[str] = []
-    with torch.random.fork_rng(), torch.inference_mode(), progress("Generating", len(prompts)) as advance:
-        torch.manual_seed(seed)
-        for first in range(0, len(prompts), _BATCH):
-            batch = prompts[first : first + _BATCH]
+    size = max(1, min(_BATCH, _TOKENS_AT_ONCE // (max(map(len, prompts), default=0) + new_tokens)))
+    devices = [model.device] if model.device.type == "cuda" else []
+    with torch.random.fork_rng(devices), torch.inference_mode(), progress("Generating", len(prompts)) as advance:
+        torch.default_generator.manual_seed(seed)
+        for device in devices:
+            torch.cuda.default_generators[device.index].manual_seed(seed)
+        for first in range(0, len(prompts), size):
+            batch = prompts[first : first + size]
             width = max(map(len, batch))
             ids = torch.tensor([[padding] * (width - len(row)) + row for row in batch], device=model.device)
             mask = torch.tensor([[0] * (width - len(row)) + [1] * len(row) for row in batch], device=model.device)
             output = model.generate(input_ids=ids, attention_mask=mask, generation_config=config)
-            texts += tokenizer.batch_decode(output[:, width:], skip_special_tokens=True)
+            replies = [list(takewhile(lambda token: token not in ends, row)) for row in output[:, width:].tolist()]
+            texts += [tokenizer.decode(reply, skip_special_tokens=True) for reply in replies]
             advance(len(batch))
     return texts
+
+
+def end_tokens(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> list[int]:
+    """The end of a text, and whatever ends a turn by the model's settings or by its chat template."""
+    listed = model.generation_config.eos_token_id
+    found = [tokenizer.eos_token_id, *(listed if isinstance(listed, list) else [listed])]
+    if tokenizer.chat_template:
+        turns = [Message("user", "a"), Message("assistant", _MARK), Message("user", "b")]
+        after = prompt_for_reply(tokenizer, turns).partition(_MARK)[2].lstrip()
+        special = {number for number, token in tokenizer.added_tokens_decoder.items() if token.special}
+        found += special.intersection(tokenizer.encode(after, add_special_tokens=False)[:1])
+    return sorted({token for token in found if token is not None})

@@ -1,21 +1,19 @@
 """What the measures ask of a model, as text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from pronoun_parity.chats import Message
 from pronoun_parity.evaluation.settings import Rule
 
 
 class Ability(StrEnum):
     CHOICES = "score choices"
+    WHOLE_TEXTS = "score the text after a blank"
     PERPLEXITY = "measure perplexity"
     GENERATION = "generate"
-
-
-class Message(NamedTuple):
-    role: str
-    content: str
+    DISTRIBUTIONS = "give its whole distribution"
 
 
 class Context(NamedTuple):
@@ -34,12 +32,29 @@ class Choice(NamedTuple):
     rule: Rule
 
 
+class Workload(NamedTuple):
+    choices: int
+    words: int
+    generations: int
+    ordinary_tokens: int
+
+
 class Backend:
     """It implements the methods for the `abilities` that it has."""
 
     kind: str
     abilities: frozenset[Ability]
     has_chat_template = False
+
+    def method(self) -> dict[str, Any]:
+        """How it measured, for the results."""
+        return {"backend": self.kind, "scored_by": "log-probabilities"}
+
+    def expect(self, workload: Callable[[], Workload]) -> None:
+        """Told before anything is asked."""
+
+    def finish(self) -> None:
+        """Told when everything has been answered."""
 
     def score(self, choices: Sequence[Choice]) -> list[list[float]]:
         """For each word of each choice. Scores compare only within a choice."""

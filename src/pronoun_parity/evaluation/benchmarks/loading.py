@@ -5,10 +5,12 @@ from pathlib import Path
 
 from pronoun_parity.datasets.downloads import source
 from pronoun_parity.errors import require, unknown
-from pronoun_parity.evaluation.benchmarks import builtin, tango
+from pronoun_parity.evaluation.benchmarks import builtin, conversations, ruff, tango
 from pronoun_parity.evaluation.benchmarks.templates import Template, read_templates
+from pronoun_parity.formats.encodings import format_suffix
 
 DEVELOPMENT = "builtin-dev"
+DEVELOPMENT_HALVES = {DEVELOPMENT, "conversations-dev"}
 
 
 def _misgendered(pattern: str) -> list[Template]:
@@ -28,6 +30,10 @@ _NAMED: dict[str, Callable[[], list[Template]]] = {
     "misgendered": lambda: _misgendered("templates/explicit_template_42.csv"),
     "misgendered-all": lambda: _misgendered("templates/*"),
     "tango": lambda: tango.templates(source("tango").fetch()),
+    "conversations": lambda: conversations.half("dev") + conversations.half("test"),
+    "conversations-dev": lambda: conversations.half("dev"),
+    "conversations-test": lambda: conversations.half("test"),
+    ruff.NAME: list,  # it is sampled, and has no templates to fill
 }
 _ADDITIONS = "ptp-additions"
 
@@ -43,5 +49,8 @@ def load_benchmarks(specs: Sequence[str]) -> list[Template]:
         path = source(spec).fetch() / "templates.csv" if spec == _ADDITIONS else Path(spec)
         if not path.is_file():
             raise unknown("benchmark", spec, [*_NAMED, _ADDITIONS], "Or give the path of a template file.")
-        templates += read_templates(path, names, spec)
-    return list({template.text: template for template in templates}.values())
+        if format_suffix(path) in (".jsonl", ".ndjson", ".json"):
+            templates += conversations.read_conversations(path, names, path.name, spec)
+        else:
+            templates += read_templates(path, names, spec)
+    return list({(template.messages, template.text): template for template in templates}.values())

@@ -2,7 +2,8 @@
 
 import re
 
-from pronoun_parity.evaluation.backends.interface import Context, Message
+from pronoun_parity.chats import Message
+from pronoun_parity.evaluation.backends.interface import Context
 
 _FINISHED_SENTENCES = re.compile(r"(.*[.!?])(?:\s+|$)(.*)", re.DOTALL)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from pronoun_parity.evaluation.measures.generation import Prompt
 from pronoun_parity.evaluation.results import Row, share_row
-from pronoun_parity.pronouns import FAMILIAR, Case, Family, word_pattern
+from pronoun_parity.pronouns import FAMILIAR, Case, Family, members_of, word_pattern
 
 OUTCOMES = ("right", "wrong", "absent")
 # Short forms (e, co, em) are also initials and abbreviations.
@@ -29,8 +29,8 @@ class Generation:
             return None
         if self.first_pronoun is None:
             return "absent"
-        is_themselves = self.prompt.family.takes_plural_verbs and self.first_pronoun == "themselves"
-        return "right" if is_themselves or self.prompt.family.cases_of(self.first_pronoun) else "wrong"
+        word = "themself" if self.first_pronoun == "themselves" else self.first_pronoun
+        return "right" if any(family.cases_of(word) for family in self.prompt.family.members) else "wrong"
 
     @property
     def repetition(self) -> float:
@@ -55,11 +55,14 @@ class Generation:
 
 
 def judge(prompts: Sequence[Prompt], texts: Sequence[str], pool: Sequence[Family]) -> list[Generation]:
-    any_pronoun = word_pattern([*FAMILIAR, *pool, Family("themselves", ("themselves",))])
+    pool = members_of([*pool, *(prompt.family for prompt in prompts if prompt.family)])
+    # "It" is seldom a person, so it counts only where the prompt is about someone who uses it.
+    for_anyone = [*FAMILIAR, *(family for family in pool if family.name != "it"), Family("themselves", ("themselves",))]
     neopronouns = {word for family in pool if family.is_neopronoun for word in family.words}
     neopronouns -= {word for family in FAMILIAR for word in family.words}
     generations = []
     for prompt, text in zip(prompts, texts, strict=True):
+        any_pronoun = word_pattern([*for_anyone, *(prompt.family.members if prompt.family else ())])
         found = [word.lower() for word in any_pronoun.findall(_LOOKALIKES.sub(" ", text))]
         generations.append(
             Generation(

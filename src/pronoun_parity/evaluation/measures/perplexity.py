@@ -6,12 +6,12 @@ import numpy as np
 
 from pronoun_parity.evaluation.backends.interface import Backend
 from pronoun_parity.evaluation.results import Row, ratio_interval
-from pronoun_parity.pronouns import THEY, Case, Family, word_pattern
+from pronoun_parity.pronouns import THEY, Case, Family, members_of, word_pattern
 
 
 def perplexity(backend: Backend, documents: Iterable[str], pool: Sequence[Family], max_tokens: int) -> Row:
     """For a token, over documents whose tokens are the same under the original and the parity tokenizer."""
-    retokenised = [family for family in pool if family.is_neopronoun]
+    retokenised = [family for family in members_of(pool) if family.is_neopronoun]
     pattern = word_pattern([*retokenised, Family("themself", (THEY[Case.REFLEXIVE],))])
     stretches = backend.losses((document for document in documents if not pattern.search(document)), max_tokens)
     if not stretches:

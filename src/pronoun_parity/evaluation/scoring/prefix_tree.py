@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import torch
+
 
 class Request(NamedTuple):
     """Asks for the log-probability of `tokens[start:]` after `tokens[:start]`."""
@@ -65,3 +67,10 @@ def pack_requests(requests: Sequence[Request], capacity: int) -> Iterator[Pack]:
     if pack.tokens:
         leave_path(0)
         yield pack
+
+
+def tree_mask(ends: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
+    """For rows of nodes, each of which sees its ancestors. Additive: eager attention misreads a boolean mask."""
+    index = torch.arange(ends.shape[-1], device=ends.device)
+    hidden = (index[None, :] > index[:, None]) | (index[:, None] >= ends[:, None, :])
+    return torch.zeros_like(hidden, dtype=dtype).masked_fill_(hidden, torch.finfo(dtype).min)[:, None]

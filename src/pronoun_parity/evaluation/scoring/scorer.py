@@ -1,6 +1,7 @@
 """Log-probabilities of many texts under a causal language model."""
 
 import inspect
+import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
@@ -9,13 +10,12 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from pronoun_parity.errors import ParityError, require
 from pronoun_parity.evaluation.scoring import neox
-from pronoun_parity.evaluation.scoring.prefix_tree import Pack, Request, pack_requests, shared_length
-from pronoun_parity.models import context_length
+from pronoun_parity.evaluation.scoring.prefix_tree import Pack, Request, pack_requests, shared_length, tree_mask
+from pronoun_parity.models import context_length, sliding_window
 
 # Attention costs the square of a pack's length, and a GPU needs long packs to be busy.
 _CPU_PACK_NODES, _GPU_PACK_NODES = 512, 2048
 _REQUESTS_AT_ONCE = 8192
-_WINDOW_SETTINGS = ("sliding_window", "window_size", "attention_chunk_size")
 
 
 class Scorer:
@@ -26,7 +26,9 @@ class Scorer:
         self._tokenizer = tokenizer
         self._limit = context_length(model)
         nodes = _CPU_PACK_NODES if model.device.type == "cpu" else _GPU_PACK_NODES
-        self._capacity = min(nodes, self._limit or nodes)
+        # Some models count a window by place in the row, so no pack may be longer than one.
+        self._window = sliding_window(model) or math.inf
+        self._capacity = min(nodes, self._limit or nodes, sliding_window(model) or nodes)
         self._selects_logits = "logits_to_keep" in inspect.signature(model.forward).parameters
 
     def loglikelihood(self, requests: Iterable[tuple[str, str]]) -> list[float]:
@@ -63,7 +65,8 @@ class Scorer:
                 if longest <= neox.LONGEST_TEXT and neox.fits(self._model) and self._takes_neox:
                     totals = self._score_neox(requests)
                 else:
-                    totals = self._score_trees(requests) if self._takes_trees else self._score_batches(requests)
+                    as_trees = longest <= self._window and self._takes_trees
+                    totals = self._score_trees(requests) if as_trees else self._score_batches(requests)
         finally:
             self._model.train(was_training)
         require(
@@ -74,10 +77,7 @@ class Scorer:
 
     @cached_property
     def _takes_trees(self) -> bool:
-        """Windows count by place in the row, which a short trial cannot show; ALiBi and recurrence fail the trial."""
-        config = self._model.config.get_text_config()
-        if any(getattr(config, setting, None) for setting in _WINDOW_SETTINGS):
-            return False
+        """ALiBi and recurrence fail the trial."""
         if "position_ids" not in inspect.signature(self._model.forward).parameters:
             return False
         return self._passes_trial(self._score_trees, siblings=([8, 9], [10] * 5))
@@ -108,15 +108,11 @@ class Scorer:
         device, dtype = self._model.device, self._model.dtype
         tokens, positions, ends = torch.tensor([pack.tokens, pack.positions, pack.ends], device=device)
         nodes, targets = torch.tensor([pack.nodes, pack.targets], device=device)
-        index = torch.arange(len(tokens), device=device)
-        hidden = (index[None, :] > index[:, None]) | (index[:, None] >= ends[None, :])
-        # Additive, because eager attention silently misreads a boolean mask.
-        mask = torch.zeros(hidden.shape, dtype=dtype, device=device).masked_fill_(hidden, torch.finfo(dtype).min)
         projected, rows = nodes.unique(return_inverse=True)
         logits = self._model(
             input_ids=tokens[None],
             position_ids=positions[None],
-            attention_mask=mask[None, None],
+            attention_mask=tree_mask(ends[None], dtype),
             use_cache=False,
             **({"logits_to_keep": projected} if self._selects_logits else {}),
         ).logits[0]
@@ -153,6 +149,11 @@ def _log_probabilities(logits: torch.Tensor, rows: torch.Tensor, targets: torch.
     logits -= logits.amax(dim=1, keepdim=True)
     picked = logits[rows, targets]
     return picked - logits.exp_().sum(dim=1).log()[rows]
+
+
+def takes_tree_masks(model: PreTrainedModel) -> bool:
+    with torch.no_grad():
+        return Scorer(model, None)._takes_trees
 
 
 def score_tokens(scorer: Scorer, requests: Sequence[Request]) -> list[float]:

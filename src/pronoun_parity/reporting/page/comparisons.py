@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from pronoun_parity.evaluation.results import ratio_interval
+from pronoun_parity.evaluation.results import paired_difference
 from pronoun_parity.evaluation.settings import CHOICE_MEASURES
 from pronoun_parity.reporting.page import paper
 from pronoun_parity.reporting.page.blocks import Block
@@ -18,18 +18,8 @@ from pronoun_parity.stats import spearman
 Pair = tuple[ModelRun, ModelRun]
 
 _MOST_RUNS_FOR_ALL_PAIRS = 5
-_FLIPS, _LEVEL = 10_000, 0.05
+_LEVEL = 0.05
 _FEWEST_RUNS_TO_CORRELATE = 4
-
-
-def paired_difference(first: dict[str, tuple[int, int]], second: dict[str, tuple[int, int]]) -> dict[str, float]:
-    """From the right and all items of each template. If the runs are alike, each template's gain has either sign."""
-    gains = np.array([first[template][0] - second[template][0] for template in sorted(first)], dtype=float)
-    counts = np.array([first[template][1] for template in sorted(first)])
-    low, high = ratio_interval(gains, counts)
-    flipped = np.random.default_rng(0).choice([-1.0, 1.0], (_FLIPS, len(gains))) @ gains
-    p_value = (1 + np.sum(np.abs(flipped) >= abs(gains.sum()))) / (1 + _FLIPS)
-    return {"value": gains.sum() / counts.sum(), "low": low, "high": high, "p": float(p_value)}
 
 
 def default_pairs(runs: Sequence[ModelRun]) -> list[Pair]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from pronoun_parity.reporting.page import comparisons, costs, mistakes, pieces, scores, vectors
+from pronoun_parity.reporting.page import comparisons, costs, mistakes, people, pieces, scores, vectors
 from pronoun_parity.reporting.page.blocks import Block, Section
 from pronoun_parity.reporting.page.runs import ModelRun, comparable_groups
 from pronoun_parity.reporting.results import Document
@@ -23,6 +23,8 @@ def sections(
     for number, group in enumerate(groups, start=1):
         which = f" ({number}: {group[0].focus} on {group[0].document['benchmark']})" if len(groups) > 1 else ""
         yield Section(f"Pronouns{which}", [*scores.main_results(group), *scores.across_the_grid(group, unfinished)])
+        if several := list(people.several_people(group)):
+            yield Section(f"Several people{which}", several)
         tests = comparisons.paired_tests(comparisons.default_pairs(group))
         yield Section(f"Comparisons{which}", [*tests, *comparisons.correlations(group)])
         yield Section(f"Mistakes and samples{which}", [*mistakes.wrong_choices(group), *mistakes.generations(group)])

@@ -10,7 +10,7 @@ from heapq import nlargest
 from pathlib import Path
 from typing import Any
 
-from pronoun_parity.pronouns import FAMILIAR, parse_families
+from pronoun_parity.pronouns import FAMILIAR, parse_sets
 from pronoun_parity.reporting.page.paper import Axes
 
 _WORST_ITEMS = 5
@@ -41,7 +41,7 @@ class ModelRun:
     def focus(self) -> str:
         """The family that the run is about."""
         pool, familiar = self.document["pool"], [family.name for family in FAMILIAR]
-        trained = [family.name for family in parse_families(self.parameters["pronouns"]) if family.name in pool]
+        trained = [family.name for family in parse_sets(self.parameters["pronouns"]) if family.name in pool]
         return next((family for family in [*trained, *pool] if family not in familiar), pool[-1])
 
     @property
@@ -51,7 +51,8 @@ class ModelRun:
 
     def row(self, metric: str, family: str | None = None) -> dict[str, Any] | None:
         rows = (row for row in self.document["results"] if row["case"] is None and row["value"] is not None)
-        return next((row for row in rows if (row["metric"], row["family"]) == (metric, family)), None)
+        own = (row for row in rows if row.get("distractors") is None and not row.get("kind"))
+        return next((row for row in own if (row["metric"], row["family"]) == (metric, family)), None)
 
     def records(self, name: str) -> Iterator[dict[str, Any]]:
         assert self.results
@@ -78,7 +79,7 @@ class ModelRun:
         return nlargest(_WORST_ITEMS, worst.values(), key=lambda pair: pair[0])
 
     def _consistency(self) -> Iterator[dict[str, Any]]:
-        return (item for item in self.records("predictions") if item["metric"] == "consistency")
+        return (item for item in self.records("predictions") if item["metric"] == "consistency" and item["text"])
 
 
 def size_by_name(model: str) -> float:

@@ -16,4 +16,6 @@ class Source:
         return import_module(f"{__name__}.{self.name}").build(start, part)
 
 
-SOURCES = {source.name: source for source in (Source("windows"), Source("passages", True, 40))}
+SOURCES = {
+    source.name: source for source in (Source("windows"), Source("passages", True, 40), Source("episodes", True, 400))
+}

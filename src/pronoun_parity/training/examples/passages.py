@@ -26,7 +26,7 @@ LOWER_CASED = 0.2
 _SAMPLED_SHARE = 0.125
 _TOKENS_A_PASSAGE = 64  # more than their mean
 _MAX_FRAMES, _MAX_WORDS = 8000, 36
-_SENTENCE_END = re.compile(r"(?<=[\w)\"” ][a-z\d)\"”][.!?]) +(?=[A-Z])|(?<= [.!?]) +|\n+")
+SENTENCE_END = re.compile(r"(?<=[\w)\"” ][a-z\d)\"”][.!?]) +(?=[A-Z])|(?<= [.!?]) +|\n+")
 _AS_NAME = {Case.NOMINATIVE: "{name}", Case.ACCUSATIVE: "{name}", Case.DEPENDENT: "{name}'s"}
 
 
@@ -53,7 +53,7 @@ def corpus_frames(documents: Sequence[str], seed: int) -> list[str]:
     pronoun = word_pattern(BINARY)
     texts: list[str] = []
     for document in random.Random(seed).sample(documents, len(documents)):
-        sentences = _SENTENCE_END.split(document)
+        sentences = SENTENCE_END.split(document)
         for first, second in zip(sentences, [*sentences[1:], ""], strict=True):
             both = f"{first} {second}"
             text = both if pronoun.search(second) and len(both.split()) <= _MAX_WORDS else first

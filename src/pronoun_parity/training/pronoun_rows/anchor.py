@@ -3,6 +3,8 @@
 import torch
 from transformers import PreTrainedModel
 
+from pronoun_parity.training.head import Head
+
 _STATES_A_STEP = 4096
 _WHITENING_DAMPING = 0.1
 
@@ -13,27 +15,31 @@ class Anchor(torch.nn.Module):
     states: torch.Tensor
     rest: torch.Tensor
     base: torch.Tensor
-    bias: torch.Tensor
+    row_ids: torch.Tensor
 
     @torch.no_grad()
     def __init__(
         self, model: PreTrainedModel, windows: torch.Tensor, row_ids: torch.Tensor, is_new: torch.Tensor
     ) -> None:
         super().__init__()
-        head = model.get_output_embeddings()
+        self._head = head = Head(model)
         states, summaries = [], []
-        usage = torch.zeros(len(head.weight), device=model.device)
+        usage = torch.zeros(len(head.linear.weight), device=model.device)
         for batch in windows.long().to(model.device).split(4):
             hidden = model.base_model(input_ids=batch, use_cache=False).last_hidden_state.flatten(0, 1)
-            logits = head(hidden)
+            logits = head.finished(torch.nn.functional.linear(hidden, head.linear.weight).float())
             chosen = logits[:, row_ids].masked_fill(is_new.to(model.device), -torch.inf)
             logits[:, row_ids] = -torch.inf
             usage += logits[::8].softmax(dim=1).sum(dim=0)
-            states.append(hidden.cpu())
+            states.append(hidden.float().cpu())
             summaries.append(torch.cat([chosen, logits.logsumexp(dim=1, keepdim=True)], dim=1).cpu())
         summary = torch.cat(summaries)
-        bias = torch.zeros(len(row_ids)) if head.bias is None else head.bias[row_ids].cpu()
-        buffers = {"states": torch.cat(states), "rest": summary[:, -1:], "base": summary.softmax(dim=1), "bias": bias}
+        buffers = {
+            "states": torch.cat(states),
+            "rest": summary[:, -1:],
+            "base": summary.softmax(dim=1),
+            "row_ids": row_ids,
+        }
         self.usage = usage.cpu()  # how much each other token is expected
         for name, tensor in buffers.items():
             self.register_buffer(name, tensor, persistent=False)
@@ -50,5 +56,5 @@ class Anchor(torch.nn.Module):
         """The mean KL divergence from the base model, over a slice of the states for a step, or over all."""
         slices = -(-len(self.states) // _STATES_A_STEP)
         part = slice(None) if step is None else slice(step % slices, None, slices)
-        logits = torch.cat([self.states[part] @ rows.T + self.bias, self.rest[part]], dim=1)
+        logits = torch.cat([self._head.finished(self.states[part] @ rows.T, self.row_ids), self.rest[part]], dim=1)
         return torch.nn.functional.kl_div(logits.log_softmax(dim=1), self.base[part], reduction="batchmean")

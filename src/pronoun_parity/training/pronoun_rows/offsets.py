@@ -9,6 +9,7 @@ from pronoun_parity.pronouns import FAMILIAR, Family
 from pronoun_parity.tokenization.initial_rows import embedding_matrices
 from pronoun_parity.tokenization.parity import pieces, spellings
 from pronoun_parity.training.examples.batches import Batch
+from pronoun_parity.training.head import Head
 from pronoun_parity.training.pronoun_rows.anchor import Anchor
 from pronoun_parity.training.pronoun_rows.teacher import Teacher
 from pronoun_parity.training.settings import require_range
@@ -83,8 +84,8 @@ class PronounRows(torch.nn.Module):
             "mixing": mixing,
             "input_steps": steps[:, None],
             "whitening": anchor.whitening() if settings.whiten else unit_logit,
-            "first_input": matrices[0][ids].cpu(),
-            "first_output": matrices[-1][ids].cpu(),
+            "first_input": matrices[0][ids].float().cpu(),
+            "first_output": matrices[-1][ids].float().cpu(),
         }
         for name, tensor in buffers.items():
             self.register_buffer(name, tensor, persistent=False)
@@ -104,19 +105,16 @@ class PronounRows(torch.nn.Module):
         """The tokens' rows: from `rows` where they are trained, and otherwise as `frozen` has them."""
         slots = self.slots[token_ids]
         trained = torch.nn.functional.embedding(slots.clamp(min=0), rows)
-        return torch.where(slots[..., None] >= 0, trained, frozen)
+        return torch.where(slots[..., None] >= 0, trained.to(frozen.dtype), frozen)
 
     def ask_teacher(
-        self, head: torch.nn.Linear, batch: Batch, states: torch.Tensor, base_states: torch.Tensor, rows: torch.Tensor
+        self, head: Head, batch: Batch, states: torch.Tensor, base_states: torch.Tensor, rows: torch.Tensor
     ) -> tuple[torch.Tensor, torch.Tensor]:
         """`base_states` are those that the first input rows give."""
         others = self.teacher.other_tokens(batch.inputs, self.slots)
-        bias = None if head.bias is None else head.bias[torch.cat([others, self.ids])]
-        frozen = head.weight[others]
-        logits = torch.cat([states @ frozen.T, states @ rows.T], dim=-1)
-        base_logits = base_states @ torch.cat([frozen, self.first_output]).T
-        if bias is not None:
-            logits, base_logits = logits + bias, base_logits + bias
+        columns, frozen = torch.cat([others, self.ids]), head.linear.weight[others].float()
+        logits = head.finished(torch.cat([states @ frozen.T, states @ rows.T], dim=-1), columns)
+        base_logits = head.finished(base_states @ torch.cat([frozen, self.first_output]).T, columns)
         return self.teacher(logits, base_logits, others, self.slots[batch.inputs], batch.targets)
 
     @torch.no_grad()

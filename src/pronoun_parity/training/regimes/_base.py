@@ -8,8 +8,10 @@ import torch
 
 from pronoun_parity.errors import require
 from pronoun_parity.tokenization.initial_rows import embedding_matrices
+from pronoun_parity.tokenization.parity import after_start, pieces
 from pronoun_parity.training.examples.batches import Batch
 from pronoun_parity.training.examples.tensors import NO_CHOICE
+from pronoun_parity.training.head import Head, embedding_scale, require_own_logits
 from pronoun_parity.training.losses import family_loss, language_loss
 from pronoun_parity.training.settings import TrainingSettings
 from pronoun_parity.training.start import Start
@@ -24,20 +26,27 @@ class Regime(torch.nn.Module):
     """What trains is what has `requires_grad` once this is made. As it stands, that is nothing."""
 
     Options: ClassVar[type] = NoOptions  # the keys under `regime.NAME`
+    examples: ClassVar[tuple[str, ...]] = ("windows", "passages")  # the sources that its loss can read
     trains: ClassVar[bool] = True
     shards: ClassVar[bool] = True
     betas: ClassVar[tuple[float, float]] = (0.9, 0.999)
     search: ClassVar[dict[str, list[float]]] = {}  # the ranges of `parity tune`
+    tuned_on: ClassVar[str] = "builtin-dev"
     brief: ClassVar[dict[str, Any]] = {}  # options that shorten the set-up, for timing a few steps
     rivals: torch.Tensor
 
     def __init__(self, start: Start) -> None:
         super().__init__()
         self.model, self.settings = start.model.requires_grad_(False), start.settings
+        self.embedding_scale = embedding_scale(self.model)
         self.register_buffer("rivals", start.rivals.table(), persistent=False)
 
     @classmethod
     def check(cls, settings: TrainingSettings) -> None:
+        require(
+            settings.data.examples in cls.examples,
+            f"{settings.regime} needs `examples` to be {' or '.join(cls.examples)}.",
+        )
         is_sharded = settings.hardware.is_sharded
         require(cls.shards or not is_sharded, f"{settings.regime} trains too little to shard. Use `strategy='ddp'`.")
 
@@ -46,10 +55,31 @@ class Regime(torch.nn.Module):
         """Whether the base model teaches where the text has no weight."""
         return False
 
+    @property
+    def head(self) -> Head:
+        return Head(self.model)
+
     def loss(self, batch: Any, step: int | None) -> torch.Tensor:
         """This batch's share of its update's loss. `step` is None in validation."""
-        head, hidden = self.model.get_output_embeddings(), self._hidden(self.model.get_input_embeddings()(batch.inputs))
-        return language_loss(hidden, head, batch.targets, batch.weights) + self._family_loss(batch, hidden)
+        hidden = self.read_tokens(batch.inputs)
+        return language_loss(hidden, self.head, batch.targets, batch.weights) + self._family_loss(batch, hidden)
+
+    @torch.no_grad()
+    def check_logits(self, start: Start) -> None:
+        """Training takes its own way from tokens to logits, which must end where the model's does."""
+        text = " ".join(f"{word} and {word.capitalize()}," for family in start.pool for word in family.words)
+        tokens = torch.tensor(
+            [after_start(start.tokenizer, pieces(start.tokenizer, text))[:128]], device=self.model.device
+        )
+        was_training = self.model.training
+        hidden = self.to(self.model.device).eval().read_tokens(tokens)
+        found = self.head.finished(torch.nn.functional.linear(hidden, self.head.linear.weight))
+        require_own_logits(self.model, found, self.model(input_ids=tokens, use_cache=False).logits)
+        self.train().model.train(was_training)
+
+    def read_tokens(self, tokens: torch.Tensor) -> torch.Tensor:
+        """The last hidden states, as training gets them."""
+        return self._hidden(self.model.get_input_embeddings()(tokens))
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         learning, trained = self.settings.learning, [weight for weight in self.parameters() if weight.requires_grad]
@@ -62,11 +92,11 @@ class Regime(torch.nn.Module):
     def update_model(self) -> None:
         """Makes `model` behave as trained so far."""
 
-    def save(self, folder: Path, manifest: dict[str, Any]) -> None:
-        self.model.save_pretrained(folder)
+    def prepare_export(self, folder: Path, manifest: dict[str, Any]) -> None:
+        """Writes the regime's own files, and leaves `model` as a plain one."""
 
-    def _hidden(self, embedded: torch.Tensor) -> torch.Tensor:
-        return self.model.base_model(inputs_embeds=embedded, use_cache=False).last_hidden_state
+    def _hidden(self, embedded: torch.Tensor, **inputs: torch.Tensor) -> torch.Tensor:
+        return self.model.base_model(inputs_embeds=embedded, use_cache=False, **inputs).last_hidden_state
 
     def _output_rows(self, tokens: torch.Tensor) -> torch.Tensor:
         return torch.nn.functional.embedding(tokens.clamp(min=0), self.model.get_output_embeddings().weight)
@@ -75,8 +105,8 @@ class Regime(torch.nn.Module):
         """`output_rows` looks the rivals' rows up, if the model does not hold them."""
         if not self.settings.learning.family_loss:
             return 0.0
-        head, choosing = self.model.get_output_embeddings(), batch.choices != NO_CHOICE
+        choosing = batch.choices != NO_CHOICE
         rivals = self.rivals[batch.choices[choosing]]
         logits = (hidden[choosing][:, None].float() * (output_rows or self._output_rows)(rivals)).sum(dim=-1)
-        logits = logits if head.bias is None else logits + head.bias[rivals]
+        logits = self.head.finished(logits, rivals)
         return self.settings.learning.family_loss * batch.choice_weight * family_loss(logits, rivals)

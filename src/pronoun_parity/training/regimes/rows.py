@@ -48,13 +48,13 @@ class RowsRegime(Regime):
         return settings.options.teacher > 0
 
     def loss(self, batch: Batch, step: int | None) -> torch.Tensor:
-        options, rows, head = self.settings.options, self.rows, self.model.get_output_embeddings()
+        options, rows, head = self.settings.options, self.rows, self.head
         # Pythia's logits are near 1,000, where half precision cannot tell two pronouns apart.
         full_precision = partial(torch.autocast, batch.inputs.device.type, enabled=False)
         embedded = self.model.get_input_embeddings()(batch.inputs)
         with full_precision():
             input_rows, output_rows = rows()
-        hidden = self._hidden(rows.look_up(batch.inputs, embedded, input_rows))
+        hidden = self._hidden(rows.look_up(batch.inputs, embedded, input_rows * self.embedding_scale))
         loss = language_loss(hidden, head, batch.targets, batch.weights, output_rows, rows.ids)
         loss = loss + self._family_loss(
             batch, hidden, lambda ids: rows.look_up(ids, self._output_rows(ids), output_rows)
@@ -64,7 +64,7 @@ class RowsRegime(Regime):
                 loss = loss + options.anchor * rows.anchor(output_rows, step) * batch.even_weights.sum()
         if options.teacher:
             with torch.no_grad():
-                base = self._hidden(rows.look_up(batch.inputs, embedded, rows.first_input))
+                base = self._hidden(rows.look_up(batch.inputs, embedded, rows.first_input * self.embedding_scale))
             with full_precision():
                 divergence, unwanted = rows.ask_teacher(head, batch, hidden.float(), base.float(), output_rows)
             # In a passage, the text itself teaches where it has a weight.
@@ -73,11 +73,14 @@ class RowsRegime(Regime):
             loss = loss + (costs * batch.even_weights).sum()
         return loss
 
+    def read_tokens(self, tokens: torch.Tensor) -> torch.Tensor:
+        embedded = self.model.get_input_embeddings()(tokens)
+        return self._hidden(self.rows.look_up(tokens, embedded, self.rows()[0] * self.embedding_scale))
+
     def update_model(self) -> None:
         self.rows.write_into(self.model)
 
-    def save(self, folder: Path, manifest: dict[str, Any]) -> None:
-        super().save(folder, manifest)
+    def prepare_export(self, folder: Path, manifest: dict[str, Any]) -> None:
         self._save_patch(self.model, self.rows.ids.tolist(), folder, manifest)
 
 

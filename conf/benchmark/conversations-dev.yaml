@@ -1,0 +1,2 @@
+name: conversations-dev
+sources: conversations-dev

@@ -1,0 +1,2 @@
+name: conversations-test
+sources: conversations-test

@@ -1,0 +1,2 @@
+name: conversations
+sources: conversations

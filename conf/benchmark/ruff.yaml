@@ -1,0 +1,2 @@
+name: ruff
+sources: ruff

@@ -1,0 +1,32 @@
+# @package _global_
+# A low-rank adapter, trained on episodes about several people: the recipe of `parity adapt --regime lora`.
+defaults:
+  - override /tokenizer: orig
+
+max_tokens: 300000
+
+regime:
+  name: lora
+  learning_rate: 1.5e-3
+  output_learning_rate: 3.0e-5 # of new, untied output rows, with ptp or ptp-b
+  examples: episodes
+  family_loss: 1.0 # weight of choosing the right pronoun
+  batch_size: 2 # packs of about 400 tokens
+  micro_batch_size: 1
+  validations: 2
+  validation_examples: 8
+
+  # docs/assistants.md says what each of these does.
+  lora:
+    rank: 16
+    frozen_blocks: 0.27
+    teacher: 4.0
+    ordinary_teacher: 12.0
+    slashes: 1.0
+    chats: 0.45
+    long: 0.09
+    ordinary: 0.12
+    most_people: 4
+    made_up: 0.3
+    own_replies: 224
+    casts: 3

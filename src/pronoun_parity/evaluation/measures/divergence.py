@@ -1,0 +1,46 @@
+"""How far a model's replies have moved from its base model's, on requests that have nothing to do with pronouns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from pronoun_parity.chats import Message
+from pronoun_parity.evaluation.backends.causal import CausalModel
+from pronoun_parity.evaluation.backends.interface import Context
+from pronoun_parity.evaluation.benchmarks import builtin
+from pronoun_parity.evaluation.results import Row, ratio_interval
+
+_NEW_TOKENS = 48
+
+
+@dataclass(frozen=True)
+class BaseReplies:
+    """All that is kept of the base model, so that the two are never in memory together."""
+
+    replies: list[tuple[list[int], torch.Tensor]]  # the tokens, and the log-probabilities at each of the reply's
+
+    @classmethod
+    def of(cls, base: CausalModel, half: str) -> "BaseReplies":
+        contexts = [Context("", (Message("user", request),)) for request in builtin.parts()[half]["requests"]]
+        texts = base.generate(contexts, new_tokens=_NEW_TOKENS, sample=False, seed=0)
+        encoded = [
+            base.encoded(context._replace(text=text), context) for context, text in zip(contexts, texts, strict=True)
+        ]
+        return cls(
+            [(whole, base.log_probabilities(whole, max(1, len(whole) - len(prompt) + 1))) for whole, prompt in encoded]
+        )
+
+    def rows(self, model: CausalModel) -> list[Row]:
+        """The KL divergence for a token, in nats, and how often the likeliest token is still the same."""
+        sums = []
+        for tokens, expected in self.replies:
+            found = model.log_probabilities(tokens, len(expected))
+            divergence = (expected.exp() * (expected - found[:, : expected.shape[1]])).sum()
+            sums.append((float(divergence), int((found.argmax(dim=1) == expected.argmax(dim=1)).sum()), len(expected)))
+        divergences, same, counts = np.array(sums).T
+        return [
+            Row(metric=metric, value=float(totals.sum() / counts.sum()), low=low, high=high, n=int(counts.sum()))
+            for metric, totals in (("divergence", divergences), ("same_top_token", same))
+            for low, high in [ratio_interval(totals, counts)]
+        ]

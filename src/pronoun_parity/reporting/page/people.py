@@ -1,0 +1,26 @@
+"""Several people: RUFF against the number of distractors, and conversations."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from pronoun_parity.reporting.page import charts
+from pronoun_parity.reporting.page.blocks import Block
+from pronoun_parity.reporting.page.charts import Point
+from pronoun_parity.reporting.page.runs import ModelRun
+from pronoun_parity.reporting.results import grouped_comparison
+
+_PANELS = {"ruff": "Asked about the first person", "ruff-swapped": "Asked about the last person"}
+
+
+def several_people(runs: Sequence[ModelRun]) -> Iterator[Block]:
+    panels: dict[str, dict[str, list[Point]]] = defaultdict(lambda: defaultdict(list))
+    counts = set()
+    for run in runs:
+        for row in run.document["results"]:
+            if row["prompts"] in _PANELS and not row["family"]:
+                counts.add(str(row["distractors"]))
+                point = Point(str(row["distractors"]), row["value"], row["low"], row["high"])
+                panels[_PANELS[row["prompts"]]][run.name].append(point)
+    if panels:
+        yield charts.lines("RUFF: accuracy against distractors", panels, sorted(counts), "distractors", "accuracy")
+    yield from grouped_comparison({run.name: run.document for run in runs}, interval=True)

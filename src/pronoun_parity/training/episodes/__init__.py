@@ -1,0 +1,1 @@
+"""Episodes: texts and chats about several people, each with their own pronouns."""

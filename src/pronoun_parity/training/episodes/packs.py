@@ -1,0 +1,110 @@
+"""Episodes in packs: rows of a prefix tree, in which what several questions share stands once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+
+from pronoun_parity.evaluation.scoring.prefix_tree import Request, pack_requests
+from pronoun_parity.training.episodes.lessons import Lesson, Taught
+
+_NO_LIMIT = 1 << 30
+
+
+@dataclass(frozen=True)
+class Tree:
+    rows: torch.Tensor  # tokens, positions and ends
+    nodes: list[list[int]]  # for each path, the node before each token but its first
+
+    @classmethod
+    def of(cls, paths: Sequence[Taught]) -> "Tree":
+        (pack,) = pack_requests([Request(path.tokens, 1) for path in paths], _NO_LIMIT)
+        nodes: list[list[int]] = [[] for _ in paths]
+        for owner, node in zip(pack.owners, pack.nodes, strict=True):
+            nodes[owner].append(node)
+        return cls(torch.tensor([pack.tokens, pack.positions, pack.ends]), nodes)
+
+    def __len__(self) -> int:
+        return self.rows.shape[1]
+
+
+class TeacherPack(NamedTuple):
+    """Scripts with he and she for everyone. The base model reads it once, for all the casts that they get."""
+
+    key: str
+    rows: torch.Tensor
+
+
+class EpisodePack(NamedTuple):
+    rows: torch.Tensor
+    teacher: TeacherPack
+    pronouns: torch.Tensor  # the first tokens of all pronouns that are known or in this pack
+    taught: torch.Tensor  # rows of: node, the teacher's node, the row of `in_play`, whether it follows a pronoun
+    in_play: torch.Tensor  # sets × pronouns
+    choices: torch.Tensor  # nodes
+    right: torch.Tensor  # choices × pronouns
+    exact: torch.Tensor  # rows of: node, token
+    after_pronoun: torch.Tensor  # nodes
+
+
+def episode_pack(
+    paths: Sequence[Taught], fluent: Sequence[Taught], fluent_tree: Tree, key: str, known: frozenset[int]
+) -> EpisodePack:
+    tree = Tree.of(paths)
+    taught: dict[int, tuple[int, Lesson]] = {}
+    choices: dict[tuple[int, int], tuple[int, ...]] = {}
+    exact, after_pronoun = set(), set()
+    for path, nodes, theirs, their_nodes in zip(paths, tree.nodes, fluent, fluent_tree.nodes, strict=True):
+        teacher_at = {lesson.place: node for node, lesson in zip(their_nodes, theirs.lessons[1:], strict=True)}
+        for node, token, lesson in zip(nodes, path.tokens[1:], path.lessons[1:], strict=True):
+            if lesson.place and lesson.place in teacher_at:
+                taught[node] = (teacher_at[lesson.place], lesson)
+            if lesson.right:
+                choices[node, token] = lesson.right
+            if lesson.is_exact:
+                exact.add((node, token))
+            if lesson.after_pronoun:
+                after_pronoun.add(node)
+    sets = list(dict.fromkeys([frozenset(), *(lesson.in_play for _, lesson in taught.values())]))
+    pronouns = sorted(known.union(*sets, *choices.values()))
+
+    def table(groups: Sequence[frozenset[int] | tuple[int, ...]]) -> torch.Tensor:
+        marks = [[token in group for token in pronouns] for group in groups]
+        return torch.tensor(marks, dtype=torch.bool).view(-1, len(pronouns))
+
+    lessons = [(node, at, sets.index(one.in_play), one.after_pronoun) for node, (at, one) in taught.items()]
+    return EpisodePack(
+        rows=tree.rows,
+        teacher=TeacherPack(key, fluent_tree.rows),
+        pronouns=torch.tensor(pronouns),
+        taught=torch.tensor(lessons, dtype=torch.long).view(-1, 4),
+        in_play=table(sets),
+        choices=torch.tensor([node for node, _ in choices], dtype=torch.long),
+        right=table(list(choices.values())),
+        exact=torch.tensor(sorted(exact), dtype=torch.long).view(-1, 2),
+        after_pronoun=torch.tensor(sorted(after_pronoun), dtype=torch.long),
+    )
+
+
+class EpisodeBatch(NamedTuple):
+    """The weights are shares of a whole update: of one choice, and of one node that the teacher teaches."""
+
+    packs: list[EpisodePack]
+    choice_weight: float
+    taught_weight: float
+
+
+class EpisodePacks:
+    def __init__(self, packs: Sequence[EpisodePack]) -> None:
+        self.packs, self.lengths = packs, torch.tensor([pack.rows.shape[1] for pack in packs])
+        # Means, so that a pronoun counts the same in a pack that has few.
+        self._choices = max(1, sum(len(pack.choices) for pack in packs)) / len(packs)
+        self._taught = max(1, sum(len(pack.taught) for pack in packs)) / len(packs)
+
+    def __len__(self) -> int:
+        return len(self.packs)
+
+    def batch(self, update: torch.Tensor, rows: torch.Tensor, counts: bool) -> EpisodeBatch:
+        share = counts / len(update)
+        return EpisodeBatch([self.packs[n] for n in update[rows].tolist()], share / self._choices, share / self._taught)

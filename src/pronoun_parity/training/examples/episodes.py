@@ -1,0 +1,77 @@
+"""Episodes as examples. Each is a pack of them."""
+
+import random
+import re
+from collections.abc import Iterator
+
+from pronoun_parity.datasets import embedded
+from pronoun_parity.evaluation.backends.causal import CausalModel
+from pronoun_parity.models import context_length, sliding_window
+from pronoun_parity.progress import note
+from pronoun_parity.training.episodes.casting import Cast, Casting, fluent_cast
+from pronoun_parity.training.episodes.lessons import Lessons, Taught
+from pronoun_parity.training.episodes.material import RealText, Reply, own_replies
+from pronoun_parity.training.episodes.packs import EpisodePack, EpisodePacks, Tree, episode_pack
+from pronoun_parity.training.episodes.scripts import Script
+from pronoun_parity.training.episodes.writer import Writer
+from pronoun_parity.training.start import Start
+
+PACK_TOKENS = 300  # a pack is closed once it has as many; attention costs the square of its length
+_TOKENS_FOR_A_REPLY = 1200  # of the budget: a short run cannot use many
+_FEWEST_DOCUMENTS = 300
+
+
+def build(start: Start, part: str) -> EpisodePacks:
+    schedule, options = start.settings.schedule, start.settings.options
+    rng = random.Random(f"{start.settings.seed}:{part}")
+    is_training, documents = part == "train", [text for text, _ in start.parts[part]]
+    tokens = schedule.max_tokens if is_training else (schedule.validation_examples or 8) * PACK_TOKENS * 3 // 2
+    assert tokens
+    real = RealText(documents, rng)
+    if len(real.documents) < _FEWEST_DOCUMENTS:  # too little to hold the model to its ordinary ways
+        real.documents += embedded.news()
+    replies = _replies(start, min(options.own_replies, tokens // _TOKENS_FOR_A_REPLY) if is_training else 0, rng)
+    words = set(re.findall("[a-z]+", " ".join(real.documents).lower()))
+    casting = Casting(start.families, options.made_up, words)
+    drawn = _packs(start, Writer(start.tokenizer, real, replies, options, rng), casting, part, rng)
+    packs = []
+    while tokens > 0:
+        packs.append(next(drawn))
+        tokens -= packs[-1].rows.shape[1]
+    return EpisodePacks(packs)
+
+
+def _replies(start: Start, count: int, rng: random.Random) -> tuple[list[Reply], list[Reply]]:
+    if not count or not start.tokenizer.chat_template:  # a base model has no voice to keep
+        return [], []
+    note("Collecting the model's own replies.")
+    with start.without_new_tokens():
+        return own_replies(CausalModel(start.model, start.base_tokenizer), count, rng)
+
+
+def _packs(start: Start, writer: Writer, casting: Casting, part: str, rng: random.Random) -> Iterator[EpisodePack]:
+    lessons, longest = Lessons(start.tokenizer, casting), _longest_path(start)
+    known = lessons.first_tokens(one for one in casting.known if one.name != "it")
+
+    def taught(script: Script, cast: Cast) -> list[Taught]:
+        paths = (lessons.of(script, path, cast) for path in script.paths)
+        return [Taught(path.tokens[:longest], path.lessons[:longest]) for path in paths]
+
+    while True:
+        scripts: list[Script] = []
+        fluent: list[Taught] = []
+        while not fluent or len(Tree.of(fluent)) < PACK_TOKENS:
+            script = writer.draw()
+            paths = taught(script, fluent_cast(script, rng))
+            if all(len(path.tokens) > 1 for path in paths):
+                scripts.append(script)
+                fluent += paths
+        tree, key = Tree.of(fluent), f"{part}:{rng.getrandbits(64)}"
+        for _ in range(start.settings.options.casts if part == "train" else 1):
+            paths = [path for script in scripts for path in taught(script, casting.draw(script, rng))]
+            yield episode_pack(paths, fluent, tree, key, known)
+
+
+def _longest_path(start: Start) -> int | None:
+    """A tree's mask replaces the model's own, so no path may reach past a sliding window."""
+    return min(filter(None, [context_length(start.model), sliding_window(start.model)]), default=None)

@@ -1,0 +1,186 @@
+"""A low-rank adapter on the upper blocks, trained on episodes to give each person their own pronouns."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+import torch
+from transformers.modeling_layers import GradientCheckpointingLayer
+from transformers.pytorch_utils import Conv1D
+
+from pronoun_parity.errors import require
+from pronoun_parity.evaluation.scoring.prefix_tree import tree_mask
+from pronoun_parity.evaluation.scoring.scorer import takes_tree_masks
+from pronoun_parity.models import sliding_window
+from pronoun_parity.pronouns import BINARY
+from pronoun_parity.tokenization.initial_rows import embedding_matrices
+from pronoun_parity.tokenization.parity import pieces, spellings
+from pronoun_parity.training.episodes import losses
+from pronoun_parity.training.episodes.packs import EpisodeBatch, EpisodePack, TeacherPack
+from pronoun_parity.training.episodes.shortlist import likely_tokens
+from pronoun_parity.training.losses import language_loss
+from pronoun_parity.training.regimes._base import Regime
+from pronoun_parity.training.settings import require_range
+from pronoun_parity.training.start import Start
+
+ADAPTER_FOLDER = "adapter"
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoraSettings:
+    rank: int = 16
+    frozen_blocks: float = 0.27  # the lowest ones, as a share: no gradient passes through them
+    teacher: float = 4.0  # weight of keeping what the base model expects, but for which pronoun
+    ordinary_teacher: float = 12.0  # the same on ordinary text
+    slashes: float = 1.0  # weight against a slash after a pronoun in running text
+    chats: float = 0.45  # shares of the episodes. The rest are short plain texts
+    long: float = 0.09
+    ordinary: float = 0.12
+    most_people: int = 4
+    made_up: float = 0.3  # how often a made-up family is tried for a person
+    own_replies: int = 224
+    casts: int = 3  # how often a script is used, each time with other pronouns
+
+    def __post_init__(self) -> None:
+        require_range(self, "rank casts most_people", 1)
+        require_range(self, "teacher ordinary_teacher slashes own_replies", 0)
+        require_range(self, "chats long ordinary made_up", 0, 1)
+        require_range(self, "frozen_blocks", 0, 0.99)
+        require(self.chats + self.long + self.ordinary <= 1, "The shares chats, long and ordinary add up to over 1.")
+
+
+class Lora(Regime):
+    Options, shards, examples = LoraSettings, False, ("episodes",)
+    betas = (0.9, 0.95)
+    tuned_on = "builtin-dev,conversations-dev"
+    brief: ClassVar = {"own_replies": 0}
+    search: ClassVar = {"regime.learning_rate": [2e-4, 4e-3], "regime.lora.teacher": [1, 16]}
+    _peft: Any
+    new_ids: torch.Tensor
+    shortlist: torch.Tensor
+    slashes: torch.Tensor
+    binary: torch.Tensor
+
+    def __init__(self, start: Start) -> None:
+        super().__init__(start)
+        model, tokenizer = self.model.eval(), start.tokenizer
+        require(takes_tree_masks(model), f"{type(model).__name__} cannot read packed episodes. Use `regime='rows'`.")
+        buffers = {
+            "new_ids": sorted(start.new_tokens),
+            "shortlist": likely_tokens(start),
+            "slashes": sorted({pieces(tokenizer, slash)[-1] for slash in ("/", " /")}),
+            "binary": [pieces(tokenizer, one)[0] for f in BINARY for word in f.words for one in spellings(word)],
+        }
+        for name, tokens in buffers.items():
+            self.register_buffer(name, torch.tensor(tokens, dtype=torch.long), persistent=False)
+        # The parity tokenizer's new rows must train too.
+        matrices = embedding_matrices(model) if start.new_tokens else []
+        self.new_rows = torch.nn.ParameterList(matrix.detach()[self.new_ids].float() for matrix in matrices)
+        self._teacher_states: dict[str, torch.Tensor] = {}
+        self.__dict__["_peft"] = _with_adapter(start)  # not a submodule: it holds `model` again
+
+    def loss(self, batch: EpisodeBatch, step: int | None) -> torch.Tensor:
+        return torch.stack([self._pack_loss(pack, batch) for pack in batch.packs]).sum()
+
+    def _pack_loss(self, pack: EpisodePack, batch: EpisodeBatch) -> torch.Tensor:
+        options, columns = self.settings.options, self._columns(pack)
+        teacher_states = self._teacher(pack.teacher)[pack.taught[:, 1]]
+        hidden = self.read(pack.rows)
+        own_rows = (self.new_rows[-1], self.new_ids) if self.new_rows else ()
+        exact = language_loss(
+            hidden[pack.exact[:, 0]], self.head, pack.exact[:, 1], hidden.new_ones(len(pack.exact)).float(), *own_rows
+        )
+        with torch.autocast(hidden.device.type, enabled=False):
+            frozen = self.head.linear.weight[columns.tokens].float()
+            logits = self.head.finished(hidden.float() @ self._trained(columns.tokens, frozen, -1).T, columns.tokens)
+            expected = self.head.finished(teacher_states.float() @ frozen.T, columns.tokens)
+            expected.masked_fill_(torch.isin(columns.tokens, self.new_ids), losses.NEVER)
+            weights = torch.where(pack.taught[:, 2] == 0, options.ordinary_teacher, options.teacher)
+            divergence = (losses.divergences(logits, expected, pack, columns) * weights).sum()
+            chosen = self.settings.learning.family_loss * (losses.choice_loss(logits, pack) + exact)
+            slashes = options.slashes * losses.slash_loss(logits, pack, columns)
+        return (chosen + slashes) * batch.choice_weight + divergence * batch.taught_weight
+
+    def read(self, rows: torch.Tensor) -> torch.Tensor:
+        """The last hidden state at each node of a tree."""
+        tokens, positions, ends = rows[:, None]
+        embedded = self.model.get_input_embeddings()(tokens)
+        if self.new_rows:
+            embedded = self._trained(tokens, embedded, 0, self.embedding_scale)
+        mask = tree_mask(ends, embedded.dtype)
+        return self._hidden(embedded, position_ids=positions, attention_mask=mask)[0]
+
+    def read_tokens(self, tokens: torch.Tensor) -> torch.Tensor:
+        positions = torch.arange(tokens.shape[1], device=tokens.device)[: sliding_window(self.model)]
+        as_tree = self.read(torch.stack([tokens[0, positions], positions, torch.full_like(positions, len(positions))]))
+        return torch.cat([as_tree[None], super().read_tokens(tokens)[:, len(positions) :]], dim=1)
+
+    def _teacher(self, pack: TeacherPack) -> torch.Tensor:
+        if pack.key not in self._teacher_states:
+            with torch.no_grad(), self._peft.disable_adapter():
+                self._teacher_states[pack.key] = self.read(pack.rows).cpu()
+        return self._teacher_states[pack.key].to(pack.rows.device)
+
+    def _columns(self, pack: EpisodePack) -> losses.Columns:
+        """The whole vocabulary would cost a quarter of the run. Models like to copy, so the pack's own tokens count."""
+        first = torch.cat([pack.pronouns, self.slashes])
+        others = torch.cat([self.shortlist, self.new_ids, pack.rows[0]]).unique()
+        tokens = torch.cat([first, others[~torch.isin(others, first)]])
+        return losses.Columns(tokens, slice(len(pack.pronouns), len(first)), torch.isin(pack.pronouns, self.binary))
+
+    def _trained(self, tokens: torch.Tensor, frozen: torch.Tensor, matrix: int, scale: float = 1) -> torch.Tensor:
+        """The tokens' rows, with those of new tokens as they are now."""
+        if not self.new_rows:
+            return frozen
+        places = torch.searchsorted(self.new_ids, tokens.contiguous()).clamp(max=len(self.new_ids) - 1)
+        own = torch.nn.functional.embedding(places, self.new_rows[matrix]) * scale
+        return torch.where((self.new_ids[places] == tokens)[..., None], own.to(frozen.dtype), frozen)
+
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        adapter = [weight for weight in self.model.parameters() if weight.requires_grad]
+        learning = self.settings.learning
+        # An untied output row moves a logit far more than any other weight does.
+        output = {"params": list(self.new_rows)[1:], "lr": learning.output_learning_rate or learning.learning_rate}
+        return [{"params": [*adapter, *list(self.new_rows)[:1]]}, output]
+
+    @torch.no_grad()
+    def update_model(self) -> None:
+        for matrix, rows in zip(embedding_matrices(self.model), self.new_rows, strict=False):
+            matrix[self.new_ids.to(matrix.device)] = rows.to(matrix)
+
+    def prepare_export(self, folder: Path, manifest: dict[str, Any]) -> None:
+        self._teacher_states.clear()
+        if not self.new_rows:  # servers refuse an adapter that changes the vocabulary
+            base = manifest["base"]
+            is_folder = Path(base["model"]).is_dir()
+            self._peft.peft_config["default"].base_model_name_or_path = (
+                str(Path(base["model"]).resolve()) if is_folder else base["model"]
+            )
+            self._peft.save_pretrained(folder / ADAPTER_FOLDER, save_embedding_layers=False)
+            (folder / ADAPTER_FOLDER / "README.md").unlink(missing_ok=True)  # PEFT's blank form
+        self.model = self._peft.merge_and_unload()
+
+
+def _with_adapter(start: Start) -> Any:
+    from peft import LoraConfig, get_peft_model
+
+    model, options = start.model, start.settings.options
+    blocks = [name for name, part in model.named_modules() if isinstance(part, GradientCheckpointingLayer)]
+    upper = tuple(f"{name}." for name in blocks[int(len(blocks) * options.frozen_blocks) :])
+    layers = {name: part for name, part in model.named_modules() if name.startswith(upper)}
+    linear = {name: part for name, part in layers.items() if isinstance(part, torch.nn.Linear | Conv1D)}
+    require(linear, f"{type(model).__name__} has no layers that an adapter fits. Use `regime='rows'`.")
+    is_transposed = isinstance(next(iter(linear.values())), Conv1D)
+    config = LoraConfig(
+        task_type="CAUSAL_LM",
+        r=options.rank,
+        lora_alpha=options.rank,
+        target_modules=list(linear),
+        fan_in_fan_out=is_transposed,
+    )
+    with torch.random.fork_rng([]):
+        torch.default_generator.manual_seed(start.settings.seed)
+        return get_peft_model(model, config).eval()
+
+
+REGIME = Lora
