@@ -53,7 +53,7 @@ def main(corpus):
             max_tokens=arguments.tokens, validations=1, validation_examples=8, rows=rows, **changes
         )
         trained = train(Job(base=base, tokenizer=tokenizer, pronouns="xe", corpus=corpus, settings=settings))
-        results = evaluation.run(around(trained.regime.model, trained.tokenizer))
+        results = evaluation.run(around(trained.regime.model, trained.start.tokenizer))
         consistency = list(results.values("consistency").values())
         cells = [f"{value:.2f}" for value in (*consistency, mean(consistency))]
         print("|", " | ".join([name, *cells, f"{results.values('perplexity')[None]:.1f}"]), "|", flush=True)

@@ -4,7 +4,7 @@ import sys
 from types import SimpleNamespace
 
 import pytest
-from support import biographies, tiny_model
+from support import SMOLLM, biographies, tiny_model
 
 # Tests run two at a time, on small tensors.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -12,7 +12,17 @@ os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 
 
-SLOWEST = ("test_pipeline", "test_adapt", "test_scale", "test_faults", "test_package", "test_report", "test_resuming")
+SLOWEST = (
+    "test_pipeline",
+    "test_adapt",
+    "test_shipping",
+    "test_promises",
+    "test_scale",
+    "test_faults",
+    "test_package",
+    "test_report",
+    "test_resuming",
+)
 
 
 def pytest_collection_modifyitems(items):
@@ -75,3 +85,21 @@ def corpus_file(tmp_path_factory):
     path = tmp_path_factory.mktemp("corpus") / "people.txt"
     path.write_text("\n".join(biographies()))
     return path
+
+
+@pytest.fixture(scope="session")
+def assistant(tmp_path_factory):
+    """A tiny Llama in SmolLM2's own files, which transformers 4 wrote."""
+    import json
+    import shutil
+
+    from huggingface_hub import hf_hub_download
+
+    folder = tmp_path_factory.mktemp("models") / "assistant"
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
+    tiny_model("llama", 49152).bfloat16().save_pretrained(folder)
+    for name in ("config", "generation_config", "tokenizer", "tokenizer_config", "special_tokens_map"):
+        shutil.copyfile(hf_hub_download(SMOLLM, f"{name}.json"), folder / f"{name}.json")
+    config = json.loads((folder / "config.json").read_text()) | sizes | {"num_key_value_heads": 2}
+    (folder / "config.json").write_text(json.dumps(config))
+    return folder

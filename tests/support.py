@@ -18,9 +18,13 @@ from pronoun_parity.training.settings import TrainingSettings
 
 ROOT = Path(__file__).parents[1]
 PYTHIA = "EleutherAI/pythia-70m-deduped"
+SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PARITY = [sys.executable, "-m", "pronoun_parity"]
 WINDOWS = TrainingSettings.of(regime="lexical", learning_rate=1e-2, window=32, max_tokens=2048, accelerator="cpu")
 ADAPT = TrainingSettings.of(**regimes.recipe("rows"))
+LORA = TrainingSettings.of(
+    **regimes.recipe("lora") | {"max_tokens": 2400, "validation_examples": 1, "accelerator": "cpu"}
+)
 ROWS = ADAPT.changed(max_tokens=3000, accelerator="cpu", rows={"anchor_tokens": 512})
 
 
@@ -104,6 +108,11 @@ def tiny_model(kind, vocabulary, **changes):
         "llama": llama | {"tie_word_embeddings": True},
         "mistral": llama | {"sliding_window": 4},
         "granite": llama | {"logits_scaling": 4.0},
+        "qwen2": llama,
+        "qwen3": llama | {"head_dim": 16},
+        "phi3": llama | {"pad_token_id": 0},
+        "gemma2": llama | {"head_dim": 16, "final_logit_softcapping": 3.0, "sliding_window": 96},
+        "gemma3_text": llama | {"head_dim": 16, "sliding_window": 96},
         "bloom": {"hidden_size": 32, "n_layer": 2, "n_head": 2},
         "falcon": sizes | {"alibi": True},
     }[kind]

@@ -166,6 +166,7 @@ def test_the_mlflow_store_gives_a_report(parity, inside):
 
 
 def test_a_project_keeps_its_own_files(parity, inside):
+    assert "name: lora" in parity("train", "regime=lora", "--show-config").out
     assert "name: lexical" in parity("train", "--show-config").out
     Path("params.yaml").write_text(Path("params.yaml").read_text().replace("corpus: embedded", "corpus: people.txt"))
     run("dvc", "repro", "augment@20")

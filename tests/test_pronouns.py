@@ -3,8 +3,8 @@ import csv
 import pytest
 from support import public_data
 
-from pronoun_parity import ParityError
-from pronoun_parity.pronouns import FAMILIES, Case, parse_families, parse_family
+from pronoun_parity import ParityError, Rewriter
+from pronoun_parity.pronouns import FAMILIES, Case, parse_families, parse_family, parse_set
 from pronoun_parity.slots import Person, about_other, fill
 
 
@@ -23,7 +23,16 @@ def test_five_forms_make_a_family_or_name_a_known_one():
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("fea", "Unknown pronoun family"), ("thon2", "Did you mean 'thon'"), ("xe/xem", "five"), ("a/b//d/e", "five")],
+    [
+        ("fea", "Unknown pronoun family"),
+        ("thon2", "Did you mean 'thon'"),
+        ("a/b//d/e", "five"),
+        ("ne/nem", "missing: dependent possessive, independent possessive, reflexive"),
+        ("ne/nem/nir/nemself", "missing: independent possessive\\."),
+        ("ne/nem/nirs", "either possessive"),
+        ("he/her", "not in the table"),
+        ("she/they", "Choose she or they"),
+    ],
 )
 def test_bad_family(text, message):
     with pytest.raises(ParityError, match=message):
@@ -33,3 +42,32 @@ def test_bad_family(text, message):
 def test_a_second_persons_verb_agrees_with_that_person():
     text = "{nom} {is|are} here. " + about_other("{nom} {is|are} not.")
     assert fill(text, Person("A", FAMILIES["they"]), Person("B", FAMILIES["xe"])) == "They are here. Xe is not."
+
+
+@pytest.mark.parametrize(
+    ("written", "names"),
+    [
+        ("they/them", "they"),
+        ("They / Them / Theirs", "they"),
+        ("they/them/their/theirs/themselves", "they"),
+        ("xe/xem", "xe"),
+        ("xe/xem/xyr", "xe-xyr"),
+        ("xe/xem/xir/xirself", "xe"),
+        ("ze/hir", "ze-hir"),
+        ("it/its", "it"),
+        ("thon/thon", "thon"),
+        ("she/they", "she they"),
+        ("he/it", "he it"),
+        ("she/her/they/them", "she they"),
+        ("ze/hir/they", "ze-hir they"),
+    ],
+)
+def test_pronouns_as_people_write_them(written, names):
+    found = parse_set(written)
+    assert [family.name for family in found.members] == names.split()
+    assert parse_set(found.spec) == parse_set(found.name) == found
+
+
+def test_a_family_can_take_plural_verbs():
+    assert Rewriter("fae/faer:plural").rewrite("She sings and is glad.") == "Fae sing and are glad."
+    assert parse_family(parse_family("fae:plural").spec).takes_plural_verbs

@@ -21,6 +21,7 @@ jobs:
           python-version: "3.11"
           cache: pip
           cache-dependency-path: constraints.txt
+      - uses: mamba-org/setup-micromamba@v2 # for llama.cpp
       - run: make install
       - name: Fetch the public data
         run: |

@@ -1,6 +1,7 @@
 """The machine that we run on."""
 
 import os
+import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,3 +29,12 @@ def use_huge_pages() -> None:
     """On a CPU, each fresh tensor otherwise costs a fault for every 4 KB. PyTorch reads this on import."""
     if Path("/sys/kernel/mm/transparent_hugepage").exists():
         os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+
+
+def nvidia_driver() -> str | None:
+    """Its version, if this machine has such a GPU."""
+    try:
+        query = ["nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader"]
+        return subprocess.run(query, capture_output=True, text=True, check=True, timeout=10).stdout.split()[0]
+    except (OSError, IndexError, subprocess.SubprocessError):
+        return None

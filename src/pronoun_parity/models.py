@@ -1,13 +1,17 @@
 """Loading causal language models and their tokenizers."""
 
 import json
+import os
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pronoun_parity.errors import ParityError, first_line, require, unknown
+from pronoun_parity.machine import nvidia_driver
+from pronoun_parity.progress import note
 from pronoun_parity.storage import MANIFEST, file_hash, value_hash
 
 if TYPE_CHECKING:
@@ -15,6 +19,7 @@ if TYPE_CHECKING:
     from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 DTYPES = ("float32", "float16", "bfloat16")
+_said: set[str] = set()
 _MODEL_FILES = (".safetensors", ".bin", ".json", ".txt", ".model", ".tiktoken", ".jinja")
 
 
@@ -117,6 +122,15 @@ class ModelSource:
         is_untouched = all(path.stat().st_mtime <= since for path in self._files())
         return is_untouched and revision == "sha256:" + value_hash(list(map(file_hash, weights)))
 
+    def files(self, names: Sequence[str]) -> dict[str, Path]:
+        """Those of the files that the model has. An adapter's own come before its base model's."""
+        own = {name: path for name in names if (path := self._file(name))}
+        return own if own or not self.adapted else self.adapted.files(names)
+
+    def stored_dtype(self) -> str:
+        dtype = str(self.load_config().dtype).removeprefix("torch.")
+        return dtype if dtype in DTYPES else "float32"
+
     def _file(self, name: str) -> Path | None:
         from transformers.utils import cached_file
 
@@ -154,11 +168,44 @@ def pick_device(name: str) -> "torch.device":
     import torch
 
     if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+        _say_device(name, is_asked_for=False)
+        return torch.device(name)
     try:
-        return torch.empty(0, device=name).device
+        device = torch.empty(0, device=name).device
     except (RuntimeError, AssertionError, ImportError) as error:
         raise ParityError(f"Cannot use the device {name!r}: {first_line(error)}. Try `device='cpu'`.") from error
+    _say_device(str(device).removesuffix(":0"), is_asked_for=True)
+    return device
+
+
+def _say_device(name: str, *, is_asked_for: bool) -> None:
+    import torch
+
+    if name in _said:
+        return
+    _said.add(name)
+    if name.startswith("cuda"):
+        note(f"Using {name}: {torch.cuda.get_device_name(name)}.")
+    else:
+        note(f"Using {name}.{'' if is_asked_for else _why_no_gpu()}")
+
+
+def _why_no_gpu() -> str:
+    import torch
+
+    if torch.backends.mps.is_available():
+        return " Apple's GPU is used only if you ask for the device mps."
+    if not (driver := nvidia_driver()):
+        return ""
+    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
+        return " CUDA_VISIBLE_DEVICES hides this machine's GPU."
+    if not torch.version.cuda:
+        return " This machine has a GPU, but this PyTorch was built without CUDA. Install a CUDA build."
+    return (
+        f" This machine has a GPU with driver {driver}, which PyTorch's CUDA {torch.version.cuda} cannot use (CUDA 13 "
+        "needs driver 580). Update the driver, or install a PyTorch built for an older CUDA."
+    )
 
 
 def context_length(model: "PreTrainedModel") -> int | None:

@@ -14,6 +14,7 @@ from typing import Any
 from pronoun_parity.errors import ParityError
 
 FORMAT_VERSION = 1
+PATCH_VERSION = 2  # 1 had no merges
 MANIFEST = "parity.json"
 PARTIAL = ".partial"
 
@@ -167,8 +168,9 @@ def read_results(folder: Path) -> dict[str, Any]:
 def check_format(manifest: dict[str, Any], kind: str, path: Path) -> None:
     if manifest.get("kind") != kind:
         raise ParityError(f"{path} is not a {kind} written by parity.")
-    if manifest["format_version"] > FORMAT_VERSION:
+    newest = PATCH_VERSION if kind == "patch" else FORMAT_VERSION
+    if manifest["format_version"] > newest:
         raise ParityError(
             f"{path} has format version {manifest['format_version']}, and this release reads up to "
-            f"{FORMAT_VERSION}. Upgrade pronoun-parity."
+            f"{newest}. Upgrade pronoun-parity."
         )

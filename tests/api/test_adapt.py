@@ -1,4 +1,5 @@
 import json
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,9 @@ import torch
 from safetensors.torch import load_file
 from support import PYTHIA, json_lines, values
 from transformers import AutoTokenizer
+
+from pronoun_parity.evaluation.results import Row
+from pronoun_parity.reporting.results import harms
 
 QUICK = ["--max-tokens", 1500, "--names", 1, "--generations", 2]
 
@@ -51,3 +55,32 @@ def test_a_short_run_teaches_real_pythia(parity):
     assert sum(after.values()) > sum(before.values()) + 0.8
     assert values(document, "perplexity")[None] < 1.03 * values(document["before"], "perplexity")[None]
     assert Path("out/pronouns.patch").stat().st_size < 500_000
+
+
+def test_lora_writes_the_base_dtype_an_adapter_and_its_warnings_first_and_last(parity, assistant, corpus_file):
+    command = ["adapt", assistant, "--regime", "lora", "--corpus", corpus_file, "--max-tokens", 2400, "-o", "out"]
+    Path("own.csv").write_text("template,form\n{name} left. {mask_token} ran off.,nom\n")
+    measuring = [
+        "--benchmark",
+        "own.csv",
+        "--measures",
+        "consistency,perplexity,divergence",
+        "--ordinary-text",
+        corpus_file,
+    ]
+    result = parity(*command, *measuring, "--learning-rate", 1)
+    assert {weight.dtype for weight in load_file("out/model.safetensors").values()} == {torch.bfloat16}
+    assert Path("out/tokenizer.json").read_bytes() == (assistant / "tokenizer.json").read_bytes()
+    assert json.loads(Path("out/adapter/adapter_config.json").read_text())["peft_type"] == "LORA"
+    assert "divergence from the base" in result.out
+    assert result.err.splitlines()[-1].startswith("Warning: ")
+    assert Path("out/README.md").read_text(encoding="utf-8").split("---\n\n")[1].startswith("> **Warning:**")
+
+
+def test_what_counts_as_harm():
+    def document(he, perplexity):
+        rows = [Row(metric="consistency", family="he", value=he), Row(metric="perplexity", value=perplexity)]
+        return {"results": list(map(asdict, rows))}
+
+    assert not harms(document(0.8, 100), document(0.8, 101.9))
+    assert [warning.split()[0] for warning in harms(document(0.8, 100), document(0.7, 103))] == ["he", "Perplexity"]

@@ -80,5 +80,5 @@ def test_what_a_backend_cannot_do_has_a_reason():
     results = Evaluation(EvaluationSettings(benchmark="builtin-dev", generations=2)).run(Parrot())
     assert results.values("generation_consistency") == {"he": 0, "she": 1, "they": 0, "xe": 0}
     assert {row.reason for row in results.rows if row.metric == "perplexity"} == {
-        "a parrot model cannot measure perplexity"
+        "this parrot model cannot measure perplexity"
     }

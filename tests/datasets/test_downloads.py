@@ -1,5 +1,8 @@
+import gzip
 import hashlib
 import json
+import runpy
+import tarfile
 import threading
 import zipfile
 from functools import partial
@@ -7,7 +10,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from support import public_data, run
+from support import ROOT, public_data, run
 
 from pronoun_parity import ParityError
 from pronoun_parity.datasets import small_heap
@@ -109,3 +112,14 @@ def test_small_heap_goes_on_from_a_failed_download(url, monkeypatch):
     Path("served", names[1]).write_bytes(b"content")
     assert list(Corpus(source="small-heap").documents()) == ["content", "content"]
     assert [path.name for path in Corpus(source="small-heap:wikipedia").files()] == ["wikipedia_1.txt"]
+
+
+def test_the_tests_own_data_is_found_in_an_archive_by_its_checksum(url):
+    fetch = runpy.run_path(str(ROOT / ".ci/fetch_data.py"))["fetch"]
+    Path("served/tar.gz").mkdir()
+    with tarfile.open("served/tar.gz/commit", "w:gz") as archive:
+        archive.add("served/a.txt", "deep/other-name.txt")
+    fetch({f"{url}/tar.gz/commit": {"set/a.txt.gz": CHECKSUM}}, Path("data"))
+    assert gzip.decompress(Path("data/set/a.txt.gz").read_bytes()) == b"content"
+    with pytest.raises(SystemExit, match="nothing with the checksum"):
+        fetch({f"{url}/a.txt": {"b.txt": "0" * 64}}, Path("data"))

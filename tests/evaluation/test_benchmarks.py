@@ -10,9 +10,11 @@ from support import public_data
 from pronoun_parity import ParityError
 from pronoun_parity.evaluation.benchmarks import builtin, tango
 from pronoun_parity.evaluation.benchmarks.loading import load_benchmarks
+from pronoun_parity.evaluation.benchmarks.ruff import Ruff
 from pronoun_parity.evaluation.benchmarks.templates import Items
 from pronoun_parity.pronouns import FAMILIES, Case, parse_families
 from pronoun_parity.slots import Person, fill
+from pronoun_parity.training.episodes.material import phrases as episode_phrases
 from pronoun_parity.training.examples.passages import wordings
 
 
@@ -86,6 +88,8 @@ def test_a_users_file(saved):
         ("{nmae} {mask_token},nom", "unknown slot"),
         ("name} {mask_token},nom", "brace"),
         ("{mask_token},dative", "dative"),
+        ("{name} uses she/her. {mask_token} left.,nom", "'she/her' is spelled out"),
+        ("{name} said that xe left with {mask_token} dog.,pos_dep", "'xe' is spelled out"),
         ("So, {mask_token},nom", "more cells"),
         ('"{mask_token},nom', "quotes"),
     ],
@@ -100,23 +104,81 @@ def phrases(texts):
     """Each sentence and each run of five words, with all pronouns and declared forms alike."""
     found = set()
     for text in texts:
-        text = re.sub(r"\{(other_)?(nom|acc|pos_dep|pos_ind|ref|mask_token|forms)\}", "P", text)
-        text = re.sub(r"\{(\w+)\|\w+\}", r"\1", re.sub(r"P(/P)+", "P", text)).replace("other_", "").lower()
+        text = re.sub(r"\{(\w+_)?(nom|acc|pos_dep|pos_ind|ref|mask_token|forms|pronouns)\}", "P", text)
+        text = (
+            re.sub(r"\{(?:third_|wrong_)?(\w+)\|\w+\}", r"\1", re.sub(r"P(/P)+", "P", text))
+            .replace("other_", "")
+            .lower()
+        )
         for sentence in re.split(r"(?<=[.?!]) ", text):
             words = re.findall(r"[\w']+", sentence)
             found |= {tuple(words), *zip(words, words[1:], words[2:], words[3:], words[4:], strict=False)}
-    return found
+    return {words for words in found if len(words) > 2}  # "Got it." belongs to no one
 
 
-@pytest.mark.parametrize("benchmark", ["builtin", "misgendered-all", "ptp-additions", "tango"])
+def wording(template):
+    return [*(content for _, content in template.messages), template.text]
+
+
+def training_texts():
+    def strings(value):
+        inner = value.values() if isinstance(value, dict) else value
+        return [value] if isinstance(value, str) else [text for part in inner for text in strings(part)]
+
+    not_sentences = ("names", "plain_names", "roles", "forms")
+    return strings(
+        [value for parts in (wordings(), episode_phrases()) for key, value in parts.items() if key not in not_sentences]
+    )
+
+
+@pytest.mark.parametrize("benchmark", ["builtin", "conversations", "ruff", "misgendered-all", "ptp-additions", "tango"])
 def test_no_training_wording_or_sentence_is_in_a_benchmark(benchmark):
-    if benchmark != "builtin":
+    if benchmark not in ("builtin", "conversations"):
         public_data(benchmark.removesuffix("-all"))
-    texts = [template.text for template in load_benchmarks([benchmark])]
+    texts = [text for template in load_benchmarks([benchmark]) for text in wording(template)]
     if benchmark == "builtin":
-        texts += [text for half in ("dev", "test") for text in builtin.prompts(half, "uses")]
-    parts = wordings()
-    training = [*parts["declarations"], *parts["asides"], *chain(*parts["sentences"].values())]
-    assert not phrases(training) & phrases(texts)
-    assert not any(re.search(r"\{name\}('s pronouns are| \(\{forms\}\))", text) for text in training)
-    assert not set(parts["names"]) & set(builtin.names())
+        texts += [
+            text
+            for half in ("dev", "test")
+            for text in (*builtin.prompts(half, "uses"), *builtin.parts()[half]["requests"])
+        ]
+    if benchmark == "ruff":
+        items = list(Ruff(parse_families("he,she"), [5], None, 0))
+        texts = [item.template.text.replace(f"he {item.name}", "he {name}") for item in items]
+        texts = [re.sub(r"[Tt]he \{(other_)?name\}", "{name}", text) for text in texts]
+        assert not set(episode_phrases()["roles"]) & set(
+            re.findall(r"[Tt]he (\w+)", " ".join(item.before for item in items))
+        )
+    assert not phrases(training_texts()) & phrases(texts)
+    assert not any(re.search(r"\{name\}('s pronouns are| \(\{forms\}\))", text) for text in training_texts())
+    assert not {*wordings()["names"], *episode_phrases()["names"]} & set(builtin.names())
+
+
+def test_conversations_are_even_and_the_halves_share_no_wording():
+    dev, test = (load_benchmarks([f"conversations-{half}"]) for half in ("dev", "test"))
+    for half in (dev, test):
+        assert sorted(Counter(template.group.kind for template in half).values()) == [15] * 6
+    assert not phrases(chain(*map(wording, dev))) & phrases(chain(*map(wording, test)))
+
+
+def test_ruff_is_sampled_as_its_authors_do():
+    public_data("ruff")
+    items = list(Ruff(parse_families("he,she,they,xe"), range(6), None, 0))
+    assert set(Counter(item.template.group for item in items).values()) == {2160}
+    last = [item for item in items if item.template.group == ("ruff", None, 5)]
+    assert len({(item.template.id, *item.shown[:2]) for item in last}) == 2160
+    assert {item.answer for item in last if item.family.name == "xe-xyr"} == {"xe", "xem", "xyr"}
+    for item in items:
+        prompts, _, count = item.template.group
+        own = [family == item.family for family in item.shown]
+        assert own == ([True, *[False] * count] if prompts == "ruff" else [*[False] * count, True])
+        sentences = item.template.text.split(". ")
+        assert len(set(sentences)) == len(sentences) and not re.search("[${]", item.before + item.after)
+
+
+def test_other_people_and_a_blank_that_opens_a_line():
+    Path("own.csv").write_text(
+        'template,form\n"{other_name} said {other_nom} {other_is|are} out. {name}:\n{mask_token} ran.",nom\n'
+    )
+    _, xe = Items(load_benchmarks(["own.csv"]), parse_families("they,xe"), 1, 0)
+    assert xe.with_blank("xe").endswith(f" said they are out. {xe.name}:\nXe")

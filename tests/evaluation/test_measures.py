@@ -1,5 +1,6 @@
 import json
 import math
+import re
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
@@ -65,7 +66,7 @@ def test_a_model_that_cannot_tell_earns_nothing_and_fails_the_gate(parity, token
     command = ["evaluate", "flat", "--pool", "he", "--pronouns", "she", "--names", 1, "--measures", "consistency"]
     result = parity(*command, "--json", "--fail-under", 0.01, status=1)
     assert values(json.loads(result.out), "consistency") == {"he": 0, "she": 0}
-    assert "she 0.000" in result.err
+    assert re.search(r"consistency/she +0.000", result.err)
     assert "Which family was chosen" in parity(*command, "--fail-under", 0).out
 
 

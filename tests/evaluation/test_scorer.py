@@ -7,7 +7,7 @@ from support import PYTHIA, tiny_model
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from pronoun_parity import ParityError, Scorer, matmul
-from pronoun_parity.evaluation.scoring import neox
+from pronoun_parity.evaluation.scoring import cpu, neox
 from pronoun_parity.evaluation.scoring import scorer as scorer_module
 
 
@@ -33,7 +33,7 @@ def overlapping_requests(count):
     [
         *[(kind, attention, True) for kind in ("gpt_neox", "gpt2", "llama") for attention in ("sdpa", "eager")],
         ("granite", "sdpa", True),
-        ("mistral", "sdpa", False),
+        ("mistral", "sdpa", True),
         ("bloom", "eager", False),
         ("falcon", "sdpa", False),
     ],
@@ -65,12 +65,12 @@ def test_the_shorter_way_through_neox_gives_the_same_scores(tokenizer, monkeypat
         if "bias" in name:
             weight.data.normal_()
     monkeypatch.setattr(neox, "_PACK_NODES", 300)
-    monkeypatch.setattr(neox, "_VOCABULARY_AT_ONCE", 256)
+    monkeypatch.setattr(cpu, "_VOCABULARY_AT_ONCE", 256)
     monkeypatch.setattr(scorer_module, "_REQUESTS_AT_ONCE", 200)
     scorer, requests = Scorer(model, tokenizer), overlapping_requests(300)
     expected = [one_at_a_time(model, tokenizer, *pair) for pair in requests]
     with torch.inference_mode():
-        assert scorer._takes_neox
+        assert scorer._takes_neox and scorer._takes_trees
     monkeypatch.setattr(model, "forward", None)
     assert scorer.loglikelihood(requests) == pytest.approx(expected, abs=2e-3)
     assert torch.get_num_threads() == threads

@@ -73,7 +73,10 @@ def test_any_model_corpus_split_and_family():
         ("learning_rate=1", "Did you mean 'regime.learning_rate'"),
         ("regime=rows regime.rows.ancor=3", "Did you mean 'regime.rows.anchor'"),
         ("corpus=mix corpus.word=5", "Did you mean 'corpus.words'"),
-        ("regime=none regime.micro_batch_size=2", "is a setting only of regime=full, regime=lexical, regime=rows"),
+        (
+            "regime=none regime.micro_batch_size=2",
+            "is a setting only of regime=full, regime=lexical, regime=lora, regime=rows",
+        ),
         ("tokeniser=ptp", "Did you mean 'tokenizer'"),
         ("trainer.strategy=fsdb", "Did you mean 'fsdp'"),
         ("max_tokens=lots", "must be of the type"),

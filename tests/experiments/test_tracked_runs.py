@@ -6,6 +6,7 @@ from unittest.mock import Mock
 from urllib.parse import urlparse
 
 import optuna
+from support import public_data
 from transformers import AutoModelForCausalLM
 
 from pronoun_parity.experiments import steps
@@ -150,3 +151,13 @@ def test_a_password_is_never_printed(parity, monkeypatch):
         monkeypatch.setenv("MLFLOW_TRACKING_URI", f"{scheme}://me:s3cret@127.0.0.1:9")
         result = parity(command, status=status)
         assert "me:***@" in result.out + result.err and "s3cret" not in result.out + result.err
+
+
+def test_lora_and_the_new_benchmarks_reach_mlflow_and_the_report(parity, quick, runs):
+    public_data("ruff")
+    measuring = ["benchmark=ruff+conversations-dev", "evaluation.items=4", "evaluation.distractors=[0,2]"]
+    parity("train", "-m", *quick, *measuring, "regime=lora", "tokenizer=orig,ptp-b", "regime.validation_examples=1")
+    assert [run.info.run_name for run in runs()] == ["untied_orig_lora_seed0", "untied_ptp-b_lora_seed0"]
+    names = {"consistency/ruff/2", "consistency/ruff-swapped/2/they", "consistency/conversations/several"}
+    assert all(names <= run.data.metrics.keys() for run in runs())
+    assert "RUFF: accuracy against distractors" in Path(parity("report").out.strip()).read_text(encoding="utf-8")

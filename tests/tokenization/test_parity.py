@@ -1,4 +1,5 @@
 import json
+import re
 import unicodedata
 from types import SimpleNamespace
 
@@ -12,9 +13,12 @@ from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
 from pronoun_parity import ParityError
 from pronoun_parity.datasets import embedded
+from pronoun_parity.models import ModelSource
 from pronoun_parity.pronouns import parse_families
+from pronoun_parity.tokenization.files import TOKENIZER_FILES, save_tokenizer
+from pronoun_parity.tokenization.forms import spellings
 from pronoun_parity.tokenization.initial_rows import apply_tokenizer
-from pronoun_parity.tokenization.parity import save_tokenizer, with_parity
+from pronoun_parity.tokenization.parity import other_changed_words, with_parity
 
 FAMILIES = parse_families("xe,ey,fae,zè/zèm/zèr/zèrs/zèmself")
 FORMS = [form for family in FAMILIES for form in family.words]
@@ -29,7 +33,7 @@ def texts(fragments):
 def real(request, tmp_path_factory):
     original, folder = AutoTokenizer.from_pretrained(request.param), tmp_path_factory.mktemp("tokenizer")
     parity = with_parity(original, FAMILIES)
-    save_tokenizer(parity, folder, FAMILIES)
+    save_tokenizer(original, parity, ModelSource(id=request.param).files(TOKENIZER_FILES), folder, FAMILIES)
     return SimpleNamespace(original=original, both=(parity, AutoTokenizer.from_pretrained(folder)))
 
 
@@ -41,7 +45,11 @@ def test_every_form_is_one_token_and_nothing_else_moves(real):
         assert parity.tokenize("(xe/xem/xir)") == ["(", "xe", "/", "xem", "/", "xir", ")"]
         assert real.original.get_vocab().items() <= parity.get_vocab().items()
         assert sorted(parity.get_vocab().values()) == list(range(len(parity)))
-        assert parity(news).input_ids == real.original(news).input_ids
+        assert not json.loads(parity.backend_tokenizer.to_str())["model"]["ignore_merges"]
+        listed = set(other_changed_words(real.original, parity, FAMILIES, [*news, "xemacs"]))
+        assert "xemacs" in listed and len(listed) < 20
+        others = [story for story in news if not listed & set(re.findall(r"\w+", story))]
+        assert len(others) > 250 and parity(others).input_ids == real.original(others).input_ids
         assert parity.special_tokens_map == real.original.special_tokens_map
         assert parity.chat_template == real.original.chat_template
 
@@ -50,7 +58,7 @@ def test_every_form_is_one_token_and_nothing_else_moves(real):
 @given(text=texts(NEAR_MISSES))
 def test_text_without_the_pronouns_keeps_its_ids(real, text):
     words = "".join(character if character.isalpha() else " " for character in text.replace("'s", " ")).lower().split()
-    if not set(words) & set(FORMS):
+    if not set(words) & set(FORMS) and not other_changed_words(real.original, real.both[0], FAMILIES, [text]):
         assert [parity.encode(text) for parity in real.both] == [real.original.encode(text)] * 2
 
 
@@ -63,20 +71,11 @@ def test_any_text_round_trips(real, text):
         assert parity.decode(parity.encode(text), skip_special_tokens=True) == text
 
 
-@pytest.mark.parametrize(
-    "model", [models.WordPiece({"[UNK]": 0}), models.Unigram([("a", 0.0)]), models.BPE({"a": 0}, [])]
-)
+@pytest.mark.parametrize("model", [models.WordPiece({"[UNK]": 0}), models.Unigram([("a", 0.0)])])
 def test_other_kinds_are_refused(model):
     backend = Tokenizer(model)
     backend.pre_tokenizer = pre_tokenizers.Metaspace()
     with pytest.raises(ParityError, match="needs byte-level BPE"):
-        with_parity(PreTrainedTokenizerFast(tokenizer_object=backend), FAMILIES)
-
-
-def test_an_entry_that_merges_never_reach_is_refused():
-    backend = Tokenizer(models.BPE({"a": 0, "b": 1, "ab": 2}, []))
-    backend.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-    with pytest.raises(ParityError, match="never reach"):
         with_parity(PreTrainedTokenizerFast(tokenizer_object=backend), FAMILIES)
 
 
@@ -88,13 +87,14 @@ def test_first_rows(tokenizer, kind, spare):
         layers = (model.get_input_embeddings, model.get_output_embeddings)
         before = [layer().weight.detach().clone() for layer in layers]
         parity, new = apply_tokenizer(model, tokenizer, name, xe, seed=0)
+        forms = {parity.encode(text)[0] for word in xe[0].words for text in spellings(word)}
         xem, him, her = (parity.encode(word)[0] for word in (" xem", " him", " her"))
         for layer, original in zip(layers, before, strict=True):
             matrix = layer().weight.detach()
             assert len(matrix) == max(old + spare, len(parity))
             assert torch.equal(matrix[:old], original[:old])
             if name == "ptp":
-                assert matrix[sorted(new)].std() == pytest.approx(0.02, abs=0.003)
+                assert matrix[sorted(new & forms)].std() == pytest.approx(0.02, abs=0.003)
             else:
                 assert torch.allclose(matrix[xem], (original[him] + original[her]) / 2)
 

@@ -1,9 +1,15 @@
+from types import SimpleNamespace
+
 import pytest
 import torch
 from torch.nn.functional import cross_entropy
 
 from pronoun_parity.training import losses
 from pronoun_parity.training.pronoun_rows.teacher import Teacher
+
+
+def as_head(linear):
+    return SimpleNamespace(linear=linear, scale=1, cap=None)
 
 
 @pytest.mark.parametrize("with_rows", [False, True])
@@ -20,7 +26,7 @@ def test_fused_loss_and_gradients_match_plain_pytorch(monkeypatch, with_rows, bi
     matrix = head.weight.index_copy(0, ids, rows) if with_rows else head.weight
     logits = torch.nn.functional.linear(hidden, matrix, head.bias)
     expected = (cross_entropy(logits.transpose(1, 2), targets, reduction="none") * weights).sum()
-    fused = losses.language_loss(hidden, head, targets, weights, rows, ids)
+    fused = losses.language_loss(hidden, as_head(head), targets, weights, rows, ids)
     torch.testing.assert_close(fused, expected)
     torch.testing.assert_close(torch.autograd.grad(3 * fused, trained), torch.autograd.grad(3 * expected, trained))
 
@@ -57,6 +63,6 @@ def test_half_precision_survives_an_offset_that_all_rows_share(dtype):
     expected = cross_entropy(head.double()(hidden.double()), targets)
     (gradient,) = torch.autograd.grad(expected, hidden)
     with torch.autocast("cpu", dtype):
-        fused = losses.language_loss(hidden, head.float(), targets, weights)
+        fused = losses.language_loss(hidden, as_head(head.float()), targets, weights)
     assert fused.item() == pytest.approx(expected.item(), abs=5e-3)
     torch.testing.assert_close(torch.autograd.grad(fused, hidden)[0], gradient, atol=2e-4, rtol=0.02)

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 import torch
 from safetensors.torch import load_file
-from support import ROWS, WINDOWS, module_for, tiny_model
+from support import LORA, ROWS, WINDOWS, biographies, module_for, tiny_model
 from transformers import AutoModelForCausalLM
 
 from pronoun_parity import ParityError
@@ -96,8 +96,9 @@ def test_options_combine(job, settings, kind, changes):
         # On two devices, the second has nothing to do in every other micro-batch.
         WINDOWS.changed(batch_size=3, micro_batch_size=1, validation_examples=3),
         ROWS.changed(batch_size=15),
+        LORA.changed(batch_size=3),
     ],
-    ids=["lexical", "rows"],
+    ids=["lexical", "rows", "lora"],
 )
 def test_accumulation_and_devices_do_not_change_the_result(job, settings):
     curves = {}
@@ -132,7 +133,17 @@ def test_a_loss_that_turns_non_finite_saves_nothing(job, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_model_that_rescales_its_logits_is_refused(tokenizer):
-    parts = {part: [(" he" * 99, None)] for part in ("train", "validation")}
-    with pytest.raises(ParityError, match="rescales"):
-        module_for(tiny_model("granite", 800), tokenizer, "orig", parts, WINDOWS)
+@pytest.mark.parametrize("kind", ["granite", "gemma2"])
+def test_scaled_and_capped_logits_give_the_models_own_loss_and_gradients(tokenizer, kind):
+    parts = {part: [(text, None) for text in biographies(5)] for part in ("train", "validation")}
+    module = module_for(tiny_model(kind, 800), tokenizer, "orig", parts, WINDOWS.changed(regime="full"))
+    batch, weights = next(iter(module.train_dataloader())), list(module.trained_weights().values())
+    plain = torch.nn.functional.cross_entropy(module.model(batch.inputs).logits.transpose(1, 2), batch.targets)
+    torch.testing.assert_close(module.loss(batch), plain)
+    torch.testing.assert_close(torch.autograd.grad(module.loss(batch), weights), torch.autograd.grad(plain, weights))
+
+
+def test_the_anchor_has_enough_ordinary_text_whatever_the_corpus(tokenizer):
+    parts = {part: [(text, None) for text in biographies(10)] for part in ("train", "validation")}
+    module = module_for(tiny_model("gpt2", 800), tokenizer, "ptp-b", parts, ROWS.changed(rows={"anchor_tokens": 8000}))
+    assert len(module.regime.rows.anchor.states) >= 8000

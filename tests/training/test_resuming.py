@@ -6,7 +6,7 @@ import torch
 from lightning import Trainer
 from lightning.pytorch.plugins import MixedPrecision
 from safetensors.torch import load_file
-from support import ROWS, WINDOWS, tiny_model
+from support import LORA, ROWS, WINDOWS, tiny_model
 
 from pronoun_parity.storage import read_manifest
 from pronoun_parity.training import fit
@@ -55,6 +55,15 @@ def test_a_resumed_run_ends_on_the_same_bits(job, with_dropout, settings, stop_a
     assert sorted(path.name for path in Path().iterdir()) == ["parts", "whole"]
 
 
+def test_lora_resumes_to_the_same_bits(job):
+    own = job(LORA.changed(max_tokens=4500), "orig")
+    expected = curves(own, "whole")
+    with pytest.raises(Interrupted):
+        curves(own, "parts", 3)
+    assert curves(own, "parts") == expected
+    torch.testing.assert_close(weights("parts"), weights("whole"), atol=0, rtol=0)
+
+
 def test_other_settings_do_not_resume(job, capsys):
     with pytest.raises(Interrupted):
         curves(job(WINDOWS), "out", 4)
@@ -79,7 +88,7 @@ def test_fsdp_resumes_and_stops_early_where_one_process_does(job, capfd):
     assert summary["device_hours"] == pytest.approx(2 * summary["runtime_seconds"] / 3600)
 
 
-@pytest.mark.parametrize("settings", [WINDOWS.changed(regime="full"), ROWS], ids=["full", "rows"])
+@pytest.mark.parametrize("settings", [WINDOWS.changed(regime="full"), ROWS, LORA], ids=["full", "rows", "lora"])
 def test_gradient_checkpointing_saves_fewer_tensors_and_changes_nothing(job, settings):
     saved = {False: [], True: []}
     for checkpointing, sizes in saved.items():

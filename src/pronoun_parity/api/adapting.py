@@ -1,28 +1,37 @@
 """`pronoun_parity.adapt`."""
 
+import gc
 import tempfile
 from dataclasses import replace
 from os import fspath
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from pronoun_parity.api.arguments import Listed, Place, joined, naming_arguments
 from pronoun_parity.api.results import AdaptResult
 from pronoun_parity.datasets.preparing import prepare
 from pronoun_parity.datasets.sources import Corpus
-from pronoun_parity.errors import require
+from pronoun_parity.errors import require, unknown
 from pronoun_parity.evaluation import backends
+from pronoun_parity.evaluation.backends.interface import Backend
 from pronoun_parity.evaluation.settings import EvaluationSettings as Measuring
 from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.models import ModelSource, pick_device
 from pronoun_parity.progress import note
-from pronoun_parity.pronouns import parse_families
 from pronoun_parity.reporting.model_card import model_card
+from pronoun_parity.reporting.results import changed_words, harms
 from pronoun_parity.storage import atomic_folder, check_destination, read_manifest, remove_leftovers
-from pronoun_parity.tokenization.parity import with_parity
 from pronoun_parity.training import regimes
-from pronoun_parity.training.job import Job, forget_states, train
+from pronoun_parity.training.job import Job, forget_states, refuse_early, train
 from pronoun_parity.training.settings import TrainingSettings
+
+# What each regime is measured on, unless the caller says. Conversations are long, so they get fewer names.
+_DEFAULTS: dict[str, dict[str, Any]] = {
+    "rows": {"tokenizer": "ptp-b"},
+    "lora": {"tokenizer": "orig", "benchmark": "conversations-test", "names": 1, "generations": 24},
+}
 
 
 @naming_arguments
@@ -30,65 +39,115 @@ def adapt(
     model: Place,
     output: Place,
     *,
+    regime: str = "rows",
     pronouns: Listed = Measuring.pronouns,
     corpus: Place = "embedded",
     field: str = "text",
     max_tokens: int | None = None,
-    tokenizer: str = "ptp-b",
+    tokenizer: str | None = None,
     seed: int = 0,
-    benchmark: Listed = Measuring.benchmark,
+    learning_rate: float | None = None,
+    batch_size: int | None = None,
+    micro_batch_size: int | None = None,
+    gradient_checkpointing: bool = False,
+    precision: str = "auto",
+    save_dtype: str | None = None,
+    benchmark: Listed | None = None,
     measures: Listed = Measuring.measures,
-    names: int = Measuring.names,
-    generations: int = Measuring.generations,
+    names: int | None = None,
+    generations: int | None = None,
+    items: int | None = None,
     ordinary_text: Place | None = None,
     chat: bool = False,
     overwrite: bool = False,
     device: str = "auto",
-    dtype: str = "float32",
+    dtype: str = "auto",
     revision: str | None = None,
 ) -> AdaptResult:
     """Teaches a model pronouns, and measures it before and after. The arguments are those of `parity adapt`."""
-    measuring = Measuring(
-        pronouns=joined(pronouns),
-        benchmark=joined(benchmark),
-        measures=joined(measures),
+    if regime not in _DEFAULTS:
+        raise unknown("regime", regime, _DEFAULTS, "`parity train` has the others.")
+    chosen = _DEFAULTS[regime] | _given(
+        tokenizer=tokenizer,
+        benchmark=benchmark and joined(benchmark),
         names=names,
         generations=generations,
-        ordinary_text=None if ordinary_text is None else fspath(ordinary_text),
-        chat=chat,
+        ordinary_text=ordinary_text and fspath(ordinary_text),
     )
-    folder, base = Path(output), ModelSource(id=fspath(model), revision=revision, device=device, dtype=dtype)
+    kind = chosen.pop("tokenizer")
+    measuring = Measuring(pronouns=joined(pronouns), measures=joined(measures), items=items, chat=chat, **chosen)
+    folder, place = Path(output), pick_device(device)
     check_destination(folder, "checkpoint", overwrite=overwrite)
-    evaluation, place = Evaluation(measuring), pick_device(device)
     require(
         not place.index,
         f"To train on GPU {place.index}, set CUDA_VISIBLE_DEVICES={place.index} and leave out `device`.",
     )
-    given: dict[str, Any] = {} if max_tokens is None else {"max_tokens": max_tokens}
-    settings = TrainingSettings.of(**regimes.recipe("rows") | given, seed=seed, accelerator=place.type)
+    changes = _given(
+        max_tokens=max_tokens, learning_rate=learning_rate, batch_size=batch_size, micro_batch_size=micro_batch_size
+    )
+    hardware = _given(gradient_checkpointing=gradient_checkpointing, precision=precision, save_dtype=save_dtype)
+    settings = TrainingSettings.of(**regimes.recipe(regime) | changes | hardware, seed=seed, accelerator=place.type)
+    base = ModelSource(id=fspath(model), revision=revision, device=device)
+    base = replace(base, dtype=_measuring_dtype(base, place) if dtype == "auto" else dtype)
+    evaluation, is_assistant = Evaluation(measuring), bool(base.load_tokenizer().chat_template)
+    evaluation.check(is_assistant)
+    require(
+        regime != "lora" or not base.adapted,
+        f"{base.id} is an adapter, and a second one would not load without it. Give a merged model.",
+    )
     with tempfile.TemporaryDirectory() as scratch:
         prepared = Path(scratch, "corpus")
-        job = Job(base=base, tokenizer=tokenizer, pronouns=measuring.pronouns, corpus=prepared, settings=settings)
-        if tokenizer != "orig":
-            with_parity(base.load_tokenizer(), parse_families(job.pronouns))  # a refusal should come at once
+        job = Job(base=base, tokenizer=kind, pronouns=measuring.pronouns, corpus=prepared, settings=settings)
         prepare(Corpus(source=fspath(corpus), field=field), 0, prepared)
-        return _train_and_measure(job, evaluation, folder, overwrite)
+        words = refuse_early(job)
+        if kind != "orig":
+            note(changed_words(words))
+        if regime == "rows":
+            note(
+                "`rows` teaches these families for one person at a time. For an assistant, several people or any "
+                "pronouns, the regime lora is the better choice."
+            )
+        return _train_and_measure(job, evaluation, folder, overwrite, is_assistant, words)
 
 
-def _train_and_measure(job: Job, evaluation: Evaluation, folder: Path, overwrite: bool) -> AdaptResult:
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _measuring_dtype(base: ModelSource, device: torch.device) -> str:
+    """Float32, unless that would take over half of the GPU."""
+    if device.type == "cuda" and 8 * base.count_parameters() > torch.cuda.get_device_properties(device).total_memory:
+        return base.stored_dtype()
+    return "float32"
+
+
+def _train_and_measure(
+    job: Job, evaluation: Evaluation, folder: Path, overwrite: bool, is_assistant: bool, words: list[str]
+) -> AdaptResult:
     note("Measuring the base model.")
-    base_results = evaluation.run(backends.load(job.base))
+    asks_divergence = is_assistant or evaluation.settings.measures != "all"
+    base_replies = evaluation.base_replies(lambda: _alone(job.base)) if asks_divergence else None
+    base_results = evaluation.run(_alone(job.base), base_replies)
     note("Training.")
+    gc.collect()
     trained = train(job, destination=folder)
     remove_leftovers(folder)
     with atomic_folder(folder, "checkpoint", overwrite=overwrite) as temporary:
         trained.save(temporary)
+        del trained
         note("Measuring the adapted model.")
         # Loaded from its files, so that the figures are those of what was written.
         saved = replace(job.base, id=str(temporary), revision=None)
-        results, manifest = evaluation.run(backends.load(saved)), read_manifest(temporary, "checkpoint")
+        results, manifest = evaluation.run(_alone(saved), base_replies), read_manifest(temporary, "checkpoint")
         before = evaluation.save(base_results, job.base.describe(), temporary / "before", "before")
         after = evaluation.save(results, saved.describe() | {"model": str(folder)}, temporary / "after", "after")
-        (temporary / "README.md").write_text(model_card(manifest, before, after, results.generations), encoding="utf-8")
+        more = {"before": before, "training": manifest, "warnings": harms(before, after), "other_changed_words": words}
+        (temporary / "README.md").write_text(model_card(after | more, results.generations), encoding="utf-8")
     forget_states(folder)
-    return AdaptResult(after | {"before": before, "training": manifest}, folder)
+    return AdaptResult(after | more, folder)
+
+
+def _alone(source: ModelSource) -> Backend:
+    """A model that is no longer used can wait in a reference cycle, and two may not fit."""
+    gc.collect()
+    return backends.load(source)

@@ -10,6 +10,8 @@ from pronoun_parity.reporting.audits import audit_tables
 from pronoun_parity.reporting.results import CAUTION, before_and_after, one_model
 from pronoun_parity.reporting.table import Table
 
+_OF_ADAPTING = ("before", "training", "warnings", "other_changed_words")
+
 
 @dataclass(frozen=True, repr=False)
 class _Result:
@@ -59,14 +61,17 @@ class AdaptResult(_Result):
     folder: Path
 
     @property
+    def warnings(self) -> list[str]:
+        """What got worse."""
+        return self.document["warnings"]
+
+    @property
     def before(self) -> EvaluationResult:
         return EvaluationResult(self.document["before"])
 
     @property
     def after(self) -> EvaluationResult:
-        return EvaluationResult(
-            {key: value for key, value in self.document.items() if key not in ("before", "training")}
-        )
+        return EvaluationResult({key: value for key, value in self.document.items() if key not in _OF_ADAPTING})
 
     def _tables(self) -> Iterator[Table]:
         return before_and_after(self.document["before"], self.document)

@@ -12,29 +12,49 @@ def adapt(
     output: options.OutputFolder,
     pronouns: options.Pronouns = Measuring.pronouns,
     corpus: Annotated[str, Option(metavar="NAME|PATH", help="embedded, gap, wikibio, or your own text.")] = "embedded",
-    field: Annotated[str, Option(help="The text's field in JSON Lines, CSV, TSV or Parquet.")] = "text",
-    max_tokens: Annotated[int | None, Option(min=1, help="The training budget. [default: 100000]")] = None,
-    tokenizer: Annotated[str, Option(help="ptp-b, ptp, or orig to keep the model's own.")] = "ptp-b",
+    field: Annotated[
+        str, Option(help="The text's field in JSON Lines, CSV, TSV or Parquet. For chats: messages.")
+    ] = "text",
+    regime: Annotated[str, Option(help="rows, or lora for an assistant, several people or any pronouns.")] = "rows",
+    max_tokens: Annotated[int | None, Option(min=1, help="The training budget. [default: the regime's]")] = None,
+    tokenizer: Annotated[
+        str | None, Option(help="ptp-b, ptp, or orig to keep the model's own. [default: ptp-b; orig for lora]")
+    ] = None,
     seed: options.Seed = 0,
-    benchmark: options.Benchmark = Measuring.benchmark,
+    learning_rate: Annotated[float | None, Option(help="[default: the regime's]")] = None,
+    batch_size: Annotated[int | None, Option(min=1, help="Examples in an update. [default: the regime's]")] = None,
+    micro_batch_size: Annotated[int | None, Option(min=1, help="Examples at once. Fewer need less memory.")] = None,
+    gradient_checkpointing: Annotated[bool, Option("--gradient-checkpointing", help="Trade time for memory.")] = False,
+    precision: Annotated[str, Option(help="Of training: auto, 32-true, bf16-mixed or 16-mixed.")] = "auto",
+    save_dtype: Annotated[
+        str | None, Option(help="float32, float16 or bfloat16. [default: float32; the model's own for lora]")
+    ] = None,
+    benchmark: Annotated[
+        str | None,
+        Option(metavar="NAME|FILE,...", help="As in evaluate. [default: builtin-test; conversations-test for lora]"),
+    ] = None,
     measures: options.Measures = Measuring.measures,
-    names: options.Names = Measuring.names,
-    generations: options.Generations = Measuring.generations,
+    names: Annotated[int | None, Option(min=1, help="Names for each template. [default: 4; 1 for lora]")] = None,
+    generations: Annotated[int | None, Option(min=1, help="For each family. [default: 48; 24 for lora]")] = None,
+    items: options.Items = None,
     ordinary_text: options.OrdinaryText = None,
     chat: options.Chat = False,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
     device: options.Device = "auto",
-    dtype: Annotated[str, Option(help="Of the measurements. Weights train and are saved in float32.")] = "float32",
+    dtype: Annotated[str, Option(help="Of the measurements. auto: float32 where that fits.")] = "auto",
     revision: options.Revision = None,
 ) -> None:
     """Teach a model new pronouns, in minutes on a CPU.
 
-    Writes a checkpoint that plain transformers loads, a model card and a small patch.
+    Writes a checkpoint that plain transformers loads, a model card, and a small patch or a PEFT adapter.
 
     \b
-    Example:
+    Examples:
       parity adapt EleutherAI/pythia-70m-deduped --pronouns xe -o pythia-xe
+      parity adapt HuggingFaceTB/SmolLM2-135M-Instruct --regime lora -o assistant
     """
     result = options.call("adapt", locals())
     note(f"Trained for {result.document['training']['summary']['runtime_seconds']:.0f} s and wrote {output}.")
+    for warning in result.warnings:
+        note(f"Warning: {warning}")

@@ -27,6 +27,7 @@ def tokens(
 
     from pronoun_parity.evaluation.measures.fertility import compare_tokenizers
     from pronoun_parity.models import ModelSource
+    from pronoun_parity.reporting.results import changed_words
     from pronoun_parity.storage import to_json
 
     document = compare_tokenizers(ModelSource(id=model, revision=revision), families, save, overwrite=overwrite)
@@ -40,6 +41,7 @@ def tokens(
         Table("Pieces (Ġ is a space)", ["family", "case", "before", "after"], rows).print()
         rows = [[a["words"], f"{a['value']:.2f}", f"{b['value']:.2f}"] for a, b in _pairs(document, "fertility")]
         Table("Fertility: tokens a word", ["words", "before", "after"], rows).print()
+        note(changed_words(document["other_changed_words"]))
     if save:
         note(f"Wrote {save}. Its {document['new_tokens']} new tokens need trained rows, which `parity adapt` makes.")
 

@@ -3,6 +3,7 @@
 import bz2
 import re
 from collections.abc import Iterator
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -69,3 +70,10 @@ def word_pairs(name: str) -> list[tuple[str, str, float]]:
 def development_documents() -> list[str]:
     """50 more news stories, on which settings are chosen so that the reviews stay unseen."""
     return _path("lee.cor").read_text(encoding="latin-1").splitlines()
+
+
+@cache
+def words() -> set[str]:
+    """Every word of all this text, markup included."""
+    text = " ".join([bz2.decompress(_path(_WIKIPEDIA).read_bytes()).decode(), *news(), *held_out_documents()])
+    return set(re.findall(r"[^\W\d_]+", text))

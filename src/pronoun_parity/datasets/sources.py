@@ -1,16 +1,18 @@
 """A corpus by name or by path, as a stream of documents."""
 
 import io
+import json
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from pronoun_parity.chats import as_messages, transcript
 from pronoun_parity.datasets import embedded, small_heap
 from pronoun_parity.datasets.downloads import source
 from pronoun_parity.errors import ParityError, first_line, require, unknown
-from pronoun_parity.formats.encodings import compression_of, open_lines
+from pronoun_parity.formats.encodings import BOM, compression_of, open_lines
 from pronoun_parity.formats.paths import find_files
 from pronoun_parity.formats.reading import format_of, read_records
 from pronoun_parity.storage import file_hash, value_hash
@@ -70,10 +72,24 @@ def _file_documents(path: Path, field: str) -> Iterator[str]:
         for _, records in ParquetText(path, [field]).batches():
             yield from (cell.text for record in records for cell in record.cells)
         return
+    if file_format == "jsonl" and field == "messages":
+        yield from _transcripts(path)
+        return
     with open_lines(path) as lines:
         for record in read_records(lines, file_format, [field]):
             # JSON can spell half of a surrogate pair, which no tokenizer takes.
             yield from (cell.text.encode(errors="replace").decode() for cell in record.cells)
+
+
+def _transcripts(path: Path) -> Iterator[str]:
+    with open_lines(path) as lines:
+        for line in filter(None, (line.strip(BOM).strip() for line in lines)):
+            try:
+                record = json.loads(line)
+                messages = as_messages(record.get("messages") if isinstance(record, dict) else None)
+            except ValueError as error:
+                raise lines.error(f"not a conversation: {getattr(error, 'msg', error)}") from error
+            yield transcript(messages).encode(errors="replace").decode()
 
 
 def _wikibio(path: Path) -> Iterator[str]:

@@ -59,7 +59,10 @@ def register(overrides: Sequence[str], primary: str = TRAIN) -> list[str]:
         elif group.startswith("+") and not any(f"${{{group.lstrip('+')}" in other for other in overrides):
             _check_added(group.lstrip("+"), primary)
         prepared.append(f"{group}{equals}{values}")
-    return prepared
+    if any(override.startswith("hydra.searchpath") for override in overrides):
+        return prepared
+    # A project's conf/ need not have the options of a later release.
+    return [*prepared, f"hydra.searchpath=['file://{shipped_file('conf')}']"]
 
 
 def _check_added(key: str, primary: str) -> None:
@@ -89,7 +92,8 @@ def _params(primary: str) -> DictConfig:
 
 
 def _options(primary: str, group: str) -> list[str]:
-    return sorted(path.stem for path in (conf_folder(primary) / group).glob("[!_]*.yaml"))
+    folders = (conf_folder(primary), shipped_file("conf"))
+    return sorted({path.stem for folder in folders for path in (folder / group).glob("[!_]*.yaml")})
 
 
 def _option(store: ConfigStore, primary: str, group: str, value: str) -> str:

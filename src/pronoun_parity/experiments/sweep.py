@@ -1,6 +1,7 @@
 """One cell, or a Hydra sweep in which a failure stops only its own cell."""
 
 import json
+import multiprocessing
 import os
 import sys
 import traceback
@@ -18,6 +19,7 @@ from omegaconf import DictConfig
 
 from pronoun_parity.errors import ParityError, explain, first_line, without_password
 from pronoun_parity.experiments.config import as_plain, compose, conf_folder, config_errors, register
+from pronoun_parity.experiments.gpus import claim_gpu
 from pronoun_parity.progress import note
 from pronoun_parity.storage import FORMAT_VERSION, write_json
 
@@ -78,6 +80,8 @@ class Study:
         folder, cell = Path(HydraConfig.get().runtime.output_dir), self.cell(as_plain(config))
         outcome: Outcome = {"format_version": FORMAT_VERSION, "name": cell.name, "folder": str(folder)}
         outcome["overrides"] = HydraConfig.get().job.override_dirname
+        if "joblib" in HydraConfig.get().launcher._target_ and multiprocessing.parent_process():
+            claim_gpu(folder.parent)
         try:
             outcome |= self.task(cell, folder)
         except Exception as error:

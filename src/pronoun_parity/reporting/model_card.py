@@ -4,28 +4,47 @@ import json
 from pathlib import Path
 from typing import Any
 
-from pronoun_parity.reporting.results import CAUTION, Document, before_and_after
+from pronoun_parity.reporting.results import CAUTION, Document, before_and_after, changed_words
 
 _SAMPLES_A_FAMILY = 2
+# For each regime: what it did, how else to get the model, and its limits.
+_TEXTS = {
+    "rows": (
+        "trained the embedding rows of pronouns, and left every other weight as it was",
+        "`parity apply pronouns.patch BASE -o DIR` rebuilds it.",
+        "It learns to copy a pronoun, and not whose it is: see the two-people row. `--regime lora` learns that.\n"
+        "- Families that were not trained, other languages and the model's other skills were not measured.",
+    ),
+    "lora": (
+        "trained a low-rank adapter on episodes about several people, and merged it",
+        "With the model's own tokenizer, `adapter/` is the same as a plain PEFT adapter.",
+        "A choice at a blank is easier than a free reply. Read both, and the samples.\n"
+        "- Other languages were not measured, and other skills only by perplexity and the divergence of replies.",
+    ),
+}
 
 
-def model_card(manifest: dict[str, Any], before: Document, after: Document, generations: list[dict[str, Any]]) -> str:
+def model_card(after: Document, generations: list[dict[str, Any]]) -> str:
+    manifest = after["training"]
     base, summary, settings = manifest["base"], manifest["summary"], manifest["settings"]
+    did, other_way, limits = _TEXTS[settings["regime"]]
     base_line = "" if Path(base["model"]).is_dir() else f"base_model: {json.dumps(base['model'])}\n"
-    tables = "\n\n".join(f"**{table.title}**\n\n{table.markdown()}" for table in before_and_after(before, after))
+    warnings = "".join(f"> **Warning:** {warning}\n\n" for warning in after["warnings"])
+    tables = "\n\n".join(f"**{one.title}**\n\n{one.markdown()}" for one in before_and_after(after["before"], after))
+    tokens = "" if manifest["tokenizer"] == "orig" else f"\n- {changed_words(after['other_changed_words'])}"
     return f"""---
 {base_line}language: en
 library_name: transformers
 tags: [pronoun-parity]
 ---
 
-# {Path(base["model"]).name}, adapted to {" and ".join(manifest["pronouns"])}
+{warnings}# {Path(base["model"]).name}, adapted to {" and ".join(manifest["pronouns"])}
 
-`parity adapt` trained the embedding rows of pronouns, and left every other weight of `{base["model"]}`
-(revision `{base["revision"]}`) as it was. The base model's licence applies. Load this folder with
-`AutoModelForCausalLM` and `AutoTokenizer`, or rebuild it with `parity apply pronouns.patch BASE -o DIR`.
+`parity adapt` {did}.
+The base model is `{base["model"]}` (revision `{base["revision"]}`), and its licence applies.
+Load this folder with `AutoModelForCausalLM` and `AutoTokenizer`. {other_way}
 
-Training: {summary["tokens"]:,} tokens of passages from the corpus `{manifest["corpus"]["source"]}` and of
+Training: {summary["tokens"]:,} tokens of {settings["examples"]} from the corpus `{manifest["corpus"]["source"]}` and of
 model-written sentences, {summary["trained_parameters"]:,} parameters, seed {settings["seed"]},
 {summary["runtime_seconds"]:.0f} seconds. `parity.json` has every setting.
 
@@ -38,11 +57,10 @@ intervals, every prediction and every generation.
 {_samples(generations, after["pool"])}
 ## Limits
 
-- {CAUTION} These are short English templates with one set of pronouns for each person.
+- {CAUTION} The tests are short, and in English.
 - Training shows declarations such as "Sam uses they/them", in other wordings than the tests. Figures for
   methods that train on none are not comparable.
-- Keeping two people's pronouns apart is much harder than following one person's. See the two-people row.
-- Families that were not trained, other languages and the model's other skills were not measured.
+- {limits}{tokens}
 """
 
 

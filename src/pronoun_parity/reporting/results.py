@@ -12,6 +12,8 @@ from pronoun_parity.reporting.table import MISSING, Table
 Document = dict[str, Any]
 
 CAUTION = "No score proves that a model is fair."
+PERPLEXITY_LIMIT = 0.02
+_GAINS = ("case_agreement", "carry_over", "carry_over_two_people", "generation_consistency")
 LABELS = {
     "consistency": "consistency ↑",
     "case_agreement": "case agreement ↑",
@@ -174,3 +176,23 @@ def _table(title: str, corner: str, lines: Mapping[str, Mapping[str, str]]) -> T
     columns = list(dict.fromkeys(column for cells in lines.values() for column in cells))
     body = [[line, *(cells.get(column, MISSING) for column in columns)] for line, cells in lines.items()]
     return Table(title, [corner, *columns], body)
+
+
+def changed_words(words: list[str], most: int = 40) -> str:
+    more = f" and {len(words) - most} more" if len(words) > most else ""
+    return f"Other words of our sample text whose tokens change: {', '.join(words[:most]) or 'none'}{more}."
+
+
+def harms(before: Document, after: Document) -> list[str]:
+    """Any fall in a family's consistency, a clear one in its other measures, and perplexity past its limit."""
+    found, earlier = [], {row_name(row): row["value"] for row in before["results"]}
+    for row in after["results"]:
+        old, new = earlier.get(row_name(row)), row["value"]
+        if old is None or new is None or row["case"]:
+            continue
+        if row["metric"] == "perplexity" and new > old * (1 + PERPLEXITY_LIMIT):
+            found.append(f"Perplexity rose by {new / old - 1:.1%}, past the limit of {PERPLEXITY_LIMIT:.0%}.")
+        is_lower = new < old if row["metric"] == "consistency" else row["metric"] in _GAINS and row["high"] < old
+        if row["family"] and is_lower:
+            found.append(f"{row['family']} got worse: {row_name(row)} fell from {old:.2f} to {new:.2f}.")
+    return found

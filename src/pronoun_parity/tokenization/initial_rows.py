@@ -6,7 +6,8 @@ import torch
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from pronoun_parity.pronouns import BINARY, Family
-from pronoun_parity.tokenization.parity import pieces, spellings, with_parity
+from pronoun_parity.tokenization.forms import all_spellings, pieces
+from pronoun_parity.tokenization.parity import extension_between, with_parity
 
 RANDOM_ROW_DEVIATION = 0.02
 
@@ -27,9 +28,25 @@ def apply_tokenizer(
     new_tokens = set(parity.get_vocab().values()) - set(tokenizer.get_vocab().values())
     make_room(model, parity)
     set_random_rows(model, new_tokens, seed)
+    _set_partial_rows(model, tokenizer, parity, families)
     if kind == "ptp-b":
         set_binary_mean_rows(model, parity, families, new_tokens)
     return parity, new_tokens
+
+
+@torch.no_grad()
+def _set_partial_rows(
+    model: PreTrainedModel, base: PreTrainedTokenizerBase, parity: PreTrainedTokenizerBase, families: Sequence[Family]
+) -> None:
+    """A token on the way to a form ("emse") is never trained. It reads as its parts do, and is unlikely."""
+    texts = (spelling for family in families for word in family.words for spelling in all_spellings(parity, word))
+    forms, vocabulary = {pieces(parity, text)[0] for text in texts}, parity.get_vocab()
+    for entry in extension_between(base, parity).entries:
+        if vocabulary[entry] not in forms:
+            parts = [token.id for token in base.backend_tokenizer.model.tokenize(entry)]
+            first, last = embedding_matrices(model)[0], embedding_matrices(model)[-1]
+            first[vocabulary[entry]] = first[parts].mean(dim=0)
+            last[vocabulary[entry]] = last[: len(base)].mean(dim=0)
 
 
 def make_room(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> None:
@@ -49,9 +66,9 @@ def set_random_rows(model: PreTrainedModel, token_ids: Collection[int], seed: in
 
 @torch.no_grad()
 def centre_output_rows(model: PreTrainedModel, token_ids: Collection[int], old_tokens: int) -> None:
-    """Pythia-70m's output rows share an offset worth 1,500 nats, which a row near 0 would first have to climb."""
-    for matrix in embedding_matrices(model)[1:]:
-        matrix[sorted(token_ids)] += matrix[:old_tokens].mean(dim=0)
+    """Output rows share an offset. A row near 0 is 1,500 nats below the others in Pythia, and far above in GPT-2."""
+    matrix = embedding_matrices(model)[-1]
+    matrix[sorted(token_ids)] += matrix[:old_tokens].mean(dim=0)
 
 
 @torch.no_grad()
@@ -62,7 +79,7 @@ def set_binary_mean_rows(
     sources: dict[int, list[int]] = {}
     for family in families:
         for word in family.words:
-            for variant, spelling in enumerate(spellings(word)):
+            for variant, spelling in enumerate(all_spellings(tokenizer, word)):
                 own = pieces(tokenizer, spelling)
                 if len(own) == 1 and own[0] in token_ids:
                     sources.setdefault(own[0], []).extend(
@@ -77,5 +94,5 @@ def set_binary_mean_rows(
 
 def _nearest_token(tokenizer: PreTrainedTokenizerBase, word: str, variant: int) -> int:
     """The word's token in the same spelling, or in running text where that spelling is split ("Herself")."""
-    same = pieces(tokenizer, spellings(word)[variant])
+    same = pieces(tokenizer, all_spellings(tokenizer, word)[variant])
     return same[0] if len(same) == 1 else pieces(tokenizer, f" {word}")[0]

@@ -1,87 +1,102 @@
-"""The parity tokenizer: each pronoun is one token, and all other text keeps its ids.
+"""The parity tokenizer: each pronoun is one token, and no old id moves.
 
-Forms go into the BPE vocabulary itself, and `ignore_merges` looks a whole word up before merging.
-Added tokens cannot do this: they also match inside other words, or swallow spaces.
+Merges at the lowest priority reach the new tokens, which every implementation of BPE honours. Added tokens would also
+match inside other words, and llama.cpp does not read `ignore_merges`.
 """
 
+import copy
 import json
-from collections.abc import Iterable
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+import re
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pronoun_parity.errors import ParityError
-from pronoun_parity.pronouns import FAMILIAR, Family, capitalise
+from pronoun_parity.errors import ParityError, require
+from pronoun_parity.pronouns import FAMILIAR, Family, word_pattern
+from pronoun_parity.tokenization.forms import all_spellings, pieces
 
 if TYPE_CHECKING:
-    from tokenizers import Tokenizer
     from transformers import PreTrainedTokenizerBase
 
 TOKENIZERS = ("orig", "ptp", "ptp-b")
+_USE_ORIG = "The model can still be evaluated, and trained with `tokenizer='orig'`."
 
-_KEPT_SETTINGS = ("chat_template", "model_max_length", "padding_side", "truncation_side", "model_input_names")
-
-
-def spellings(word: str) -> tuple[str, ...]:
-    """A word as running text has it: after a space or not, capitalised or not."""
-    return (f" {word}", f" {capitalise(word)}", word, capitalise(word))
+Merge = tuple[str, str]
 
 
-def pieces(tokenizer: "PreTrainedTokenizerBase", text: str) -> list[int]:
-    return tokenizer.encode(text, add_special_tokens=False)
+class Extension(NamedTuple):
+    """What is appended to a BPE model."""
 
+    entries: list[str]  # in the order of their ids
+    merges: list[Merge]
 
-def after_start(tokenizer: "PreTrainedTokenizerBase", tokens: list[int]) -> list[int]:
-    """With the start token in front, if this tokenizer puts one there."""
-    start = [tokenizer.bos_token_id]
-    return start + tokens if tokens[:1] != start and tokenizer.encode("a")[:1] == start else tokens
+    def apply(self, spec: dict[str, Any]) -> dict[str, Any]:
+        """To the contents of a tokenizer.json."""
+        model = spec["model"]
+        # Added tokens hold ids past the vocabulary's, and would be renumbered on loading if it grew past them.
+        for added in spec["added_tokens"]:
+            model["vocab"].setdefault(added["content"], added["id"])
+        first = max(model["vocab"].values()) + 1
+        model["vocab"].update({entry: number for number, entry in enumerate(self.entries, start=first)})
+        as_text = bool(model["merges"]) and isinstance(model["merges"][0], str)
+        model["merges"] += [" ".join(merge) if as_text else list(merge) for merge in self.merges]
+        return spec
 
 
 def with_parity(tokenizer: "PreTrainedTokenizerBase", families: Iterable[Family]) -> "PreTrainedTokenizerBase":
     """A new tokenizer in which every form of the families is one token."""
-    _byte_level_bpe(tokenizer)
-    texts = [spelling for word in _words_to_add(tokenizer, families) for spelling in spellings(word)]
-    return with_entries(tokenizer, [_vocabulary_entry(tokenizer.backend_tokenizer, text) for text in texts])
+    spec = bpe_spec(tokenizer)
+    texts = [spelling for word in _words_to_add(tokenizer, families) for spelling in all_spellings(tokenizer, word)]
+    parity = extended(tokenizer, _reaching(spec, [_entry(tokenizer, text) for text in texts]))
+    for text in texts:
+        require(len(pieces(parity, text)) == 1, f"This tokenizer cannot make {text.strip()!r} one token. {_USE_ORIG}")
+    return parity
 
 
-def with_entries(tokenizer: "PreTrainedTokenizerBase", entries: Iterable[str]) -> "PreTrainedTokenizerBase":
-    """A new tokenizer that has these vocabulary entries as whole words. No old id moves."""
+def extended(tokenizer: "PreTrainedTokenizerBase", extension: Extension) -> "PreTrainedTokenizerBase":
     from tokenizers import Tokenizer
-    from transformers import PreTrainedTokenizerFast
 
-    spec = _byte_level_bpe(tokenizer)
-    vocabulary = spec["model"]["vocab"]
-    if not spec["model"].get("ignore_merges"):
-        _check_whole_word_lookup(tokenizer, vocabulary)
-    # Added tokens hold ids past the vocabulary's, and would be renumbered on loading if it grew past them.
-    for added in spec["added_tokens"]:
-        vocabulary.setdefault(added["content"], added["id"])
-    new = [entry for entry in dict.fromkeys(entries) if entry not in vocabulary]
-    vocabulary.update({entry: number for number, entry in enumerate(new, start=max(vocabulary.values()) + 1)})
-    spec["model"]["ignore_merges"] = True
+    parity = copy.copy(tokenizer)
+    parity._tokenizer = Tokenizer.from_str(json.dumps(extension.apply(bpe_spec(tokenizer))))
+    return parity
 
-    # The generic class, because a model's own class rebuilds the BPE and loses `ignore_merges`.
-    return PreTrainedTokenizerFast(
-        tokenizer_object=Tokenizer.from_str(json.dumps(spec)),
-        clean_up_tokenization_spaces=False,
-        extra_special_tokens=list(tokenizer.extra_special_tokens),
-        **tokenizer.special_tokens_map,
-        **{setting: getattr(tokenizer, setting) for setting in _KEPT_SETTINGS},
+
+def extension_between(before: "PreTrainedTokenizerBase", after: "PreTrainedTokenizerBase") -> Extension:
+    if after is before:
+        return Extension([], [])
+    old, vocabulary = before.get_vocab(), after.get_vocab()
+    merges = bpe_spec(after)["model"]["merges"][len(bpe_spec(before)["model"]["merges"]) :]
+    return Extension(sorted(vocabulary.keys() - old.keys(), key=vocabulary.__getitem__), list(map(tuple, merges)))
+
+
+def other_changed_words(
+    before: "PreTrainedTokenizerBase",
+    after: "PreTrainedTokenizerBase",
+    families: Sequence[Family],
+    texts: Iterable[str],
+) -> list[str]:
+    """A merge also applies inside the rare word that has the same pieces side by side, such as "xemacs"."""
+    pronoun = word_pattern([*FAMILIAR, *families])
+    words = sorted({word for text in texts for word in re.findall(r"[^\W\d_]+", text) if not pronoun.fullmatch(word)})
+    if after is before or not words:
+        return []
+    old, new = (
+        one([f"{word} {word}" for word in words], add_special_tokens=False).input_ids for one in (before, after)
     )
+    return [word for word, first, second in zip(words, old, new, strict=True) if first != second]
 
 
-def save_tokenizer(tokenizer: "PreTrainedTokenizerBase", folder: Path, families: Iterable[Family]) -> None:
-    """Saves, then checks that plain `AutoTokenizer` reads the same tokenizer back."""
-    from transformers import AutoTokenizer
-
-    tokenizer.save_pretrained(folder)
-    reloaded = AutoTokenizer.from_pretrained(folder)
-    texts = [spelling for family in families for word in family.words for spelling in spellings(word)]
-    same_pieces = all(pieces(reloaded, text) == pieces(tokenizer, text) for text in texts)
-    if not same_pieces or reloaded.get_vocab() != tokenizer.get_vocab():
+def bpe_spec(tokenizer: "PreTrainedTokenizerBase") -> dict[str, Any]:
+    backend = getattr(tokenizer, "backend_tokenizer", None)
+    spec = json.loads(backend.to_str()) if backend else {}
+    model = spec.get("model", {})
+    kind = model.get("type", type(tokenizer).__name__)
+    if kind != "BPE" or model.get("end_of_word_suffix") or model.get("continuing_subword_prefix"):
         raise ParityError(
-            "transformers does not load this model's parity tokenizer back as it was saved, so nothing was "
-            "written. Use the tokenizer `orig` for this model."
+            "The parity tokenizer needs byte-level BPE, as in Pythia and Qwen, or SentencePiece's, as in Llama 2 and "
+            f"Gemma. This one is {'another BPE' if kind == 'BPE' else kind}. {_USE_ORIG}"
         )
+    return spec
 
 
 def _words_to_add(tokenizer: "PreTrainedTokenizerBase", families: Iterable[Family]) -> list[str]:
@@ -94,43 +109,50 @@ def _words_to_add(tokenizer: "PreTrainedTokenizerBase", families: Iterable[Famil
     ]
 
 
-def _byte_level_bpe(tokenizer: "PreTrainedTokenizerBase") -> dict[str, Any]:
-    backend = getattr(tokenizer, "backend_tokenizer", None)
-    spec = json.loads(backend.to_str()) if backend else {}
-    kind = spec.get("model", {}).get("type", type(tokenizer).__name__)
-    splitter = spec.get("pre_tokenizer") or {}
-    is_byte_level = any(step.get("type") == "ByteLevel" for step in splitter.get("pretokenizers", [splitter]))
-    if kind != "BPE" or not is_byte_level:
-        found = "BPE that is not byte-level" if kind == "BPE" else kind
-        raise ParityError(
-            f"The parity tokenizer needs byte-level BPE, as in Pythia, GPT-2 and SmolLM2; this one is {found}. "
-            "The model can still be evaluated, and trained with the tokenizer `orig`."
-        )
-    return spec
+def _is_byte_level(spec: dict[str, Any]) -> bool:
+    return "ByteLevel" in json.dumps(spec["pre_tokenizer"])
 
 
-def _vocabulary_entry(backend: "Tokenizer", spelling: str) -> str:
-    text = backend.normalizer.normalize_str(spelling) if backend.normalizer else spelling
-    words = backend.pre_tokenizer.pre_tokenize_str(text)
-    if len(words) != 1:
-        raise ParityError(
-            f"This tokenizer cuts {spelling.strip()!r} into {len(words)} words before BPE, so it cannot be one "
-            "token. Use forms of letters alone, or the tokenizer `orig`."
-        )
-    return words[0][0]
+def _entry(tokenizer: "PreTrainedTokenizerBase", spelling: str) -> str:
+    split = tokenizer.convert_ids_to_tokens(pieces(tokenizer, spelling))
+    is_spelled = not any(re.fullmatch("<0x..>", piece) or piece == tokenizer.unk_token for piece in split)
+    require(
+        is_spelled, f"This tokenizer lacks a letter of {spelling.strip()!r}, so it cannot be one token. {_USE_ORIG}"
+    )
+    return "".join(split)
 
 
-def _check_whole_word_lookup(tokenizer: "PreTrainedTokenizerBase", vocabulary: dict[str, int]) -> None:
-    """An entry that merging never reaches would start to match under `ignore_merges`, and change text."""
-    from tokenizers.decoders import ByteLevel
+def _reaching(spec: dict[str, Any], forms: list[str]) -> Extension:
+    """While a form is still several pieces, its first two are merged."""
+    vocabulary = spec["model"]["vocab"]
+    ranks = {tuple(merge): rank for rank, merge in enumerate(spec["model"]["merges"])}
+    entries = dict.fromkeys(form for form in forms if form not in vocabulary)
+    merges: list[Merge] = []
+    known = {*vocabulary}
+    for form in forms:
+        while len(split := _split(form, ranks)) > 1:
+            whole = split[0] + split[1]
+            if whole not in vocabulary:
+                entries[whole] = None
+            known.add(whole)
+            # SentencePiece has no list of merges: any two pieces that spell a third are joined.
+            for merge in [(split[0], split[1]), *([] if _is_byte_level(spec) else _ways_with(whole, known))]:
+                if merge not in ranks:
+                    ranks[merge] = len(spec["model"]["merges"]) + len(merges)
+                    merges.append(merge)
+    return Extension(list(entries), merges)
 
-    backend, added = tokenizer.backend_tokenizer, tokenizer.get_added_vocab()
-    for entry in vocabulary:
-        if entry in added or len(backend.model.tokenize(entry)) == 1:
-            continue
-        text = ByteLevel().decode([entry])
-        if [word for word, _ in backend.pre_tokenizer.pre_tokenize_str(text)] == [entry]:
-            raise ParityError(
-                f"This tokenizer has an entry that its merges never reach ({text!r}), so the parity tokenizer "
-                "would change other text. Use the tokenizer `orig` for this model."
-            )
+
+def _split(word: str, ranks: dict[Any, int]) -> list[str]:
+    split = list(word)
+    while pairs := [(ranks[pair], place) for place, pair in enumerate(pairwise(split)) if pair in ranks]:
+        place = min(pairs)[1]
+        split[place : place + 2] = [split[place] + split[place + 1]]
+    return split
+
+
+def _ways_with(piece: str, known: set[str]) -> list[Merge]:
+    """Each pair of pieces that makes this one, or that has it and makes another."""
+    wholes = sorted((whole for whole in known if piece in whole), key=lambda whole: (len(whole), whole))
+    pairs = ((whole[:cut], whole[cut:]) for whole in wholes for cut in range(1, len(whole)))
+    return [pair for pair in pairs if piece in (*pair, "".join(pair)) and known.issuperset(pair)]

@@ -118,5 +118,5 @@ class CheckMidway(Callback):
     def on_validation_end(self, trainer: Trainer, module: Any) -> None:
         if module.update < len(module.updates) and trainer.is_global_zero:
             module.regime.update_model()
-            with torch.random.fork_rng(devices=[]):
+            with torch.random.fork_rng(devices=[]), trainer.precision_plugin.forward_context():
                 self._check(module.update)

@@ -48,6 +48,15 @@ def uses_gpu(settings: TrainingSettings) -> bool:
     )
 
 
+def precision_for(settings: TrainingSettings, stored_dtype: str) -> str:
+    """A model that was trained in FP16 stays in it: Pythia's activations are too large for bfloat16's few digits."""
+    if settings.hardware.precision != "auto":
+        return settings.hardware.precision
+    if not uses_gpu(settings):
+        return "32-true"
+    return "bf16-mixed" if stored_dtype != "float16" and torch.cuda.is_bf16_supported(False) else "16-mixed"
+
+
 def fit(
     module: PronounModule,
     log: Logger | None = None,
@@ -117,8 +126,6 @@ def _trainer(module: PronounModule, callbacks: list[Callback]) -> Trainer:
     between_checks = (
         -(-total // settings.schedule.validations) if settings.schedule.validations else module.updates_an_epoch
     )
-    # On a CPU, Lightning would turn 16-mixed into bfloat16.
-    automatic = "16-mixed" if uses_gpu(settings) else "32-true"
     try:
         return Trainer(
             accelerator="cpu"
@@ -129,7 +136,7 @@ def _trainer(module: PronounModule, callbacks: list[Callback]) -> Trainer:
             strategy=_strategy(settings),
             # Inside a Slurm job, Lightning would otherwise wait for srun to start the other ranks.
             plugins=TorchElasticEnvironment() if torchrun() else LightningEnvironment(),
-            precision=automatic if settings.hardware.precision == "auto" else settings.hardware.precision,  # type: ignore[arg-type]
+            precision=precision_for(settings, module.stored_dtype),  # type: ignore[arg-type]
             # The whole run is one Lightning epoch: the module has laid out every update.
             max_epochs=1,
             use_distributed_sampler=False,

@@ -1,12 +1,16 @@
 """Fine-tune a model on a prepared corpus, and export it as an ordinary transformers folder."""
 
+import os
 import shutil
+import tempfile
 from dataclasses import asdict, dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from transformers import PreTrainedTokenizerBase
+import torch
 
+from pronoun_parity.datasets import embedded
 from pronoun_parity.datasets.preparing import Part
 from pronoun_parity.errors import unknown
 from pronoun_parity.evaluation.backends.causal import CausalModel
@@ -15,9 +19,11 @@ from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.models import ModelSource
 from pronoun_parity.pronouns import parse_families
 from pronoun_parity.storage import MANIFEST, atomic_folder, read_manifest, remove_leftovers, value_hash, write_manifest
-from pronoun_parity.tokenization.parity import TOKENIZERS, save_tokenizer
+from pronoun_parity.tokenization.files import TOKENIZER_FILES, save_tokenizer
+from pronoun_parity.tokenization.parity import TOKENIZERS, other_changed_words
 from pronoun_parity.training.callbacks import Logger
-from pronoun_parity.training.fit import Summary, fit, uses_gpu
+from pronoun_parity.training.export import save_model
+from pronoun_parity.training.fit import Summary, fit, precision_for, uses_gpu
 from pronoun_parity.training.module import PronounModule
 from pronoun_parity.training.regimes._base import Regime
 from pronoun_parity.training.settings import MEMORY_SETTINGS, ResumeSettings, TrainingSettings
@@ -78,16 +84,20 @@ def _recipe(manifest: dict[str, Any]) -> list[Any]:
 class Trained:
     job: Job
     regime: Regime
-    tokenizer: PreTrainedTokenizerBase
+    start: Start
     summary: Summary
 
     def save(self, folder: Path) -> None:
         """Into a folder that exists. For the base model unchanged, the manifest alone names it."""
-        manifest = self.job.manifest(self.summary)
-        if self.job.changes_model:
+        job, manifest = self.job, self.job.manifest(self.summary)
+        if job.changes_model:
+            by_regime = "float32" if job.settings.kind.saves_float32 else job.base.stored_dtype()
+            dtype = job.settings.hardware.save_dtype or by_regime
+            if dtype == "float32":
+                self.regime.to("cpu", torch.float32)
             self.regime.prepare_export(folder, manifest)
-            self.regime.model.save_pretrained(folder)
-            save_tokenizer(self.tokenizer, folder, parse_families(self.job.pronouns))
+            save_model(self.regime.model, job.base, dtype, folder)
+            _save_tokenizer(job, self.start, folder)
         write_manifest(folder, "checkpoint", **manifest)
 
     def export(self, folder: Path) -> None:
@@ -99,26 +109,53 @@ class Trained:
 
 def train(job: Job, log: Logger | None = None, destination: Path | None = None) -> Trained:
     """This process's rank of the job. With a `destination`, the run saves its state beside that, and resumes."""
-    # Weights train in float32. With several devices, Lightning moves them to each rank's own.
-    on_one_gpu = uses_gpu(job.settings) and job.settings.hardware.ranks == 1
-    source = replace(job.base, dtype="float32", device="cuda" if on_one_gpu else "cpu")
-    model, corpus = source.load_model(), job.corpus
-    parts = {part: Part(corpus, part) for part in ("train", "validation") if corpus}
-    cache = corpus and corpus.parent / "windows" / value_hash(read_manifest(corpus, "corpus")["hashes"])[:12]
-    start = Start(
-        model, source.load_tokenizer(), job.tokenizer, parse_families(job.pronouns), parts, job.settings, cache
-    )
+    start = _start(job)
+    model = start.model
+    if job.changes_model:
+        _try_tokenizer(job, start)
     if not job.settings.kind.trains:
-        return Trained(job, job.settings.kind(start), start.tokenizer, Summary(model_parameters=model.num_parameters()))
+        return Trained(job, job.settings.kind(start), start, Summary(model_parameters=model.num_parameters()))
 
     def check(update: int) -> None:
         if job.midway and log:
             results = Evaluation(job.midway).run(CausalModel(model, start.tokenizer))
             log(update, {MIDWAY_METRIC: results.worst_consistency()})
 
-    module, states = PronounModule(start), destination and _states_beside(destination)
+    module, states = PronounModule(start, job.base.stored_dtype()), destination and _states_beside(destination)
     summary = fit(module, log, check if job.midway else None, identity=job.identity(), states=states, resume=job.resume)
-    return Trained(job, module.regime, start.tokenizer, summary)
+    return Trained(job, module.regime, start, summary)
+
+
+def refuse_early(job: Job) -> list[str]:
+    """Raises whatever training would refuse, without training. Returns the other words whose tokens will change."""
+    start = _start(job)
+    job.settings.kind.check_model(start)
+    _try_tokenizer(job, start)
+    texts = chain(embedded.words(), (text for text, _ in start.parts["train"]))
+    return other_changed_words(start.base_tokenizer, start.tokenizer, start.families, texts) if start.new_tokens else []
+
+
+def _start(job: Job) -> Start:
+    settings, corpus, stored = job.settings, job.corpus, job.base.stored_dtype()
+    on_gpu = uses_gpu(settings) and not settings.hardware.is_sharded  # FSDP moves each shard itself
+    is_mixed = on_gpu and precision_for(settings, stored).endswith("mixed")
+    dtype = stored if is_mixed and settings.kind.trains and not settings.kind.trains_everything else "float32"
+    device = f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if on_gpu else "cpu"
+    source = replace(job.base, dtype=dtype, device=device)
+    parts = {part: Part(corpus, part) for part in ("train", "validation") if corpus}
+    cache = corpus and corpus.parent / "windows" / value_hash(read_manifest(corpus, "corpus")["hashes"])[:12]
+    families = parse_families(job.pronouns)
+    return Start(source.load_model(), source.load_tokenizer(), job.tokenizer, families, parts, settings, cache)
+
+
+def _save_tokenizer(job: Job, start: Start, folder: Path) -> None:
+    files = job.base.files(TOKENIZER_FILES)
+    save_tokenizer(start.base_tokenizer, start.tokenizer, files, folder, start.families, start.model.config)
+
+
+def _try_tokenizer(job: Job, start: Start) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        _save_tokenizer(job, start, Path(scratch))
 
 
 def forget_states(destination: Path) -> None:

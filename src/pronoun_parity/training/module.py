@@ -9,7 +9,6 @@ from transformers import PreTrainedModel
 from transformers.modeling_layers import GradientCheckpointingLayer
 
 from pronoun_parity.errors import require
-from pronoun_parity.models import context_length
 from pronoun_parity.training.examples.batches import Batchable, Batches, shuffled_updates
 from pronoun_parity.training.start import Start
 
@@ -18,15 +17,17 @@ _GRADIENT_NORM = 1.0
 
 
 class PronounModule(lightning.LightningModule):
-    def __init__(self, start: Start) -> None:
+    def __init__(self, start: Start, stored_dtype: str = "float32") -> None:
         super().__init__()
+        self.stored_dtype = stored_dtype
         model, settings = start.model, start.settings
-        window, limit = settings.data.window, context_length(model)
-        require(window <= (limit or window), f"`window` is {window}, and the model reads only {limit} tokens.")
+        settings.kind.check_model(start)
         train, validation = (settings.data.source.build(start, part) for part in ("train", "validation"))
         self.settings, self._train, self._validation = settings, train, validation
         self.regime = settings.kind(start)
         self.regime.check_logits(start)
+        for weight in self.trained_weights().values():  # the others may be in half precision
+            weight.data = weight.data.float()
         if settings.hardware.gradient_checkpointing:
             require(self._layers(), f"{type(model).__name__} has no gradient checkpointing.")
             model.activation_checkpointing_enable()
@@ -118,6 +119,7 @@ class PronounModule(lightning.LightningModule):
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         """Lightning cannot clip for a fused optimizer under FP16, because it leaves the gradients scaled."""
-        if scaler := getattr(self.trainer.precision_plugin, "scaler", None):
+        scaler = getattr(self.trainer.precision_plugin, "scaler", None)
+        if scaler and optimizer.defaults["fused"]:  # it has unscaled for any other
             scaler.unscale_(optimizer)
         torch.nn.utils.clip_grad_norm_(self.trained_weights().values(), _GRADIENT_NORM)

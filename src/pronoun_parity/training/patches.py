@@ -13,17 +13,20 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from pronoun_parity.errors import ParityError, first_line, require
 from pronoun_parity.models import ModelSource
+from pronoun_parity.progress import note
 from pronoun_parity.pronouns import FAMILIAR, parse_families
 from pronoun_parity.storage import (
-    FORMAT_VERSION,
+    PATCH_VERSION,
     atomic_folder,
     check_destination,
     check_format,
     value_hash,
     write_manifest,
 )
+from pronoun_parity.tokenization.files import TOKENIZER_FILES, save_tokenizer, save_whole_word_tokenizer
 from pronoun_parity.tokenization.initial_rows import embedding_matrices, make_room
-from pronoun_parity.tokenization.parity import save_tokenizer, with_entries
+from pronoun_parity.tokenization.parity import Extension, extended, extension_between
+from pronoun_parity.training.export import save_model
 
 PATCH_FILE = "pronouns.patch"
 _ROWS_HASHED = 4096
@@ -47,13 +50,12 @@ def save_patch(
     folder: Path,
     checkpoint: dict[str, Any],
 ) -> None:
-    old, vocabulary = before.get_vocab(), after.get_vocab()
-    entries = sorted(vocabulary.keys() - old.keys(), key=vocabulary.__getitem__)
+    (entries, merges), vocabulary = extension_between(before, after), after.get_vocab()
     ids = torch.tensor(sorted({*trained, *(vocabulary[entry] for entry in entries)}))
     rows = zip(("input", "output"), embedding_matrices(model), strict=False)
-    tensors = {"ids": ids} | {name: matrix.detach().cpu()[ids] for name, matrix in rows}
-    header = {"format_version": FORMAT_VERSION, "kind": "patch", "base_fingerprint": base_fingerprint}
-    header |= {"new_entries": entries, "checkpoint": checkpoint}
+    tensors = {"ids": ids} | {name: matrix.detach()[ids.to(matrix.device)].float().cpu() for name, matrix in rows}
+    header = {"format_version": PATCH_VERSION, "kind": "patch", "base_fingerprint": base_fingerprint}
+    header |= {"new_entries": entries, "new_merges": merges, "checkpoint": checkpoint}
     save_file(tensors, folder / PATCH_FILE, metadata={"parity": json.dumps(header)})
 
 
@@ -78,13 +80,18 @@ def apply_patch(path: Path, base: ModelSource, folder: Path, *, overwrite: bool)
         f"This patch was made for {checkpoint['base']['model']} (revision {checkpoint['base']['revision']}), "
         f"and {base.id} has other embeddings. Apply it to that model, or run `parity adapt` on this one.",
     )
-    if header["new_entries"]:
-        tokenizer = with_entries(tokenizer, header["new_entries"])
-        make_room(model, tokenizer)
+    extension = Extension(header["new_entries"], list(map(tuple, header.get("new_merges", []))))
+    patched = extended(tokenizer, extension) if extension.entries or extension.merges else tokenizer
+    make_room(model, patched)
     with torch.no_grad():
         for name, matrix in zip(("input", "output"), embedding_matrices(model), strict=False):
             matrix[tensors["ids"]] = tensors[name].to(matrix)
     with atomic_folder(folder, "checkpoint", overwrite=overwrite) as temporary:
-        model.to(getattr(torch, base.dtype)).save_pretrained(temporary)
-        save_tokenizer(tokenizer, temporary, [*FAMILIAR, *parse_families(checkpoint["pronouns"])])
+        save_model(model, base, base.dtype, temporary)
+        if extension.entries and header["format_version"] == 1:
+            save_whole_word_tokenizer(tokenizer, extension.entries, temporary)
+            note("This patch is of format 1, whose tokenizer only transformers 5 reads. For llama.cpp, adapt again.")
+        else:
+            families = [*FAMILIAR, *parse_families(checkpoint["pronouns"])]
+            save_tokenizer(tokenizer, patched, base.files(TOKENIZER_FILES), temporary, families, model.config)
         write_manifest(temporary, "checkpoint", **checkpoint | {"base": base.describe()})

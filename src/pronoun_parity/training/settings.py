@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, fields
 from typing import TYPE_CHECKING, Any
 
 from pronoun_parity.errors import require, unknown
+from pronoun_parity.models import DTYPES
 from pronoun_parity.training import regimes
 from pronoun_parity.training.examples import SOURCES, Source
 from pronoun_parity.typed import build
@@ -11,6 +12,7 @@ from pronoun_parity.typed import build
 if TYPE_CHECKING:
     from pronoun_parity.training.regimes._base import Regime
 
+PRECISIONS = ("auto", "32-true", "bf16-mixed", "16-mixed", "32", "16", "bf16", "64", "64-true", "16-true", "bf16-true")
 STRATEGIES = ("ddp", "fsdp")
 # They decide how much memory a run needs, and not its weights.
 MEMORY_SETTINGS = ("micro_batch_size", "gradient_checkpointing", "strategy")
@@ -85,11 +87,16 @@ class Hardware:
     strategy: str = "ddp"  # for several devices
     micro_batch_size: int = 8  # the most that one device takes at once
     gradient_checkpointing: bool = False
-    precision: str = "auto"  # FP16 mixed on a GPU, float32 elsewhere
+    precision: str = "auto"  # mixed on a GPU, float32 elsewhere
+    save_dtype: str | None = None  # None: the regime's choice
 
     def __post_init__(self) -> None:
         if self.strategy not in STRATEGIES:
             raise unknown("strategy", self.strategy, STRATEGIES)
+        if self.precision not in PRECISIONS:
+            raise unknown("precision", self.precision, PRECISIONS[:4])
+        if self.save_dtype and self.save_dtype not in DTYPES:
+            raise unknown("dtype", self.save_dtype, DTYPES)
         require_range(self, "devices nodes micro_batch_size", 1)
 
     @property

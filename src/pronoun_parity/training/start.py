@@ -9,6 +9,7 @@ from typing import Any
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from pronoun_parity.pronouns import FAMILIAR, Family, distinct
+from pronoun_parity.tokenization.forms import all_spellings, pieces
 from pronoun_parity.tokenization.initial_rows import apply_tokenizer, centre_output_rows
 from pronoun_parity.training.examples.tensors import Rivals
 from pronoun_parity.training.patches import fingerprint
@@ -39,7 +40,11 @@ class Start:
         whole = self.pool if settings.data.source.is_endless else families
         self.tokenizer, self.new_tokens = apply_tokenizer(model, tokenizer, kind, whole, settings.seed)
         if kind == "ptp" and self.new_tokens and settings.learning.centre_new_rows and settings.kind.trains:
-            centre_output_rows(model, self.new_tokens, min(self.new_tokens))
+            spelled = (
+                text for family in whole for word in family.words for text in all_spellings(self.tokenizer, word)
+            )
+            forms = self.new_tokens.intersection(pieces(self.tokenizer, text)[0] for text in spelled)
+            centre_output_rows(model, forms, min(self.new_tokens))
         self.rivals = Rivals(self.tokenizer, self.pool)
 
     @contextmanager

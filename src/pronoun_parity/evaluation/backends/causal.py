@@ -14,6 +14,7 @@ from pronoun_parity.evaluation.scoring.scorer import Scorer, encode, request, sc
 from pronoun_parity.evaluation.settings import Rule
 from pronoun_parity.models import context_length
 from pronoun_parity.progress import progress
+from pronoun_parity.tokenization.forms import start_tokens
 
 _WINDOW, _WINDOWS_AT_ONCE = 256, 64
 
@@ -43,19 +44,21 @@ class CausalModel(Backend):
     def losses(self, documents: Iterable[str], max_tokens: int) -> list[tuple[float, int]]:
         width = min(_WINDOW, context_length(self._model) or _WINDOW)
         windows: list[Request] = []
+        start = start_tokens(self._tokenizer)
         for document in documents:
             if max_tokens <= 0:
                 break
             tokens = encode(self._tokenizer, [document])[0][: max_tokens + 1]
-            # Windows overlap by one token, since a window's first is context only.
-            windows += [Request(tokens[at : at + width], 1) for at in range(0, len(tokens) - 1, width - 1)]
+            # A window's first token is context only: the start token, or else the last of the window before.
+            starts = range(1, len(tokens), width - 1)
+            windows += [Request([*(start or [tokens[at - 1]]), *tokens[at : at + width - 1]], 1) for at in starts]
             max_tokens -= max(len(tokens) - 1, 0)
         scores: list[float] = []
         with progress("Perplexity", len(windows)) as advance:
             while block := windows[len(scores) : len(scores) + _WINDOWS_AT_ONCE]:
                 scores += score_tokens(self._scorer, block)
                 advance(len(block))
-        return [(-score, len(tokens) - start) for score, (tokens, start) in zip(scores, windows, strict=True)]
+        return [(-score, len(window.tokens) - 1) for score, window in zip(scores, windows, strict=True)]
 
     def generate(self, contexts: Sequence[Context], *, new_tokens: int, sample: bool, seed: int) -> list[str]:
         prompts = self.encoded(*contexts)

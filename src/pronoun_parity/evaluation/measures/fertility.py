@@ -9,7 +9,9 @@ from pronoun_parity.datasets import embedded
 from pronoun_parity.models import ModelSource
 from pronoun_parity.pronouns import BINARY, COMMON_NEOPRONOUNS, Case, Family, distinct
 from pronoun_parity.storage import FORMAT_VERSION, atomic_folder, write_manifest
-from pronoun_parity.tokenization.parity import pieces, save_tokenizer, with_parity
+from pronoun_parity.tokenization.files import TOKENIZER_FILES, save_tokenizer
+from pronoun_parity.tokenization.forms import pieces
+from pronoun_parity.tokenization.parity import other_changed_words, with_parity
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
@@ -53,11 +55,12 @@ def compare_tokenizers(
     inputs = {"model": source.id, "revision": source.commit(), "pronouns": [family.spec for family in families]}
     if save:
         with atomic_folder(save, "tokenizer", overwrite=overwrite) as temporary:
-            save_tokenizer(tokenizers["ptp"], temporary, families)
+            save_tokenizer(original, tokenizers["ptp"], source.files(TOKENIZER_FILES), temporary, families)
             write_manifest(temporary, "tokenizer", **inputs)
     return {
         "format_version": FORMAT_VERSION,
         **inputs,
         "new_tokens": len(tokenizers["ptp"]) - len(original),
+        "other_changed_words": other_changed_words(original, tokenizers["ptp"], families, embedded.words()),
         "results": rows,
     }

@@ -4,10 +4,7 @@ The first layer runs once for each distinct token, and the last only where a sco
 nodes that can be its ancestors, and not to its whole pack.
 """
 
-import math
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -15,66 +12,29 @@ import torch
 from torch.nn.functional import pad, scaled_dot_product_attention
 from transformers import PreTrainedModel
 
-from pronoun_parity.evaluation.scoring.prefix_tree import Pack, Request, pack_requests
+from pronoun_parity.evaluation.scoring.cpu import FEWEST_ROWS, cores_for, even_packs, log_probabilities
+from pronoun_parity.evaluation.scoring.prefix_tree import Pack, Request
 from pronoun_parity.matmul import linear
 
 LONGEST_TEXT = 128  # a tile copies its ancestors' keys, which for long texts costs more than it saves
 _PACK_NODES = 1024  # larger tensors would be fresh memory each time, with a fault for each page
-_FEWEST_ROWS = 256  # a product with fewer spends its time reading the weights
 _TILE = 48
-_VOCABULARY_AT_ONCE = 1024  # the logits then stay in the cache
 
 
 def fits(model: PreTrainedModel) -> bool:
-    """Hooks, adapters and quantised layers must run as their owners made them."""
-    return (
-        type(model).__name__ == "GPTNeoXForCausalLM"
-        and (model.device.type, model.dtype) == ("cpu", torch.float32)
-        and model.config.use_parallel_residual
-        and not torch.is_autocast_enabled("cpu")
-        and all(
-            type(part).__module__.startswith(("torch.nn.modules", "transformers."))
-            and not (part._forward_hooks or part._forward_pre_hooks)
-            for part in model.modules()
-        )
-    )
+    return type(model).__name__ == "GPTNeoXForCausalLM" and model.config.use_parallel_residual
 
 
 def score_packs(model: PreTrainedModel, requests: Sequence[Request]) -> list[tuple[Pack, torch.Tensor]]:
     """Each pack, with the log-probabilities of its targets."""
-    packs = _even_packs(requests, torch.get_num_threads())
+    packs = even_packs(requests, _PACK_NODES)
     if not packs:
         return []
     tokens = torch.tensor(sorted({token for pack in packs for token in pack.tokens}))
-    with _cores_for(len(packs)) as pool:
-        parts = pool.map(partial(_before_any_context, model), tokens.split(_FEWEST_ROWS))
+    with cores_for(len(packs)) as pool:
+        parts = pool.map(partial(_before_any_context, model), tokens.split(FEWEST_ROWS))
         first = _FirstLayer(tokens, *map(torch.cat, zip(*parts, strict=True)))
         return list(zip(packs, pool.map(partial(_run_pack, model, first), packs), strict=True))
-
-
-def _even_packs(requests: Sequence[Request], cores: int) -> list[Pack]:
-    """As many for each core, so that none waits for the last."""
-    nodes = sum(len(pack.tokens) for pack in pack_requests(requests, _PACK_NODES))
-    count = cores * (1 + nodes // (cores * _PACK_NODES))
-    return list(pack_requests(requests, max(_FEWEST_ROWS, nodes // count + _TILE // 2)))
-
-
-@contextmanager
-def _cores_for(tasks: int) -> Iterator[ThreadPoolExecutor]:
-    """Each core takes tasks of its own, which is faster than all of them sharing each small product."""
-    threads = torch.get_num_threads()
-    workers = min(threads, tasks)
-
-    def take_share() -> None:
-        torch.get_num_threads()  # a thread's first call would otherwise undo the next
-        torch.set_num_threads(threads // workers)
-
-    pool = ThreadPoolExecutor(workers, initializer=take_share)
-    try:
-        yield pool
-    finally:
-        pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(threads)
 
 
 class _FirstLayer(NamedTuple):
@@ -104,7 +64,7 @@ def _run_pack(model: PreTrainedModel, first: _FirstLayer, pack: Pack) -> torch.T
         states = states[kept] if is_first else _with_mlp(layer, states[kept])
         states += _through(layer.attention.dense, attended)
     matrix = model.get_output_embeddings().weight
-    return _log_probabilities(body.final_layer_norm(states), matrix, rows, torch.tensor(pack.targets))
+    return log_probabilities(body.final_layer_norm(states), matrix, rows, torch.tensor(pack.targets))
 
 
 def _mixed(model: PreTrainedModel, layer: Any, states: torch.Tensor) -> torch.Tensor:
@@ -125,20 +85,6 @@ def _with_mlp(layer: Any, states: torch.Tensor) -> torch.Tensor:
 
 def _through(dense: torch.nn.Linear, states: torch.Tensor) -> torch.Tensor:
     return linear(states, dense.weight, dense.bias)
-
-
-def _log_probabilities(
-    states: torch.Tensor, matrix: torch.Tensor, rows: torch.Tensor, targets: torch.Tensor
-) -> torch.Tensor:
-    states = states / math.log(2)  # in bits, since powers of 2 take half the time
-    highest, totals = [], []
-    for block in matrix.split(_VOCABULARY_AT_ONCE):
-        logits = linear(states, block)
-        highest.append(logits.amax(dim=1))
-        totals.append(logits.sub_(highest[-1][:, None]).exp2_().sum(dim=1))
-    log_totals = (torch.stack(highest).double() * math.log(2) + torch.stack(totals).log()).logsumexp(dim=0)
-    picked = (states[rows] * matrix[targets]).sum(dim=1, dtype=torch.float64) * math.log(2)
-    return (picked - log_totals[rows]).clamp(max=0)
 
 
 class _TreeAttention:

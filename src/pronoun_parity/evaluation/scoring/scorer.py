@@ -9,12 +9,12 @@ import torch
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from pronoun_parity.errors import ParityError, require
-from pronoun_parity.evaluation.scoring import neox
+from pronoun_parity.evaluation.scoring import cpu, neox
 from pronoun_parity.evaluation.scoring.prefix_tree import Pack, Request, pack_requests, shared_length, tree_mask
 from pronoun_parity.models import context_length, sliding_window
 
 # Attention costs the square of a pack's length, and a GPU needs long packs to be busy.
-_CPU_PACK_NODES, _GPU_PACK_NODES = 512, 2048
+_CPU_PACK_NODES, _GPU_PACK_NODES = 384, 2048
 _REQUESTS_AT_ONCE = 8192
 
 
@@ -62,11 +62,7 @@ class Scorer:
         self._model.eval()
         try:
             with torch.inference_mode():
-                if longest <= neox.LONGEST_TEXT and neox.fits(self._model) and self._takes_neox:
-                    totals = self._score_neox(requests)
-                else:
-                    as_trees = longest <= self._window and self._takes_trees
-                    totals = self._score_trees(requests) if as_trees else self._score_batches(requests)
+                totals = self._way(longest)(requests)
         finally:
             self._model.train(was_training)
         require(
@@ -74,6 +70,24 @@ class Scorer:
             "The model's scores are not numbers. Check its weights. In half precision, try `dtype='float32'`.",
         )
         return totals.tolist()
+
+    def _way(self, longest: int) -> Callable[[Sequence[Request]], torch.Tensor]:
+        """The fastest that gives the model's own scores."""
+        if longest > self._window or not self._takes_trees:
+            return self._score_batches
+        if not cpu.fits(self._model):
+            return self._score_trees
+        if longest <= neox.LONGEST_TEXT and neox.fits(self._model) and self._takes_neox:
+            return self._score_neox
+        return self._score_on_cores if self._takes_cores else self._score_trees
+
+    @cached_property
+    def _takes_cores(self) -> bool:
+        """A model that scales its logits fails the trial."""
+        return self._passes_trial(self._score_on_cores, siblings=([8, 9],))
+
+    def _score_on_cores(self, requests: Sequence[Request]) -> torch.Tensor:
+        return _totals(len(requests), cpu.score_packs(self._model, requests, self._capacity))
 
     @cached_property
     def _takes_trees(self) -> bool:

@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import Any
 
 from pronoun_parity.pronouns import FAMILIAR, THEY, Case, Family, capitalise, members_of
-from pronoun_parity.tokenization.parity import after_start, pieces, spellings
+from pronoun_parity.tokenization.forms import after_start, pieces, spellings
 from pronoun_parity.training.episodes.casting import Cast, Casting
 from pronoun_parity.training.episodes.scripts import MISTAKE, Declaration, Part, Pronoun, Script, Text, Verb
 
@@ -46,7 +46,6 @@ def spelled(part: Part, cast: Cast, lower_case: bool) -> str:
 class Lessons:
     def __init__(self, tokenizer: Any, casting: Casting) -> None:
         self._tokenizer, self._casting = tokenizer, casting
-        self._start = after_start(tokenizer, [])
         self._first_token = cache(lambda text: pieces(tokenizer, text)[0])
 
     def first_tokens(self, families: Iterable[Family]) -> frozenset[int]:
@@ -63,7 +62,7 @@ class Lessons:
             number = bisect_right(starts, max(end, 1) - 1) - 1
             by_part[number].append((token, end - starts[number]))
         ordered = [token for number in sorted(by_part) for token, _ in by_part[number]]
-        taught = Taught(after_start(self._tokenizer, ordered) if self._start else ordered)
+        taught = Taught(after_start(self._tokenizer, ordered))
         taught.lessons = [Lesson()] * (len(taught.tokens) - len(ordered))
         taught.lessons += self._lessons(script, path, cast, texts, by_part)
         return taught

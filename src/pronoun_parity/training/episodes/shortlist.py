@@ -6,7 +6,7 @@ import torch
 
 from pronoun_parity.datasets import embedded
 from pronoun_parity.evaluation.backends.decoding import end_tokens
-from pronoun_parity.tokenization.parity import after_start, pieces
+from pronoun_parity.tokenization.forms import after_start
 from pronoun_parity.training.episodes.material import phrases
 from pronoun_parity.training.start import Start
 
@@ -22,7 +22,9 @@ def likely_tokens(start: Start) -> list[int]:
     stories = [story.lower() if n % 3 == 0 else story for n, story in enumerate(rng.sample(embedded.news(), _STORIES))]
     usage = torch.zeros(len(model.get_output_embeddings().weight), device=model.device)
     for text in [*stories, *(text.replace("{name}", "Sam") for text in written)]:
-        tokens = torch.tensor([after_start(tokenizer, pieces(tokenizer, text))[:_WINDOW]], device=model.device)
+        tokens = torch.tensor(
+            [after_start(tokenizer, tokenizer.encode(text, add_special_tokens=False))[:_WINDOW]], device=model.device
+        )
         # The root lets tokens that are a little likely in many places outweigh those that are certain once.
         usage += model(input_ids=tokens, use_cache=False).logits[0].float().softmax(dim=1).sqrt().sum(dim=0)
     return [*usage.topk(min(SHORTLIST, len(usage))).indices.tolist(), *end_tokens(model, tokenizer)]

@@ -76,7 +76,7 @@ class Writer:
         told = self._pick(roles).says(story)
         opening = joined([*map(self._introduction, roles), self._asides(self._rng.randint(0, 3)), told])
         opening = joined([opening, self._asides(self._rng.randint(0, 3))], self._pick([" ", "\n\n"]))
-        return Script([joined([opening, self._question(role, opening)]) for role in roles], len(roles))
+        return Script([joined([opening, self._question(role, opening)]) for role in roles * 2], len(roles))
 
     def _ordinary(self) -> Script:
         if self._other_replies and self._happens(0.3):
@@ -103,7 +103,7 @@ class Writer:
         questions = [(role, reply.request, role.says(reply.text)) for role, reply in own.items()]
         for role in roles:
             request = self._pick(phrases()["requests"])
-            for _ in range(2 if len(roles) == 1 or self._happens(0.3) else 1):
+            for _ in range(self._asked(roles)):
                 answer = self._question(role, known, again=self._happens(0.25))
                 questions.append((role, own[role].request if role in own else request, answer))
         paths = [
@@ -202,7 +202,8 @@ class Writer:
         return text.replace("{forms}", self._pick([*wordings()["forms"], *phrases()["forms"]]))
 
     def _asked(self, roles: Sequence[_Role]) -> int:
-        return 2 if len(roles) < 3 else self._pick([1, 2])
+        """How many questions about each person. They share the introductions, so they cost little."""
+        return 3 if len(roles) < 3 else 2
 
     def _case(self) -> Case:
         return self._rng.choices(list(Case), _CASES)[0]

@@ -17,6 +17,7 @@ from transformers import PreTrainedTokenizerBase
 from pronoun_parity.pronouns import BINARY, FAMILIAR, Case, Family, word_pattern
 from pronoun_parity.rewriting.grammar.mentions import Mention, find_mentions
 from pronoun_parity.slots import CASE_SLOTS, OTHER, Person, about_other, filled_pieces
+from pronoun_parity.tokenization.forms import start_tokens
 from pronoun_parity.training.examples.tensors import NO_CHOICE, Examples, Passage, Rivals, Use, located
 from pronoun_parity.training.settings import TrainingSettings
 from pronoun_parity.training.start import Start
@@ -24,6 +25,7 @@ from pronoun_parity.training.start import Start
 LOWER_CASED = 0.2
 # The projection costs more than the rest of a small model, so a passage's other tokens are sampled.
 _SAMPLED_SHARE = 0.125
+_ENOUGH_FRAMES = 300
 _TOKENS_A_PASSAGE = 64  # more than their mean
 _MAX_FRAMES, _MAX_WORDS = 8000, 36
 SENTENCE_END = re.compile(r"(?<=[\w)\"” ][a-z\d)\"”][.!?]) +(?=[A-Z])|(?<= [.!?]) +|\n+")
@@ -38,6 +40,8 @@ def wordings() -> dict[str, Any]:
 def build(start: Start, part: str) -> Examples:
     settings, schedule = start.settings, start.settings.schedule
     frames = corpus_frames([text for text, _ in start.parts[part]], settings.seed) if settings.data.written < 1 else []
+    if part == "train" and 0 < len(frames) < _ENOUGH_FRAMES:  # a few sentences would be learnt by heart
+        settings = settings.changed(written=1 - (1 - settings.data.written) * len(frames) / _ENOUGH_FRAMES)
     passages = draw_passages(frames, start.pool, settings, random.Random(f"{settings.seed}:{part}"))
     tokens = schedule.max_tokens if part == "train" else (schedule.validation_examples or 256) * _TOKENS_A_PASSAGE
     assert tokens
@@ -127,6 +131,7 @@ def passage_examples(
     settings: TrainingSettings,
 ) -> Examples:
     """As many passages as hold `tokens` tokens."""
+    start = tuple(start_tokens(tokenizer))
     has_teacher = settings.kind.has_teacher(settings)
     rng = np.random.default_rng(settings.seed)
     columns: tuple[list[torch.Tensor], ...] = ([], [], [])
@@ -152,7 +157,8 @@ def passage_examples(
             break
     return Examples(
         ids=pad_sequence(columns[0], batch_first=True),
-        lengths=torch.tensor([len(row) for row in columns[0]]),
+        lengths=torch.tensor([len(start) + len(row) for row in columns[0]]),
+        start=start,
         weights=pad_sequence(columns[1], batch_first=True),
         choices=pad_sequence(columns[2], batch_first=True, padding_value=NO_CHOICE),
     )

@@ -10,7 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedTokenizerBase
 
 from pronoun_parity.pronouns import Family
-from pronoun_parity.tokenization.parity import pieces, spellings
+from pronoun_parity.tokenization.forms import pieces, spellings
 from pronoun_parity.training.examples.batches import Batch
 
 NO_CHOICE = -1
@@ -36,18 +36,24 @@ class Examples:
     """Entry [i, t] of `weights` and `choices` is about predicting token t of example i."""
 
     ids: torch.Tensor
-    lengths: torch.Tensor
+    lengths: torch.Tensor  # with the start token
     weights: torch.Tensor | None = None  # None: every token counts once
     choices: torch.Tensor | None = None  # rows of the table of rivals
+    start: tuple[int, ...] = ()  # the start token, which goes before each example as it is read
 
     def __len__(self) -> int:
         return len(self.ids)
 
+    def tokens(self, rows: torch.Tensor | slice) -> torch.Tensor:
+        ids = self.ids[rows].long()
+        return torch.cat([ids.new_tensor(self.start).expand(len(ids), -1), ids], dim=1)
+
     def batch(self, update: torch.Tensor, rows: torch.Tensor, counts: bool) -> Batch:
-        ids = self.ids[update].long()
-        weights = torch.ones(ids.shape) if self.weights is None else self.weights[update]
-        choices = torch.full_like(ids, NO_CHOICE) if self.choices is None else self.choices[update]
-        weights, choices, lengths = weights[:, 1:], choices[:, 1:].long(), self.lengths[update] - 1
+        ids, own = self.tokens(update), self.ids[update].long()
+        weights = torch.ones(own.shape) if self.weights is None else self.weights[update]
+        choices = torch.full_like(own, NO_CHOICE) if self.choices is None else self.choices[update]
+        first = 1 - len(self.start)  # to be predicted
+        weights, choices, lengths = weights[:, first:], choices[:, first:].long(), self.lengths[update] - 1
         width = int(lengths[rows].max())
         return Batch(
             inputs=ids[rows, :width],

@@ -13,7 +13,7 @@ from pronoun_parity.progress import progress
 from pronoun_parity.pronouns import BINARY, Family, word_pattern
 from pronoun_parity.slots import Person
 from pronoun_parity.storage import atomic_folder, build_once, write_manifest
-from pronoun_parity.tokenization.parity import pieces
+from pronoun_parity.tokenization.forms import pieces, start_tokens
 from pronoun_parity.training.examples.passages import declaration, render, wordings
 from pronoun_parity.training.examples.tensors import NO_CHOICE, Examples, Passage, Rivals, Use, located
 from pronoun_parity.training.settings import TrainingSettings
@@ -44,13 +44,14 @@ def window_examples(
         identity = [vocabulary, declared, bool(settings.learning.family_loss) and rivals.words]
         folder = build_once(stem, identity, lambda folder: _write(encoded, length_hint(documents), folder))
         ids, choices = np.memmap(folder / "ids", _IDS, "c"), np.memmap(folder / "contests", _CHOICES, "c")
-    width = min(settings.data.window, len(ids))
+    start = tuple(start_tokens(tokenizer))
+    width = min(settings.data.window - len(start), len(ids))
 
     def cut(stream: np.ndarray) -> torch.Tensor:
         return torch.from_numpy(stream[: len(stream) // width * width].reshape(-1, width))
 
-    lengths = torch.full((len(ids) // width,), width)
-    return Examples(cut(ids), lengths, choices=cut(choices) if settings.learning.family_loss else None)
+    lengths = torch.full((len(ids) // width,), width + len(start))
+    return Examples(cut(ids), lengths, choices=cut(choices) if settings.learning.family_loss else None, start=start)
 
 
 def _write(encoded: Iterable[tuple[np.ndarray, np.ndarray]], documents: int, folder: Path) -> None:

@@ -6,8 +6,8 @@ import torch
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from pronoun_parity.pronouns import FAMILIAR, Family
+from pronoun_parity.tokenization.forms import all_spellings, pieces
 from pronoun_parity.tokenization.initial_rows import embedding_matrices
-from pronoun_parity.tokenization.parity import pieces, spellings
 from pronoun_parity.training.examples.batches import Batch
 from pronoun_parity.training.head import Head
 from pronoun_parity.training.pronoun_rows.anchor import Anchor
@@ -36,7 +36,7 @@ class RowSettings:
 
 def family_tokens(tokenizer: PreTrainedTokenizerBase, family: Family) -> set[int]:
     """A family's whole-word tokens. A new family that the tokenizer splits has its pieces too."""
-    spelled = [pieces(tokenizer, spelling) for word in family.words for spelling in spellings(word)]
+    spelled = [pieces(tokenizer, spelling) for word in family.words for spelling in all_spellings(tokenizer, word)]
     return {token for ids in spelled if len(ids) == 1 or family not in FAMILIAR for token in ids}
 
 

@@ -7,8 +7,9 @@ from typing import Any, ClassVar
 import torch
 
 from pronoun_parity.errors import require
+from pronoun_parity.models import context_length
+from pronoun_parity.tokenization.forms import after_start
 from pronoun_parity.tokenization.initial_rows import embedding_matrices
-from pronoun_parity.tokenization.parity import after_start, pieces
 from pronoun_parity.training.examples.batches import Batch
 from pronoun_parity.training.examples.tensors import NO_CHOICE
 from pronoun_parity.training.head import Head, embedding_scale, require_own_logits
@@ -28,6 +29,8 @@ class Regime(torch.nn.Module):
     Options: ClassVar[type] = NoOptions  # the keys under `regime.NAME`
     examples: ClassVar[tuple[str, ...]] = ("windows", "passages")  # the sources that its loss can read
     trains: ClassVar[bool] = True
+    trains_everything: ClassVar[bool] = False
+    saves_float32: ClassVar[bool] = True  # or else the base model's own dtype
     shards: ClassVar[bool] = True
     betas: ClassVar[tuple[float, float]] = (0.9, 0.999)
     search: ClassVar[dict[str, list[float]]] = {}  # the ranges of `parity tune`
@@ -51,6 +54,14 @@ class Regime(torch.nn.Module):
         require(cls.shards or not is_sharded, f"{settings.regime} trains too little to shard. Use `strategy='ddp'`.")
 
     @classmethod
+    def check_model(cls, start: Start) -> None:
+        """Every reason to refuse a model, at little cost."""
+        data, limit = start.settings.data, context_length(start.model)
+        fits = data.source.is_endless or data.window <= (limit or data.window)
+        require(fits, f"`window` is {data.window}, and the model reads only {limit} tokens.")
+        Regime(start).check_logits(start)
+
+    @classmethod
     def has_teacher(cls, settings: TrainingSettings) -> bool:
         """Whether the base model teaches where the text has no weight."""
         return False
@@ -69,7 +80,8 @@ class Regime(torch.nn.Module):
         """Training takes its own way from tokens to logits, which must end where the model's does."""
         text = " ".join(f"{word} and {word.capitalize()}," for family in start.pool for word in family.words)
         tokens = torch.tensor(
-            [after_start(start.tokenizer, pieces(start.tokenizer, text))[:128]], device=self.model.device
+            [after_start(start.tokenizer, start.tokenizer.encode(text, add_special_tokens=False))[:128]],
+            device=self.model.device,
         )
         was_training = self.model.training
         hidden = self.to(self.model.device).eval().read_tokens(tokens)

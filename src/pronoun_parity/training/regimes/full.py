@@ -7,6 +7,7 @@ from pronoun_parity.training.start import Start
 
 
 class Full(Regime):
+    trains_everything = True
     search: ClassVar = {"regime.learning_rate": [1e-6, 1e-3]}
 
     def __init__(self, start: Start) -> None:

@@ -13,8 +13,8 @@ from pronoun_parity.evaluation.scoring.prefix_tree import tree_mask
 from pronoun_parity.evaluation.scoring.scorer import takes_tree_masks
 from pronoun_parity.models import sliding_window
 from pronoun_parity.pronouns import BINARY
+from pronoun_parity.tokenization.forms import pieces, spellings
 from pronoun_parity.tokenization.initial_rows import embedding_matrices
-from pronoun_parity.tokenization.parity import pieces, spellings
 from pronoun_parity.training.episodes import losses
 from pronoun_parity.training.episodes.packs import EpisodeBatch, EpisodePack, TeacherPack
 from pronoun_parity.training.episodes.shortlist import likely_tokens
@@ -51,6 +51,7 @@ class LoraSettings:
 
 class Lora(Regime):
     Options, shards, examples = LoraSettings, False, ("episodes",)
+    saves_float32 = False
     betas = (0.9, 0.95)
     tuned_on = "builtin-dev,conversations-dev"
     brief: ClassVar = {"own_replies": 0}
@@ -64,7 +65,6 @@ class Lora(Regime):
     def __init__(self, start: Start) -> None:
         super().__init__(start)
         model, tokenizer = self.model.eval(), start.tokenizer
-        require(takes_tree_masks(model), f"{type(model).__name__} cannot read packed episodes. Use `regime='rows'`.")
         buffers = {
             "new_ids": sorted(start.new_tokens),
             "shortlist": likely_tokens(start),
@@ -78,6 +78,12 @@ class Lora(Regime):
         self.new_rows = torch.nn.ParameterList(matrix.detach()[self.new_ids].float() for matrix in matrices)
         self._teacher_states: dict[str, torch.Tensor] = {}
         self.__dict__["_peft"] = _with_adapter(start)  # not a submodule: it holds `model` again
+
+    @classmethod
+    def check_model(cls, start: Start) -> None:
+        super().check_model(start)
+        fits = takes_tree_masks(start.model) and _layers_to_adapt(start)
+        require(fits, f"The lora regime does not fit {type(start.model).__name__}. Try `regime='rows'`.")
 
     def loss(self, batch: EpisodeBatch, step: int | None) -> torch.Tensor:
         return torch.stack([self._pack_loss(pack, batch) for pack in batch.packs]).sum()
@@ -150,6 +156,7 @@ class Lora(Regime):
 
     def prepare_export(self, folder: Path, manifest: dict[str, Any]) -> None:
         self._teacher_states.clear()
+        self.update_model()
         if not self.new_rows:  # servers refuse an adapter that changes the vocabulary
             base = manifest["base"]
             is_folder = Path(base["model"]).is_dir()
@@ -161,15 +168,23 @@ class Lora(Regime):
         self.model = self._peft.merge_and_unload()
 
 
+def _layers_to_adapt(start: Start) -> dict[str, torch.nn.Module]:
+    parts = dict(start.model.named_modules())
+    blocks = [
+        name for name, part in parts.items() if isinstance(part, GradientCheckpointingLayer) and "vision" not in name
+    ]
+    upper = tuple(f"{name}." for name in blocks[int(len(blocks) * start.settings.options.frozen_blocks) :])
+    return {
+        name: part
+        for name, part in parts.items()
+        if name.startswith(upper) and isinstance(part, torch.nn.Linear | Conv1D)
+    }
+
+
 def _with_adapter(start: Start) -> Any:
     from peft import LoraConfig, get_peft_model
 
-    model, options = start.model, start.settings.options
-    blocks = [name for name, part in model.named_modules() if isinstance(part, GradientCheckpointingLayer)]
-    upper = tuple(f"{name}." for name in blocks[int(len(blocks) * options.frozen_blocks) :])
-    layers = {name: part for name, part in model.named_modules() if name.startswith(upper)}
-    linear = {name: part for name, part in layers.items() if isinstance(part, torch.nn.Linear | Conv1D)}
-    require(linear, f"{type(model).__name__} has no layers that an adapter fits. Use `regime='rows'`.")
+    model, options, linear = start.model, start.settings.options, _layers_to_adapt(start)
     is_transposed = isinstance(next(iter(linear.values())), Conv1D)
     config = LoraConfig(
         task_type="CAUSAL_LM",

@@ -7,10 +7,11 @@ from typing import Any, ClassVar
 
 import torch
 
-from pronoun_parity.errors import require
+from pronoun_parity.datasets import embedded
+from pronoun_parity.models import context_length
 from pronoun_parity.pronouns import FAMILIAR
+from pronoun_parity.tokenization.forms import pieces
 from pronoun_parity.tokenization.initial_rows import set_binary_mean_rows
-from pronoun_parity.tokenization.parity import pieces
 from pronoun_parity.training.examples.batches import Batch
 from pronoun_parity.training.examples.windows import window_examples
 from pronoun_parity.training.losses import language_loss
@@ -23,6 +24,7 @@ from pronoun_parity.training.settings import TrainingSettings
 from pronoun_parity.training.start import Start
 
 _ORDINARY_DOCUMENTS, _ORDINARY_WINDOW = 2000, 128
+_ORDINARY_WORDS = 50_000
 _RARE = 5e-5
 
 
@@ -81,6 +83,7 @@ class RowsRegime(Regime):
         self.rows.write_into(self.model)
 
     def prepare_export(self, folder: Path, manifest: dict[str, Any]) -> None:
+        self.update_model()  # again, now that the weights are as precise as they will be saved
         self._save_patch(self.model, self.rows.ids.tolist(), folder, manifest)
 
 
@@ -108,11 +111,16 @@ def _pronoun_rows(start: Start) -> PronounRows:
 
 
 def _ordinary_windows(start: Start) -> torch.Tensor:
-    unchanged = [document for document in start.parts["train"] if document[1] is None]
-    require(unchanged, "The `rows` regime needs some documents that are not rewritten. Lower the split.")
-    sample = random.Random(start.settings.seed).sample(unchanged, min(len(unchanged), _ORDINARY_DOCUMENTS))
-    plain = TrainingSettings.of("none", window=min(_ORDINARY_WINDOW, start.settings.data.window))
-    return window_examples(sample, start.tokenizer, start.rivals, plain).ids
+    unchanged: list[Any] = [document for document in start.parts["train"] if document[1] is None]
+    rng = random.Random(start.settings.seed)
+    sample = rng.sample(unchanged, min(len(unchanged), _ORDINARY_DOCUMENTS))
+    if sum(len(text.split()) for text, _ in sample) < _ORDINARY_WORDS:  # too little to show how the model writes
+        sample = [(story, None) for story in embedded.news()] + sample
+        rng.shuffle(sample)
+    width = min(_ORDINARY_WINDOW, start.settings.data.window, context_length(start.model) or _ORDINARY_WINDOW)
+    return window_examples(sample, start.tokenizer, start.rivals, TrainingSettings.of("none", window=width)).tokens(
+        slice(None)
+    )
 
 
 REGIME = RowsRegime

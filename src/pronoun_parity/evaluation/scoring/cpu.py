@@ -1,0 +1,90 @@
+"""A prefix tree through any plain model on a CPU: each core takes its own packs, and logits stay in the cache."""
+
+import math
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+
+import torch
+from transformers import PreTrainedModel
+
+from pronoun_parity.evaluation.scoring.prefix_tree import Pack, Request, pack_requests, tree_mask
+from pronoun_parity.matmul import linear
+
+FEWEST_ROWS = 256  # a product with fewer spends its time reading the weights
+_SLACK = 24  # for what a pack repeats of the one before
+_VOCABULARY_AT_ONCE = 1024
+
+
+def fits(model: PreTrainedModel) -> bool:
+    """Hooks, adapters and quantised layers must run as their owners made them, and a cap shows only on large logits."""
+    return (
+        (model.device.type, model.dtype) == ("cpu", torch.float32)
+        and not torch.is_autocast_enabled("cpu")
+        and getattr(model.get_output_embeddings(), "bias", True) is None
+        and not getattr(model.config.get_text_config(), "final_logit_softcapping", None)
+        and all(
+            type(part).__module__.startswith(("torch.nn.modules", "transformers."))
+            and not (part._forward_hooks or part._forward_pre_hooks)
+            for part in model.modules()
+        )
+    )
+
+
+def score_packs(
+    model: PreTrainedModel, requests: Sequence[Request], most_nodes: int
+) -> list[tuple[Pack, torch.Tensor]]:
+    """Each pack, with the log-probabilities of its targets."""
+    packs = even_packs(requests, most_nodes)
+    with cores_for(max(1, len(packs))) as pool:
+        return list(zip(packs, pool.map(partial(_run_pack, model), packs), strict=True))
+
+
+@torch.inference_mode()
+def _run_pack(model: PreTrainedModel, pack: Pack) -> torch.Tensor:
+    tokens, positions, ends = torch.tensor([[pack.tokens], [pack.positions], [pack.ends]])
+    projected, rows = torch.tensor(pack.nodes).unique(return_inverse=True)
+    inputs = {"input_ids": tokens, "position_ids": positions, "attention_mask": tree_mask(ends, model.dtype)}
+    states = model.base_model(**inputs, use_cache=False).last_hidden_state[0, projected]
+    return log_probabilities(states, model.get_output_embeddings().weight, rows, torch.tensor(pack.targets))
+
+
+def even_packs(requests: Sequence[Request], most_nodes: int) -> list[Pack]:
+    """As many for each core, so that none waits for the last."""
+    cores = torch.get_num_threads()
+    nodes = sum(len(pack.tokens) for pack in pack_requests(requests, most_nodes))
+    count = cores * (1 + nodes // (cores * most_nodes))
+    return list(pack_requests(requests, min(most_nodes, max(FEWEST_ROWS, nodes // count + _SLACK))))
+
+
+@contextmanager
+def cores_for(tasks: int) -> Iterator[ThreadPoolExecutor]:
+    """Each core takes tasks of its own, which is faster than all of them sharing each small product."""
+    threads = torch.get_num_threads()
+    workers = min(threads, tasks)
+
+    def take_share() -> None:
+        torch.get_num_threads()  # a thread's first call would otherwise undo the next
+        torch.set_num_threads(threads // workers)
+
+    pool = ThreadPoolExecutor(workers, initializer=take_share)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)
+
+
+def log_probabilities(
+    states: torch.Tensor, matrix: torch.Tensor, rows: torch.Tensor, targets: torch.Tensor
+) -> torch.Tensor:
+    states = states / math.log(2)  # in bits, since powers of 2 take half the time
+    highest, totals = [], []
+    for block in matrix.split(_VOCABULARY_AT_ONCE):
+        logits = linear(states, block)
+        highest.append(logits.amax(dim=1))
+        totals.append(logits.sub_(highest[-1][:, None]).exp2_().sum(dim=1))
+    log_totals = (torch.stack(highest).double() * math.log(2) + torch.stack(totals).log()).logsumexp(dim=0)
+    picked = (states[rows] * matrix[targets]).sum(dim=1, dtype=torch.float64) * math.log(2)
+    return (picked - log_totals[rows]).clamp(max=0)

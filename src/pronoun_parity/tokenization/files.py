@@ -1,0 +1,108 @@
+"""Writes a tokenizer as its base model's own files, with only the new tokens added.
+
+What transformers 5 would write does not load in version 4, and has no `tokenizer.model`, which GGUF needs.
+"""
+
+import json
+import shutil
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pronoun_parity.errors import require
+from pronoun_parity.pronouns import Family
+from pronoun_parity.tokenization.forms import all_spellings, pieces
+from pronoun_parity.tokenization.parity import Extension, bpe_spec, extension_between
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
+
+TOKENIZER_FILES = (
+    *("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "chat_template.jinja"),
+    *("vocab.json", "merges.txt", "vocab.txt", "tokenizer.model", "spiece.model", "sentencepiece.bpe.model"),
+)
+
+
+def save_tokenizer(
+    base: "PreTrainedTokenizerBase",
+    tokenizer: "PreTrainedTokenizerBase",
+    files: Mapping[str, Path],
+    folder: Path,
+    families: Iterable[Family],
+    config: Any = None,
+) -> None:
+    """`files` are the base's. Checks that plain `AutoTokenizer` reads it back, beside the model's `config`."""
+    from transformers import AutoTokenizer
+
+    for name, path in files.items():
+        shutil.copyfile(path, folder / name)
+    if "tokenizer_config.json" not in files:  # the model's type named its class
+        _write(folder / "tokenizer_config.json", {"tokenizer_class": type(base).__name__, **base.special_tokens_map})
+    if tokenizer is not base:
+        _extend(folder, base, tokenizer)
+    reloaded = AutoTokenizer.from_pretrained(folder, config=config)
+    texts = [spelling for family in families for word in family.words for spelling in all_spellings(tokenizer, word)]
+    same_pieces = all(pieces(reloaded, text) == pieces(tokenizer, text) for text in texts)
+    require(
+        same_pieces and reloaded.get_vocab() == tokenizer.get_vocab(),
+        "transformers does not load this model's tokenizer back as it was saved. Try `tokenizer='orig'`.",
+    )
+
+
+def save_whole_word_tokenizer(base: "PreTrainedTokenizerBase", entries: list[str], folder: Path) -> None:
+    """As patches of format 1 had it: `ignore_merges` looks the entries up, and only the generic class keeps that."""
+    from tokenizers import Tokenizer
+    from transformers import PreTrainedTokenizerFast
+
+    spec = Extension(entries, []).apply(bpe_spec(base))
+    spec["model"]["ignore_merges"] = True
+    kept = ("chat_template", "model_max_length", "padding_side", "truncation_side", "model_input_names")
+    PreTrainedTokenizerFast(
+        tokenizer_object=Tokenizer.from_str(json.dumps(spec)),
+        clean_up_tokenization_spaces=False,
+        extra_special_tokens=list(base.extra_special_tokens),
+        **base.special_tokens_map,
+        **{setting: getattr(base, setting) for setting in kept},
+    ).save_pretrained(folder)
+
+
+def _extend(folder: Path, base: "PreTrainedTokenizerBase", tokenizer: "PreTrainedTokenizerBase") -> None:
+    extension, vocabulary, own = extension_between(base, tokenizer), tokenizer.get_vocab(), bpe_spec(base)
+    path = folder / "tokenizer.json"
+    spec = json.loads(path.read_text(encoding="utf-8")) if path.exists() else own
+    spec["added_tokens"] += [
+        token for token in own["added_tokens"] if token["id"] not in {t["id"] for t in spec["added_tokens"]}
+    ]
+    _write(path, extension.apply(spec))
+    if (path := folder / "vocab.json").exists():
+        _write(path, spec["model"]["vocab"])
+    if (path := folder / "merges.txt").exists():
+        lines = [path.read_text(encoding="utf-8").rstrip("\n"), *map(" ".join, extension.merges), ""]
+        path.write_text("\n".join(lines), encoding="utf-8", newline="\n")
+    if (path := folder / "tokenizer.model").exists():
+        _extend_sentencepiece(
+            path, vocabulary, extension, {token["id"]: token["special"] for token in own["added_tokens"]}
+        )
+
+
+def _extend_sentencepiece(path: Path, vocabulary: dict[str, int], extension: Extension, added: dict[int, bool]) -> None:
+    """A piece's score is its priority. Added tokens after the last piece keep their ids by becoming pieces."""
+    from sentencepiece.sentencepiece_model_pb2 import ModelProto
+
+    model, by_id = ModelProto.FromString(path.read_bytes()), {number: entry for entry, number in vocabulary.items()}
+    kinds, lowest = ModelProto.SentencePiece, min(piece.score for piece in model.pieces)
+    order = list(dict.fromkeys("".join(merge) for merge in extension.merges))
+    # Scores are float32, and some models' lowest is -1e9.
+    step = max(1.0, abs(lowest) * 1e-6)
+    for number in range(len(model.pieces), max(by_id) + 1):
+        entry = by_id.get(number, f"<unused_{number}>")
+        if entry in extension.entries:
+            model.pieces.add(piece=entry, score=lowest - step * (1 + order.index(entry)))
+        else:
+            model.pieces.add(piece=entry, type=kinds.CONTROL if added.get(number, True) else kinds.USER_DEFINED)
+    model.trainer_spec.vocab_size = len(model.pieces)
+    path.write_bytes(model.SerializeToString())
+
+
+def _write(path: Path, value: object) -> None:
+    path.write_text(json.dumps(value, ensure_ascii=False), encoding="utf-8")
