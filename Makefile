@@ -21,8 +21,7 @@ lint: $(INSTALLED)
 
 # Needs a quiet machine, and PARITY_DATA or a network.
 bench: $(INSTALLED)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[bench]"
-	for name in start_up scoring scoring_memory training audit rewrite_speed; do \
+	for name in start_up scoring scoring_memory training lora audit rewrite_speed; do \
 		$(BIN)/python benchmarks/$$name.py || exit; \
 	done
 

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 PYTHIA = "EleutherAI/pythia-70m-deduped"
+SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 def timed(work, *arguments):
@@ -42,10 +43,11 @@ def in_new_process(work, *arguments):
         return pool.submit(work, *arguments).result()
 
 
-def model_options(description):
+def model_options(description, model=PYTHIA):
     parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--model", default=model)
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--random", action="store_true", help="a random model of Pythia-70m's shape, with no download")
+    parser.add_argument("--random", action="store_true", help="a random model of that one's shape, with no download")
     return parser
 
 
@@ -65,14 +67,34 @@ def load(options):
     from pronoun_parity.models import ModelSource
 
     if not options.random:
-        source = ModelSource(id=PYTHIA, device=options.device)
+        source = ModelSource(id=options.model, device=options.device)
         return source.load_model(), source.load_tokenizer()
     from tokenizers import ByteLevelBPETokenizer
 
+    from pronoun_parity.training.episodes.material import phrases
+    from pronoun_parity.training.examples.passages import wordings
+
     bpe = ByteLevelBPETokenizer()
-    bpe.train_from_iterator(sentences(), special_tokens=["<eos>"], show_progress=False)
+    bpe.train_from_iterator(
+        [*sentences(), *map(str, (wordings(), phrases()))] * 2, special_tokens=["<eos>"], show_progress=False
+    )
     sizes = {"hidden_size": 512, "intermediate_size": 2048, "num_hidden_layers": 6, "num_attention_heads": 8}
     torch.manual_seed(0)
-    model = transformers.GPTNeoXForCausalLM(transformers.GPTNeoXConfig(vocab_size=50304, **sizes))
+    config = transformers.GPTNeoXConfig(vocab_size=50304, **sizes)
+    if options.model == SMOLLM:
+        sizes = {"hidden_size": 576, "intermediate_size": 1536, "num_hidden_layers": 30, "num_attention_heads": 9}
+        config = transformers.LlamaConfig(vocab_size=49152, num_key_value_heads=3, tie_word_embeddings=True, **sizes)
+    model = transformers.AutoModelForCausalLM.from_config(config)
     tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=bpe._tokenizer, eos_token="<eos>")
     return model.to(options.device).eval(), tokenizer
+
+
+def training_parts(options):
+    """The embedded news. With `--random`, our own sentences, without the pronouns that would need spaCy."""
+    from pronoun_parity.datasets import embedded
+
+    if options.random:
+        texts = [re.sub(r"(?i)\b(s?he|him|his|hers?|(him|her)self)\b", "one", text) for text in sentences()]
+        embedded.news = lambda: texts  # training tops a small corpus up with it
+    documents = [(text, None) for text in embedded.news()]
+    return {"train": documents, "validation": documents[:20]}

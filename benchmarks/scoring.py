@@ -1,32 +1,39 @@
-"""`Scorer.loglikelihood` beside lm-evaluation-harness, on MISGENDERED's consistency and case requests."""
+"""The scoring that `parity evaluate` does, beside lm-evaluation-harness on the same requests and matrix library."""
 
 import logging
-from dataclasses import replace
 from importlib.util import find_spec
 
 import torch
 from common import hardware, load, model_options, timed
 
 from pronoun_parity import Scorer
+from pronoun_parity.evaluation.backends import causal
+from pronoun_parity.evaluation.benchmarks.conversations import Conversations
 from pronoun_parity.evaluation.benchmarks.loading import load_benchmarks
 from pronoun_parity.evaluation.benchmarks.templates import Items
-from pronoun_parity.evaluation.measures.choices import candidates
+from pronoun_parity.evaluation.measures.choices import as_choice, candidates, predict
+from pronoun_parity.evaluation.scoring.prefix_tree import pack_requests
+from pronoun_parity.evaluation.settings import CHOICE_MEASURES, PROTOCOLS
 from pronoun_parity.pronouns import parse_families
 
 logging.disable(logging.WARNING)
-SAMPLE = 800
+PROTOCOL, TRIAL = PROTOCOLS["default"], 96
 
 
-def requests(*, to_the_end):
-    """With `to_the_end`, a case request scores the rest of its sentence too, as the protocol `default` does."""
-    pool, templates = parse_families("he,she,they,xe"), load_benchmarks(["misgendered"])
-    items = Items([replace(template, names=template.names[:3]) for template in templates], pool, 3, 0)
+def as_pairs(backend, items, metrics):
+    """For each choice, what the harness is asked."""
+    choices = [
+        as_choice(item, m, candidates(m, item, items.pool), PROTOCOL, False)
+        for item in items.by_name()
+        for m in metrics
+    ]
     return [
-        (context, item.with_blank(word)[len(context) :] + item.after * (to_the_end and metric == "case_agreement"))
-        for item in items
-        for context in [item.before.rstrip()]
-        for metric in ("consistency", "case_agreement")
-        for word in candidates(metric, item, pool)
+        [
+            (text.rstrip(" "), text[len(text.rstrip(" ")) :] + word + ("" if rule == "prefix" else after))
+            for word in words
+        ]
+        for context, words, after, rule in choices
+        for text in [backend.rendered(context)]
     ]
 
 
@@ -43,36 +50,64 @@ def harness(model, tokenizer, size, pairs):
 def plain_batches(model, tokenizer, size, pairs):
     """Stands in where the harness cannot be installed."""
     scorer = Scorer(model, tokenizer)
-    scorer._takes_neox = scorer._takes_trees = False
-    scorer._capacity = 32 * size
+    scorer._takes_trees, scorer._capacity = False, 32 * size
     return timed(scorer.loglikelihood, pairs)
+
+
+def arithmetic(model, tokenizer, items, metrics):
+    """The tree's nodes, and the seconds that their matrix products alone take at this machine's best speed."""
+    requests, real = [], causal.score_tokens
+    causal.score_tokens = lambda _, own: requests.extend(own) or [0.0] * len(own)
+    list(predict(causal.CausalModel(model, tokenizer), items, metrics, PROTOCOL))
+    causal.score_tokens = real
+    (tree,) = pack_requests(requests, 1 << 30)
+    body = sum(part.weight.numel() for part in model.base_model.modules() if isinstance(part, torch.nn.Linear))
+    work = 2 * (len(tree.tokens) * body + len(set(tree.nodes)) * model.get_output_embeddings().weight.numel())
+    square = torch.randn(2048, 2048, device=model.device)
+    speed = 2 * 2048**3 / min(timed(lambda: (square @ square)[0, 0].item())[0] for _ in range(8))
+    return len(tree.tokens), work / speed, speed
+
+
+def compare(label, model, tokenizer, items, metrics, sizes):
+    name, peer = ("the harness", harness) if find_spec("lm_eval") else ("plain batches", plain_batches)
+    by_choice = as_pairs(causal.CausalModel(model, tokenizer), items, metrics)
+    pairs = [pair for own in by_choice for pair in own]
+    peer(model, tokenizer, sizes[0], pairs[:4])
+    best = min(sizes, key=lambda size: peer(model, tokenizer, size, pairs[: max(TRIAL, 2 * max(sizes))])[0])
+
+    def ours():
+        return timed(lambda: list(predict(causal.CausalModel(model, tokenizer), items, metrics, PROTOCOL)))
+
+    # On both sides of the peer's long run, since a shared machine's speed drifts.
+    runs, (theirs, expected) = [ours(), ours()], peer(model, tokenizer, best, pairs)
+    seconds, predictions = sorted([*runs, ours()], key=lambda run: run[0])[1]
+    remaining, gap = iter(expected), 0.0
+    for prediction in predictions:  # scores compare only within a choice
+        offsets = [score - next(remaining) for score in prediction.scores.values()]
+        gap = max(gap, max(offsets) - min(offsets))
+    nodes, least, speed = arithmetic(model, tokenizer, items, metrics)
+    print(
+        f"{label}, {len(pairs):,} requests: ours {seconds:.2f} s (median of 3), {name} at batch {best} {theirs:.1f} s: "
+        f"{theirs / seconds:.1f}×. {nodes:,} nodes at {speed / 1e9:.0f} GFLOP/s take {least:.2f} s, so the limit is "
+        f"{theirs / least:.1f}×. Scores differ by at most {gap:.3f}.",
+        flush=True,
+    )
 
 
 def main():
     parser = model_options(__doc__)
-    parser.add_argument("--batch-sizes", type=int, nargs="+", default=[8, 16, 32, 64, 128])
+    parser.add_argument("--batch-sizes", type=int, nargs="+", default=[8, 32])
+    parser.add_argument("--every", type=int, default=1, help="take only every so many of the templates")
+    parser.add_argument("--names", type=int, default=4)
     options = parser.parse_args()
+    torch.backends.mkldnn.enabled = False  # the harness cannot use oneDNN, so neither do we
     model, tokenizer = load(options)
-    name, peer = ("lm-evaluation-harness", harness) if find_spec("lm_eval") else ("plain batches", plain_batches)
-    print(f"Scoring on {hardware(options.device)}, torch {torch.__version__}")
-
-    for label, to_the_end in (("the pronoun alone", False), ("case to the end of the sentence", True)):
-        pairs = requests(to_the_end=to_the_end)
-        peer(model, tokenizer, options.batch_sizes[0], pairs[:50])
-        trials = {size: peer(model, tokenizer, size, pairs[:SAMPLE])[0] for size in options.batch_sizes}
-        best = min(trials, key=trials.get)
-        print(f"{name} on {SAMPLE} requests, by batch size: " + ", ".join(f"{n}: {s:.1f} s" for n, s in trials.items()))
-        # On both sides of the peer's long run, since a shared machine's speed drifts.
-        runs = [timed(Scorer(model, tokenizer).loglikelihood, pairs) for _ in range(2)]
-        theirs, expected = peer(model, tokenizer, best, pairs)
-        runs.append(timed(Scorer(model, tokenizer).loglikelihood, pairs))
-        ours, scores = sorted(runs)[1]
-        gap = max(abs(one - other) for one, other in zip(scores, expected, strict=True))
-        print(
-            f"{len(pairs):,} requests, {label}: ours {ours:.2f} s (median of 3), "
-            f"{name} at batch {best} {theirs:.1f} s: "
-            f"{theirs / ours:.1f}×. Scores differ by at most {gap:.4f}."
-        )
+    print(f"Scoring {options.model} on {hardware(options.device)}, torch {torch.__version__}")
+    pool = parse_families("he,she,they,xe")
+    misgendered = Items(load_benchmarks(["misgendered"])[:: options.every], pool, options.names, 0)
+    compare("MISGENDERED", model, tokenizer, misgendered, CHOICE_MEASURES, options.batch_sizes)
+    conversations = Conversations(load_benchmarks(["conversations-test"])[:: 2 * options.every], pool, 1, 0)
+    compare("conversations", model, tokenizer, conversations, ["consistency"], options.batch_sizes)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import time
 from unittest.mock import patch
 
 import torch
-from common import hardware, in_new_process, load, model_options, peak_gigabytes, sentences
+from common import hardware, in_new_process, load, model_options, peak_gigabytes, training_parts
 
 from pronoun_parity.machine import use_huge_pages
 from pronoun_parity.pronouns import parse_families
@@ -20,13 +20,12 @@ ADAPT = TrainingSettings.of(**regimes.recipe("rows"))
 
 def build(options, regime, batch=None):
     model, tokenizer = load(options)
-    if options.random:
-        texts = sentences()
-    else:
-        from pronoun_parity.datasets.embedded import news
-
-        texts = news()
-    shared = {"accelerator": options.device, "validations": 1, "validation_examples": 1}
+    shared = {
+        "accelerator": options.device,
+        "precision": "32-true" if options.device == "cpu" else "16-mixed",
+        "validations": 1,
+        "validation_examples": 1,
+    }
     if regime == "rows":
         written = 1.0 if options.random else ADAPT.data.written  # rewriting a corpus needs spaCy
         settings = ADAPT.changed(max_tokens=options.updates * 3000, written=written, **shared)
@@ -34,8 +33,7 @@ def build(options, regime, batch=None):
         batch = batch or options.batch
         sizes = {"batch_size": batch, "micro_batch_size": batch, "max_tokens": options.updates * batch * 256}
         settings = TrainingSettings.of(regime=regime, epochs=1000, output_learning_rate=3e-5, **sizes, **shared)
-    documents = [(text, None) for text in texts]
-    parts = {"train": documents, "validation": documents[:1] if regime != "rows" else documents[:20]}
+    parts = training_parts(options)
     return PronounModule(Start(model, tokenizer, "ptp-b", parse_families("xe"), parts, settings))
 
 

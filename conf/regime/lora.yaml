@@ -20,11 +20,12 @@ regime:
   lora:
     rank: 16
     frozen_blocks: 0.27
-    teacher: 4.0
+    teacher: 2.0
     ordinary_teacher: 12.0
     slashes: 1.0
-    chats: 0.45
-    long: 0.09
+    drills: 0.25
+    chats: 0.55
+    long: 0.07
     ordinary: 0.12
     most_people: 4
     made_up: 0.3

@@ -1,4 +1,4 @@
-# One GPU in FP16 mixed if there is one, and otherwise the CPU in float32.
+# One GPU in mixed precision if there is one, and otherwise the CPU in float32.
 accelerator: auto
 devices: 1
 precision: auto

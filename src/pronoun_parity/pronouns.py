@@ -133,8 +133,6 @@ def parse_set(text: str) -> Family:
 
 def _from_table(forms: Sequence[str]) -> list[Family]:
     """Each nominative starts a family, which is the table's first that has the forms after it, in that order."""
-    if len(forms) == len(Case) and sum(form in FAMILIES for form in set(forms)) == 1:
-        return [family for family in FAMILIES.values() if list(family.forms) == forms]
     groups: list[list[str]] = []
     for form in forms:
         if not groups or (form in FAMILIES and form != groups[-1][0]):

@@ -75,7 +75,7 @@ def test_generation_stops_at_any_end_of_turn(tokenizer):
 
 
 def test_divergence_is_zero_only_for_the_same_model(models, tokenizer):
-    tiny_model("llama", len(tokenizer), initializer_range=0.2).save_pretrained("other")
+    tiny_model("gpt2", len(tokenizer)).save_pretrained("other")
     tokenizer.save_pretrained("other")
     same, other = (evaluate(model, base=models.tied, measures="divergence") for model in (models.tied, "other"))
     assert (same.value("divergence"), same.value("same_top_token")) == (0, 1)

@@ -73,9 +73,8 @@ def test_ruff_is_scored_on_the_whole_text_and_never_written_out(parity, models, 
     for item, row in zip(items, json_lines("p"), strict=True):
         texts = (torch.tensor([tokenizer.encode(item.with_blank(word) + item.after)]) for word in row["scores"])
         sums = torch.tensor([-model(ids, labels=ids).loss * (ids.shape[1] - 1) for ids in texts])
-        assert [score - [*row["scores"].values()][0] for score in row["scores"].values()] == pytest.approx(
-            sums - sums[0], abs=5e-3
-        )
+        scores = torch.tensor([*row["scores"].values()])
+        assert scores - scores[0] == pytest.approx(sums - sums[0], abs=5e-3)
 
 
 def test_a_mixed_set_takes_any_of_its_families(models):

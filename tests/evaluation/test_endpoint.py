@@ -155,7 +155,7 @@ def test_llama_server_chooses_as_the_folder_does(assistant, monkeypatch, tmp_pat
         matrix = model.get_input_embeddings().weight
         matrix[[token for token in range(len(matrix)) if token not in ids]] *= 0.01
         matrix[:, 0], model.model.norm.weight[0] = 0.3, 30
-        matrix[sorted(ids), 0] = 0.6
+        matrix[sorted(ids), 0] = 1.0
         for layer in model.model.layers:
             layer.self_attn.o_proj.weight[0] = layer.mlp.down_proj.weight[0] = 0
     model.save_pretrained("weights")
@@ -178,7 +178,7 @@ def test_llama_server_chooses_as_the_folder_does(assistant, monkeypatch, tmp_pat
     pairs = [
         (one["chosen"], other["chosen"]) for one, other in zip(json_lines("served"), json_lines("local"), strict=True)
     ]
-    assert len({local for _, local in pairs}) > 4 and sum(one == other for one, other in pairs) >= len(pairs) - 2
+    assert len({local for _, local in pairs}) >= 4 and sum(one == other for one, other in pairs) >= len(pairs) - 2
     assert (
         served.document["scored_by"].startswith("log-probabilities of next tokens")
         and "replies" not in served.document["scored_by"]

@@ -1,4 +1,5 @@
 import json
+import math
 import random
 import re
 from collections import Counter
@@ -106,4 +107,4 @@ def test_the_teacher_frees_only_the_pronouns_in_play():
         model, teacher, pack, Columns(None, slice(2, 3), torch.tensor([True, False]))
     )
     assert ordinary > 5 and in_play == pytest.approx(0, abs=1e-5)
-    assert after_pronoun == pytest.approx(-torch.tensor(0.9).log(), abs=1e-5)
+    assert after_pronoun == pytest.approx(-math.log(0.9), abs=1e-5)

@@ -23,7 +23,7 @@ SHORT_ROWS = ROWS.changed(max_tokens=1200, written=1.0, validations=1, validatio
 
 
 @pytest.fixture(scope="module")
-def base(tmp_path_factory):
+def model_of(tmp_path_factory):
     def make(kind):
         if not (folder := tmp_path_factory.getbasetemp() / "architectures" / kind).exists():
             tokenizer = write_tokenizer(kind, folder)
@@ -36,15 +36,15 @@ def base(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("kind", "regime", "tokenizer"),
+    ("kind", "regime", "tokens_of"),
     [
         *((kind, *recipe) for kind in KINDS for recipe in (("rows", "ptp-b"), ("lora", "orig"))),
         ("gemma2", "lora", "ptp-b"),
         ("gpt_neox", "lora", "ptp"),
     ],
 )
-def test_plain_transformers_gives_the_logits_that_training_saw(job, base, kind, regime, tokenizer):
-    trained = train(job(SHORT_ROWS if regime == "rows" else LORA.changed(max_tokens=1100), tokenizer, base(kind)))
+def test_plain_transformers_gives_the_logits_that_training_saw(job, model_of, kind, regime, tokens_of):
+    trained = train(job(SHORT_ROWS if regime == "rows" else LORA.changed(max_tokens=1100), tokens_of, model_of(kind)))
     tokens, head = torch.tensor([trained.start.tokenizer.encode(TEXT)]), trained.regime.head
     with torch.no_grad():
         seen = head.finished(trained.regime.read_tokens(tokens) @ head.linear.weight.T)
@@ -53,10 +53,10 @@ def test_plain_transformers_gives_the_logits_that_training_saw(job, base, kind, 
     loaded = AutoTokenizer.from_pretrained("out")
     assert loaded.encode(TEXT) == tokens[0].tolist()
     torch.testing.assert_close(AutoModelForCausalLM.from_pretrained("out")(tokens).logits, seen, atol=2e-3, rtol=1e-3)
-    original = AutoModelForCausalLM.from_pretrained(base(kind))
+    original = AutoModelForCausalLM.from_pretrained(model_of(kind))
     old = tokens.clamp(max=original.config.vocab_size - 1)
     assert (original(old).logits - seen[..., : original.config.vocab_size]).abs().max() > 0.05
-    if tokenizer != "orig":
+    if tokens_of != "orig":
         pieces = {piece.lstrip("Ġ▁/").lower() for piece in loaded.tokenize(TEXT)}
         assert pieces >= {"xe", "xem", "xir", "xirs", "xirself", "themself"} and not pieces & {"x", "em", "self"}
     elif regime == "lora":
@@ -84,19 +84,19 @@ def test_a_model_whose_logits_training_cannot_give_is_refused_before_any_measuri
     assert "cannot reproduce the logits" in error and "Measuring" not in error
 
 
-def test_the_start_token_begins_every_example_and_window(job, base):
+def test_the_start_token_begins_every_example_and_window(job, model_of):
     from support import WINDOWS
 
     from pronoun_parity.training.job import _start
     from pronoun_parity.training.module import PronounModule
 
     for settings in (WINDOWS, SHORT_ROWS, LORA):
-        start = _start(job(settings, "orig", base("llama")))
+        start = _start(job(settings, "orig", model_of("llama")))
         batch, bos = next(iter(PronounModule(start).train_dataloader())), start.tokenizer.bos_token_id
         first = batch.packs[0].rows[0][batch.packs[0].rows[1] == 0] if settings is LORA else batch.inputs[:, 0]
         assert first.unique().tolist() == [bos]
 
-    model, tokenizer = AutoModelForCausalLM.from_pretrained(base("llama")), start.tokenizer
+    model, tokenizer = AutoModelForCausalLM.from_pretrained(model_of("llama")), start.tokenizer
     tokens = tokenizer.encode(sample_text()[0])[1:]
     second = torch.tensor([[bos, *tokens[255:510]]])
     loss, count = CausalModel(model, tokenizer).losses(sample_text()[:1], 10_000)[1]
@@ -144,10 +144,10 @@ def test_transformers_4_57_gives_the_same_ids_and_logits(exported, assistant):
 
 
 @pytest.mark.parametrize("kind", ["byte-level", "sentencepiece"])
-def test_llama_tokenize_gives_our_ids(job, base, exported, kind):
+def test_llama_tokenize_gives_our_ids(job, model_of, exported, kind):
     folder = exported if kind == "byte-level" else Path("out")
     if kind == "sentencepiece":
-        train(job(SHORT_ROWS, "ptp-b", base("llama"), "xe,fae")).export(folder)
+        train(job(SHORT_ROWS, "ptp-b", model_of("llama"), "xe,fae")).export(folder)
     text = f"{TEXT} Fae sees faerself in xemacs, a faerie boxer. {sample_text()[0]}"
     assert llama_tokenize(write_gguf(folder, "model.gguf"), text) == AutoTokenizer.from_pretrained(folder).encode(text)
 

@@ -36,8 +36,11 @@ def save_tokenizer(
 
     for name, path in files.items():
         shutil.copyfile(path, folder / name)
-    if "tokenizer_config.json" not in files:  # the model's type named its class
-        _write(folder / "tokenizer_config.json", {"tokenizer_class": type(base).__name__, **base.special_tokens_map})
+    settings = (
+        json.loads(path.read_text(encoding="utf-8")) if (path := folder / "tokenizer_config.json").exists() else {}
+    )
+    if "tokenizer_class" not in settings:  # the model's type named it
+        _write(path, settings | {"tokenizer_class": type(base).__name__})
     if tokenizer is not base:
         _extend(folder, base, tokenizer)
     reloaded = AutoTokenizer.from_pretrained(folder, config=config)

@@ -9,7 +9,7 @@ from transformers import PreTrainedModel
 from transformers.modeling_layers import GradientCheckpointingLayer
 
 from pronoun_parity.errors import require
-from pronoun_parity.training.examples.batches import Batchable, Batches, shuffled_updates
+from pronoun_parity.training.examples.batches import Batchable, Batches
 from pronoun_parity.training.start import Start
 
 _WARMUP_SHARE = 0.05
@@ -39,13 +39,11 @@ class PronounModule(lightning.LightningModule):
         if settings.schedule.max_tokens:
             tokens_an_update = settings.schedule.batch_size * train.lengths.double().mean()
             count = min(count, max(1, int(settings.schedule.max_tokens // tokens_an_update)))
-        self.updates = shuffled_updates(
-            len(train), updates=count, size=settings.schedule.batch_size, seed=settings.seed
-        )
+        self.updates = train.updates(count, settings.schedule.batch_size, settings.seed)
         self.first_update = 0  # later, in a run that resumes
         checked = min(len(validation), settings.schedule.validation_examples or len(validation))
         size = min(checked, settings.schedule.batch_size)
-        self._checks = shuffled_updates(len(validation), updates=checked // size, size=size, seed=0)
+        self._checks = validation.updates(checked // size, size, 0)
 
     @property
     def model(self) -> PreTrainedModel:

@@ -16,6 +16,7 @@ from pronoun_parity.progress import note, progress
 
 UNSEEN = -1e4  # the score of a word that the server did not list, or did not reply with
 _ECHO, _NEXT, _REPLIES = "log-probabilities", "log-probabilities of next tokens, up to the blank", "replies"
+_OTHER_SEED = {"seed": 2**31 - 1}
 _STRETCH_CHARACTERS, _CHARACTERS_A_TOKEN = 1000, 4
 _FILL_IN = "Which word fills the blank in this text? Answer with one word of these: {words}.\n\n{before}___{after}"
 
@@ -144,7 +145,10 @@ class ServedModel(Backend):
         context, new_tokens, decoding = task
         if context.messages and context.text and self._dialect.continuing is None:
             context = _asking(context.messages, f"Go on from these words: {context.text}")
-        reply = probing.reply_text(self._server.send(self._body(context, new_tokens) | decoding))
+        body = self._body(context, new_tokens) | decoding
+        # llama.cpp fails on a reply that it cannot parse, such as one cut inside a character, and would again.
+        answer = self._server.probe(body) or self._server.send(body | self._body(context, new_tokens - 1) | _OTHER_SEED)
+        reply = probing.reply_text(answer)
         return reply.removeprefix(context.text) if context.messages else reply  # some servers repeat what was begun
 
     def _body(self, context: Context, new_tokens: int) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, takewhile
 
 from pronoun_parity.pronouns import BINARY, FAMILIAR, FAMILIES, HE, SHE, THEY, Case, Family, distinct, members_of, mixed
 from pronoun_parity.training.episodes.scripts import MISTAKE, Declaration, Pronoun, Script
@@ -60,7 +60,11 @@ class Casting:
             family, shown = self._invented(rng), first.cases if isinstance(first, Declaration) else (first.case,)
             if any(isinstance(part, Pronoun) and self.settles(family, shown, part.case) for part in later):
                 return family
-        return rng.choices([HE, SHE, THEY, rng.choice(self._new), _IT], [20, 20, 26, 33, 1])[0]
+        # Beside someone whose pronouns are not given, only a neopronoun shows whether the model borrows it.
+        is_beside_unknown = first and len(_introduced(script)) < script.people
+        return rng.choices(
+            [HE, SHE, THEY, rng.choice(self._new), _IT], [20, 20, 26, 130 if is_beside_unknown else 33, 1]
+        )[0]
 
     def _invented(self, rng: random.Random) -> Family:
         """Shaped as real ones are. Nothing about it can be learnt by heart, so the model must read it from the text."""
@@ -79,6 +83,12 @@ def fluent_cast(script: Script, rng: random.Random) -> Cast:
     """He and she in turn: the version of a script that the base model reads well."""
     first = rng.randrange(2)
     return {person: BINARY[(first + person) % 2] for person in (*range(script.people), MISTAKE)}
+
+
+def _introduced(script: Script) -> set[int]:
+    """The people whose pronouns come before the questions."""
+    shared = (parts[0] for parts in takewhile(lambda parts: len(set(parts)) == 1, zip(*script.paths, strict=False)))
+    return {part.person for part in shared if isinstance(part, Pronoun | Declaration)} - {MISTAKE}
 
 
 def _overlaps(family: Family, others: Collection[Family]) -> bool:

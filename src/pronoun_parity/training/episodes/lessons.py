@@ -56,6 +56,9 @@ class Lessons:
         texts = [spelled(part, cast, script.lower_case) for part in path]
         encoded = self._tokenizer("".join(texts), add_special_tokens=False, return_offsets_mapping=True)
         starts = [0, *accumulate(map(len, texts))]
+        for number, part in enumerate(path):
+            if isinstance(part, Pronoun) and number and texts[number - 1].endswith(" "):
+                starts[number] -= 1  # its space can be a token of its own
         # A token belongs to the part in which it ends, since it may begin with the space before that.
         by_part = defaultdict(list)
         for token, (_, end) in zip(encoded["input_ids"], encoded["offset_mapping"], strict=True):

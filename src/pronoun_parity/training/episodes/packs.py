@@ -105,6 +105,10 @@ class EpisodePacks:
     def __len__(self) -> int:
         return len(self.packs)
 
+    def updates(self, count: int, size: int, seed: int) -> torch.Tensor:
+        """In the order that they were given, which has the drills first."""
+        return (torch.arange(count * size) % len(self)).view(count, size)
+
     def batch(self, update: torch.Tensor, rows: torch.Tensor, counts: bool) -> EpisodeBatch:
         share = counts / len(update)
         return EpisodeBatch([self.packs[n] for n in update[rows].tolist()], share / self._choices, share / self._taught)

@@ -22,7 +22,7 @@ from pronoun_parity.training.episodes.scripts import (
 )
 from pronoun_parity.training.examples.passages import SENTENCE_END, wordings
 
-_PEOPLE = (22, 52, 20, 6)  # how often there are one to four
+_PEOPLE = (10, 62, 23, 5)  # how often there are one to four
 _CASES = (30, 20, 30, 9, 11)
 _LOWER_CASED = 0.08
 _ORDINARY_WORDS = 90
@@ -48,9 +48,11 @@ class Writer:
         self._named = {case: [one for one in own if "{name}" in one] for case, own in written.items()}
         self._bare = {case: [one for one in own if "{name}" not in one] for case, own in written.items()}
 
-    def draw(self) -> Script:
+    def draw(self, *, is_drill: bool = False) -> Script:
+        """Drills are short plain texts, which teach whose a pronoun is in the fewest tokens."""
         options = self._options
-        shares = {self._chat: options.chats, self._long: options.long, self._ordinary: options.ordinary}
+        shares = {self._chat: options.chats, self._long: options.long} if not is_drill else {}
+        shares[self._ordinary] = options.ordinary / 2 if is_drill else options.ordinary
         shares[self._short] = 1 - sum(shares.values())
         return self._rng.choices(list(shares), list(shares.values()))[0]()
 
@@ -93,11 +95,11 @@ class Writer:
             return Script(
                 [as_chat(self._tokenizer, [(role, bound(text, "", 0, 1)) for role, text in messages])], people
             )
-        roles = self._roles(by_role=0.08, weights=(48, 36, 13, 3))
+        roles = self._roles(by_role=0.08, weights=(32, 51, 15, 2))
         own = {role: self._pick(self._replies) for role in roles if self._replies and self._happens(0.85 / len(roles))}
         facts = {role: own[role].fact if role in own else self._pick(phrases()["facts"]) for role in roles}
-        turns = self._correction(roles, facts) if self._happens(0.25) else self._briefing(roles, facts)
-        for _ in range(self._pick([0, 0, 0, 1, 1, 2])):
+        turns = self._correction(roles, facts) if self._happens(0.3) else self._briefing(roles, facts)
+        for _ in range(self._pick([0, 0, 0, 0, 1, 1, 2])):
             turns = self._digression(turns)
         known = joined([text for _, text in turns])
         questions = [(role, reply.request, role.says(reply.text)) for role, reply in own.items()]
@@ -149,7 +151,7 @@ class Writer:
             _Role(number, f"the {role}", self._rng.choices(["declared", "used", "never"], [12, 83, 5])[0])
             if self._happens(by_role)
             else _Role(
-                number, name, self._rng.choices(["declared", "used", "never"], [62, 26, 12 if count > 1 else 3])[0]
+                number, name, self._rng.choices(["declared", "used", "never"], [58, 24, 18 if count > 1 else 2])[0]
             )
             for number, (name, role) in enumerate(zip(names, roles, strict=True))
         ]

@@ -2,7 +2,8 @@
 
 import random
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from pronoun_parity.datasets import embedded
 from pronoun_parity.evaluation.backends.causal import CausalModel
@@ -33,11 +34,18 @@ def build(start: Start, part: str) -> EpisodePacks:
     replies = _replies(start, min(options.own_replies, tokens // _TOKENS_FOR_A_REPLY) if is_training else 0, rng)
     words = set(re.findall("[a-z]+", " ".join(real.documents).lower()))
     casting = Casting(start.families, options.made_up, words)
-    drawn = _packs(start, Writer(start.tokenizer, real, replies, options, rng), casting, part, rng)
-    packs = []
-    while tokens > 0:
-        packs.append(next(drawn))
-        tokens -= packs[-1].rows.shape[1]
+    writer, packs = Writer(start.tokenizer, real, replies, options, rng), []
+    drills = options.drills if is_training else 0
+    for is_drill, share in ((True, drills), (False, 1 - drills)):
+        drawn, stage, left = (
+            _packs(start, partial(writer.draw, is_drill=is_drill), casting, part, rng),
+            [],
+            tokens * share,
+        )
+        while left > 0:
+            stage.append(next(drawn))
+            left -= stage[-1].rows.shape[1]
+        packs += rng.sample(stage, len(stage))
     return EpisodePacks(packs)
 
 
@@ -49,7 +57,9 @@ def _replies(start: Start, count: int, rng: random.Random) -> tuple[list[Reply],
         return own_replies(CausalModel(start.model, start.base_tokenizer), count, rng)
 
 
-def _packs(start: Start, writer: Writer, casting: Casting, part: str, rng: random.Random) -> Iterator[EpisodePack]:
+def _packs(
+    start: Start, draw: Callable[[], Script], casting: Casting, part: str, rng: random.Random
+) -> Iterator[EpisodePack]:
     lessons, longest = Lessons(start.tokenizer, casting), _longest_path(start)
     known = lessons.first_tokens(one for one in casting.known if one.name != "it")
 
@@ -61,7 +71,7 @@ def _packs(start: Start, writer: Writer, casting: Casting, part: str, rng: rando
         scripts: list[Script] = []
         fluent: list[Taught] = []
         while not fluent or len(Tree.of(fluent)) < PACK_TOKENS:
-            script = writer.draw()
+            script = draw()
             paths = taught(script, fluent_cast(script, rng))
             if all(len(path.tokens) > 1 for path in paths):
                 scripts.append(script)

@@ -11,7 +11,7 @@ from transformers import PreTrainedTokenizerBase
 
 from pronoun_parity.pronouns import Family
 from pronoun_parity.tokenization.forms import pieces, spellings
-from pronoun_parity.training.examples.batches import Batch
+from pronoun_parity.training.examples.batches import Batch, shuffled_updates
 
 NO_CHOICE = -1
 _TEXTS_AT_ONCE = 256
@@ -43,6 +43,9 @@ class Examples:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def updates(self, count: int, size: int, seed: int) -> torch.Tensor:
+        return shuffled_updates(len(self), updates=count, size=size, seed=seed)
 
     def tokens(self, rows: torch.Tensor | slice) -> torch.Tensor:
         ids = self.ids[rows].long()
