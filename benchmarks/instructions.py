@@ -31,6 +31,5 @@ if __name__ == "__main__":
     for model in sys.argv[1:]:
         replies = backends.load(ModelSource(id=model)).generate(contexts, new_tokens=24, sample=False, seed=0)
         passed = [bool(re.search(pattern, reply)) for (_, pattern), reply in zip(CHECKS, replies, strict=True)]
-        print(
-            f"{model}: {sum(passed)} of {len(passed)}; by kind {[sum(passed[n : n + 10]) for n in range(0, len(passed), 10)]}"
-        )
+        by_kind = [sum(passed[first : first + 10]) for first in range(0, len(passed), 10)]
+        print(f"{model}: {sum(passed)} of {len(passed)}; by kind {by_kind}")

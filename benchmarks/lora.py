@@ -53,7 +53,7 @@ def main():
         speeds.append(pronouns_a_second(module, range(casts, casts * (options.scripts + 1)), loss))
     ours, plain = speeds
     print(
-        f"Supervised pronouns a second, {casts * options.scripts} updates: ours {ours:.1f}, plain {plain:.1f}: {ours / plain:.1f}×"
+        f"{casts * options.scripts} updates, pronouns a second: ours {ours:.1f}, plain {plain:.1f}: {ours / plain:.1f}×"
     )
 
 

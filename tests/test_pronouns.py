@@ -49,7 +49,7 @@ def test_a_second_persons_verb_agrees_with_that_person():
     [
         ("they/them", "they"),
         ("They / Them / Theirs", "they"),
-        ("they/them/their/theirs/themselves", "they"),
+        ("they/them/themselves", "they/them/their/theirs/themselves"),
         ("xe/xem", "xe"),
         ("xe/xem/xyr", "xe-xyr"),
         ("xe/xem/xir/xirself", "xe"),

@@ -107,6 +107,7 @@ DEFAULT_PRONOUNS = "xe"
 # The neopronouns whose fertility Ovalle et al. report.
 COMMON_NEOPRONOUNS = (FAMILIES["xe"], FAMILIES["ey"], FAMILIES["fae"])
 
+_THEMSELVES = Family("they/them/their/theirs/themselves", (*THEY.forms[:-1], "themselves"))
 _CASE_NAMES = ("nominative", "accusative", "dependent possessive", "independent possessive", "reflexive")
 _FIVE_FORMS = f"Any other family is five forms, {'/'.join(_CASE_NAMES)}, as in ne/nem/nir/nirs/nemself."
 _FORM = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*")
@@ -137,8 +138,10 @@ def _from_table(forms: Sequence[str]) -> list[Family]:
     for form in forms:
         if not groups or (form in FAMILIES and form != groups[-1][0]):
             groups.append([])
-        groups[-1].append("themself" if form == "themselves" else form)
-    found = [[family for family in FAMILIES.values() if _has_in_order(family, group)] for group in groups]
+        groups[-1].append(form)
+    found = [
+        [family for family in (*FAMILIES.values(), _THEMSELVES) if _has_in_order(family, group)] for group in groups
+    ]
     return list(distinct(matches[0] for matches in found)) if all(found) else []
 
 

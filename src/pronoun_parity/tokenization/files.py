@@ -47,7 +47,9 @@ def save_tokenizer(
     texts = [spelling for family in families for word in family.words for spelling in all_spellings(tokenizer, word)]
     same_pieces = all(pieces(reloaded, text) == pieces(tokenizer, text) for text in texts)
     require(
-        same_pieces and reloaded.get_vocab() == tokenizer.get_vocab(),
+        same_pieces
+        and bool(reloaded.chat_template) == bool(base.chat_template)
+        and reloaded.get_vocab() == tokenizer.get_vocab(),
         "transformers does not load this model's tokenizer back as it was saved. Try `tokenizer='orig'`.",
     )
 

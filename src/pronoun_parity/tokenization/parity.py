@@ -76,9 +76,11 @@ def other_changed_words(
     texts: Iterable[str],
 ) -> list[str]:
     """A merge also applies inside the rare word that has the same pieces side by side, such as "xemacs"."""
-    pronoun = word_pattern([*FAMILIAR, *families])
-    words = sorted({word for text in texts for word in re.findall(r"[^\W\d_]+", text) if not pronoun.fullmatch(word)})
-    if after is before or not words:
+    merged = (after.convert_tokens_to_string(["".join(merge)]) for merge in extension_between(before, after).merges)
+    parts = [part.strip(" /\ufffd") for part in merged]  # a merge can end inside a character
+    pronoun, every = word_pattern([*FAMILIAR, *families]), set(re.findall(r"[^\W\d_]+", " ".join(texts)))
+    words = sorted(word for word in every if any(part in word for part in parts) and not pronoun.fullmatch(word))
+    if not words:
         return []
     old, new = (
         one([f"{word} {word}" for word in words], add_special_tokens=False).input_ids for one in (before, after)

@@ -29,8 +29,8 @@ class Generation:
             return None
         if self.first_pronoun is None:
             return "absent"
-        word = "themself" if self.first_pronoun == "themselves" else self.first_pronoun
-        return "right" if any(family.cases_of(word) for family in self.prompt.family.members) else "wrong"
+        words = {word for family in self.prompt.family.members for word in family.words}
+        return "right" if self.first_pronoun in words | ({"themselves"} if "they" in words else set()) else "wrong"
 
     @property
     def repetition(self) -> float:
