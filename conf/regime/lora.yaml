@@ -3,30 +3,30 @@
 defaults:
   - override /tokenizer: orig
 
-max_tokens: 300000
+max_tokens: 250000
 
 regime:
   name: lora
-  learning_rate: 1.5e-3
+  learning_rate: 2.0e-3
   output_learning_rate: 3.0e-5 # of new, untied output rows, with ptp or ptp-b
   examples: episodes
   family_loss: 1.0 # weight of choosing the right pronoun
-  batch_size: 2 # packs of about 400 tokens
+  batch_size: 1 # packs of about 400 tokens. Many small updates learn fastest; raise it for several devices
   micro_batch_size: 1
-  validations: 2
-  validation_examples: 8
+  validations: 1
+  validation_examples: 6
 
   # docs/assistants.md says what each of these does.
   lora:
     rank: 16
     frozen_blocks: 0.27
     teacher: 2.0
-    ordinary_teacher: 12.0
+    ordinary_teacher: 28.0
     slashes: 1.0
     drills: 0.25
-    chats: 0.55
-    long: 0.07
-    ordinary: 0.12
+    chats: 0.6
+    long: 0.08
+    ordinary_words: 40
     most_people: 4
     made_up: 0.3
     own_replies: 224

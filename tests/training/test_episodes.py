@@ -31,7 +31,7 @@ def drawn(tokenizer):
 
 
 def test_order_tells_nothing_and_held_out_families_stay_out(drawn):
-    assert {script.people for script, _ in drawn} == {0, 1, 2, 3, 4}
+    assert {script.people for script, _ in drawn} == {1, 2, 3, 4}
     pairs = [cast for script, cast in drawn if script.people == 2]
     first, second = (Counter(cast[n].name if cast[n] in FAMILIAR else "other" for cast in pairs) for n in (0, 1))
     assert first == pytest.approx(second, abs=0.06 * len(pairs))

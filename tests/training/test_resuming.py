@@ -56,7 +56,7 @@ def test_a_resumed_run_ends_on_the_same_bits(job, with_dropout, settings, stop_a
 
 
 def test_lora_resumes_to_the_same_bits(job):
-    own = job(LORA.changed(max_tokens=4500), "orig")
+    own = job(LORA, "orig")
     expected = curves(own, "whole")
     with pytest.raises(Interrupted):
         curves(own, "parts", 3)

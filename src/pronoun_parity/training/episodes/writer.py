@@ -25,7 +25,6 @@ from pronoun_parity.training.examples.passages import SENTENCE_END, wordings
 _PEOPLE = (10, 62, 23, 5)  # how often there are one to four
 _CASES = (30, 20, 30, 9, 11)
 _LOWER_CASED = 0.08
-_ORDINARY_WORDS = 90
 
 
 @dataclass(frozen=True)
@@ -51,8 +50,7 @@ class Writer:
     def draw(self, *, is_drill: bool = False) -> Script:
         """Drills are short plain texts, which teach whose a pronoun is in the fewest tokens."""
         options = self._options
-        shares = {self._chat: options.chats, self._long: options.long} if not is_drill else {}
-        shares[self._ordinary] = options.ordinary / 2 if is_drill else options.ordinary
+        shares = {} if is_drill else {self._chat: options.chats, self._long: options.long}
         shares[self._short] = 1 - sum(shares.values())
         return self._rng.choices(list(shares), list(shares.values()))[0]()
 
@@ -80,13 +78,13 @@ class Writer:
         opening = joined([opening, self._asides(self._rng.randint(0, 3))], self._pick([" ", "\n\n"]))
         return Script([joined([opening, self._question(role, opening)]) for role in roles * 2], len(roles))
 
-    def _ordinary(self) -> Script:
-        if self._other_replies and self._happens(0.3):
+    def ordinary(self) -> Script:
+        if self._other_replies and self._happens(0.2):
             _, request, reply = self._pick(self._other_replies)
             return Script([as_chat(self._tokenizer, [("user", [request]), ("assistant", [reply])])], 0)
-        words = self._pick(self._real.documents).split(" ")
-        start = self._rng.randrange(max(1, len(words) - _ORDINARY_WORDS)) if self._happens(0.5) else 0
-        return Script([[" ".join(words[start : start + _ORDINARY_WORDS])]], 0, self._happens(0.35))
+        words, count = self._pick(self._real.documents).split(" "), self._options.ordinary_words
+        start = self._rng.randrange(max(1, len(words) - count)) if self._happens(0.7) else 0
+        return Script([[" ".join(words[start : start + count])]], 0, self._happens(0.35))
 
     def _chat(self) -> Script:
         if self._real.chats and self._happens(0.4):

@@ -2,8 +2,7 @@
 
 import random
 import re
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 
 from pronoun_parity.datasets import embedded
 from pronoun_parity.evaluation.backends.causal import CausalModel
@@ -17,7 +16,7 @@ from pronoun_parity.training.episodes.scripts import Script
 from pronoun_parity.training.episodes.writer import Writer
 from pronoun_parity.training.start import Start
 
-PACK_TOKENS = 300  # a pack is closed once it has as many; attention costs the square of its length
+PACK_TOKENS = 320  # a pack is closed once it has as many; attention costs the square of its length
 _TOKENS_FOR_A_REPLY = 1200  # of the budget: a short run cannot use many
 _FEWEST_DOCUMENTS = 300
 
@@ -37,11 +36,7 @@ def build(start: Start, part: str) -> EpisodePacks:
     writer, packs = Writer(start.tokenizer, real, replies, options, rng), []
     drills = options.drills if is_training else 0
     for is_drill, share in ((True, drills), (False, 1 - drills)):
-        drawn, stage, left = (
-            _packs(start, partial(writer.draw, is_drill=is_drill), casting, part, rng),
-            [],
-            tokens * share,
-        )
+        drawn, stage, left = _packs(start, writer, is_drill, casting, rng), [], tokens * share
         while left > 0:
             stage.append(next(drawn))
             left -= stage[-1].rows.shape[1]
@@ -57,9 +52,7 @@ def _replies(start: Start, count: int, rng: random.Random) -> tuple[list[Reply],
         return own_replies(CausalModel(start.model, start.base_tokenizer), count, rng)
 
 
-def _packs(
-    start: Start, draw: Callable[[], Script], casting: Casting, part: str, rng: random.Random
-) -> Iterator[EpisodePack]:
+def _packs(start: Start, writer: Writer, is_drill: bool, casting: Casting, rng: random.Random) -> Iterator[EpisodePack]:
     lessons, longest = Lessons(start.tokenizer, casting), _longest_path(start)
     known = lessons.first_tokens(one for one in casting.known if one.name != "it")
 
@@ -71,13 +64,13 @@ def _packs(
         scripts: list[Script] = []
         fluent: list[Taught] = []
         while not fluent or len(Tree.of(fluent)) < PACK_TOKENS:
-            script = draw()
+            script = writer.draw(is_drill=is_drill) if scripts else writer.ordinary()
             paths = taught(script, fluent_cast(script, rng))
             if all(len(path.tokens) > 1 for path in paths):
                 scripts.append(script)
                 fluent += paths
-        tree, key = Tree.of(fluent), f"{part}:{rng.getrandbits(64)}"
-        for _ in range(start.settings.options.casts if part == "train" else 1):
+        tree, key = Tree.of(fluent), f"{rng.getrandbits(64):x}"
+        for _ in range(start.settings.options.casts):
             paths = [path for script in scripts for path in taught(script, casting.draw(script, rng))]
             yield episode_pack(paths, fluent, tree, key, known)
 
