@@ -4,7 +4,8 @@ defaults:
   - corpus: embedded
   - _self_
 
-# original, neutral (they and neutral role nouns), pronouns or nouns (one of those alone), or debiased.
+# original, neutral (they and neutral role nouns), pronouns or nouns (one of those alone),
+# swap (he and she, and gendered words, exchanged), or debiased.
 variant: original
 
 paths:

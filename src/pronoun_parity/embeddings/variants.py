@@ -6,7 +6,7 @@ from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any
 
 from pronoun_parity.datasets.mix import Mix
 from pronoun_parity.datasets.sources import Corpus
@@ -19,7 +19,7 @@ from pronoun_parity.errors import require, unknown
 from pronoun_parity.machine import cores
 from pronoun_parity.progress import progress
 from pronoun_parity.rewriting.edits import apply_edits
-from pronoun_parity.rewriting.files.pool import edit_batches
+from pronoun_parity.rewriting.files.pool import Texts, edit_batches
 from pronoun_parity.rewriting.files.settings import RewriteSettings
 from pronoun_parity.storage import atomic_folder, build_once, file_hash, read_manifest, write_manifest
 
@@ -29,6 +29,7 @@ _REWRITES = {
     "neutral": RewriteSettings(to="they", nouns=True),
     "pronouns": RewriteSettings(to="they"),
     "nouns": RewriteSettings(to="he", sources="he", nouns=True),  # he to he changes no pronoun
+    "swap": RewriteSettings(to="swap", nouns=True),
 }
 VARIANTS = (*_REWRITES, "debiased")
 _DOCUMENTS_AT_ONCE = 2000
@@ -107,17 +108,13 @@ def debias(original: Path, lists: str, folder: Path) -> None:
     _save(vectors, folder, kept | {"variant": "debiased", "debias": {"lists": lists, "of": about["hash"]}})
 
 
-class _Documents(NamedTuple):
-    texts: list[str]
-
-
 def _rewritten(corpus: Corpus | Mix, settings: RewriteSettings | None, workers: int | None) -> Iterator[str]:
     documents = corpus.documents()
     if settings is None:
         yield from documents
         return
     is_large = corpus.characters() > _CHARACTERS_FOR_WORKERS
-    batches = map(_Documents, iter(lambda: list(islice(documents, _DOCUMENTS_AT_ONCE)), []))
+    batches = map(Texts, iter(lambda: list(islice(documents, _DOCUMENTS_AT_ONCE)), []))
     for batch, edits in edit_batches(batches, settings, (workers or cores()) if is_large else 1):
         assert batch
         yield from map(apply_edits, batch.texts, edits)

@@ -1,1 +1,1 @@
-"""Bytes to records and back: text, JSON Lines, CSV and Parquet."""
+"""Bytes to records and back: text, JSON, CSV, Parquet and Arrow."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pronoun_parity.formats.encodings import BOM, MAX_RECORD_CHARACTERS, Lines
 from pronoun_parity.formats.lookahead import Lookahead
-from pronoun_parity.formats.records import FieldText, Record, no_such_field
+from pronoun_parity.formats.records import SPEAKER_KEYS, FieldText, Record, bad_record, no_such_field
 from pronoun_parity.formats.tables import DELIMITERS, HEADER_SEARCH_LINES, column_key, find_header
 
 _OPENING_QUOTE = re.compile(r' *"')
@@ -23,23 +23,25 @@ def table_records(lines: Lines, fields: Sequence[str], file_format: str) -> Iter
     above, delimiter, columns = _header(first_lines, fields, file_format, lines.name)
     yield from (Record(next(remaining), remaining.taken) for _ in range(above + 1))
     wanted = {index: name for name in fields for index, column in enumerate(columns) if column == column_key(name)}
+    speaker_at = next((columns.index(key) for key in SPEAKER_KEYS if key in columns), len(columns))
     number = 0
     for line in remaining:
         first_line = remaining.taken
-        raw, cells = _split_row(line, delimiter, remaining, lines)
+        raw, cells, fault = _split_row(line, delimiter, remaining, lines)
         if any(cell.text.strip() for cell in cells[len(columns) :]):
-            cause = f"{len(cells)} cells, not {len(columns)}. Put quotes around a cell with {delimiter!r}"
-            raise lines.error(cause, first_line)
-        if not any(cell.text.strip() for cell in cells):
+            fault = f"{len(cells)} cells, not {len(columns)}. Put quotes around a cell with {delimiter!r}"
+        if not fault and not any(cell.text.strip() for cell in cells):
             yield Record(raw, first_line)
             continue
         number += 1
-        chosen = [replace(cell, field=wanted[index]) for index, cell in enumerate(cells) if index in wanted]
-        yield Record(raw, first_line, number, chosen)
+        speaker = cells[speaker_at].text if speaker_at < len(cells) else None
+        chosen = [replace(cell, field=wanted[at], speaker=speaker) for at, cell in enumerate(cells) if at in wanted]
+        record = Record(raw, first_line, number, chosen)
+        yield bad_record(lines, record, fault) if fault else record
 
 
 def _header(lines: list[str], fields: Sequence[str], file_format: str, name: str) -> tuple[int, str, list[str]]:
-    """The header's index, delimiter and columns. A title can name the field too, but the next line does not fit it."""
+    """The header's index, delimiter and columns. A title can name the field too, and so can a row."""
     delimiters = "\t" + DELIMITERS if file_format == "tsv" else DELIMITERS
     found = [(at, *header) for at, line in enumerate(lines) if (header := find_header(line, fields, delimiters))]
     if not found:
@@ -48,13 +50,15 @@ def _header(lines: list[str], fields: Sequence[str], file_format: str, name: str
         raise no_such_field(f"{name}, line 1", absent, present)
     first, *later = found
     if later and not "".join(lines[first[0] + 1 : later[0][0]]).strip():
-        is_same_table = (first[1], len(first[2])) == (later[0][1], len(later[0][2]))
-        return first if is_same_table else later[0]
+        (at, _, columns), (next_at, _, next_columns) = first, later[0]
+        # A title fills one cell, or stands apart from a wider table.
+        is_title = not any(columns[1:]) or (next_at > at + 1 and len(next_columns) > len(columns))
+        return later[0] if is_title and any(next_columns[1:]) else first
     return first
 
 
-def _split_row(raw: str, delimiter: str, remaining: Lookahead[str], lines: Lines) -> tuple[str, list[FieldText]]:
-    """A row's cells, with further lines taken while a quote is open."""
+def _split_row(raw: str, delimiter: str, remaining: Lookahead[str], lines: Lines) -> tuple[str, list[FieldText], str]:
+    """A row's cells and its fault if it has one, with further lines taken while a quote is open."""
     cells, at, first_line = [], 0, remaining.taken
     bare = re.compile(rf"[^{re.escape(delimiter)}\r\n]*")
     while True:
@@ -68,13 +72,13 @@ def _split_row(raw: str, delimiter: str, remaining: Lookahead[str], lines: Lines
         if quoted and not rest[0].strip():
             cells.append(FieldText(None, quoted[0][:-1].replace('""', '"'), quoted.start(), "csv"))
         elif quoted and delimiter != "\t":
-            raise lines.error('text follows a closing quote. Write a quote inside a cell as ""', first_line)
+            return raw, [], 'text follows a closing quote. Write a quote inside a cell as ""'
         else:
             rest = bare.match(raw, at)
             assert rest
             cells.append(FieldText(None, rest[0], at, delimiter=delimiter))
         if raw[rest.end() : rest.end() + 1] != delimiter:
-            return raw, cells
+            return raw, cells, ""
         at = rest.end() + 1
 
 

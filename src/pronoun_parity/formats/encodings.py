@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import math
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 MAX_RECORD_CHARACTERS = 128_000_000
 
 _SAMPLE_BYTES = 1 << 20
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _PAST_ASCII = bytes(range(128, 256))
 # These codecs keep the mark as a character, so it is written back as it came.
 _MARKS = {
@@ -58,17 +60,34 @@ def open_bytes(path: Path, mode: str = "rb", *, named_as: Path | None = None) ->
             yield stream
 
 
-class _Rejoined(io.RawIOBase):
-    """A stream with its first bytes put back, since a pipe cannot rewind."""
+class _Rewound(io.RawIOBase):
+    """A stream whose first bytes are seen and then read, since a pipe cannot rewind.
 
-    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
-        self._head, self._rest = io.BytesIO(head), rest
+    It reads in single steps, so that damage is met after all that lies before it, and its line can be named.
+    """
+
+    def __init__(self, stream: Any) -> None:
+        self._rest, sample = stream, bytearray()
+        self._damage: Exception | None = None
+        try:
+            while len(sample) < _SAMPLE_BYTES and (data := stream.read1(_SAMPLE_BYTES - len(sample))):
+                sample += data
+        except Exception as error:
+            if not is_damage(error):
+                raise
+            self._damage = error
+        self.sample = bytes(sample)
+        self.is_whole = len(sample) < _SAMPLE_BYTES and not self._damage
+        self._head = io.BytesIO(self.sample)
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._head.read(len(buffer)) or self._rest.read(len(buffer))
+        data = self._head.read(len(buffer))
+        if not data and self._damage:
+            raise self._damage
+        data = data or self._rest.read1(len(buffer))
         buffer[: len(data)] = data
         return len(data)
 
@@ -89,18 +108,20 @@ class Lines:
     def __init__(self, stream: IO[bytes], name: str, encoding: str | None = None) -> None:
         self.name = name
         self.number = 0
-        with self._reading():
-            sample = stream.read(_SAMPLE_BYTES)
+        self.keeps_bad = False  # whether a bad line or record goes on to the caller, who copies it
+        rewound = _Rewound(stream)
+        sample = rewound.sample
         marked = next((name for mark, name in _MARKS.items() if sample.startswith(mark)), None)
-        # A full sample can end inside a character.
-        self.encoding = marked or _guess(sample.rstrip(_PAST_ASCII) if len(sample) == _SAMPLE_BYTES else sample)
+        # A sample can end inside a character.
+        self.encoding = marked or _guess(sample if rewound.is_whole else sample.rstrip(_PAST_ASCII))
         if encoding and not marked:
             try:
                 "".encode(encoding)  # codecs such as base64 are not for text
                 self.encoding = _WITHOUT_MARK.get(name := codecs.lookup(encoding).name, name)
             except LookupError as error:
                 raise ParityError(f"Unknown encoding {encoding!r}. Try utf-8, cp1252 or utf-16-le.") from error
-        buffered = io.BufferedReader(_Rejoined(sample, stream), 1 << 16)
+        self.head = sample.decode(self.encoding, "replace")
+        buffered = io.BufferedReader(rewound, 1 << 16)
         self._text = io.TextIOWrapper(buffered, self.encoding, "surrogateescape", newline="")
 
     def __iter__(self) -> Iterator[str]:
@@ -109,13 +130,26 @@ class Lines:
                 self.number += 1
                 if len(line) > MAX_RECORD_CHARACTERS:
                     raise self.too_long()
-                if "\0" in line or not (line.isascii() or _is_encodable(line)):
-                    fault = "a NUL byte shows that this" if "\0" in line else "this"
-                    raise self.error(
-                        f"{fault} is not {self.encoding} text. Save the file as UTF-8 "
-                        "(or, in `parity rewrite`, name its encoding with --encoding)"
-                    )
+                if not (is_text(line) or self.keeps_bad):
+                    raise self._not_text(line)
                 yield line
+
+    def read(self, characters: int) -> str:
+        """About that many, for a format that has no use for lines. Empty at the end."""
+        parts: list[str] = []
+        with self._reading():
+            while characters > 0 and (part := self._text.readline(characters)):
+                if not (is_text(part) or self.keeps_bad):
+                    raise self._not_text(part, self.number + 1)
+                parts.append(part)
+                characters -= len(part)
+                self.number += part[-1] == "\n"
+        return "".join(parts)
+
+    def _not_text(self, text: str, line: int | None = None) -> ParityError:
+        fault = "a NUL byte shows that this" if "\0" in text else "this"
+        advice = "Save the file as UTF-8 (or, in `parity rewrite`, name its encoding with --encoding)"
+        return self.error(f"{fault} is not {self.encoding} text. {advice}", line)
 
     def error(self, cause: str, line: int | None = None) -> ParityError:
         return ParityError(f"{self.name}, line {line or self.number}: {cause}.")
@@ -140,12 +174,9 @@ def is_damage(error: Exception) -> bool:
     return is_zstd or isinstance(error, EOFError | OSError | UnicodeError | zlib.error | lzma.LZMAError)
 
 
-def _is_encodable(line: str) -> bool:
-    try:
-        line.encode()
-    except UnicodeEncodeError:
-        return False
-    return True
+def is_text(text: str) -> bool:
+    """Bytes that did not decode stand in it as surrogates."""
+    return "\0" not in text and (text.isascii() or not _SURROGATE.search(text))
 
 
 @contextmanager

@@ -3,66 +3,78 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from pronoun_parity.formats.encodings import BOM, Lines
-from pronoun_parity.formats.records import FieldText, Record, no_such_field
+from pronoun_parity.formats.nested import FieldSearch, NotText, Steps
+from pronoun_parity.formats.records import FieldText, Record, bad_record
 
-_JSON = json.JSONDecoder(strict=False)
+JSON = json.JSONDecoder(strict=False)
 _SPACE = re.compile(rf"[ \t\r\n{BOM}]*")
 
 
 def json_records(lines: Lines, fields: Sequence[str]) -> Iterator[Record]:
-    number, missing, seen = 0, set(fields), dict[str, None]()
+    number, search = 0, FieldSearch(fields)
     for line in lines:
-        start = _skip(line, 0)
+        start = past_space(line, 0)
         if start == len(line):
             yield Record(line, lines.number)
             continue
-        try:
-            value = _JSON.decode(line[start:])
-        except (ValueError, RecursionError) as error:
-            cause = f"not valid JSON ({getattr(error, 'msg', 'nested too deeply')})"
-            raise lines.error(f"{cause}. JSON Lines needs one whole object on each line") from error
-        if not isinstance(value, dict):
-            raise lines.error('not a JSON object. Each line must look like {"text": "..."}')
         number += 1
-        cells = []
-        for path, at in _json_leaves(line, start, "", fields):
-            missing.discard(path)
-            text = _JSON.raw_decode(line, at)[0]
-            if isinstance(text, str):
-                cells.append(FieldText(path, text, at + 1, "json"))
-            elif isinstance(text, dict):
-                raise lines.error(
-                    f"{path!r} is an object. Name a field inside it, such as {path}.{next(iter(text), 'text')}"
-                )
-        if missing and len(seen) < 50:
-            seen |= dict.fromkeys(value)
-        yield Record(line, lines.number, number, cells)
-    if number and missing:
-        raise no_such_field(f"{lines.name}, lines 1 to {lines.number}", min(missing), list(seen))
+        record = Record(line, lines.number, number)
+        try:
+            value = JSON.decode(line[start:])
+        except (ValueError, RecursionError) as error:
+            yield bad_record(lines, record, f"{not_json(error)}. JSON Lines needs one whole object on each line")
+        else:
+            yield with_cells(record, value, search, lines)
+    if number:
+        search.check(f"{lines.name}, lines 1 to {lines.number}")
 
 
-def _skip(line: str, position: int) -> int:
-    match = _SPACE.match(line, position)
+def not_json(error: Exception) -> str:
+    return f"not valid JSON ({getattr(error, 'msg', 'too deep, or too long a number')})"
+
+
+def with_cells(record: Record, value: Any, search: FieldSearch, lines: Lines) -> Record:
+    """`value` is what the record's text decodes to."""
+    if not isinstance(value, dict):
+        return bad_record(lines, record, 'not a JSON object. Each record must look like {"text": "..."}')
+    try:
+        found = {one.steps: one for one in search.texts(value)}
+        on_the_way = {steps[:length] for steps in found for length in range(1, len(steps) + 1)}
+        places = list(_starts(record.raw, past_space(record.raw, 0), (), on_the_way))
+    except NotText as error:  # the field's name is at fault, so no record is skipped for it
+        raise lines.error(str(error), record.line) from error
+    except RecursionError as error:
+        return bad_record(lines, record, not_json(error))
+    for steps, at in places:
+        if one := found.get(steps):
+            # Decoded again, because an object can have one key twice.
+            text = JSON.raw_decode(record.raw, at)[0]
+            record.cells.append(FieldText(one.field, text, at + 1, "json", speaker=one.speaker))
+    return record
+
+
+def past_space(text: str, position: int) -> int:
+    match = _SPACE.match(text, position)
     return match.end() if match else position
 
 
-def _json_leaves(line: str, at: int, path: str, fields: Sequence[str]) -> Iterator[tuple[str, int]]:
-    """Where the fields' values start in valid JSON. Dots go into objects, and every item of a list counts."""
-    opener = line[at]
-    if opener != "[" and path in fields:
-        yield path, at
-        return
+def _starts(raw: str, at: int, steps: Steps, wanted: set[Steps]) -> Iterator[tuple[Steps, int]]:
+    """Where the wanted strings start in valid JSON."""
+    opener = raw[at]
+    if opener == '"':
+        yield steps, at
     if opener not in "[{":
         return
-    at = _skip(line, at + 1)
-    while line[at] not in "]}":
-        inner = path
+    at, index = past_space(raw, at + 1), 0
+    while raw[at] not in "]}":
+        step: str | int = index
         if opener == "{":
-            key, at = _JSON.raw_decode(line, at)
-            inner, at = f"{path}.{key}" if path else key, _skip(line, _skip(line, at) + 1)
-        if any(name == inner or name.startswith(f"{inner}.") for name in fields):
-            yield from _json_leaves(line, at, inner, fields)
-        at = _skip(line, _JSON.raw_decode(line, at)[1])
-        at = _skip(line, at + (line[at] == ","))
+            step, at = JSON.raw_decode(raw, at)
+            at = past_space(raw, past_space(raw, at) + 1)
+        if (*steps, step) in wanted:
+            yield from _starts(raw, at, (*steps, step), wanted)
+        at = past_space(raw, JSON.raw_decode(raw, at)[1])
+        at, index = past_space(raw, at + (raw[at] == ",")), index + 1

@@ -14,7 +14,8 @@ class Lookahead(Iterator[Item]):
         self.taken = 0
 
     def peek(self, index: int) -> Item | None:
-        self._ahead.extend(islice(self._remaining, max(0, index + 1 - len(self._ahead))))
+        if index >= len(self._ahead):
+            self._ahead.extend(islice(self._remaining, index + 1 - len(self._ahead)))
         return self._ahead[index] if index < len(self._ahead) else None
 
     def __next__(self) -> Item:

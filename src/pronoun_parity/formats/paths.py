@@ -2,7 +2,8 @@
 
 import glob
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -13,45 +14,75 @@ from pronoun_parity.formats.reading import SUFFIXES
 from pronoun_parity.progress import note
 from pronoun_parity.storage import MANIFEST
 
+UNKNOWN_FORMAT = "of unknown format"
+
 
 class InputFile(NamedTuple):
     path: Path
     relative: Path  # below the folder that was named, or the fixed part of the glob
+    is_named: bool = False  # by its name or by a glob, and not only as part of a folder
+
+
+class Search:
+    """Finds files, and keeps what it passes over by reason. `objection` gives the reason against a file, if any."""
+
+    def __init__(self, objection: Callable[[InputFile], str | None], suffixes: Iterable[str]) -> None:
+        self._objection, self._suffixes = objection, " ".join(suffixes)
+        self.passed_over: dict[str, list[Path]] = defaultdict(list)
+
+    def files(self, pattern: str) -> list[InputFile]:
+        files = []
+        for file in self._expand(pattern):
+            if reason := self._objection(file):
+                self.passed_over[reason].append(file.path)
+            else:
+                files.append(file)
+        reasons = "".join(f" Passed over: {len(paths):,} {reason}." for reason, paths in self.passed_over.items())
+        require(
+            files,
+            f"No file to read at {pattern}.{reasons} Check the path; in a folder, these are read: {self._suffixes}.",
+        )
+        return files
+
+    def _expand(self, pattern: str) -> Iterator[InputFile]:
+        path = Path(pattern).expanduser()
+        if path.exists():
+            root, matches = path if path.is_dir() else path.parent, [path]
+        else:
+            root = Path(*takewhile(lambda part: not re.search(r"[*?[]", part), path.parts))
+            matches = list(map(Path, sorted(glob.glob(str(path), recursive=True))))  # noqa: PTH207 (it needs no root)
+        for match in matches:
+            if match.is_dir():
+                yield from (InputFile(file, file.relative_to(root)) for file in self._in_folder(match))
+            elif match.exists():
+                yield InputFile(match, match.relative_to(root), is_named=True)
+            else:
+                self.passed_over["broken link(s)"].append(match)
+
+    def _in_folder(self, folder: Path) -> Iterator[Path]:
+        for path in sorted(folder.iterdir()):
+            if path.name.startswith("."):
+                self.passed_over["hidden"].append(path)
+            elif path.name == MANIFEST:
+                self.passed_over["manifest(s) of parity"].append(path)
+            elif path.is_file():
+                yield path
+            elif path.is_symlink():
+                self.passed_over["link(s) to a folder" if path.is_dir() else "broken link(s)"].append(path)
+            elif path.is_dir():
+                yield from self._in_folder(path)
+            else:
+                self.passed_over["pipe(s) or device(s)"].append(path)
 
 
 def find_files(patterns: Iterable[str], *, any_suffix: bool = False) -> list[InputFile]:
-    found: dict[Path, InputFile] = {}
+    def objection(file: InputFile) -> str | None:
+        return None if any_suffix or file.is_named or format_suffix(file.path) in SUFFIXES else UNKNOWN_FORMAT
+
+    search, found = Search(objection, SUFFIXES), dict[Path, InputFile]()
     for pattern in patterns:
-        files = _expand(pattern, any_suffix)
-        require(
-            files, f"No file to read at {pattern}. Check the path; in a folder, these are read: {' '.join(SUFFIXES)}."
-        )
-        for file in files:
+        for file in search.files(pattern):
             found.setdefault(file.path.resolve(), file)
+    if others := search.passed_over.get(UNKNOWN_FORMAT):
+        note(f"Left out {len(others)} file(s) of unknown format in {others[0].parent}, such as {others[0].name}.")
     return list(found.values())
-
-
-def _expand(pattern: str, any_suffix: bool) -> list[InputFile]:
-    path = Path(pattern).expanduser()
-    if path.is_dir():
-        return [InputFile(file, file.relative_to(path)) for file in _in_folder(path, any_suffix)]
-    if path.exists():
-        return [InputFile(path, Path(path.name))]
-    root = Path(*takewhile(lambda part: not re.search(r"[*?[]", part), path.parts))
-    matches = map(Path, sorted(glob.glob(str(path), recursive=True)))  # noqa: PTH207 (Path.glob needs a root)
-    files = [file for match in matches for file in (_in_folder(match, any_suffix) if match.is_dir() else [match])]
-    return [InputFile(file, file.relative_to(root)) for file in files]
-
-
-def _in_folder(folder: Path, any_suffix: bool) -> list[Path]:
-    visible = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file()
-        and path.name != MANIFEST
-        and not any(p.startswith(".") for p in path.relative_to(folder).parts)
-    ]
-    others = [path for path in visible if not any_suffix and format_suffix(path) not in SUFFIXES]
-    if others:
-        note(f"Left out {len(others)} file(s) of unknown format in {folder}, such as {others[0].name}.")
-    return sorted(set(visible) - set(others))

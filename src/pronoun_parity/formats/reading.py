@@ -23,8 +23,9 @@ def format_of(path: Path | None, chosen: str | None) -> str:
 def read_records(lines: Lines, file_format: str, fields: Sequence[str]) -> Iterator[Record]:
     if file_format == "text":
         return _text_records(lines)
-    fields = list(dict.fromkeys(fields)) or [DEFAULT_FIELD]
-    return json_records(lines, fields) if file_format == "jsonl" else table_records(lines, fields, file_format)
+    if file_format == "jsonl":
+        return json_records(lines, fields)
+    return table_records(lines, list(dict.fromkeys(fields)) or [DEFAULT_FIELD], file_format)
 
 
 def _text_records(lines: Lines) -> Iterator[Record]:

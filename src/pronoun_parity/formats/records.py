@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from pronoun_parity.errors import ParityError, unknown
+from pronoun_parity.formats.encodings import Lines
 
 DEFAULT_FIELD = "text"
+SPEAKER_KEYS = ("role", "from", "speaker")
 
 
 class Span(Protocol):
@@ -29,6 +31,8 @@ class FieldText:
     start: int = 0
     quoting: str = ""  # a key of _QUOTINGS
     delimiter: str = ""  # of a table cell that has no quotes
+    speaker: str | None = None
+    steps: tuple[str | int, ...] = ()  # in a row of Parquet: the keys and indices that lead to it
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,8 +41,17 @@ class Record:
     line: int
     number: int = 0  # from 1. Headers and empty rows have none, and no cells
     cells: list[FieldText] = field(default_factory=list)
+    fault: str = ""  # why a bad record has no cells
 
 
+def bad_record(lines: Lines, record: Record, cause: str) -> Record:
+    """Stops the reading, unless bad records are to be kept."""
+    if not lines.keeps_bad:
+        raise lines.error(cause, record.line)
+    return Record(record.raw, record.line, record.number, fault=cause)
+
+
+_LONGEST_ESCAPE = len(r"\ud83d\ude42")
 # For each kind of quoting: what stands for one character, and how new text is written.
 _QUOTINGS: dict[str, tuple[re.Pattern[str], Callable[[str], str]]] = {
     "json": (re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\."), lambda text: json.dumps(text)[1:-1]),
@@ -67,7 +80,7 @@ def _raw_edits(raw: str, cell: FieldText, edits: Sequence[Span]) -> Iterator[tup
             yield cell.start + len(cell.text), cell.start + len(cell.text), '"'
         return
     pattern, spell = _QUOTINGS[cell.quoting]
-    escapes = pattern.finditer(raw, cell.start)
+    escapes = pattern.finditer(raw, cell.start, cell.start + _LONGEST_ESCAPE * len(cell.text))
     shift, escape = cell.start, next(escapes, None) if edits else None
 
     def in_raw(offset: int) -> int:
@@ -78,7 +91,9 @@ def _raw_edits(raw: str, cell: FieldText, edits: Sequence[Span]) -> Iterator[tup
         return offset + shift
 
     for edit in edits:
-        yield in_raw(edit.start), in_raw(edit.end), spell(edit.new)
+        # An apostrophe that stays keeps its spelling, as ’ or as \u2019.
+        kept = int(edit.end > edit.start and edit.new.startswith(cell.text[edit.start]))
+        yield in_raw(edit.start + kept), in_raw(edit.end), spell(edit.new[kept:])
 
 
 def no_such_field(place: str, name: str, present: Sequence[str]) -> ParityError:

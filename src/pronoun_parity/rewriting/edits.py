@@ -32,6 +32,8 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
 def replacing(text: str, start: int, end: int, new: str, rule: str, uncertain: bool = False) -> Edit:
     """An edit that keeps the old words' capitals."""
     old = text[start:end]
+    if old.islower():
+        return Edit(start, end, old, new, rule, uncertain)
     letters = [character for character in old if character.isalpha()]
     if old.isupper() and (len(letters) > 1 or not old[0].isalpha()):
         new = new.upper()

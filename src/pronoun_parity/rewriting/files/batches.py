@@ -1,154 +1,136 @@
-"""A shard's records in batches of documents, and writing them back."""
+"""A shard's records in batches of texts."""
 
+import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from typing import Any
 
-from pronoun_parity.errors import ParityError, require
-from pronoun_parity.formats.encodings import Lines, open_bytes, open_lines
-from pronoun_parity.formats.lookahead import Lookahead
-from pronoun_parity.formats.reading import format_of, read_records
-from pronoun_parity.formats.records import Record, edited
-from pronoun_parity.formats.wrapping import is_wrapped
-from pronoun_parity.rewriting.edits import Edit, apply_edits
+from pronoun_parity.errors import require
+from pronoun_parity.formats.encodings import Lines, is_text, open_lines
+from pronoun_parity.formats.json_arrays import any_json_records
+from pronoun_parity.formats.reading import read_records
+from pronoun_parity.formats.records import Record
+from pronoun_parity.rewriting.edits import Edit
+from pronoun_parity.rewriting.files import kinds, summary
+from pronoun_parity.rewriting.files.documents import text_documents, whole_document
+from pronoun_parity.rewriting.files.pool import Texts
 from pronoun_parity.rewriting.files.settings import RewriteSettings
 from pronoun_parity.rewriting.files.shards import Shard
-from pronoun_parity.rewriting.grammar.protected import closes_fence, opening_fence
-from pronoun_parity.storage import atomic_file
+from pronoun_parity.rewriting.files.speakers import Speakers
+from pronoun_parity.rewriting.markup.reading import MARKUPS
 
 _BATCH_CHARACTERS = 1 << 19
-_MOST_LINES_TOGETHER, _MOST_LINES_OF_CODE = 400, 5000
 
-# For each record, for each of its cells, the edits.
-RecordEdits = list[list[list[Edit]]]
+# By the index of each record that changes: the edits of each of its cells.
+RecordEdits = dict[int, list[list[Edit]]]
 
 
-@dataclass
-class RecordBatch:
+@dataclass(kw_only=True)
+class RecordBatch(Texts):
+    format: str
+    encoding: str | None = None
+    rows: Any = None  # the batch that PyArrow read
     records: list[Record] = field(default_factory=list)
-    texts: list[str] = field(default_factory=list)  # what the rewriter sees
-    places: list[list[tuple[int, int]]] = field(default_factory=list)  # each text's (record, cell) indices
-    context: Any = None  # what writing needs: the encoding, or Parquet's batch of rows
+    places: list[tuple[int, int]] = field(default_factory=list)  # each text's (record, cell) indices
+    counts: Counter[str] = field(default_factory=Counter)
 
-    def add(self, document: list[Record], settings: RewriteSettings) -> None:
-        """A document is one record, or the lines of a text file that belong together."""
-        first = len(self.records)
-        self.records += document
-        head = document[0]
-        if not head.cells or not settings.chooses(head.number, " ".join(cell.text[:1000] for cell in head.cells)):
+    def add(self, record: Record, settings: RewriteSettings, speakers: Speakers) -> None:
+        self.records.append(record)
+        if not record.cells:
+            if record.number:
+                self.counts[summary.passed_over(record.fault or "record(s) with no text in the field")] += 1
             return
-        if len(document) > 1:
-            self.texts.append("".join(record.cells[0].text for record in document))
-            self.places.append([(first + index, 0) for index in range(len(document))])
+        key = self._key(record) if settings.draws else ""
+        if not settings.chooses(key):
+            self.counts[summary.passed_over("document(s) outside the --fraction")] += 1
             return
-        for index, cell in enumerate(head.cells):
+        for index, cell in enumerate(record.cells):
+            if cell.field and not speakers.include(cell.speaker):
+                self.counts[summary.passed_over("text(s) of other speakers")] += 1
+                continue
             self.texts.append(cell.text)
-            self.places.append([(first, index)])
+            self.keys.append(key)
+            self.places.append((len(self.records) - 1, index))
+            if cell.field and not settings.fields:
+                self.counts[summary.FIELD + cell.field] = 1
+
+    def _key(self, record: Record) -> str:
+        """What a document's draws rest on. File names, formats and workers play no part."""
+        text = " ".join(cell.text[:1000] for cell in record.cells)[:1000]
+        opening = re.split("[\r\n]", text)[0] if self.format == "text" else text
+        return f"{record.number}:{' '.join(opening.split())}"
 
     def by_record(self, text_edits: list[list[Edit]]) -> RecordEdits:
-        result: RecordEdits = [[[] for _ in record.cells] for record in self.records]
-        for places, edits in zip(self.places, text_edits, strict=True):
-            remaining, start, end = iter(places), 0, 0
-            for edit in edits:
-                while edit.start >= end:
-                    record, cell = next(remaining)
-                    start, end = end, end + len(self.records[record].cells[cell].text)
-                result[record][cell].append(
-                    replace(edit, start=edit.start - start, end=edit.end - start) if start else edit
-                )
+        result: RecordEdits = {}
+        for (record, cell), edits in zip(self.places, text_edits, strict=True):
+            if edits:
+                if record not in result:
+                    result[record] = [[] for _ in self.records[record].cells]
+                result[record][cell] = edits
         return result
 
 
 def read_batches(shard: Shard, settings: RewriteSettings) -> Iterator[RecordBatch]:
-    file_format = format_of(shard.source, settings.format)
-    if file_format == "parquet":
-        for rows, records in _parquet(shard, settings).batches():
-            batch = RecordBatch(context=rows)
+    speakers = Speakers(settings.roles)
+    if shard.format in kinds.COLUMNAR:
+        for rows, records in columnar(shard, settings).batches():
+            batch = RecordBatch(format=shard.format, rows=rows, markup=settings.markup)
             for record in records:
-                batch.add([record], settings)
+                batch.add(record, settings, speakers)
+            batch.counts[summary.RECORDS] = len(records)
             yield batch
-        return
-    require(
-        file_format != "text" or not settings.fields,
-        f"{shard.name} is read as plain text, which has no fields. Give its --format, or leave out --field.",
-    )
-    with ExitStack() as stack:
-        if shard.source:
-            lines = stack.enter_context(open_lines(shard.source, settings.encoding))
-        else:
-            lines = Lines(sys.stdin.buffer, shard.name, settings.encoding)
-        records_read = read_records(lines, file_format, settings.fields)
-        batch, size = RecordBatch(context=lines.encoding), 0
-        for document in _text_documents(records_read) if file_format == "text" else ([r] for r in records_read):
-            batch.add(document, settings)
-            size += sum(len(record.raw) + 64 for record in document)
-            if size >= _BATCH_CHARACTERS:
-                yield batch
-                batch, size = RecordBatch(context=lines.encoding), 0
-        yield batch
+    else:
+        with ExitStack() as stack:
+            if shard.source:
+                lines = stack.enter_context(open_lines(shard.source, settings.encoding))
+            else:
+                lines = Lines(sys.stdin.buffer, shard.name, settings.encoding)
+            lines.keeps_bad = settings.skip_bad_records
+            yield from _text_batches(lines, _format_of(shard, lines, settings), settings, speakers)
+    speakers.check(shard.name)
 
 
-def _text_documents(records: Iterable[Record]) -> Iterator[list[Record]]:
-    """A line is a document, unless it was wrapped in mid-sentence or is part of a block of code."""
-    remaining = Lookahead(records)
-
-    def peek(index: int) -> str | None:
-        record = remaining.peek(index)
-        return record.cells[0].text if record else None
-
-    while (line := peek(0)) is not None:
-        count = 1
-        if fence := opening_fence(line):
-            closing = (n for n in range(1, _MOST_LINES_OF_CODE) if closes_fence(peek(n) or "", fence))
-            count += next(closing, 0)
-        else:
-            while count < _MOST_LINES_TOGETHER and (following := peek(count)) and is_wrapped(line, following):
-                if opening_fence(following):
-                    break
-                line, count = following, count + 1
-        yield list(islice(remaining, count))
-
-
-@contextmanager
-def batch_writer(shard: Shard, settings: RewriteSettings) -> Iterator[Callable[[RecordBatch, RecordEdits], None]]:
-    """The output appears only when the block ends well."""
-    with ExitStack() as stack:
-        path = stack.enter_context(atomic_file(shard.target)) if shard.target else None
-        if format_of(shard.source, settings.format) == "parquet":
-            require(path, f"{shard.name} is Parquet, which cannot go to standard output. Give -o.")
-            write_rows = stack.enter_context(_parquet(shard, settings).copy_to(path))
-            yield lambda batch, edits: write_rows(batch.context, _new_texts(batch, edits))
-            return
-        stream = stack.enter_context(open_bytes(path, "wb", named_as=shard.target)) if path else sys.stdout.buffer
-
-        def write(batch: RecordBatch, edits: RecordEdits) -> None:
-            pairs = zip(batch.records, edits, strict=True)
-            text = "".join(edited(record, own) if any(own) else record.raw for record, own in pairs)
-            try:
-                stream.write(text.encode(batch.context))
-            except UnicodeEncodeError as error:
-                character = text[error.start]
-                raise ParityError(
-                    f"{shard.name} is {batch.context}, which has no {character!r}. Save it as UTF-8."
-                ) from error
-
-        yield write
-        stream.flush()
-
-
-def _new_texts(batch: RecordBatch, edits: RecordEdits) -> dict[tuple[int, str | None], str]:
-    return {
-        (record.number, cell.field): apply_edits(cell.text, cell_edits)
-        for record, own in zip(batch.records, edits, strict=True)
-        for cell, cell_edits in zip(record.cells, own, strict=True)
-    }
-
-
-def _parquet(shard: Shard, settings: RewriteSettings) -> Any:
-    from pronoun_parity.formats.parquet import ParquetText
+def columnar(shard: Shard, settings: RewriteSettings) -> Any:
+    from pronoun_parity.formats.parquet import ArrowText, ParquetText
 
     assert shard.source
-    return ParquetText(shard.source, settings.fields)
+    return (ParquetText if shard.format == "parquet" else ArrowText)(shard.source, settings.fields)
+
+
+def _format_of(shard: Shard, lines: Lines, settings: RewriteSettings) -> str:
+    name = shard.format or kinds.by_content(lines, kinds.by_suffix(shard.source))
+    require(
+        name in kinds.OF_RECORDS or shard.is_beside_records or not (settings.fields or settings.roles),
+        f"{shard.name} is read as {name}, which has no fields. Give its --format, or leave out --field and --role.",
+    )
+    return settings.markup or name if name == "text" else name
+
+
+def _records(lines: Lines, name: str, settings: RewriteSettings) -> Iterable[Record]:
+    if name == "text":
+        return text_documents(lines)
+    if name in MARKUPS:
+        return whole_document(lines)
+    return any_json_records(lines, settings.fields) if name == "json" else read_records(lines, name, settings.fields)
+
+
+def _text_batches(lines: Lines, name: str, settings: RewriteSettings, speakers: Speakers) -> Iterator[RecordBatch]:
+    has_records = name in kinds.OF_RECORDS
+    markup = name if name in MARKUPS else settings.markup
+    batch, size, count = RecordBatch(format=name, encoding=lines.encoding, markup=markup), 0, 0
+    for record in _records(lines, name, settings):
+        if lines.keeps_bad and not is_text(record.raw):
+            record = replace(record, cells=[], fault=summary.bad(f"not {lines.encoding} text"))
+        elif record.fault:
+            record = replace(record, fault=summary.bad(record.fault))
+        batch.add(record, settings, speakers)
+        count = record.number or count
+        size += len(record.raw) + 64
+        if size >= _BATCH_CHARACTERS:
+            yield batch
+            batch, size = RecordBatch(format=name, encoding=lines.encoding, markup=markup), 0
+    batch.counts[summary.RECORDS] = count if has_records else lines.number
+    yield batch

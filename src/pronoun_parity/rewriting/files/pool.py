@@ -8,21 +8,27 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass, field
 from functools import cache
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 from pronoun_parity.errors import ParityError
 from pronoun_parity.rewriting.edits import Edit
 from pronoun_parity.rewriting.files.settings import RewriteSettings
-from pronoun_parity.rewriting.rewriter import edit_texts
+from pronoun_parity.rewriting.grammar.spacy_model import without_torch
+from pronoun_parity.rewriting.rewriter import Rewriter, edit_texts
 
 
-class HasTexts(Protocol):
-    @property
-    def texts(self) -> list[str]: ...
+@dataclass
+class Texts:
+    """What the rewriter sees of a batch."""
+
+    texts: list[str] = field(default_factory=list)
+    markup: str | None = None
+    keys: list[str] = field(default_factory=list)  # each text's document
 
 
-Work = TypeVar("Work", bound=HasTexts)
+Work = TypeVar("Work", bound=Texts)
 Edited = tuple[Work | None, list[list[Edit]]]
 
 _BATCHES_AHEAD = 2  # for each worker; this bounds memory
@@ -33,7 +39,7 @@ def edit_batches(batches: Iterable[Work | None], settings: RewriteSettings, work
     """A None passes through, so that it can mark the end of a shard."""
     if workers == 1:
         rewriter = settings.build()
-        yield from ((batch, edit_texts(rewriter, batch.texts) if batch else []) for batch in batches)
+        yield from ((batch, _edit(rewriter, batch)) for batch in batches)
         return
     waiting: deque[tuple[Work | None, Future[list[list[Edit]]]]] = deque()
 
@@ -45,7 +51,8 @@ def edit_batches(batches: Iterable[Work | None], settings: RewriteSettings, work
     with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker) as pool:
         try:
             for batch in batches:
-                waiting.append((batch, pool.submit(_edit, settings, batch.texts if batch else [])))
+                texts = Texts(batch.texts, batch.markup, batch.keys) if batch else None  # without its records
+                waiting.append((batch, pool.submit(_edit_in_worker, settings, texts)))
                 yield from take(_BATCHES_AHEAD * workers)
             yield from take(0)
         except BrokenProcessPool as error:
@@ -57,8 +64,13 @@ def edit_batches(batches: Iterable[Work | None], settings: RewriteSettings, work
             raise
 
 
-def _edit(settings: RewriteSettings, texts: list[str]) -> list[list[Edit]]:
-    return edit_texts(_rewriter(settings), texts)
+def _edit(rewriter: Rewriter, batch: Texts | None) -> list[list[Edit]]:
+    return edit_texts(rewriter, batch.texts, markup=batch.markup, keys=batch.keys) if batch else []
+
+
+def _edit_in_worker(settings: RewriteSettings, batch: Texts | None) -> list[list[Edit]]:
+    with without_torch():
+        return _edit(_rewriter(settings), batch)
 
 
 def _start_worker() -> None:

@@ -5,9 +5,13 @@ from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from pronoun_parity.errors import require
+from pronoun_parity.errors import require, unknown
+from pronoun_parity.rewriting.files.kinds import FORMATS
 from pronoun_parity.rewriting.rewriter import Rewriter
 from pronoun_parity.storage import file_hash, value_hash
+
+# Unless they are set, these stay out of the fingerprint, so that a half-finished rewrite of that release goes on.
+_SINCE_FIRST_RELEASE = ("certain_only", "markup", "roles", "skip_bad_records")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,23 +26,33 @@ class RewriteSettings:
     fields: tuple[str, ...] = ()
     format: str | None = None
     encoding: str | None = None
+    certain_only: bool = False
+    markup: str | None = None
+    roles: tuple[str, ...] = ()
+    skip_bad_records: bool = False
 
     def __post_init__(self) -> None:
         require(0 <= self.fraction <= 1, f"--fraction is a share from 0 to 1, not {self.fraction}.")
+        if self.format and self.format not in FORMATS:
+            raise unknown("format", self.format, FORMATS)
 
     def build(self) -> Rewriter:
-        return Rewriter(
-            self.to, sources=self.sources, nouns=self.nouns, lexicon=self.lexicon, keep_quotes=self.keep_quotes
-        )
+        names = ("sources", "nouns", "lexicon", "keep_quotes", "certain_only", "markup", "seed")
+        return Rewriter(self.to, **{name: getattr(self, name) for name in names})
 
     def fingerprint(self) -> str:
         """The release counts, because its rules may differ."""
-        lexicon = self.lexicon and file_hash(self.lexicon)
-        return value_hash([asdict(self) | {"lexicon": lexicon}, version("pronoun-parity")])
+        values = {name: value for name, value in asdict(self).items() if value or name not in _SINCE_FIRST_RELEASE}
+        return value_hash([values | {"lexicon": self.lexicon and file_hash(self.lexicon)}, version("pronoun-parity")])
 
-    def chooses(self, number: int, text: str) -> bool:
-        """Whether a document is in the fraction. File names, formats and workers play no part."""
+    @property
+    def draws(self) -> bool:
+        """Whether anything is left to the seed."""
+        return self.fraction < 1 or "," in self.to
+
+    def chooses(self, key: str) -> bool:
+        """Whether the document with this key is in the fraction."""
         if self.fraction == 1:
             return True
-        key = f"{self.seed}:{number}:{' '.join(text[:1000].split())}".encode(errors="replace")
-        return int.from_bytes(hashlib.sha256(key).digest()[:8]) < self.fraction * 2**64
+        digest = hashlib.sha256(f"{self.seed}:{key}".encode(errors="replace")).digest()
+        return int.from_bytes(digest[:8]) < self.fraction * 2**64

@@ -1,19 +1,13 @@
-"""Which input goes to which output, and which outputs are already up to date."""
+"""An input with its output, and whether that output is already up to date."""
 
 import json
-import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pronoun_parity.errors import ParityError, require
-from pronoun_parity.formats.paths import InputFile, find_files
-from pronoun_parity.formats.reading import format_of
-from pronoun_parity.rewriting.files.settings import RewriteSettings
 from pronoun_parity.storage import FORMAT_VERSION, file_hash, write_json
 
-_STATE_FOLDER = ".parity"
+STATE_FOLDER = ".parity"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +17,13 @@ class Shard:
     source: Path | None
     target: Path | None
     state: Path | None = None  # the record that lets a later run skip this shard
+    format: str | None = None  # None: the content must tell
+    is_beside_records: bool = False  # then --field is meant for those, if this has none
+    is_followed: bool = False  # by another shard on standard output
+
+    @property
+    def is_in_place(self) -> bool:
+        return self.source is not None and self.source == self.target
 
     @property
     def name(self) -> str:
@@ -48,68 +49,3 @@ class Shard:
         if self.state and self.target:
             record = {"identity": identity, "output": file_hash(self.target), "edits": has_edits, "counts": counts}
             write_json(self.state, {"format_version": FORMAT_VERSION, **record})
-
-
-def plan(
-    paths: Sequence[str], output: str | None, edits: Path | None, settings: RewriteSettings, *, in_place: bool
-) -> list[Shard]:
-    require(not (in_place and output), "--in-place and -o both say where to write. Give one of them.")
-    require(str(edits) != "-", "--edits needs a file. To see the edits here, use --diff.")
-    target = Path(output) if output and output != "-" else None
-    if not paths or list(paths) == ["-"]:
-        require(not in_place, "--in-place needs a file. Standard input cannot be rewritten in place.")
-        shards = [Shard(source=None, target=target)]
-    else:
-        files = find_files(paths, any_suffix=settings.format is not None)
-        if edits and _is_edit_list(edits):  # from an earlier run, inside an input folder
-            files = [file for file in files if file.path.resolve() != edits.resolve() or str(file.path) in paths]
-        names_one_file = len(paths) == 1 and Path(paths[0]).exists() and not Path(paths[0]).is_dir()
-        if target and (not names_one_file or target.is_dir() or str(output).endswith("/")):
-            shards = _into_folder(files, target, paths)
-        else:
-            shards = [Shard(source=file.path, target=file.path if in_place else target) for file in files]
-    _check(shards, edits, settings, in_place)
-    return shards
-
-
-def _is_edit_list(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return bool(re.match(rb'\{"format_version": \d+, "file": ', file.read(64)))
-
-
-def _into_folder(files: list[InputFile], folder: Path, paths: Sequence[str]) -> list[Shard]:
-    require(not folder.is_file(), f"{folder} is a file, and these inputs need a folder. Choose another -o.")
-    # An output folder inside an input folder holds earlier results, which are not inputs.
-    is_named = any(Path(path).resolve().is_relative_to(folder.resolve()) for path in paths)
-    if (folder / _STATE_FOLDER).is_dir() and not is_named:
-        files = [file for file in files if not file.path.resolve().is_relative_to(folder.resolve())]
-    return [
-        Shard(source=file.path, target=folder / file.relative, state=folder / _STATE_FOLDER / f"{file.relative}.json")
-        for file in files
-    ]
-
-
-def _identity(path: Path) -> object:
-    """The same for two names of one file."""
-    return (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()
-
-
-def _check(shards: list[Shard], edits: Path | None, settings: RewriteSettings, in_place: bool) -> None:
-    inputs = {_identity(path) for path in [settings.lexicon, *(shard.source for shard in shards)] if path}
-    taken: dict[object, str] = {}
-    for path, origin in [*((shard.target, shard.name) for shard in shards), (edits, "--edits")]:
-        if path is None or (path.exists() and not path.is_file()):
-            continue
-        if _identity(path) in inputs and (origin == "--edits" or not in_place):
-            raise ParityError(f"{path} is an input, and would be overwritten. Write elsewhere, or pass --in-place.")
-        if (first := taken.setdefault(path.resolve(), origin)) != origin:
-            raise ParityError(
-                f"{first} and {origin} would both be written to {path}. Name a folder that holds both, or rename one."
-            )
-    for shard in shards:
-        if format_of(shard.source, settings.format) == "parquet":
-            require(shard.source, "Parquet cannot be read from standard input. Give its path.")
-        elif format_of(shard.target, None) == "parquet":
-            raise ParityError(f"{shard.name} is not Parquet, and rewriting keeps a format. Choose another -o.")

@@ -25,7 +25,7 @@ _FRONTED = "so neither only never rarely seldom hardly scarcely little as than n
 _BEFORE_INVERSION = words.QUESTION_WORDS.union(words.COORDINATORS, _FRONTED.split())
 _SAYING = frozenset(["says", "asks", "replies", "answers", "cries", "adds", "writes", "thinks", "whispers", "shouts"])
 _SEPARATORS = words.COORDINATORS | {",", ";", "--", "-", "...", "/"}
-_SIMPLE_GAP = 12
+_SIMPLE_GAP, _LONGEST_ASIDE = 12, 50  # words
 
 
 class Governed(NamedTuple):
@@ -40,10 +40,15 @@ def past_adverbs(sentence: Sentence, index: int) -> int:
     while True:
         if f"{sentence[index]} {sentence[index + 1]}" in _SET_PHRASES:
             index += 2
-        elif words.is_adverb(sentence[index]):
+        elif words.is_adverb(sentence[index]) and not _is_name(sentence, index):
             index += 1
         else:
             return index
+
+
+def _is_name(sentence: Sentence, index: int) -> bool:
+    """ "and Emily does". In a headline the next word has a capital too."""
+    return sentence.is_name(index) and sentence.written(index).istitle() and sentence.written(index + 1).islower()
 
 
 def governed_verbs(sentence: Sentence) -> Governed:
@@ -89,10 +94,11 @@ def _inverted_verb(sentence: Sentence) -> int | None:
 def _following_verb(sentence: Sentence) -> int | None:
     index = past_adverbs(sentence, sentence.focus + 1)
     if (closing := _ASIDES.get(sentence[index])) and sentence[sentence.focus - 1] not in ("than", "as"):
-        for end in range(index + 1, len(sentence.words)):  # "He, unlike the others, was"
+        for end in range(index + 1, min(index + _LONGEST_ASIDE, len(sentence.words))):  # "He, unlike the others, was"
+            if sentence[end] != closing:
+                continue
             verb = past_adverbs(sentence, end + 1)
-            is_verb = is_known_verb(sentence[verb]) or words.is_past(sentence[verb]) or sentence[verb] in words.MODALS
-            if sentence[end] == closing and is_verb:
+            if is_known_verb(sentence[verb]) or words.is_past(sentence[verb]) or sentence[verb] in words.MODALS:
                 return verb
         return None
     while sentence[index] in ('"', "``", "`", "'") and not sentence.touches_next(index - 1):
@@ -126,8 +132,12 @@ def later_candidates(sentence: Sentence, first: int) -> list[int]:
     in_capitals = sentence.written(first)[:1].isupper() and first > sentence.focus
     found = []
     for index in range(max(first, sentence.focus) + 1, len(sentence.words)):
-        word = sentence[index]
-        if not words.looks_singular(word) or (sentence.written(index)[0].isupper() and not in_capitals):
+        word = sentence.words[index]
+        if (
+            word[-1] not in "st"
+            or not words.looks_singular(word)
+            or (sentence.written(index)[0].isupper() and not in_capitals)
+        ):
             continue
         if separator_before(sentence, index) is None:
             continue

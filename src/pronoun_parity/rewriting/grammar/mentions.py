@@ -1,10 +1,11 @@
 """Each he or she pronoun in a text, with its case and the verbs that agree with it."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pronoun_parity.pronouns import HE, Case, Family
+from pronoun_parity.pronouns import Case, Family
 from pronoun_parity.rewriting.grammar import words
 from pronoun_parity.rewriting.grammar.agreement import Governed, governed_verbs
 from pronoun_parity.rewriting.grammar.contractions import read_contraction
@@ -12,11 +13,12 @@ from pronoun_parity.rewriting.grammar.parsing import parse, parsed_role, parsed_
 from pronoun_parity.rewriting.grammar.protected import Protected
 from pronoun_parity.rewriting.grammar.roles import role_of_her, role_of_his
 from pronoun_parity.rewriting.grammar.scanning import Candidate, scan
-from pronoun_parity.rewriting.grammar.sentence import Sentence, sentence_around
+from pronoun_parity.rewriting.grammar.sentence import Sentence, merged, sentence_around
 
 # Characters read before and after a pronoun. Bounded, so that one long line takes linear time.
 _NEIGHBOURS, _ROLE_PARSE, _CLAUSE = (40, 64), (80, 80), (160, 600)
 _PARSES_AT_ONCE = 1024
+_LONGEST_PARSE = 3000  # characters
 _NEVER_SUBJECT_OF_NEXT = ("and", "or", "", ".", "?", "!")
 
 
@@ -81,7 +83,7 @@ def _candidates(text: str, join_and: bool, keep_quotes: bool) -> Iterator[Candid
 
 
 def _settle_role(text: str, mention: Mention, cases: tuple[Case, ...], always_parse: bool) -> list[_Question]:
-    decide = role_of_his if mention.families == (HE,) else role_of_her
+    decide = role_of_his if Case.INDEPENDENT in cases else role_of_her
     role = None if always_parse else decide(sentence_around(text, mention.start, mention.end, *_NEIGHBOURS))
     if role is not None:
         mention.case = role
@@ -107,13 +109,45 @@ def _settle_verbs(text: str, mention: Mention, agreement: bool, always_parse: bo
 
 
 def _answer(questions: list[_Question]) -> None:
-    docs = parse([question.sentence for question in questions])
-    for (mention, sentence, cases, governed), doc in zip(questions, docs, strict=True):
-        if governed is None:
-            mention.case, mention.uncertain = parsed_role(doc, sentence.focus, cases), True
-        else:
-            mention.verbs += [_verb(sentence, i, uncertain=True) for i in parsed_verbs(doc, sentence, governed)]
+    groups = list(_by_sentence(questions))
+    views = [merged([question.sentence for question in group]) for group in groups]
+    for group, sentences, doc in zip(groups, views, parse(views), strict=True):
+        for (mention, own, cases, governed), sentence in zip(group, sentences, strict=True):
+            mention.uncertain = True
+            if governed is None:
+                mention.case = parsed_role(doc, sentence.focus, cases)
+            else:
+                verbs = parsed_verbs(doc, sentence, _moved(governed, own, sentence))
+                mention.verbs += [_verb(sentence, index, uncertain=True) for index in verbs]
     questions.clear()
+
+
+def _by_sentence(questions: list[_Question]) -> Iterator[list[_Question]]:
+    """Pronouns whose views overlap share one parse."""
+    group: list[_Question] = []
+    start = end = 0
+    for question in questions:
+        spans = question.sentence.spans
+        is_later = group and question.sentence.text is group[-1].sentence.text
+        is_later = is_later and question.mention.start >= group[-1].mention.end
+        if not (is_later and spans[0][0] < end and spans[-1][1] - start <= _LONGEST_PARSE):
+            if group:
+                yield group
+            group, start, end = [], spans[0][0], 0
+        group.append(question)
+        end = max(end, spans[-1][1])
+    if group:
+        yield group
+
+
+def _moved(governed: Governed, old: Sentence, new: Sentence) -> Governed:
+    """The same words, by their indices in a wider view."""
+
+    def move(indices: list[int]) -> list[int]:
+        return [bisect_left(new.spans, old.spans[index]) for index in indices]
+
+    first = None if governed.first is None else move([governed.first])[0]
+    return Governed(first, move(governed.settled), move(governed.doubtful))
 
 
 def _verb(sentence: Sentence, index: int, *, uncertain: bool) -> Verb:

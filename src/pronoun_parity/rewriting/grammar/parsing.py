@@ -26,20 +26,25 @@ _BEFORE_NOUNS = ("DT", "PRP$", "IN", "CC", "CD")
 _AUXILIARIES = ("aux", "auxpass")
 
 
-def parse(sentences: Sequence[Sentence]) -> Iterator["Doc"]:
-    """Gives spaCy our own tokens, so that its indices are ours and -lrb- is a bracket. Loads it only if needed."""
-    if not sentences:
+def parse(groups: Sequence[Sequence[Sentence]]) -> Iterator["Doc"]:
+    """One parse for each group of views that have the same words. spaCy loads only if there is one.
+
+    It gets our own tokens, so that its indices are ours and -lrb- is a bracket.
+    """
+    if not groups:
         return
     from spacy.tokens import Doc
 
     pipeline = load_pipeline()
     docs = (
-        Doc(pipeline.vocab, words=_as_parsed(s), sent_starts=[True] + [False] * (len(s.words) - 1)) for s in sentences
+        Doc(pipeline.vocab, words=tokens, sent_starts=[True] + [False] * (len(tokens) - 1))
+        for tokens in map(_as_parsed, groups)
     )
     yield from pipeline.pipe(docs, batch_size=_BATCH)
 
 
-def _as_parsed(sentence: Sentence) -> list[str]:
+def _as_parsed(views: Sequence[Sentence]) -> list[str]:
+    sentence = views[0]
     in_capitals = sentence.written(sentence.focus).isupper()
     tokens = []
     for index, word in enumerate(sentence.words):
@@ -51,8 +56,9 @@ def _as_parsed(sentence: Sentence) -> list[str]:
             if word[0].isalpha() and word.isalpha() and not in_capitals
             else word
         )
-    if not tokens[sentence.focus].isalpha():  # "he or she"
-        tokens[sentence.focus] = "he"
+    for view in views:
+        if not tokens[view.focus].isalpha():  # "he or she"
+            tokens[view.focus] = "he"
     return tokens
 
 
@@ -107,15 +113,15 @@ def _clause_head(token: "Token") -> "Token":
 def _is_joined(doc: "Doc", sentence: Sentence, governed: list[int], index: int) -> bool:
     """Whether the word is a verb that shares the subject of the verbs already governed."""
     separator = separator_before(sentence, index)
-    assert separator is not None
-    if not _is_verb(doc, sentence, index, separator):
+    if separator is None or not _is_verb(doc, sentence, index, separator):
         return False
     previous = max(i for i in governed if i < index)
     is_clear, is_main = nothing_between(sentence, previous, index), not _is_subordinate(doc, governed[0])
     subject = _parsed_subject(doc, index, governed, sentence.focus)
     # The parser often ties a late verb to the nearest clause. That needs a verb there that it could continue.
     is_past = sentence[index] == "was"
-    has_rival = any(_could_continue(token, is_past) for token in doc[previous + 1 : separator])
+    rivals = [token for token in doc[previous + 1 : separator] if _could_continue(token, is_past)]
+    has_rival = bool(rivals)
     same_tense = is_past != words.is_present(sentence[previous])
     fits_only_ours = same_tense and not has_rival
 
@@ -126,6 +132,13 @@ def _is_joined(doc: "Doc", sentence: Sentence, governed: list[int], index: int) 
             {'"', "``"} & set(sentence.words[previous : separator - 1])
         )
         if subject == sentence.focus or (is_main and (is_clear or (is_set_off and same_tense))):
+            return True
+        if (
+            is_main
+            and same_tense
+            and rivals
+            and all(_is_outranked(r, sentence[previous], sentence[index]) for r in rivals)
+        ):
             return True
         return not has_rival if subject is None else subject > previous and fits_only_ours
     # After a bare comma, only the middle of a list: "buys fruit, carries it home and cooks".
@@ -147,6 +160,17 @@ def _could_continue(token: "Token", is_past: bool) -> bool:
     return fits and any(subject.tag_ not in ("NNS", "NNPS") for subject in subjects)
 
 
+def _is_outranked(rival: "Token", own: str, later: str) -> bool:
+    """Whether a later verb suits the pronoun better than the subject of the clause in between."""
+    subjects = [child for child in _clause_head(rival).lefts if child.dep_ in _SUBJECTS]
+    if subjects[0].lower_ in ("that", "which") and later == own != rival.lower_:
+        return True  # "is head of the panel that sets prices and is"
+    describes_thing = rival.lower_ == "is" and (
+        subjects[0].tag_ == "NN" or subjects[0].lower_ in ("it", "this", "that")
+    )
+    return describes_thing and subjects[0].lower_ not in words.PEOPLE and later in words.PERSONAL
+
+
 def _parsed_subject(doc: "Doc", index: int, governed: list[int], focus: int) -> int | None:
     """The subject of the nearest verb above this one that has one."""
     heads = {_clause_head(doc[i]).i for i in governed}
@@ -165,6 +189,14 @@ def _is_verb(doc: "Doc", sentence: Sentence, index: int, separator: int) -> bool
     if word in words.SINGULAR_AUXILIARIES or words.plural_of(word) in words.ONLY_VERBS:
         return True
     if sentence[index + 1] == "of" and not is_known_verb(word):
+        return False
+    # "signaled to his advisers and allies his wish": a phrase with a preposition can come before the object.
+    joins_plurals = separator + 1 == index and doc[separator - 1].tag_ == "NNS" and not is_known_verb(word)
+    verb = doc[separator - 1].head.head
+    awaits_object = verb.tag_ in ("VBD", "VBN") and not any(
+        child.dep_ == "dobj" for child in verb.rights if child.i < index
+    )
+    if joins_plurals and doc[separator - 1].dep_ == "pobj" and awaits_object:
         return False
     if doc[index].tag_ == "VBZ" or takes_object(sentence, index):
         return True

@@ -16,6 +16,12 @@ _ORDER = ("last", "next", "every", "first")
 _INDEFINITE = frozenset("a an that this these those some any no another two three several".split())
 _INTRANSITIVE = ("lives", "works")
 _NOUNS_IN_ING = "wedding ring thing writing painting training building clothing earring sibling darling".split()
+_PREPOSITIONS_AS_ADJECTIVES = ("through", "after", "behind", "below", "underneath", "per", "plus")
+_LETTING = ("let", "lets", "letting")
+_LEAVING = ("leave", "leaves", "left", "leaving", "keep", "keeps", "kept", "find", "finds", "found", "catch", "caught")
+_VERBS_WITH_PARTICLE = (
+    words.ONLY_VERBS | words.ACTIONS | {"calm", "cool", "slow", "lie", "step", "warm", "speed", "log"}
+)
 _PARTICLES = ("up", "away", "back", "over", "out", "off")
 
 
@@ -69,6 +75,8 @@ def role_of_his(sentence: Sentence) -> Case:
     if word in ("and", "or"):  # "his and Ana's house"
         shares = "'s" in sentence.words[index + 2 : index + 5] or after in ("my", "your", "our", "their")
         return Case.DEPENDENT if shares and previous not in _BEFORE_INDEPENDENT - {"of"} else Case.INDEPENDENT
+    if _modifies_noun(sentence, index):
+        return Case.DEPENDENT
     if _cannot_be_owned(word) or _is_own_verb(sentence, past_adverbs(sentence, index)):
         return Case.INDEPENDENT
     lists_adjectives = after in ("and", "or", ",", "-", "but") and not _ends_phrase(sentence[index + 2])
@@ -76,6 +84,21 @@ def role_of_his(sentence: Sentence) -> Case:
         is_noun = word in ("best", "first", "last", "better", "well", "next", "most") or after in words.ADVERBS
         return Case.DEPENDENT if is_noun else Case.INDEPENDENT
     return Case.DEPENDENT
+
+
+def _modifies_noun(sentence: Sentence, index: int) -> bool:
+    """ "his through ball", "his backwards philosophy": a small word, and then what can only continue a noun phrase."""
+    word, after, previous = sentence[index], sentence[index + 1], sentence[sentence.focus - 1]
+    if after == "-" and sentence[index + 2].isalnum():
+        return True  # a compound in tokenised text
+    if not after.isalpha() or _ends_phrase(after) or words.is_adverb(after) or words.is_surely_finite(after):
+        return False
+    if word in words.ADVERBS:
+        is_verb = words.is_past(after) or words.looks_singular(after)
+        return after not in words.TIMES and not (is_verb and _ends_phrase(sentence[index + 2]))
+    # "The win is his by right" and "a friend of his from school" go on in the same way.
+    is_object = previous not in _BEFORE_INDEPENDENT and previous not in words.PREPOSITIONS
+    return word in _PREPOSITIONS_AS_ADJECTIVES and is_object and not sentence.is_name(index + 1)
 
 
 def _is_own_verb(sentence: Sentence, index: int) -> bool:
@@ -108,6 +131,8 @@ def role_of_her(sentence: Sentence) -> Case | None:
     if sentence[index - 1] in _QUOTES or _is_name_or_number(sentence, index):
         if previous in words.NAMING and word not in words.OWNED:
             return Case.ACCUSATIVE
+        if previous in words.TELLING and _opens_clause_with_names(sentence, index):
+            return Case.ACCUSATIVE
         is_open = takes_two or word in words.TIMES or word in words.FUNCTION_WORDS
         return None if is_open else Case.DEPENDENT
     if word == "back" and previous in words.BODILY:
@@ -120,6 +145,8 @@ def role_of_her(sentence: Sentence) -> Case | None:
         return Case.ACCUSATIVE
     if _is_owned(sentence, index) or (word == "every" and not takes_two):
         return Case.DEPENDENT
+    if previous in _LETTING and after in (*_PARTICLES, "down", "go", "fall") and word not in _VERBS_WITH_PARTICLE:
+        return Case.DEPENDENT  # "let her guard down"; a known verb was settled above
     if words.is_adverb(word) and words.is_participle(after) and not takes_two and previous not in words.CAUSING:
         return Case.DEPENDENT  # "her newly painted door"
     if previous in words.TWO_OBJECTS and (role := _role_after_giving(sentence, index)):
@@ -151,14 +178,35 @@ def _is_said_of_object(sentence: Sentence, index: int) -> bool:
     has_object = after in words.OBJECTS or after in ("a", "an", "the", "his", "her", "my", "your", "their")
     if has_object and (word.endswith("ing") or (previous in words.CAUSING and word in words.VERBS - words.OWNED)):
         return word not in words.TIMES and word not in _NOUNS_IN_ING
-    if previous in ("let", "lets", "letting"):
+    if previous in _LETTING:
         return word in words.VERBS - words.OWNED and after != "down"
+    if previous in _LEAVING and word.endswith("ing") and word not in _NOUNS_IN_ING and _is_verb_in_ing(word):
+        return after != "of" and (_ends_phrase(after) or after in words.STATES or after in words.PREPOSITIONS)
+    if previous in words.EARNING:
+        head = index + (word in _DEGREE or word in ("great", "wide", "widespread") or word.endswith("al"))
+        if sentence[head] in words.REWARDS and _ends_phrase(sentence[head + 1]):
+            return sentence[head] != "attention" or sentence[head + 1] not in ("to", "back")
     if word == "names" or word in words.OFFICES:
         return previous in words.NAMING and (word == "names") == previous.startswith("call")
     if previous in ("take", "takes", "took", "taken") and "it" in sentence.words[: sentence.focus][-4:]:
         return word not in words.OWNED  # "it took her three tries"
     state = index + 1 if word in _DEGREE else index
     return previous in words.JUDGING and sentence[state] in words.STATES and _ends_phrase(sentence[state + 1])
+
+
+def _is_verb_in_ing(word: str) -> bool:
+    stem = word.removesuffix("ing")
+    return not words.VERBS.isdisjoint((stem, f"{stem}e", stem[:-1]))
+
+
+def _opens_clause_with_names(sentence: Sentence, index: int) -> bool:
+    """ "told her Milo and Tess had left", and not "told her Oslo friends"."""
+    if sentence[index] in words.OWNED:
+        return False
+    while sentence.is_name(index) or (sentence[index] == "and" and sentence.is_name(index + 1)):
+        index += 1
+    word = sentence[past_adverbs(sentence, index)]
+    return word in words.AUXILIARIES or word in words.MODALS or words.is_past(word) or words.is_surely_finite(word)
 
 
 def _role_after_giving(sentence: Sentence, index: int) -> Case | None:

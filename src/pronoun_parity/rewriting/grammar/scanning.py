@@ -4,37 +4,26 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pronoun_parity.pronouns import BINARY, FAMILIES, HE, SHE, Case, Family
+from pronoun_parity.pronouns import BINARY, HE, SHE, Case, Family
 from pronoun_parity.rewriting.grammar import words
+from pronoun_parity.rewriting.grammar.declarations import ENDS_LISTING, declared_until
+from pronoun_parity.rewriting.grammar.names import is_name
 
 _OWNER = {word: family for family in BINARY for word in family.words} | {"hes": HE, "shes": SHE}
 _WORDS = "|".join(sorted(_OWNER, key=len, reverse=True))
-_ANY_FORM = "|".join({word for family in FAMILIES.values() for word in family.words} | {"it", "its", "themselves"})
-# A hyphen makes a compound ("he-man"). An underscore joins a name, unless it marks emphasis.
-_END = r"(?![^\W_]|_+[^\W_]|[\u0300-\u036f\xad]|-(?![lr][rsc]b-)[^\W_])"
-_START = r"(?<![^\W_])(?<![^\W_][_'’\xad-])(?<![^\W_]__)"
-_PRONOUN = re.compile(rf"(?a:(?=[(hHsS])){_START}(?ai:(s/he|\(s\)he|s\(he\))|{_WORDS}){_END}")
+# A hyphen makes a compound ("he-man"), and an apostrophe a name ("He'nan"). An underscore joins, or marks emphasis.
+_END = r"(?![^\W_]|_+[^\W_]|[\u0300-\u036f\xad]|-(?![lr][rsc]b-)[^\W_]|['’](?![sdSD]|(?i:ll|ve|re))[^\W\d_]{2})"
+_START = r"(?<![^\W_])(?<![^\W_][_'’\xad])(?<![^\W_]__)"
+_PRONOUN = re.compile(rf"{_START}(?ai:(s/he|\(s\)he|\[s\]he|s\(he\))|{_WORDS}){_END}")
+# Every pronoun has an h near its start. Finding that first is several times faster.
+_NEAR_PRONOUN = re.compile(r"[hH](?<![a-rt-zA-RT-Z].)(?ai:e(?:s|r|rs|rself)?|i(?:s|m|mself))(?![a-zA-Z])")
 _SECOND = re.compile(rf"(\s?/\s?|-?\s+or\s+|\s+and/or\s+|\s+and\s+|\s?\((?:or )?|, or )((?ai:{_WORDS})){_END}", re.I)
-_SLASHED_ON = re.compile(rf"(?: ?/ ?(?:{_ANY_FORM}|any|all)\b)+", re.IGNORECASE)
-_SLASHED_BEFORE = re.compile(rf"\b(?:{_ANY_FORM}) ?/ ?$", re.IGNORECASE)
-_LISTED = rf"[\"“”‘’']?(?:{_ANY_FORM})[\"“”‘’',]*"
-_NAMED_BEFORE = re.compile(
-    rf"\bpronouns?(?: are| is| were| like| such as| ?:)? (?:{_LISTED} (?:and |or )?)*[\"“‘'(]?$", re.IGNORECASE
-)
-# Other ways to list one's pronouns: "he|him", "(she, her, hers)", "she and her pronouns", "goes by he or they".
-_MORE_FORMS = rf"(?:(?:, ?|,? (?:and|or) )(?:{_ANY_FORM})\b)+"
-_DECLARATION = re.compile(
-    rf"s?he(?: ?[|\\] ?(?:{_ANY_FORM})\b)+|(?<=\()s?he(?:, ?(?:{_ANY_FORM}))+(?=\))|(?:he, him, his|she, her, hers)\b"
-    rf"|s?he{_MORE_FORMS}(?= pronouns\b)|(?:(?<=go by )|(?<=goes by ))s?he(?:{_MORE_FORMS}|(?=[.,;]))",
-    re.IGNORECASE,
-)
-_GIVEN_NAME = re.compile(r" ([A-Z][a-z]+)\b")
+_STUTTER = re.compile(r"(?<![\w-])(?:[A-Za-z]{1,7}-){1,5}\Z")
+_LAUGHTER = re.compile(r"he(?:[ -]he\b){1,20} ?([\w'’]*)", re.IGNORECASE)
 _NAMED_AFTER = re.compile(r"[\"”’']? pronouns?\b", re.IGNORECASE)
-_ENDS_LISTING = re.compile(r"\s*(?:[^\w\s]|$|and\b|or\b)")
 _NOUN_BEFORE = re.compile(r"(?<![\w'’-])(?:a|[Tt]he) $")
-_TITLE_BEFORE = re.compile(r"\b(?:Mrs?|Ms|Dr|Prof|Professor|Zheng)\.? $")
 _STYLE_AFTER = re.compile(r" (?:Royal |Imperial |Serene )?(?:Majesty|Highness|Holiness|Excellency|Eminence)\b")
-_LOOK = 64
+_BEFORE_H, _AFTER_H = len("(s)"), 16
 
 
 class Candidate(NamedTuple):
@@ -48,14 +37,37 @@ class Candidate(NamedTuple):
 def scan(text: str, *, join_and: bool) -> Iterator[Candidate]:
     """With `join_and`, "he and she" is one candidate: a plural can stand for both."""
     position = 0
-    while match := _PRONOUN.search(text, position):
+    while near := _NEAR_PRONOUN.search(text, position):
+        match = _PRONOUN.search(text, max(position, near.start() - _BEFORE_H), near.start() + _AFTER_H)
+        if not match or match.start() > near.start():
+            position = near.end()
+            continue
         candidate = _pair(text, match)
         if candidate is None or (candidate.joined_by_and and not join_and):
             candidate = _single(match)
-        declared = _DECLARATION.match(text, candidate.start) or _SLASHED_ON.match(text, candidate.end)
-        position = declared.end() if declared else candidate.end
-        if not declared and not _is_not_in_use(text, candidate):
+        skipped = declared_until(text, candidate.start, candidate.end) or _laughter_until(text, candidate.start)
+        position = skipped or candidate.end
+        if not skipped and not _is_not_in_use(text, candidate):
             yield candidate
+
+
+def stutter_before(text: str, start: int, end: int) -> list[tuple[int, int]]:
+    """The false starts of the word at `start:end`, as in "h-h-he" and "she-she"."""
+    stutter = text[start - 1 : start] == "-" and _STUTTER.search(text, max(0, start - 40), start)
+    spans = [part.span() for part in re.compile(r"\w+").finditer(text, *stutter.span())] if stutter else []
+    return spans if all(text[start:end].lower().startswith(text[a:b].lower()) for a, b in spans) else []
+
+
+def _laughter_until(text: str, start: int) -> int | None:
+    """ "He he" and "he-he", unless a verb follows."""
+    is_second = text[max(0, start - 3) : start].lower() == "he-"
+    laughter = _LAUGHTER.match(text, start - 3 if is_second else start)
+    if not laughter:
+        return None
+    word = laughter[1].lower()
+    is_verb = words.looks_singular(word) or words.is_past(word) or word in words.MODALS or word in words.AUXILIARIES
+    is_clitic = word[:1] in ("'", "’")
+    return None if (is_verb and word[-2:-1] not in "'’") or is_clitic or words.is_adverb(word) else laughter.start(1)
 
 
 def _single(match: re.Match[str]) -> Candidate:
@@ -75,44 +87,28 @@ def _pair(text: str, first: re.Match[str]) -> Candidate | None:
         return None
     own, others = _OWNER[one].cases_of(one), _OWNER[other].cases_of(other)
     cases = tuple(case for case in others if case in own or (case == Case.REFLEXIVE and Case.ACCUSATIVE in own))
+    if joiner in ("/", "or") and cases == (Case.INDEPENDENT,):  # people write "his/hers towel"
+        cases = (Case.DEPENDENT, Case.INDEPENDENT)
     end = second.end()
     if joiner.startswith("(") or joiner == ", or":
         if text[end : end + 1] != (")" if joiner.startswith("(") else ","):
             return None
         end += 1
     # "him and her sister" and "her and his sister" are two people with two roles.
-    if joiner == "and" and Case.ACCUSATIVE in own and not _ENDS_LISTING.match(text, end):
+    if joiner == "and" and Case.ACCUSATIVE in own and not ENDS_LISTING.match(text, end):
         return None
     return Candidate(first.start(), end, BINARY, cases, joiner == "and") if cases else None
 
 
 def _is_not_in_use(text: str, candidate: Candidate) -> bool:
     start, end = candidate.start, candidate.end
-    word, before = text[start:end], text[max(0, start - _LOOK) : start]
-    if "/" in before[-2:] and _SLASHED_BEFORE.search(before):
+    word, before = text[start:end], text[max(0, start - 6) : start]
+    if before[-1:] == "-" and before[-2:-1].isalnum() and not stutter_before(text, start, end):
         return True
-    if "ronoun" in before and _NAMED_BEFORE.search(before) and _ENDS_LISTING.match(text, end):
+    if word[0].isupper() and word.isalpha() and is_name(text, start, end):
         return True
     if Case.DEPENDENT in candidate.cases:
         return word.istitle() and bool(_STYLE_AFTER.match(text, end))
     if _NAMED_AFTER.match(text, end) or word in ("Hes", "HES"):
         return True
-    if word.lower() not in ("he", "she"):
-        return False
-    return bool(_NOUN_BEFORE.search(before[-6:]) or (word == "He" and _is_surname(text, start, end)))
-
-
-def _is_surname(text: str, start: int, end: int) -> bool:
-    """As in "Dr. He" and "He Wei", or the element in "helium (He)". In a headline, a verb would follow."""
-    if _TITLE_BEFORE.search(text[max(0, start - 12) : start]) or text[max(0, start - 1) : end + 1] == "(He)":
-        return True
-    following = _GIVEN_NAME.match(text, end)
-    word = following[1].lower() if following else "is"
-    is_verb = (
-        words.looks_singular(word)
-        or words.is_past(word)
-        or word in words.VERBS
-        or word[:-1] in words.AUXILIARIES | words.MODALS
-    )
-    is_modifier = words.is_adverb(word) and not text[end + len(word) + 2 :][:1].islower()
-    return not (is_verb or is_modifier or word in words.FUNCTION_WORDS)
+    return word.lower() in ("he", "she") and bool(_NOUN_BEFORE.search(before))

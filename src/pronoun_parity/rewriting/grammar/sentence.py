@@ -1,13 +1,15 @@
 """The words around a place in a text, read the same from ordinary and from tokenised text."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pronoun_parity.formats.wrapping import is_wrapped_at
 
 _APOSTROPHE = "(?:['’ʼ´]|&(?:[#]39|[#]x27|[#]8217|apos|rsquo);)"
 _TOKEN = re.compile(
-    rf"""-[lr][rsc]b-
+    rf"""(?P<plain>(?-i:[A-Za-z]++)(?=[ ,])|,)
+    | -[lr][rsc]b-
     | (?:mrs?|ms|dr|st|jr|sr|prof|gen|sen|rep|gov|lt|col|sgt|capt|rev|mt|inc|corp|ltd|vs)\.
     | (?:[a-z]\.){{2,}} | (?-i:[A-HJ-Z])\.
     | \d+(?:[.,:]\d+)+ | (?<![\w.])\.\d+
@@ -19,6 +21,7 @@ _TOKEN = re.compile(
 _PLAIN = {"“": "``", "”": "''", "‘": "`", "—": "--", "–": "--", "---": "--", "…": "...", "[": "(", "]": ")"}
 _PLAIN |= {f"-{side}{kind}b-": bracket for side, bracket in ("l(", "r)") for kind in "rsc"}
 _APOSTROPHES = re.compile(_APOSTROPHE)
+_BEFORE_CLAUSE = ("", '"', "``", "`", "'", "(", ":", "--", "-")
 _ENDS = frozenset(".!?")
 _GOES_ON_AFTER_QUOTE = re.compile(r" ?(?:[\"”’')]|'') ?(?:,|and\b|but\b|or\b|then\b)")
 # Emphasis marks stand between words that belong together: "he *is*".
@@ -43,6 +46,20 @@ class Sentence:
     def touches_next(self, index: int) -> bool:
         return bool(self[index] and self[index + 1]) and self.spans[index][1] == self.spans[index + 1][0]
 
+    def opens_clause(self, index: int) -> bool:
+        is_hyphen = self[index - 1] == "-" and self.touches_next(index - 2) and self.touches_next(index - 1)
+        return self[index - 1] in _BEFORE_CLAUSE and not is_hyphen
+
+    def is_name(self, index: int) -> bool:
+        """Whether the word has a capital that its place does not explain."""
+        written = self.written(index)
+        return written[:1].isupper() and written != "I" and not self.opens_clause(index)
+
+    def is_in_one_case(self) -> bool:
+        """Then capitals tell nothing."""
+        nearby = self.text[self.spans[0][0] : self.spans[-1][1]]
+        return nearby.islower() or nearby.isupper()
+
 
 def sentence_around(text: str, start: int, end: int, before: int, after: int) -> Sentence:
     """`text[start:end]` is the focus, and counts as one word. The reach is in characters."""
@@ -63,10 +80,29 @@ def sentence_around(text: str, start: int, end: int, before: int, after: int) ->
     return Sentence(text, words, spans, focus)
 
 
+def has_sentence_end(text: str, start: int, end: int) -> bool:
+    return any(_take(token, text, [], []) for token in _TOKEN.finditer(text, start, end))
+
+
+def merged(sentences: Sequence[Sentence]) -> list[Sentence]:
+    """Overlapping views of one sentence, each widened to the words of all. A focus stays one word."""
+    focuses = [sentence.spans[sentence.focus] for sentence in sentences]
+    by_span: dict[tuple[int, int], str] = {}
+    for sentence in sentences:
+        by_span.update(zip(sentence.spans, sentence.words, strict=True))
+    in_focus = {offset for start, end in focuses for offset in range(start, end)}
+    spans: list[tuple[int, int]] = []
+    for span in sorted({*focuses, *(span for span in by_span if in_focus.isdisjoint(range(*span)))}):
+        if not spans or span[0] >= spans[-1][1]:
+            spans.append(span)
+    words = [by_span[span] for span in spans]
+    return [Sentence(sentences[0].text, words, spans, spans.index(focus)) for focus in focuses]
+
+
 def _take(token: re.Match[str], text: str, words: list[str], spans: list[tuple[int, int]]) -> bool:
     """Adds the token, and says whether it ends the sentence."""
     word = token[0].lower()
-    if not (word.isascii() and word.isalpha()):
+    if not token.lastgroup:
         if word[0] in "\r\n":
             return not is_wrapped_at(text, *token.span())
         if word in _IGNORED or (word[0] == "<" and len(word) > 1):

@@ -3,8 +3,11 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -31,6 +34,22 @@ def load_pipeline() -> "Language":
     import spacy
 
     return spacy.load(folder, exclude=["ner", "lemmatizer", "senter", "attribute_ruler"])
+
+
+@contextmanager
+def without_torch() -> Iterator[None]:
+    """spaCy imports PyTorch if it can, which takes seconds, and our pipeline never uses it.
+
+    Only for a process of our own: in a user's, spaCy would stay without PyTorch for good.
+    """
+    is_hidden = "torch" not in sys.modules
+    if is_hidden:
+        sys.modules["torch"] = None  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        if is_hidden:
+            del sys.modules["torch"]
 
 
 def find_or_fetch() -> Path:

@@ -39,7 +39,8 @@ CAUSING = _inflected("causing") | {"has"}
 TWO_OBJECTS, REPORTING = _inflected("two_objects"), _inflected("reporting")
 BODILY, NAMING = _inflected("bodily"), _inflected("naming")
 MASS_NOUNS, ACTIONS = _words("mass_nouns"), _words("actions")
-OFFICES = _words("offices")
+OFFICES, PEOPLE, REWARDS = _words("offices"), _words("people"), _words("rewards")
+PERSONAL, EARNING, TELLING = _inflected("personal"), _inflected("earning"), _inflected("telling")
 ONLY_VERBS = _words("only_verbs")
 VERBS = ONLY_VERBS | _words("also_nouns") | _IRREGULAR.keys()
 ADVERBS = _words("adverbs")
@@ -71,7 +72,7 @@ _ENDINGS = [
 
 
 def is_adverb(word: str) -> bool:
-    return word in ADVERBS or (word.endswith("ly") and word not in _NOT_ADVERBS)
+    return word in ADVERBS or (word.endswith("ly") and word.rpartition("-")[2] not in _NOT_ADVERBS)
 
 
 def is_past(word: str) -> bool:

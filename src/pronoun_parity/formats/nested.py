@@ -1,0 +1,85 @@
+"""The texts of a nested record, as JSON and Parquet hold them: objects, lists and chats."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from pronoun_parity.errors import ParityError
+from pronoun_parity.formats.records import DEFAULT_FIELD, SPEAKER_KEYS, no_such_field
+
+# Read where no field is named and a record has no "text".
+CHAT_FIELDS = ("messages.content", "conversations.value", "conversations.content", "conversation.content")
+_KEYS_TO_SUGGEST = 50
+
+Steps = tuple[str | int, ...]
+
+
+class Found(NamedTuple):
+    field: str
+    steps: Steps  # the keys and indices that lead to it
+    text: str
+    speaker: str | None
+
+
+class NotText(ParityError):
+    """A field holds an object. The reader adds the place."""
+
+
+class FieldSearch:
+    """Finds fields in one record after another, and remembers which it never found."""
+
+    def __init__(self, fields: Sequence[str]) -> None:
+        self._named = list(dict.fromkeys(fields))
+        self._met: set[str] = set()
+        self._keys: dict[str, None] = {}
+
+    def texts(self, record: dict[str, Any]) -> list[Found]:
+        fields = self._named or ([DEFAULT_FIELD] if DEFAULT_FIELD in record else CHAT_FIELDS)
+        found = list(self._walk(record, fields, "", (), None))
+        if self.missing() and len(self._keys) < _KEYS_TO_SUGGEST:
+            self._keys |= dict.fromkeys(_keys_of(record))
+        return found
+
+    def missing(self) -> list[str]:
+        return [name for name in self._named if name not in self._met] if self._named or self._met else [DEFAULT_FIELD]
+
+    def check(self, place: str) -> None:
+        if missing := self.missing():
+            raise no_such_field(place, missing[0], list(self._keys))
+
+    def _walk(self, value: Any, fields: Sequence[str], path: str, steps: Steps, speaker: str | None) -> Iterator[Found]:
+        """Dots go into objects, and every item of a list counts."""
+        if isinstance(value, list):
+            for index, item in enumerate(value):
+                yield from self._walk(item, fields, path, (*steps, index), speaker)
+        elif path in fields:
+            self._met.add(path)
+            if isinstance(value, dict):
+                # A message's content can be a list of parts, of which some are text and others images or calls.
+                is_part = isinstance(steps[-1], int) and ("type" in value or DEFAULT_FIELD in value)
+                if not is_part:
+                    inner = next((key for key in ("content", "value", *value) if key in value), DEFAULT_FIELD)
+                    raise NotText(f"{path!r} is an object. Name a field inside it, such as {path}.{inner}")
+                speaker = _speaker(value) or speaker
+                value, steps = value.get(DEFAULT_FIELD), (*steps, DEFAULT_FIELD)
+            if isinstance(value, str):
+                yield Found(path, steps, value, speaker)
+        elif isinstance(value, dict):
+            speaker = _speaker(value) or speaker
+            for key, item in value.items():
+                inner = f"{path}.{key}" if path else key
+                if any(leads_to(inner, name) for name in fields):
+                    yield from self._walk(item, fields, inner, (*steps, key), speaker)
+
+
+def leads_to(path: str, field: str) -> bool:
+    return field == path or field.startswith(f"{path}.")
+
+
+def _speaker(value: dict[str, Any]) -> str | None:
+    return next((value[key] for key in SPEAKER_KEYS if isinstance(value.get(key), str)), None)
+
+
+def _keys_of(record: dict[str, Any]) -> Iterator[str]:
+    for key, value in record.items():
+        first = value[0] if value and isinstance(value, list) else value
+        yield from [f"{key}.{inner}" for inner in first] if first and isinstance(first, dict) else [key]

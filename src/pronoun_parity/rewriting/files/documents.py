@@ -1,0 +1,73 @@
+"""The documents of a file that has no records of its own: lines of text, or a whole page of markup."""
+
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from pronoun_parity.formats import encodings
+from pronoun_parity.formats.encodings import BOM, Lines
+from pronoun_parity.formats.lookahead import Lookahead
+from pronoun_parity.formats.records import FieldText, Record
+from pronoun_parity.formats.wrapping import is_wrapped
+from pronoun_parity.rewriting.edits import Edit
+from pronoun_parity.rewriting.grammar.protected import closes_fence, opening_fence
+
+_MOST_LINES_TOGETHER, _MOST_LINES_OF_CODE = 400, 5000
+_ENDS_IN_HIS = re.compile(r"\bhis\s*\Z", re.IGNORECASE)
+
+
+def text_documents(lines: Lines) -> Iterator[Record]:
+    """A line is a document, unless it was wrapped in mid-sentence or is part of a block of code."""
+    remaining = Lookahead(lines)
+    for line in remaining:
+        number, own = remaining.taken, [line]
+        if fence := opening_fence(line.lstrip(BOM)):
+            closing = (n + 1 for n in range(_MOST_LINES_OF_CODE) if closes_fence(remaining.peek(n) or "", fence))
+            own += islice(remaining, next(closing, 0))
+        else:
+            while len(own) < _MOST_LINES_TOGETHER and _goes_on(own[-1], remaining.peek(0)):
+                own.append(next(remaining))
+        yield _document("".join(own), number)
+
+
+def _goes_on(line: str, following: str | None) -> bool:
+    """Whether "his" stands alone rests on the next line, wrapped or not."""
+    if not following:
+        return False
+    return bool(is_wrapped(line, following) or _ENDS_IN_HIS.search(line[-8:])) and not opening_fence(following)
+
+
+def whole_document(lines: Lines) -> Iterator[Record]:
+    own, size = [], 0
+    for line in lines:
+        own.append(line)
+        if (size := size + len(line)) > encodings.MAX_RECORD_CHARACTERS:
+            raise lines.too_long(1)
+    yield _document("".join(own), 1)
+
+
+def _document(raw: str, line: int) -> Record:
+    start = int(line == 1 and raw.startswith(BOM))
+    return Record(raw, line, line, [FieldText(None, raw[start:], start)])
+
+
+def lines_of(document: Record) -> Iterator[tuple[int, int, str]]:
+    """Each line's number, its offset in the document's text, and its text."""
+    offset = 0
+    for number, line in enumerate(io.StringIO(document.cells[0].text, newline=""), start=document.line):
+        yield number, offset, line
+        offset += len(line)
+
+
+def edits_by_line(document: Record, edits: list[Edit]) -> Iterator[tuple[Record, list[list[Edit]]]]:
+    """The lines that change, as the records that are counted and listed. No edit holds a line end."""
+    remaining = Lookahead(edits)
+    for number, offset, line in lines_of(document):
+        own = []
+        while (edit := remaining.peek(0)) and edit.start < offset + len(line):
+            own.append(replace(edit, start=edit.start - offset, end=edit.end - offset) if offset else edit)
+            next(remaining)
+        if own:
+            yield Record(line, number, number, [FieldText(None, line)]), [own]

@@ -1,0 +1,59 @@
+"""Which format the rewriter reads a file in. It knows more of them than a training corpus has."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from pronoun_parity.errors import require
+from pronoun_parity.formats import reading
+from pronoun_parity.formats.encodings import BOM, Lines, format_suffix, open_lines
+from pronoun_parity.formats.nested import FieldSearch, NotText
+from pronoun_parity.rewriting.markup.reading import MARKUPS
+
+COLUMNAR = ("parquet", "arrow")
+OF_RECORDS = ("jsonl", "json", "csv", "tsv", *COLUMNAR)
+FORMATS = ("text", *MARKUPS, *OF_RECORDS)
+SUFFIXES = reading.SUFFIXES | {".json": "json", ".arrow": "arrow", ".srt": "srt", ".vtt": "vtt"}
+SUFFIXES |= {".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html", ".xhtml": "html"}
+# Not a format that a user can name: the file goes to the output as it is.
+COPY = "copy"
+
+_OPENINGS = {
+    "json": re.compile(r'(?:\[\s*)?\{\s*"[^"\r\n]*"\s*:'),
+    "html": re.compile(r"<!doctype html|<html[\s>]", re.IGNORECASE),
+    "vtt": re.compile(r"WEBVTT\b"),
+    "srt": re.compile(r"\d+\s+\d\d:\d\d:\d\d[,.]\d+ --> "),
+}
+_HUGGING_FACE = ("dataset_info.json", "dataset_infos.json", "dataset_dict.json", "state.json")
+_LARGEST_METADATA = 1 << 24  # bytes
+
+
+def by_suffix(path: Path | None) -> str | None:
+    return SUFFIXES.get(format_suffix(path)) if path else None
+
+
+def by_content(lines: Lines, suffix_says: str | None) -> str:
+    """For a pipe, an unknown suffix, or .txt. Read as prose, JSON would have its keys renamed."""
+    head = lines.head.lstrip(BOM).lstrip()
+    found = next((name for name, opening in _OPENINGS.items() if opening.match(head)), "text")
+    require(
+        found != "json" or not suffix_says,
+        f"{lines.name} is named as text, and begins as JSON does. Give --format json, or --format text.",
+    )
+    return found
+
+
+def is_metadata(path: Path, fields: Sequence[str]) -> bool:
+    """A .json file beside the data that describes it: one object, with none of the fields."""
+    if by_suffix(path) != "json" or path.stat().st_size > _LARGEST_METADATA:
+        return False
+    search = FieldSearch(fields)
+    with open_lines(path) as lines:
+        lines.keeps_bad = True
+        text = lines.read(_LARGEST_METADATA)
+    try:
+        value = json.loads(text.lstrip(BOM))
+        return isinstance(value, dict) and (path.name in _HUGGING_FACE or not search.texts(value))
+    except (ValueError, RecursionError, NotText):
+        return False  # JSON Lines, or a fault that reading it will name

@@ -1,0 +1,87 @@
+"""Writes batches back in their own format, with their edits made."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from pronoun_parity.errors import ParityError
+from pronoun_parity.formats.encodings import open_bytes
+from pronoun_parity.formats.records import edited
+from pronoun_parity.rewriting.edits import apply_edits
+from pronoun_parity.rewriting.files import kinds
+from pronoun_parity.rewriting.files.batches import RecordBatch, RecordEdits, columnar
+from pronoun_parity.rewriting.files.settings import RewriteSettings
+from pronoun_parity.rewriting.files.shards import Shard
+from pronoun_parity.storage import atomic_file, check_writable, remove_leftovers
+
+Write = Callable[[RecordBatch, RecordEdits], None]
+
+
+@contextmanager
+def only_writer(path: Path) -> Iterator[None]:
+    """Keeps other runs from `path`. Only then is a temporary file beside it known to be a killed run's."""
+    from filelock import FileLock, Timeout
+
+    check_writable(path)
+    if path.exists() and not path.is_file():
+        yield
+        return
+    path = path.resolve()
+    lock_file = path.with_name(f".{path.name}.lock")
+    lock = FileLock(lock_file, timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise ParityError(f"Another run is writing {path}. Wait for it to end, or write elsewhere.") from None
+    try:
+        remove_leftovers(path)
+        yield
+    finally:
+        with suppress(OSError):  # Windows cannot remove an open file, and filelock does it there
+            lock_file.unlink()
+        lock.release()
+
+
+@contextmanager
+def replacing_file(path: Path) -> Iterator[Path]:
+    """Yields a temporary name, which becomes `path` if the block ends well."""
+    with only_writer(path), atomic_file(path) as temporary:
+        yield temporary
+
+
+@contextmanager
+def batch_writer(shard: Shard, settings: RewriteSettings, path: Path | None) -> Iterator[Write]:
+    """To `path`, which stands in for the shard's target, or to standard output."""
+    if shard.format in kinds.COLUMNAR:
+        with columnar(shard, settings).copy_to(path) as write_rows:
+            yield lambda batch, edits: write_rows(batch.rows, list(_new_texts(batch, edits)))
+        return
+    with ExitStack() as stack:
+        stream = stack.enter_context(open_bytes(path, "wb", named_as=shard.target)) if path else sys.stdout.buffer
+        missing_line_end = b""
+
+        def write(batch: RecordBatch, edits: RecordEdits) -> None:
+            nonlocal missing_line_end
+            assert batch.encoding
+            records = enumerate(batch.records)
+            text = "".join(edited(record, edits[at]) if at in edits else record.raw for at, record in records)
+            try:
+                stream.write(text.encode(batch.encoding, "surrogateescape"))
+            except UnicodeEncodeError as error:
+                raise ParityError(
+                    f"{shard.name} is {batch.encoding}, which has no {text[error.start]!r}. Save it as UTF-8."
+                ) from error
+            if text:
+                missing_line_end = b"" if text[-1] in "\r\n" else "\n".encode(batch.encoding)
+
+        yield write
+        if shard.is_followed:
+            stream.write(missing_line_end)
+        stream.flush()
+
+
+def _new_texts(batch: RecordBatch, edits: RecordEdits) -> Iterator[tuple[int, tuple[str | int, ...], str]]:
+    for row, own in edits.items():
+        for cell, cell_edits in zip(batch.records[row].cells, own, strict=True):
+            yield row, cell.steps, apply_edits(cell.text, cell_edits)

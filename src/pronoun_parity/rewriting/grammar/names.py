@@ -1,0 +1,94 @@
+"""Words that are spelled as he and she are, but are names, abbreviations or parts of a title."""
+
+import re
+
+from pronoun_parity.rewriting.grammar import words
+from pronoun_parity.rewriting.grammar.agreement import is_known_verb, past_adverbs, takes_object
+from pronoun_parity.rewriting.grammar.sentence import Sentence, sentence_around
+
+_GIVEN_NAME = re.compile(r" ([A-Z][a-z]+)\b")
+_TITLE_BEFORE = re.compile(r"\b(?:Mrs?|Ms|Dr|Prof|Professor|Zheng)\.? $")
+_LOWER_CASE_NEXT = re.compile(r"(?: ?['’]\w+)? [a-z]")
+_SUBJECTS = ("he", "she")
+_OPENING, _CLOSING = ('"', "``", "`", "'"), ('"', "''", "'")
+_IN_A_TITLE = words.PREPOSITIONS | {"a", "an", "the", "and", "or", "'s", "n't", "'ll", "'d"}
+_DEITIES = frozenset(["god", "lord", "jesus", "christ", "allah"])
+_REACH = 100
+
+
+def is_name(text: str, start: int, end: int) -> bool:
+    """For a pronoun that begins with a capital."""
+    word = text[start:end]
+    if word == "He" and _is_surname(text, start, end):
+        return True
+    if word.isupper():
+        return _is_abbreviation(sentence_around(text, start, end, _REACH, _REACH))
+    # Most capitals only open a sentence, which shows without reading it.
+    if _LOWER_CASE_NEXT.match(text, end) and not text[max(0, start - 2) : start].strip().isalpha():
+        return False
+    return _is_in_title(sentence_around(text, start, end, _REACH, _REACH))
+
+
+def _is_surname(text: str, start: int, end: int) -> bool:
+    """As in "Dr. He" and "He Wei", or the element in "helium (He)". In a headline, a verb would follow."""
+    if _TITLE_BEFORE.search(text[max(0, start - 12) : start]) or text[max(0, start - 1) : end + 1] == "(He)":
+        return True
+    following = _GIVEN_NAME.match(text, end)
+    word = following[1].lower() if following else "is"
+    is_verb = (
+        words.looks_singular(word)
+        or words.is_past(word)
+        or word in words.VERBS
+        or word[:-1] in words.AUXILIARIES | words.MODALS
+    )
+    is_modifier = words.is_adverb(word) and not text[end + len(word) + 2 :][:1].islower()
+    return not (is_verb or is_modifier or word in words.FUNCTION_WORDS)
+
+
+def _is_abbreviation(sentence: Sentence) -> bool:
+    """ "HE colleges" and "the HIS", where no pronoun could stand. In "it was HER idea", the capitals are stress."""
+    focus = sentence.focus
+    previous, following = sentence[focus - 1], sentence[focus + 1]
+    if sentence.is_in_one_case() or (following.isalpha() and sentence.written(focus + 1).isupper()):
+        return False
+    if previous in ("a", "an", "the", "our", "its", "their") or (previous, following) == ("(", ")"):
+        return True
+    if sentence[focus] not in _SUBJECTS or previous in words.AUXILIARIES | words.MODALS | {"n't"}:
+        return False
+    if previous in words.PREPOSITIONS - words.SUBORDINATORS - {"for", "like"}:
+        return True
+    verb = past_adverbs(sentence, focus + 1)
+    word = sentence[verb]
+    if not word.isalpha() or word in words.FUNCTION_WORDS:
+        return previous == "for" and word not in words.AUXILIARIES | words.MODALS
+    return not (is_known_verb(word) or words.is_past(word) or takes_object(sentence, verb))
+
+
+def _is_in_title(sentence: Sentence) -> bool:
+    """A stretch of capitalised words in an ordinary sentence. A headline has them throughout, and is prose."""
+    focus = sentence.focus
+    first, last = _title_end(sentence, -1), _title_end(sentence, 1)
+    outside = (index for index in range(len(sentence.words)) if not first <= index <= last)
+    if not any(sentence.written(i).islower() and sentence[i] not in words.FUNCTION_WORDS for i in outside):
+        return False
+    after = last + 1 + (sentence[last + 1] in (",", ".", "?", "!"))
+    if sentence[first - 1] in _OPENING and (sentence[after] in _CLOSING or after == len(sentence.words)):
+        return last > first or after == last + 1  # the speech "Him?" is no title
+    if not _DEITIES.isdisjoint(sentence.words[first : last + 1]):
+        return False
+    if sentence[focus] in _SUBJECTS:
+        verb = focus + 1 + (sentence[focus + 1][:1] == "'")
+        return last >= verb and sentence.written(verb).istitle()
+    if sentence.opens_clause(focus):
+        return False
+    ends_phrase = sentence[focus] != "his" and last == focus
+    return sentence.written(focus + 1).istitle() or (first < focus and (last > focus or ends_phrase))
+
+
+def _title_end(sentence: Sentence, step: int) -> int:
+    """The farthest capitalised word in one direction, with only small words between."""
+    index = end = sentence.focus
+    while sentence.written(index := index + step)[:1].isupper() or sentence[index] in _IN_A_TITLE:
+        if index > 0 and sentence.written(index)[0].isupper():
+            end = index
+    return end

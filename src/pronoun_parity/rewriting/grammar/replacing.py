@@ -1,0 +1,81 @@
+"""From mentions to edits: the pronoun, its verbs, and the words that lean on it."""
+
+import re
+from collections.abc import Iterator
+
+from pronoun_parity.pronouns import BINARY, HE, SHE, THEY, Case, Family
+from pronoun_parity.rewriting.edits import Edit, replacing
+from pronoun_parity.rewriting.grammar.mentions import Mention
+from pronoun_parity.rewriting.grammar.scanning import stutter_before
+
+_CORRELATIVE = re.compile(r"\b(?:both|n?either)\s+\Z", re.IGNORECASE)
+_NOR = re.compile(r",?\s+nor\s+", re.IGNORECASE)
+_LOOK = 16
+
+
+def pronoun_edits(
+    text: str, mentions: list[Mention], sources: set[Family], target: Family | None
+) -> Iterator[list[Edit]]:
+    """The edits of each mention. With no target, he and she are exchanged."""
+    taken = 0
+    for mention, following in zip(mentions, [*mentions[1:], None], strict=True):
+        if mention.start < taken or not sources.issuperset(mention.families):
+            continue
+        if target is None:
+            if len(mention.families) == 1:
+                yield _single(text, mention, SHE if mention.families == (HE,) else HE)
+        elif following and len(sources) > 1 and (edit := _neither(text, mention, following)):
+            taken = edit.end
+            yield [edit]
+        elif len(mention.families) > 1:
+            yield [_pair(text, mention, target), *_verbs(text, mention)]
+        elif mention.families != (target,):
+            yield _single(text, mention, target) + _verbs(text, mention)
+
+
+def _single(text: str, mention: Mention, target: Family) -> list[Edit]:
+    new, length = target[mention.case], mention.end - mention.start
+    edits = [replacing(text, mention.start, mention.end, new, "pronoun", mention.uncertain)]
+    for start, end in stutter_before(text, mention.start, mention.end):
+        echo = new if end - start == length else new[: end - start]
+        if text[start:end].lower() != echo:
+            edits.append(replacing(text, start, end, echo, "pronoun"))
+    return edits
+
+
+def _verbs(text: str, mention: Mention) -> list[Edit]:
+    edits = []
+    for verb in mention.verbs:
+        rule = "verb" if verb.end - verb.start > 1 and text[verb.start].isalpha() else "contraction"
+        edits.append(replacing(text, verb.start, verb.end, verb.plural, rule, verb.uncertain))
+    return edits
+
+
+def _correlative_before(text: str, mention: Mention) -> tuple[str, int]:
+    match = _CORRELATIVE.search(text, max(0, mention.start - _LOOK), mention.start)
+    return (match[0].strip().lower(), match.start()) if match else ("", mention.start)
+
+
+def _pair(text: str, mention: Mention, target: Family) -> Edit:
+    """ "Either he or she" is "they", and "both he and she" is "they both"."""
+    start, new = mention.start, target[mention.case]
+    word, word_start = _correlative_before(text, mention)
+    joiners = text[mention.start : mention.end].lower().split()
+    if word == "either" and "or" in joiners:
+        start = word_start
+    elif word == "both" and "and" in joiners and mention.case in (Case.NOMINATIVE, Case.ACCUSATIVE):
+        start, new = word_start, f"{new} both"
+    return replacing(text, start, mention.end, new, "pair", mention.uncertain)
+
+
+def _neither(text: str, one: Mention, other: Mention) -> Edit | None:
+    """ "Neither he nor she" is two people whatever the target, and its verb stays singular."""
+    if not _NOR.fullmatch(text, one.end, other.start) or _correlative_before(text, one)[0] != "neither":
+        return None
+    # "Neither him nor her sister" is no pair. "Neither his nor her fault" is one.
+    shares_noun = (one.case, other.case) == (Case.INDEPENDENT, Case.DEPENDENT)
+    if {*one.families, *other.families} != set(BINARY) or not (one.case == other.case or shares_noun):
+        return None
+    case = Case.ACCUSATIVE if other.case in (Case.NOMINATIVE, Case.REFLEXIVE) else other.case
+    old, new = text[one.start : other.end], f"of {THEY[case]}"
+    return Edit(one.start, other.end, old, new.upper() if old.isupper() else new, "pair", other.uncertain)

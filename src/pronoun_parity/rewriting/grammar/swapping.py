@@ -1,0 +1,72 @@
+"""Gendered words and titles, exchanged for counterfactual data."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from importlib.resources import files
+
+from pronoun_parity.rewriting.edits import Edit, replacing
+from pronoun_parity.rewriting.grammar import words
+from pronoun_parity.rewriting.grammar.nouns import BUILT_IN_LEXICON, Lexicon, read_lexicon, replace_noun
+from pronoun_parity.rewriting.grammar.sentence import Sentence
+
+_LISTS = tomllib.loads(files(__package__).joinpath("data/swaps.toml").read_text(encoding="utf-8"))
+_TITLES, _SURNAMES, _PLACES = (frozenset(_LISTS[name].split()) for name in ("titles", "surnames", "places"))
+_ABBREVIATIONS = ("mr", "mrs", "ms")
+
+
+class Swaps(Lexicon):
+    """The rows of a user's table are exchanged both ways."""
+
+    def __init__(self, rows: dict[str, str] | None = None) -> None:
+        entries = _both_ways(list(rows.items())) if rows else _built_in()
+        self._before_a_name = {} if rows else dict(_pairs("before_a_name"))
+        super().__init__({word: word for word in self._before_a_name} | entries)
+
+    def edits_at(self, sentence: Sentence) -> Iterator[Edit]:
+        focus, word = sentence.focus, sentence[sentence.focus]
+        written, new = sentence.written(focus), self.entries[word]
+        if word in _ABBREVIATIONS:
+            if _is_form_of_address(sentence):
+                yield replacing(sentence.text, *sentence.spans[focus], new, "noun")
+        elif not written[0].isupper() or (written.isupper() and sentence.is_in_one_case()):
+            yield from replace_noun(sentence, new)
+        elif sentence.is_name(focus - 1) or sentence[focus + 1] in _PLACES or sentence[focus - 1] == "-":
+            return  # "Stephen King", "Queen Street"
+        elif sentence.is_name(focus + 1):
+            is_title = word in _TITLES or word in words.TITLES or word in self._before_a_name
+            if is_title or (sentence.opens_clause(focus) and word not in _SURNAMES):
+                yield from replace_noun(sentence, self._before_a_name.get(word, new))
+        elif word in _SURNAMES:
+            if word in _TITLES and sentence[focus - 1] in words.DETERMINERS:
+                yield from replace_noun(sentence, new)
+        elif word in _TITLES or word in words.TITLES or (sentence.opens_clause(focus) and word not in words.SURNAMES):
+            yield from replace_noun(sentence, new)
+
+
+def _is_form_of_address(sentence: Sentence) -> bool:
+    """Not "20 ms", "MS Word" or "an MR scan"."""
+    focus = sentence.focus
+    if sentence.written(focus).istitle():
+        return True
+    has_dot = sentence.text.startswith(".", sentence.spans[focus][1])
+    return sentence.is_in_one_case() and (has_dot or sentence[focus] != "ms") and not sentence[focus - 1][:1].isdigit()
+
+
+def _pairs(name: str) -> list[tuple[str, str]]:
+    return re.findall(r"(\S+)/(\S+)", _LISTS[name])
+
+
+def _both_ways(pairs: list[tuple[str, str]]) -> dict[str, str]:
+    entries: dict[str, str] = {}
+    for one, other in pairs:
+        entries.setdefault(one, other)
+        entries.setdefault(other.lower(), one)
+    return entries
+
+
+def _built_in() -> dict[str, str]:
+    roles = read_lexicon(BUILT_IN_LEXICON)
+    derived = [(word, word.replace("wom", "m")) for word in roles if word.endswith(("woman", "women"))]
+    kept = {phrase: phrase for phrase in map(str.strip, _LISTS["kept"].split(","))}
+    return _both_ways([*_pairs("pairs"), *derived]) | dict(_pairs("one_way")) | kept

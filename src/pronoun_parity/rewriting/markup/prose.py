@@ -1,0 +1,132 @@
+"""What a reader sees of a marked-up text, with the place of each piece in the source."""
+
+import html
+import re
+from bisect import bisect_right
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from typing import NamedTuple
+
+from pronoun_parity.rewriting.edits import Edit
+
+# So wide that no rule of grammar reads across it.
+BLOCK_END = "\n\n\n"
+# Code and formulas take the place of a noun: "her `main` function".
+NOUN = "code"
+
+_NOT_LITERAL = re.compile(
+    r"(?P<template>\{\{[^{}]{0,500}\}\}|\{%[^{}]{0,500}%\})|(?P<entity>&#?\w{1,32};)|\s{2,}|[^\S ]"
+)
+
+
+class _Kind(Enum):
+    LITERAL = auto()
+    SPELLED = auto()  # an entity, or a run of spaces
+    BREAK = auto()  # stays where it is, even inside an edit
+    LOCKED = auto()
+
+
+class _Piece(NamedTuple):
+    text: str
+    kind: _Kind
+    start: int = 0
+    end: int = 0
+
+
+@dataclass
+class _Run:
+    """A part of an edit with no markup inside."""
+
+    start: int
+    end: int
+    length: int
+    follows_break: bool
+
+
+class Prose:
+    """It is `fragile` where marks or a line left empty would change the structure, as `****` does."""
+
+    def __init__(self, source: str, *, fragile: bool = False) -> None:
+        self.source, self._fragile = source, fragile
+        self._pieces: list[_Piece] = []
+        self._offsets = [0]
+        self._edges: set[int] = set()  # where prose meets markup in the source
+
+    def text(self) -> str:
+        return "".join(piece.text for piece in self._pieces)
+
+    def add_literal(self, start: int, end: int) -> None:
+        self._add(_Piece(self.source[start:end], _Kind.LITERAL, start, end))
+
+    def add_text(self, start: int, end: int) -> None:
+        """As a browser shows it: entities are decoded, and any white space is one space."""
+        for match in _NOT_LITERAL.finditer(self.source, start, end):
+            self.add_literal(start, match.start())
+            start = match.end()
+            if match["template"]:
+                self.add_locked(NOUN if match[0][1] == "{" else "")
+            elif "\n" in match[0] or "\r" in match[0]:
+                self.add_break(" ")
+            else:
+                self._add(_Piece(re.sub(r"\s+", " ", html.unescape(match[0])), _Kind.SPELLED, *match.span()))
+        self.add_literal(start, end)
+
+    def add_break(self, text: str) -> None:
+        is_redundant = text == " " and self._pieces and self._pieces[-1].text[-1].isspace()
+        if not is_redundant:
+            self._add(_Piece(text, _Kind.BREAK))
+
+    def add_locked(self, text: str) -> None:
+        """Text to read and never to edit."""
+        self._add(_Piece(text, _Kind.LOCKED))
+
+    def _add(self, piece: _Piece) -> None:
+        if piece.text:
+            self._pieces.append(piece)
+            self._offsets.append(self._offsets[-1] + len(piece.text))
+            if piece.end:
+                self._edges ^= {piece.start, piece.end}
+
+    def in_source(self, edits: list[Edit]) -> list[Edit]:
+        """Edits that belong together, such as a pronoun's and its verbs': all of them, or none."""
+        parts = [self._split(edit) for edit in edits]
+        return [edit for part in parts for edit in part if edit.old != edit.new] if all(parts) else []
+
+    def _split(self, edit: Edit) -> list[Edit]:
+        runs, new = self._runs(edit)
+        is_one_word = edit.old.isalpha()
+        if self._fragile and not is_one_word and not all(run.follows_break for run in runs[1:]):
+            return []
+        parts = []
+        for run in runs:
+            # The letters of "<b>S</b>he" stay on their sides of the mark.
+            cut = run.length if is_one_word and run is not runs[-1] else len(new)
+            share, new, end = new[:cut], new[cut:], run.end
+            if self._fragile and not share and {run.start, end} <= self._edges:
+                return []
+            if run.follows_break and not share and self.source.startswith(" ", end):
+                end += 1
+            parts.append(replace(edit, start=run.start, end=end, old=self.source[run.start : end], new=share))
+        return parts
+
+    def _runs(self, edit: Edit) -> tuple[list[_Run], str]:
+        """With the new text, in which an apostrophe is spelled as the old one was."""
+        runs: list[_Run] = []
+        new, follows_break = edit.new, False
+        for index in range(bisect_right(self._offsets, edit.start) - 1, bisect_right(self._offsets, edit.end - 1)):
+            piece, offset = self._pieces[index], self._offsets[index]
+            if piece.kind == _Kind.LOCKED:
+                return [], new
+            if piece.kind != _Kind.BREAK:
+                first, last = max(edit.start - offset, 0), min(edit.end - offset, len(piece.text))
+                start, end = piece.start + first, piece.start + last
+                if piece.kind == _Kind.SPELLED:
+                    start, end = piece.start, piece.end
+                    if piece.text in ("'", "’"):
+                        new = new.replace(piece.text, self.source[start:end])
+                if runs and runs[-1].end == start:
+                    runs[-1].end, runs[-1].length = end, runs[-1].length + last - first
+                else:
+                    runs.append(_Run(start, end, last - first, follows_break))
+            follows_break = piece.kind == _Kind.BREAK
+        return runs, new

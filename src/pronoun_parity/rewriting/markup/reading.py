@@ -1,0 +1,48 @@
+"""From a text to the prose that the grammar reads."""
+
+import re
+from collections.abc import Callable
+
+from pronoun_parity.rewriting.markup.markdown import read_markdown
+from pronoun_parity.rewriting.markup.prose import Prose
+from pronoun_parity.rewriting.markup.subtitles import read_subtitles
+from pronoun_parity.rewriting.markup.web import read_html
+
+MARKUPS: dict[str, Callable[[str], Prose]] = {
+    "markdown": read_markdown,
+    "html": read_html,
+    "srt": read_subtitles,
+    "vtt": read_subtitles,
+}
+
+# Any text can have a terminal's colours, and an editor's brackets: "[H]e", "[his]". "[S]he" has them only where it
+# opens a quotation, and is "he or she" elsewhere.
+_MARKS = re.compile(
+    r"""(\x1b\[[\d;:]*[A-Za-z])
+    | (\[)(?:[Hh]|(?<=["“‘'`]\[)S)(\])(?=(?:e|er|ers|erself|im|is|imself|he)\b)
+    | (\[)(?i:s?he|hi[ms]|hers?)(\])(?=[ '’])""",
+    re.VERBOSE,
+)
+
+
+def read_prose(text: str, markup: str | None) -> tuple[str, list[Prose]]:
+    """The prose, and the layers through which its edits go back, the innermost first."""
+    layers = []
+    if markup:
+        layers.append(MARKUPS[markup](text))
+        text = layers[0].text()
+    if "[" in text and _MARKS.search(text):
+        layers.insert(0, _without_marks(text))
+        text = layers[0].text()
+    return text, layers
+
+
+def _without_marks(source: str) -> Prose:
+    prose, position = Prose(source), 0
+    for match in _MARKS.finditer(source):
+        for group, mark in enumerate(match.groups(), start=1):
+            if mark:
+                prose.add_literal(position, match.start(group))
+                position = match.end(group)
+    prose.add_literal(position, len(source))
+    return prose

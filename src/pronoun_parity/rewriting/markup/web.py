@@ -1,0 +1,76 @@
+"""The prose of HTML, whole or inside Markdown."""
+
+import re
+from html.parser import HTMLParser
+
+from pronoun_parity.rewriting.markup.prose import BLOCK_END, NOUN, Prose
+
+_CODE = frozenset("code kbd math samp tt var".split())
+_NOT_PROSE = _CODE | frozenset("listing plaintext pre script style textarea xmp".split())
+_BLOCKS = (_NOT_PROSE - _CODE) | frozenset(
+    """address article aside blockquote body button caption center dd desc details dialog div dl dt fieldset figcaption
+    figure footer form h1 h2 h3 h4 h5 h6 head header hgroup hr html iframe label legend li main menu nav noscript ol
+    option p section select summary svg table tbody td template text tfoot th thead title tr ul""".split()
+)
+
+
+def read_html(source: str) -> Prose:
+    prose = Prose(source)
+    HtmlReader(prose).read(0, len(source))
+    return prose
+
+
+class HtmlReader(HTMLParser):
+    """Adds stretches of the source to `prose`. An element that one stretch opens stays open in the next."""
+
+    def __init__(self, prose: Prose) -> None:
+        super().__init__()
+        self._prose = prose
+        self.inside: str | None = None  # the outermost element that is not prose
+        self._depth = self._end = 0
+        self._line_starts: list[int] = []
+
+    def read(self, start: int, end: int) -> None:
+        stretch = self._prose.source[start:end]
+        self._line_starts = [start, *(start + match.end() for match in re.finditer("\n", stretch))]
+        self._end = end
+        self.reset()
+        # The line end flushes the last text. close() would too, but takes quadratic time on tags that never end.
+        self.feed(stretch + "\n")
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        if self.inside:
+            self._depth += tag == self.inside
+            return
+        self._separate(tag)
+        if tag in _CODE:
+            self._prose.add_locked(NOUN)
+        if tag in _NOT_PROSE:
+            self.inside, self._depth = tag, 1
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag == self.inside:
+            self._depth -= 1
+            self.inside = tag if self._depth else None
+        if not self.inside and tag != "br":
+            self._separate(tag)
+
+    def handle_data(self, data: str) -> None:
+        if self.inside:
+            return
+        line, column = self.getpos()
+        start = self._line_starts[line - 1] + column if line <= len(self._line_starts) else self._end
+        # `data` has its entities decoded, so its length says nothing of the source.
+        end = self._prose.source.find("<", start, self._end)
+        if end == start:
+            self._prose.add_locked("<")
+        else:
+            self._prose.add_text(start, self._end if end < 0 else end)
+
+    def parse_marked_section(self, i: int, report: bool = True) -> int:
+        """Browsers read `<![anything>` as a comment. Python raises."""
+        return self.parse_bogus_comment(i)
+
+    def _separate(self, tag: str) -> None:
+        if tag in _BLOCKS or tag == "br":
+            self._prose.add_break("\n" if tag == "br" else BLOCK_END)
