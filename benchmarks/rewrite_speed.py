@@ -1,4 +1,4 @@
-"""The rewriter's speed on one core, as a ratio to spaCy's tagger and parser, and how it scales.
+"""The whole command's CPU time on one core, as a ratio to spaCy's tagger and parser, and how it scales.
 
 PARITY_DATA=... python benchmarks/rewrite_speed.py
 """
@@ -13,67 +13,57 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import timed
+from common import hardware
 
 from pronoun_parity.datasets import small_heap
 from pronoun_parity.formats.encodings import open_lines
-from pronoun_parity.rewriting.files.run import rewrite_shards
-from pronoun_parity.rewriting.files.settings import RewriteSettings
-from pronoun_parity.rewriting.files.shards import Shard
 from pronoun_parity.rewriting.grammar.spacy_model import load_pipeline
 
-
-def read(path):
-    with open_lines(path) as lines:
-        return "".join(lines)
+DENSE = {"he, he, ...": "he, ", "quotes and pronouns": 'He said, "she likes her, and gave her help" and '}
 
 
-def rewrite(path, family):
-    rewrite_shards([Shard(source=path, target=path.with_suffix(".out"))], RewriteSettings(to=family))
-
-
-def command(path):
-    """Seconds and peak gigabytes of the whole command, start-up included."""
-    started = time.perf_counter()
-    arguments = [
-        sys.executable,
-        "-m",
-        "pronoun_parity",
-        "rewrite",
-        path,
-        "--to",
-        "they",
-        "-o",
-        path.with_suffix(".out"),
-    ]
+def command(path, family):
+    """CPU seconds and peak gigabytes, start-up included."""
+    arguments = [sys.executable, "-m", "pronoun_parity", "rewrite", path, "--to", family, "-o", f"{path}.out"]
     _, status, usage = os.wait4(subprocess.Popen(arguments, stderr=subprocess.DEVNULL).pid, 0)
     if status:
         sys.exit("parity rewrite failed")
-    return time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e9
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
 
 
-def main(scratch):
-    files = small_heap.files()[:100:50]
-    text = "".join(read(path) for path in files)
-    words, small, large, line = len(text.split()), scratch / "1.txt", scratch / "10.txt", scratch / "line.txt"
-    small.write_text(text, encoding="utf-8")
-    line.write_text(text.replace("\n", " "), encoding="utf-8")
-    with large.open("w", encoding="utf-8") as file:
-        file.writelines([text] * 10)
+def write_corpus(path):
+    """Every fourth file of each part. Returns the number of words, and every hundredth line."""
+    words, sample = 0, []
+    with path.open("w", encoding="utf-8") as file:
+        for source in (source for part in small_heap.PARTS for source in small_heap.files(part)[::4]):
+            with open_lines(source) as lines:
+                own = list(lines)
+            file.writelines(own)
+            words, sample = words + sum(len(line.split()) for line in own), sample + own[::100]
+    return words, sample
+
+
+def main(path):
+    print(hardware())
+    words, sample = write_corpus(path)
     # First, because a child's peak memory starts from its parent's.
-    for label, path, count in (("lines", small, words), ("lines", large, 10 * words), ("one line", line, words)):
-        seconds, gigabytes = command(path)
-        print(f"whole command, {count:,} words as {label}: {seconds:.1f} s, {gigabytes:.2f} GB")
+    ours = {family: command(path, family) for family in ("they", "xe")}
+    for label, phrase in DENSE.items():
+        for kilobytes in (14, 56):
+            path.write_text(phrase * (kilobytes * 1000 // len(phrase)), encoding="utf-8")
+            print(f"{label}, {kilobytes} KB: {command(path, 'they')[0]:.1f} s")
 
-    pipeline, sample = load_pipeline(), text.splitlines()[::10]
-    sample_words = sum(len(line.split()) for line in sample)
-    peer = sample_words / timed(lambda: [None for _ in pipeline.pipe(sample, batch_size=128)])[0]
-    print(f"spaCy on every 10th line ({sample_words:,} words): {peer:,.0f} words/s")
-    for family in ("they", "xe"):
-        speed = words / timed(rewrite, small, family)[0]
-        print(f"--to {family}, file to file ({words:,} words): {speed:,.0f} words/s, {speed / peer:.0f}× spaCy")
+    pipeline, sample_words = load_pipeline(), sum(len(line.split()) for line in sample)
+    started = time.process_time()
+    for _ in pipeline.pipe(sample, batch_size=128):
+        pass
+    peer = sample_words / (time.process_time() - started)
+    print(f"spaCy, already loaded, on every 100th line ({sample_words:,} words): {peer:,.0f} words/s")
+    for family, (seconds, gigabytes) in ours.items():
+        speed = f"{words / seconds:,.0f} words/s, {words / seconds / peer:.0f}× spaCy"
+        print(f"--to {family}, {words:,} words: {seconds:.1f} s, {gigabytes:.2f} GB, {speed}")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        main(Path(folder))
+        main(Path(folder, "corpus.txt"))

@@ -5,7 +5,7 @@ defaults:
   - _self_
 
 # original, neutral (they and neutral role nouns), pronouns or nouns (one of those alone),
-# swap (he and she, and gendered words, exchanged), or debiased.
+# swap (he and she, and gendered words, exchanged), swap-half (in half of the documents), or debiased.
 variant: original
 
 paths:

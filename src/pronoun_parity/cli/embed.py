@@ -7,7 +7,8 @@ def embed(
 ) -> None:
     """Train and compare word vectors, tracked in MLflow.
 
-    The variants are original, neutral, pronouns, nouns, swap and debiased. Finished vectors are not trained again.
+    The variants are original, neutral, pronouns, nouns, swap, swap-half and debiased.
+    Finished vectors are not trained again.
 
     \b
     Example:

@@ -77,10 +77,10 @@ def rewrite(
         raise ParityError("Missing option '--to'. Name a family, such as they or xe, or swap.")
 
     from pronoun_parity.rewriting.files.planning import Places, plan
+    from pronoun_parity.rewriting.files.pool import tuned_process
     from pronoun_parity.rewriting.files.run import rewrite_shards
     from pronoun_parity.rewriting.files.settings import RewriteSettings
     from pronoun_parity.rewriting.files.summary import describe
-    from pronoun_parity.rewriting.grammar.spacy_model import without_torch
 
     settings = RewriteSettings(
         to=to,
@@ -108,7 +108,7 @@ def rewrite(
         diff=diff,
     )
     shards, passed_over = plan(places, settings)
-    with without_torch():
+    with tuned_process():
         counts = rewrite_shards(shards, settings, workers=workers, edits=edits, show=_show if diff else None)
     note("\n".join(describe(counts, len(shards), passed_over)))
     if in_place:

@@ -30,6 +30,7 @@ _REWRITES = {
     "pronouns": RewriteSettings(to="they"),
     "nouns": RewriteSettings(to="he", sources="he", nouns=True),  # he to he changes no pronoun
     "swap": RewriteSettings(to="swap", nouns=True),
+    "swap-half": RewriteSettings(to="swap", nouns=True, fraction=0.5),
 }
 VARIANTS = (*_REWRITES, "debiased")
 _DOCUMENTS_AT_ONCE = 2000
@@ -108,16 +109,29 @@ def debias(original: Path, lists: str, folder: Path) -> None:
     _save(vectors, folder, kept | {"variant": "debiased", "debias": {"lists": lists, "of": about["hash"]}})
 
 
+@dataclass(kw_only=True)
+class _Documents(Texts):
+    documents: list[str]  # one outside the fraction has an empty text, and so no edits
+
+
 def _rewritten(corpus: Corpus | Mix, settings: RewriteSettings | None, workers: int | None) -> Iterator[str]:
     documents = corpus.documents()
     if settings is None:
         yield from documents
         return
     is_large = corpus.characters() > _CHARACTERS_FOR_WORKERS
-    batches = map(Texts, iter(lambda: list(islice(documents, _DOCUMENTS_AT_ONCE)), []))
+    numbered = enumerate(documents, start=1)
+    parts = iter(lambda: list(islice(numbered, _DOCUMENTS_AT_ONCE)), [])
+    batches = (
+        _Documents(
+            texts=[text if settings.chooses(str(number)) else "" for number, text in part],
+            documents=[text for _, text in part],
+        )
+        for part in parts
+    )
     for batch, edits in edit_batches(batches, settings, (workers or cores()) if is_large else 1):
         assert batch
-        yield from map(apply_edits, batch.texts, edits)
+        yield from map(apply_edits, batch.documents, edits)
 
 
 def _save(vectors: Vectors, folder: Path, manifest: dict[str, Any]) -> None:

@@ -5,7 +5,6 @@ import gzip
 import io
 import lzma
 import math
-import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,7 +18,6 @@ COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 MAX_RECORD_CHARACTERS = 128_000_000
 
 _SAMPLE_BYTES = 1 << 20
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _PAST_ASCII = bytes(range(128, 256))
 # These codecs keep the mark as a character, so it is written back as it came.
 _MARKS = {
@@ -176,7 +174,10 @@ def is_damage(error: Exception) -> bool:
 
 def is_text(text: str) -> bool:
     """Bytes that did not decode stand in it as surrogates."""
-    return "\0" not in text and (text.isascii() or not _SURROGATE.search(text))
+    try:
+        return b"\0" not in text.encode()
+    except UnicodeEncodeError:
+        return False
 
 
 @contextmanager

@@ -63,6 +63,10 @@ def lines_of(document: Record) -> Iterator[tuple[int, int, str]]:
 
 def edits_by_line(document: Record, edits: list[Edit]) -> Iterator[tuple[Record, list[list[Edit]]]]:
     """The lines that change, as the records that are counted and listed. No edit holds a line end."""
+    text = document.cells[0].text.rstrip("\r\n")
+    if "\n" not in text and "\r" not in text:
+        yield document, [edits]
+        return
     remaining = Lookahead(edits)
     for number, offset, line in lines_of(document):
         own = []

@@ -1,5 +1,6 @@
 """Edits batches in other processes, and hands them back in order."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -8,6 +9,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TypeVar
@@ -32,7 +34,20 @@ Work = TypeVar("Work", bound=Texts)
 Edited = tuple[Work | None, list[list[Edit]]]
 
 _BATCHES_AHEAD = 2  # for each worker; this bounds memory
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _rewriter = cache(RewriteSettings.build)
+
+
+@contextmanager
+def tuned_process() -> Iterator[None]:
+    """For a process of our own that only rewrites. A batch is many small objects, which need no search for cycles."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        with without_torch():
+            yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def edit_batches(batches: Iterable[Work | None], settings: RewriteSettings, workers: int) -> Iterator[Edited[Work]]:
@@ -69,7 +84,7 @@ def _edit(rewriter: Rewriter, batch: Texts | None) -> list[list[Edit]]:
 
 
 def _edit_in_worker(settings: RewriteSettings, batch: Texts | None) -> list[list[Edit]]:
-    with without_torch():
+    with tuned_process():
         return _edit(_rewriter(settings), batch)
 
 

@@ -1,5 +1,6 @@
 """Writes batches back in their own format, with their edits made."""
 
+import glob
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,7 +14,7 @@ from pronoun_parity.rewriting.files import kinds
 from pronoun_parity.rewriting.files.batches import RecordBatch, RecordEdits, columnar
 from pronoun_parity.rewriting.files.settings import RewriteSettings
 from pronoun_parity.rewriting.files.shards import Shard
-from pronoun_parity.storage import atomic_file, check_writable, remove_leftovers
+from pronoun_parity.storage import PARTIAL, atomic_file, check_writable
 
 Write = Callable[[RecordBatch, RecordEdits], None]
 
@@ -35,7 +36,8 @@ def only_writer(path: Path) -> Iterator[None]:
     except Timeout:
         raise ParityError(f"Another run is writing {path}. Wait for it to end, or write elsewhere.") from None
     try:
-        remove_leftovers(path)
+        for leftover in path.parent.glob(f".{glob.escape(path.name)}.????????{PARTIAL}"):
+            leftover.unlink(missing_ok=True)
         yield
     finally:
         with suppress(OSError):  # Windows cannot remove an open file, and filelock does it there

@@ -4,6 +4,7 @@ import re
 
 from pronoun_parity.pronouns import FAMILIES
 from pronoun_parity.rewriting.grammar import words
+from pronoun_parity.rewriting.grammar.agreement import is_known_verb
 
 ENDS_LISTING = re.compile(r"\s*(?:[^\w\s]|$|and\b|or\b)")
 
@@ -23,7 +24,7 @@ _DECLARATION = re.compile(
     rf"|(?:(?<=go by )|(?<=goes by ))s?he(?:{_MORE_FORMS}|(?=[.,;]))",
     re.IGNORECASE,
 )
-_SLASHED_WORDS = re.compile(r"(?<![\w/])[^\W\d_]{1,9}(?: ?/ ?[^\W\d_]{1,9}){1,5}(?![\w/])")
+_SLASHED_WORDS = re.compile(r"(?<![\w/'’])[^\W\d_]{1,9}(?: ?/ ?[^\W\d_]{1,9}){1,5}(?![\w/])")
 _NAME_AND_BRACKET = re.compile(r"\b[A-Z][\w.'’-]* [(\[] ?$")
 _BINARY_WORDS = frozenset("he him his himself she her hers herself s".split())
 _LONGEST_UNKNOWN_FORM = 4
@@ -56,5 +57,9 @@ def _is_declaration(text: str, listed: re.Match[str]) -> bool:
     if before.rstrip().endswith(("(", "[")) and after.lstrip().startswith((")", "]", ",", ";")):
         return bool(others or _NAME_AND_BRACKET.search(before))  # not "the guest (he/she)"
     has_subject = any(form.lower() in ("he", "she") for form in forms)
-    is_unknown = (len(f) <= _LONGEST_UNKNOWN_FORM and f.islower() and f not in words.FUNCTION_WORDS for f in others)
-    return has_subject and any(is_unknown)
+    return has_subject and any(map(_could_be_pronoun, others))
+
+
+def _could_be_pronoun(word: str) -> bool:
+    is_known = word in words.FUNCTION_WORDS or word in words.PEOPLE or words.is_past(word) or is_known_verb(word)
+    return len(word) <= _LONGEST_UNKNOWN_FORM and word.islower() and not is_known

@@ -77,12 +77,16 @@ def _is_in_title(sentence: Sentence) -> bool:
     if not _DEITIES.isdisjoint(sentence.words[first : last + 1]):
         return False
     if sentence[focus] in _SUBJECTS:
-        verb = focus + 1 + (sentence[focus + 1][:1] == "'")
+        has_clitic = sentence[focus + 1][:1] == "'"
+        if has_clitic and sentence.opens_clause(focus):
+            return False  # "She's Ana's friend"
+        verb = focus + 1 + has_clitic
         return last >= verb and sentence.written(verb).istitle()
     if sentence.opens_clause(focus):
         return False
-    ends_phrase = sentence[focus] != "his" and last == focus
-    return sentence.written(focus + 1).istitle() or (first < focus and (last > focus or ends_phrase))
+    if first < focus:
+        return last > focus or sentence[focus] != "his"
+    return last > focus + 1 and sentence.written(focus + 1).istitle()  # "in His Wisdom" is reverence
 
 
 def _title_end(sentence: Sentence, step: int) -> int:

@@ -28,6 +28,8 @@ _PARTICLES = ("up", "away", "back", "over", "out", "off")
 def _following(sentence: Sentence) -> int | None:
     """The index of the next word of the phrase, past opening marks. None where punctuation ends the phrase."""
     index = sentence.focus + 1
+    if (sentence[index - 2], sentence[index]) == ("(", ")"):  # an editor's "lying on (his) back"
+        index += 1
     while sentence[index] in _OPENING or _opens_quotation(sentence, index):
         if sentence[index] == "(" and ")" in sentence.words[index:]:  # "her (late) husband", "saw her (twice)."
             index = sentence.words.index(")", index)
@@ -74,7 +76,7 @@ def role_of_his(sentence: Sentence) -> Case:
         return Case.DEPENDENT
     if word in ("and", "or"):  # "his and Ana's house"
         shares = "'s" in sentence.words[index + 2 : index + 5] or after in ("my", "your", "our", "their")
-        return Case.DEPENDENT if shares and previous not in _BEFORE_INDEPENDENT - {"of"} else Case.INDEPENDENT
+        return Case.DEPENDENT if shares and previous not in _BEFORE_INDEPENDENT - {"of", "all"} else Case.INDEPENDENT
     if _modifies_noun(sentence, index):
         return Case.DEPENDENT
     if _cannot_be_owned(word) or _is_own_verb(sentence, past_adverbs(sentence, index)):
@@ -89,16 +91,23 @@ def role_of_his(sentence: Sentence) -> Case:
 def _modifies_noun(sentence: Sentence, index: int) -> bool:
     """ "his through ball", "his backwards philosophy": a small word, and then what can only continue a noun phrase."""
     word, after, previous = sentence[index], sentence[index + 1], sentence[sentence.focus - 1]
-    if after == "-" and sentence[index + 2].isalnum():
-        return True  # a compound in tokenised text
+    if word not in words.FUNCTION_WORDS and word not in words.ADVERBS:
+        return False
+    if after in ("-", "/") and sentence[index + 2].isalnum():
+        return True  # "his on/off romance"
+    # "The win is his by right" and "a friend of his from school" go on as a modifier would.
+    may_stand_alone = previous in _BEFORE_INDEPENDENT
+    if word == "everything" or ((word, after) == ("more", "than") and sentence[index + 2][:1].isdigit()):
+        return not may_stand_alone or word == "everything"
     if not after.isalpha() or _ends_phrase(after) or words.is_adverb(after) or words.is_surely_finite(after):
         return False
     if word in words.ADVERBS:
         is_verb = words.is_past(after) or words.looks_singular(after)
         return after not in words.TIMES and not (is_verb and _ends_phrase(sentence[index + 2]))
-    # "The win is his by right" and "a friend of his from school" go on in the same way.
-    is_object = previous not in _BEFORE_INDEPENDENT and previous not in words.PREPOSITIONS
-    return word in _PREPOSITIONS_AS_ADJECTIVES and is_object and not sentence.is_name(index + 1)
+    if may_stand_alone or sentence.is_name(index + 1):
+        return False
+    is_compound = word in ("on", "off", "in") and not _ends_phrase(sentence[index + 2])  # "his on court antics"
+    return word in _PREPOSITIONS_AS_ADJECTIVES or (is_compound and after not in words.TIMES and after not in _ORDER)
 
 
 def _is_own_verb(sentence: Sentence, index: int) -> bool:

@@ -10,6 +10,7 @@ from pronoun_parity.rewriting.grammar.declarations import ENDS_LISTING, declared
 from pronoun_parity.rewriting.grammar.names import is_name
 
 _OWNER = {word: family for family in BINARY for word in family.words} | {"hes": HE, "shes": SHE}
+_CASES = {word: family.cases_of(word) or (Case.NOMINATIVE,) for word, family in _OWNER.items()}
 _WORDS = "|".join(sorted(_OWNER, key=len, reverse=True))
 # A hyphen makes a compound ("he-man"), and an apostrophe a name ("He'nan"). An underscore joins, or marks emphasis.
 _END = r"(?![^\W_]|_+[^\W_]|[\u0300-\u036f\xad]|-(?![lr][rsc]b-)[^\W_]|['’](?![sdSD]|(?i:ll|ve|re))[^\W\d_]{2})"
@@ -23,6 +24,7 @@ _LAUGHTER = re.compile(r"he(?:[ -]he\b){1,20} ?([\w'’]*)", re.IGNORECASE)
 _NAMED_AFTER = re.compile(r"[\"”’']? pronouns?\b", re.IGNORECASE)
 _NOUN_BEFORE = re.compile(r"(?<![\w'’-])(?:a|[Tt]he) $")
 _STYLE_AFTER = re.compile(r" (?:Royal |Imperial |Serene )?(?:Majesty|Highness|Holiness|Excellency|Eminence)\b")
+_BRACKETED_LETTER = re.compile(r"\[[A-Za-z]\]$|\[ [tT] \] $")  # "[t]his"
 _BEFORE_H, _AFTER_H = len("(s)"), 16
 
 
@@ -60,7 +62,7 @@ def stutter_before(text: str, start: int, end: int) -> list[tuple[int, int]]:
 
 def _laughter_until(text: str, start: int) -> int | None:
     """ "He he" and "he-he", unless a verb follows."""
-    is_second = text[max(0, start - 3) : start].lower() == "he-"
+    is_second = text.endswith(("he-", "He-", "HE-"), 0, start)
     laughter = _LAUGHTER.match(text, start - 3 if is_second else start)
     if not laughter:
         return None
@@ -73,8 +75,8 @@ def _laughter_until(text: str, start: int) -> int | None:
 def _single(match: re.Match[str]) -> Candidate:
     if match[1]:
         return Candidate(*match.span(), BINARY, (Case.NOMINATIVE,))
-    family = _OWNER[match[0].lower()]
-    return Candidate(*match.span(), (family,), family.cases_of(match[0]) or (Case.NOMINATIVE,))
+    word = match[0].lower()
+    return Candidate(*match.span(), (_OWNER[word],), _CASES[word])
 
 
 def _pair(text: str, first: re.Match[str]) -> Candidate | None:
@@ -104,6 +106,8 @@ def _is_not_in_use(text: str, candidate: Candidate) -> bool:
     start, end = candidate.start, candidate.end
     word, before = text[start:end], text[max(0, start - 6) : start]
     if before[-1:] == "-" and before[-2:-1].isalnum() and not stutter_before(text, start, end):
+        return True
+    if "]" in before and _BRACKETED_LETTER.search(before):
         return True
     if word[0].isupper() and word.isalpha() and is_name(text, start, end):
         return True

@@ -21,7 +21,7 @@ _TOKEN = re.compile(
 _PLAIN = {"“": "``", "”": "''", "‘": "`", "—": "--", "–": "--", "---": "--", "…": "...", "[": "(", "]": ")"}
 _PLAIN |= {f"-{side}{kind}b-": bracket for side, bracket in ("l(", "r)") for kind in "rsc"}
 _APOSTROPHES = re.compile(_APOSTROPHE)
-_BEFORE_CLAUSE = ("", '"', "``", "`", "'", "(", ":", "--", "-")
+_BEFORE_CLAUSE = ("", '"', "``", "''", "`", "'", "(", ":", "--", "-")
 _ENDS = frozenset(".!?")
 _GOES_ON_AFTER_QUOTE = re.compile(r" ?(?:[\"”’')]|'') ?(?:,|and\b|but\b|or\b|then\b)")
 # Emphasis marks stand between words that belong together: "he *is*".
