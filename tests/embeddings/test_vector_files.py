@@ -10,6 +10,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors, Word2Vec
+from gensim.test.utils import datapath
+
+from pronoun_parity.embeddings.files import read_vectors
 
 WORDS = "man boy father son woman girl mother aunt salary office career café home family wedding baby".split()
 MATRIX = np.random.default_rng(0).normal(size=(16, 6)).astype("<f4")
@@ -108,6 +111,44 @@ def test_word2vec_files_that_gensim_wrote(numbers, expected, is_binary):
     vectors.add_vectors(WORDS, MATRIX)
     vectors.save_word2vec_format("vectors", binary=is_binary)
     assert numbers("vectors") == expected
+
+
+def saved_by_gensim(key, place, **options):
+    vectors = KeyedVectors(6)
+    vectors.add_vectors([*WORDS[:place], key, *WORDS[place:]], np.insert(MATRIX, place, MATRIX[3] / 3, axis=0))
+    vectors.save_word2vec_format("vectors", **options)
+    return vectors
+
+
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize("place", [0, 9])
+@pytest.mark.parametrize("key", ["", "\t", " "])
+def test_a_key_of_white_space_or_nothing(key, place, header):
+    saved, read = saved_by_gensim(key, place, write_header=header), read_vectors(Path("vectors"))
+    assert list(read.words) == saved.index_to_key and np.array_equal(read.matrix, saved.vectors)
+
+
+@pytest.mark.parametrize("place", [0, 9])
+@pytest.mark.parametrize("key", [" ", "new york", "new hat", "a b"])
+def test_a_space_in_a_binary_key_is_refused(refusal, key, place):
+    saved_by_gensim(key, place, binary=True)
+    assert re.search(rf"vector {place + 1}: .* this key has a space", refusal("vectors"))
+
+
+@pytest.mark.parametrize("matrix", [MATRIX, MATRIX.astype("f2")], ids=["float32", "from-float16"])
+def test_big_endian_values_are_refused(refusal, matrix):
+    assert "big-endian" in refusal(write("big.bin", binary(matrix=matrix.astype(">f4"))))
+
+
+@pytest.mark.parametrize("scale", [0, 1e-20, 1e6])
+def test_a_row_of_unusual_size_is_read(scale):
+    matrix = np.vstack([MATRIX[:-1], MATRIX[-1] * np.float32(scale)])
+    assert np.array_equal(read_vectors(Path(write("v.bin", binary(matrix=matrix)))).matrix, matrix)
+
+
+@pytest.mark.parametrize("name", ["lee_fasttext.bin", "lee_fasttext_new.bin"])
+def test_a_whole_fasttext_model_is_named(refusal, name):
+    assert "fastText model" in refusal(datapath(name))
 
 
 @pytest.mark.parametrize("header", [True, False])

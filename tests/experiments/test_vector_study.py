@@ -14,6 +14,7 @@ from pronoun_parity.embeddings.text import tokens
 from pronoun_parity.embeddings.word_sets import word_set
 
 SMALL = ["corpus=text.txt", "word2vec.dimensions=16", "word2vec.workers=1", "word2vec.sample=0"]
+SWAPS = ("original", "swap", "swap-half")
 
 
 @pytest.fixture
@@ -55,7 +56,7 @@ def test_the_study_finds_a_planted_stereotype_and_its_removal(parity, stereotype
 
 
 def test_variants_rewrite_what_they_name_and_one_worker_repeats_gensims_own_vectors(parity, stereotyped_text):
-    assert "One seed" in parity("embed", "-m", *SMALL, "variant=original,neutral,pronouns,nouns").err
+    assert "One seed" in parity("embed", "-m", *SMALL, "variant=original,neutral,pronouns,nouns,swap,swap-half").err
     for variant, expected in {
         "original": {"she", "chairman"},
         "neutral": {"they", "chairperson"},
@@ -63,7 +64,10 @@ def test_variants_rewrite_what_they_name_and_one_worker_repeats_gensims_own_vect
         "nouns": {"she", "chairperson"},
     }.items():
         assert {"she", "they", "chairman", "chairperson"} & set(load(variant).index_to_key) == expected
-    (text,) = Path("data/text").glob("original-*/text.txt")
+    text, swapped, half = (next(Path("data/text").glob(f"{name}-{'?' * 12}/text.txt")) for name in SWAPS)
+    triples = list(zip(*(path.read_text().splitlines() for path in (text, swapped, half)), strict=True))
+    assert all((" he " in old) == (" she " in new) and either in (old, new) for old, new, either in triples)
+    assert np.mean([either == old for old, _, either in triples]) == pytest.approx(0.5, abs=0.04)
     expected = Word2Vec(corpus_file=str(text), vector_size=16, sample=0, workers=1, seed=0).wv
     first = load("original").vectors
     assert first == pytest.approx(expected.vectors, abs=0.01)

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from support import json_lines, public_data
 
 from pronoun_parity import Rewriter
+from pronoun_parity.rewriting.grammar import mentions
 from pronoun_parity.rewriting.grammar.nouns import Lexicon
 from pronoun_parity.rewriting.grammar.words import VERBS, plural_of
 
@@ -75,6 +76,73 @@ def test_case(case):
 )
 def test_options_and_edges(options, text, want):
     assert Rewriter(**options).rewrite(text) == (want or text)
+
+
+@pytest.mark.parametrize(
+    ("text", "want"),
+    [
+        ("She paints and Beverly writes.", "They paint and Beverly writes."),
+        ("he cooks and emily does the dishes", "they cook and emily does the dishes"),
+        ("He drives and Ripley sleeps.", "They drive and Ripley sleeps."),
+        (
+            "Known for his on court antics and his upstairs room.",
+            "Known for their on court antics and their upstairs room.",
+        ),
+        (
+            "The land is his by right, and the choice is his now.",
+            "The land is theirs by right, and the choice is theirs now.",
+        ),
+        ("The role earned her wide acclaim.", "The role earned them wide acclaim."),
+        ("She told her Oslo friends.", "They told their Oslo friends."),
+        ("They sang “She Loves You” and saw Talk to Her in town.", None),
+        (
+            "She's Ana's friend, and it was HER idea; HE knows.",
+            "They're Ana's friend, and it was THEIR idea; THEY know.",
+        ),
+        ("Mayor Says She Will Keep Her Seat", "Mayor Says They Will Keep Their Seat"),
+        ("Costs in HE rose, as the HIS shows. [T]his is so.", None),
+        ("Bo [he/thon] and Al use she/ve pronouns, or zie/she.", None),
+        ("The guest (he/she) signs; he/we can.", "The guest (they) signs; they/we can."),
+        ("I saw neither him nor her, and thanked both him and her.", "I saw neither of them, and thanked them both."),
+        ("Neither he nor her sister came.", "Neither they nor their sister came."),
+        ('"[H]e is, and [his] dog too." He-he.', '"[T]hey are, and [their] dog too." He-he.'),
+    ],
+)
+def test_other_sentences_of_the_reported_kinds(text, want):
+    assert Rewriter().rewrite(text) == (want or text)
+
+
+@pytest.mark.parametrize(
+    ("text", "want"),
+    [
+        ("She gave her keys to him; his are hers.", "He gave his keys to her; hers are his."),
+        ("Mr. Ng, Mrs. Li and Miss Roe met her niece.", "Ms. Ng, Mr. Li and Mr. Roe met his nephew."),
+        ("An actress met the King and the ladies' maid.", "An actor met the Queen and the gentlemen's maid."),
+        ("Chairwoman Ito thanks Aunt Bo and a son-in-law.", "Chairman Ito thanks Uncle Bo and a daughter-in-law."),
+        ("Ask if he or she read Stephen King on Queen Street in 5 ms. I miss man-made lakes.", None),
+    ],
+)
+def test_swap(text, want):
+    assert Rewriter("swap", nouns=True).rewrite(text) == (want or text)
+
+
+def test_a_swap_exchanges_your_own_words_both_ways():
+    Path("own.csv").write_text("word,replacement\nwitch,warlock\n")
+    assert Rewriter("swap", lexicon="own.csv").rewrite("a warlock, a witch, a man") == "a witch, a warlock, a man"
+
+
+def test_certain_only_leaves_whole_sentences():
+    text = "He sings. He left, and she's caught. She is in."
+    assert Rewriter(certain_only=True).rewrite(text) == "They sing. He left, and she's caught. They are in."
+
+
+@pytest.mark.parametrize("phrase", ["he, ", 'she said "I saw her work", and made her '])
+def test_no_word_is_parsed_again_for_each_pronoun(monkeypatch, phrase):
+    parsed, parse = [], mentions.parse
+    monkeypatch.setattr(mentions, "parse", lambda groups: parsed.extend(groups) or parse(groups))
+    text = phrase * (1500 // len(phrase))
+    Rewriter().rewrite(text)
+    assert 0 < sum(len(views[0].words) for views in parsed) <= 2 * len(re.findall(r"\w+|\S", text))
 
 
 def test_every_known_verb_comes_back_from_its_singular():

@@ -23,13 +23,16 @@ _SAMPLE_BYTES = 1 << 18
 _VECTORS_A_STEP = 1000
 _COMPRESSED = {rb"\x1f\x8b": ".gz", rb"BZh\d1AY": ".bz2", rb"\xfd7zXZ": ".xz", rb"\x28\xb5\x2f\xfd": ".zst"}
 _UNREADABLE = {
-    b"PK\x03\x04": "a zip archive. Unpack it, and name the file of vectors inside",
-    b"\xba\x16\x4f\x2f": "a whole fastText model. Give its .vec file",
-    b"\x93NUMPY": "an array with no words. Give the file that was saved beside it",
+    rb"PK\x03\x04": "a zip archive. Unpack it, and name the file of vectors inside",
+    # Before 2017 a model had no mark, and began with its settings: six small numbers, the loss and the kind.
+    rb"\xba\x16\x4f\x2f|(?s:..\0\0){6}[\1-\4]\0\0\0[\1-\3]\0\0\0": "a whole fastText model. Give its .vec file",
+    rb"\x93NUMPY": "an array with no words. Give the file that was saved beside it",
 }
 _PICKLE = re.compile(rb"\x80[\x02-\x05]")
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d+)[ \t]+(\d+)[ \t\r]*\n")
 _NUMBER = re.compile(rb"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
+# The highest byte of a float32 of either sign, from about 1e-12 to 1e3.
+_USUAL_HIGH_BYTES = bytes([*range(0x2C, 0x45), *range(0xAC, 0xC5)])
 _NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1f\x80-\xff]")
 
 
@@ -81,7 +84,7 @@ def _entries(path: Path, stream: IO[bytes], trust_pickle: bool) -> Iterator[Entr
     sample = stream.read(_SAMPLE_BYTES)
     stream.seek(0)
     for magic, kind in _UNREADABLE.items():
-        require(not sample.startswith(magic), f"{path} is {kind}.")
+        require(not re.match(magic, sample), f"{path} is {kind}.")
     header = _HEADER.match(sample)
     if _PICKLE.match(sample):
         yield from _gensim_entries(path, trust_pickle)
@@ -143,8 +146,8 @@ def _text_entries(path: Path, lines: Iterable[bytes]) -> Iterator[Entry]:
 
 def _text_entry(line: bytes, dimensions: int) -> Entry:
     fields = line.rsplit(None, dimensions)
-    if len(fields) == dimensions and line.startswith(b"  "):  # the key is itself a space
-        fields.insert(0, b" ")
+    if len(fields) == dimensions and line[:1].isspace():  # the key is empty, or white space itself
+        fields.insert(0, line[: -len(line.lstrip()) - 1])
     key, values = fields[0].strip() or fields[0], fields[1:]
     if len(values) < dimensions or _ends_in_a_value(key, values):
         raise ValueError(f"expected a word and {dimensions} numbers, and found {len(line.split()) - 1}")
@@ -183,13 +186,32 @@ def _binary_entries(path: Path, stream: IO[bytes], promised: int, dimensions: in
             require(more, f"{path} is cut short in vector {number:,} of {promised:,}. Copy it again.")
             buffer, position = buffer[position:] + more, 0
         vector = np.frombuffer(buffer, "<f4", dimensions, space + 1)
-        require(np.isfinite(vector).all(), f"{path}, vector {number:,}: a value is not a finite number.")
+        has_odd_exponent = buffer[space + 4 : space + 1 + size : 4].translate(None, _USUAL_HIGH_BYTES)
+        if has_odd_exponent and not _is_plausible(vector):
+            raise ParityError(f"{path}, vector {number:,}: {_fault_of(vector)}.")
         yield buffer[position:space].lstrip(b"\r\n"), vector
         position = space + 1 + size
     require(
         not (buffer[position:] + stream.read(8)).strip(),
         f"{path} goes on after the {promised:,} vectors that its header promises. Its header is wrong, or a key "
         "has a space, which the binary format cannot hold: save the vectors as text.",
+    )
+
+
+def _is_plausible(vector: np.ndarray) -> bool:
+    """Bytes that are shifted or reversed read as numbers of wildly different sizes."""
+    sizes = np.abs(vector[vector != 0]).astype(np.float64)
+    return not sizes.size or bool(1e-36 < sizes.max() < 1e9 and sizes.min() > 1e-16 * sizes.max())
+
+
+def _fault_of(vector: np.ndarray) -> str:
+    if _is_plausible(vector.byteswap()):
+        return "the values are big-endian, and this format's are little-endian. Save the vectors as text"
+    if not np.isfinite(vector).all() and _is_plausible(vector[np.isfinite(vector)]):
+        return "a value is not a finite number"
+    return (
+        "its bytes are not a vector's values. The file is damaged, or this key has a space, which the binary format "
+        "cannot hold: save the vectors as text"
     )
 
 

@@ -30,7 +30,7 @@ class Speakers:
         if not self._met:
             return
         names = sorted(filter(None, self._met))
-        require(names, f"{place}: its texts have no `role` or `from` beside them. Leave out --role.")
+        require(names, f"{place}: its texts have no `role` or `from` beside them. Leave out --role, or --exclude it.")
         if absent := self._roles - self._met - _WELL_KNOWN:
             raise ParityError(f"{place}: {unknown('role', min(absent), names[:20])}")
 

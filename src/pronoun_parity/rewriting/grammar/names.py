@@ -93,6 +93,6 @@ def _title_end(sentence: Sentence, step: int) -> int:
     """The farthest capitalised word in one direction, with only small words between."""
     index = end = sentence.focus
     while sentence.written(index := index + step)[:1].isupper() or sentence[index] in _IN_A_TITLE:
-        if index > 0 and sentence.written(index)[0].isupper():
+        if index > 0 and sentence.written(index)[0].isupper() and not sentence.written(index)[1:].isupper():
             end = index
     return end

@@ -59,7 +59,8 @@ def _as_parsed(views: Sequence[Sentence]) -> list[str]:
     for view in views:
         if not tokens[view.focus].isalpha():  # "he or she"
             tokens[view.focus] = "he"
-    return tokens
+    # JSON can spell half of a surrogate pair, which spaCy cannot store.
+    return [token.encode(errors="replace").decode() for token in tokens]
 
 
 def is_possessive(doc: "Doc", focus: int) -> bool:
