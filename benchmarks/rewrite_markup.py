@@ -25,7 +25,7 @@ def html_structure(page):
     """Every element with its depth and attributes, and the text of code and comments."""
     root = lxml.html.document_fromstring(f"<body>{page}".encode(), lxml.html.HTMLParser(encoding="utf-8"))
     return [
-        (node.tag, len(list(node.iterancestors())), dict(node.attrib), node.tag in CODE and node.text_content())
+        (node.tag, len(list(node.iterancestors())), node.items(), node.tag in CODE and node.text_content())
         if isinstance(node.tag, str)
         else node.text
         for node in root.iter()

@@ -205,7 +205,8 @@ def test_damaged_json_is_refused_or_read_as_python_reads_it(name):
             rewrite_shards([Shard(source=source, target=target, format=name)], settings)
         except ParityError as error:
             if "not valid JSON" in str(error):
-                pytest.raises(ValueError, json.loads, text)
+                with pytest.raises(ValueError):
+                    json.loads(text)
             outcomes["refused"] += 1
         else:
             json.loads(text)

@@ -10,6 +10,7 @@ from pronoun_parity.formats.nested import FieldSearch, NotText, Steps
 from pronoun_parity.formats.records import FieldText, Record, bad_record
 
 JSON = json.JSONDecoder(strict=False)
+_ONE_ON_EACH_LINE = "JSON Lines needs one whole object on each line (`parity rewrite --format json` reads an array)"
 _SPACE = re.compile(rf"[ \t\r\n{BOM}]*")
 
 
@@ -25,7 +26,7 @@ def json_records(lines: Lines, fields: Sequence[str]) -> Iterator[Record]:
         try:
             value = JSON.decode(line[start:])
         except (ValueError, RecursionError) as error:
-            yield bad_record(lines, record, f"{not_json(error)}. JSON Lines needs one whole object on each line")
+            yield bad_record(lines, record, f"{not_json(error)}. {_ONE_ON_EACH_LINE}")
         else:
             yield with_cells(record, value, search, lines)
     if number:

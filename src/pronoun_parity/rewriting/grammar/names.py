@@ -13,6 +13,7 @@ _SUBJECTS = ("he", "she")
 _OPENING, _CLOSING = ('"', "``", "`", "'"), ('"', "''", "'")
 _IN_A_TITLE = words.PREPOSITIONS | {"a", "an", "the", "and", "or", "'s", "n't", "'ll", "'d"}
 _DEITIES = frozenset(["god", "lord", "jesus", "christ", "allah"])
+_LONGEST_TITLE = 8  # words, without quotation marks. More are a headline
 _REACH = 100
 
 
@@ -59,7 +60,7 @@ def _is_abbreviation(sentence: Sentence) -> bool:
         return True
     verb = past_adverbs(sentence, focus + 1)
     word = sentence[verb]
-    if not word.isalpha() or word in words.FUNCTION_WORDS:
+    if not word.isalpha() or len(word) == 1 or word in words.FUNCTION_WORDS:
         return previous == "for" and word not in words.AUXILIARIES | words.MODALS
     return not (is_known_verb(word) or words.is_past(word) or takes_object(sentence, verb))
 
@@ -69,12 +70,12 @@ def _is_in_title(sentence: Sentence) -> bool:
     focus = sentence.focus
     first, last = _title_end(sentence, -1), _title_end(sentence, 1)
     outside = (index for index in range(len(sentence.words)) if not first <= index <= last)
-    if not any(sentence.written(i).islower() and sentence[i] not in words.FUNCTION_WORDS for i in outside):
+    if not any(_is_ordinary_word(sentence, index) for index in outside):
         return False
     after = last + 1 + (sentence[last + 1] in (",", ".", "?", "!"))
     if sentence[first - 1] in _OPENING and (sentence[after] in _CLOSING or after == len(sentence.words)):
         return last > first or after == last + 1  # the speech "Him?" is no title
-    if not _DEITIES.isdisjoint(sentence.words[first : last + 1]):
+    if last - first >= _LONGEST_TITLE or not _DEITIES.isdisjoint(sentence.words[first : last + 1]):
         return False
     if sentence[focus] in _SUBJECTS:
         has_clitic = sentence[focus + 1][:1] == "'"
@@ -87,6 +88,14 @@ def _is_in_title(sentence: Sentence) -> bool:
     if first < focus:
         return last > focus or sentence[focus] != "his"
     return last > focus + 1 and sentence.written(focus + 1).istitle()  # "in His Wisdom" is reverence
+
+
+def _is_ordinary_word(sentence: Sentence, index: int) -> bool:
+    """One that a headline would capitalise, and no part of an address or a tag."""
+    start, end = sentence.spans[index]
+    stands_free = not sentence.text[start - 1 : start].strip() and sentence.text[end : end + 1] not in (":", "/")
+    word = sentence.written(index)
+    return stands_free and word.isalpha() and word.islower() and word not in words.FUNCTION_WORDS
 
 
 def _title_end(sentence: Sentence, step: int) -> int:
