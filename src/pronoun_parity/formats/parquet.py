@@ -102,7 +102,7 @@ def _leaves(path: str, kind: Any) -> Iterator[tuple[str, Any]]:
     if pyarrow.types.is_struct(kind):
         for child in kind:
             yield from _leaves(f"{path}.{child.name}", child.type)
-    elif hasattr(kind, "value_type"):  # a list or a dictionary
+    elif hasattr(kind, "value_type") and not pyarrow.types.is_map(kind):  # a list or a dictionary
         yield from _leaves(path, kind.value_type)
     else:
         yield path, kind

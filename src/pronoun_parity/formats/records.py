@@ -22,7 +22,8 @@ class Span(Protocol):
     def new(self) -> str: ...
 
 
-@dataclass(frozen=True, slots=True)
+# These two are not frozen, because frozen ones are slow to make, and every line has both.
+@dataclass(slots=True)
 class FieldText:
     """A field's decoded text, and where it is spelled in its record."""
 
@@ -35,7 +36,7 @@ class FieldText:
     steps: tuple[str | int, ...] = ()  # in a row of Parquet: the keys and indices that lead to it
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Record:
     raw: str
     line: int

@@ -110,7 +110,8 @@ def edit_texts(
             always_parse=always_parse,
         )
         for index, mentions in zip(indices, all_mentions, strict=True):
-            results[index] = rewriter._edits(*views[index], mentions, targets[index])
+            if mentions or rewriter._lexicon:
+                results[index] = rewriter._edits(*views[index], mentions, targets[index])
     return results
 
 

@@ -38,9 +38,10 @@ class Governed(NamedTuple):
 
 def past_adverbs(sentence: Sentence, index: int) -> int:
     while True:
-        if f"{sentence[index]} {sentence[index + 1]}" in _SET_PHRASES:
+        word = sentence[index]
+        if f"{word} {sentence[index + 1]}" in _SET_PHRASES:
             index += 2
-        elif words.is_adverb(sentence[index]) and not _is_name(sentence, index):
+        elif words.is_adverb(word) and not _is_name(sentence, index):
             index += 1
         else:
             return index

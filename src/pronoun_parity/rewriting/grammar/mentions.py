@@ -11,7 +11,7 @@ from pronoun_parity.rewriting.grammar.agreement import Governed, governed_verbs
 from pronoun_parity.rewriting.grammar.contractions import read_contraction
 from pronoun_parity.rewriting.grammar.parsing import parse, parsed_role, parsed_verbs
 from pronoun_parity.rewriting.grammar.protected import Protected
-from pronoun_parity.rewriting.grammar.roles import role_of_her, role_of_his
+from pronoun_parity.rewriting.grammar.roles import is_plainly_owned, role_of_her, role_of_his
 from pronoun_parity.rewriting.grammar.scanning import Candidate, scan
 from pronoun_parity.rewriting.grammar.sentence import Sentence, merged, sentence_around
 
@@ -84,6 +84,9 @@ def _candidates(text: str, join_and: bool, keep_quotes: bool) -> Iterator[Candid
 
 def _settle_role(text: str, mention: Mention, cases: tuple[Case, ...], always_parse: bool) -> list[_Question]:
     decide = role_of_his if Case.INDEPENDENT in cases else role_of_her
+    if decide is role_of_his and not always_parse and is_plainly_owned(text, mention.end):
+        mention.case = Case.DEPENDENT
+        return []
     role = None if always_parse else decide(sentence_around(text, mention.start, mention.end, *_NEIGHBOURS))
     if role is not None:
         mention.case = role

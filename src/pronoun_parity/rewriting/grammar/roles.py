@@ -1,5 +1,6 @@
 """Whether "her" is an object or a possessive, and whether "his" stands alone, from the neighbouring words."""
 
+import re
 from itertools import takewhile
 
 from pronoun_parity.pronouns import Case
@@ -7,6 +8,7 @@ from pronoun_parity.rewriting.grammar import words
 from pronoun_parity.rewriting.grammar.agreement import past_adverbs
 from pronoun_parity.rewriting.grammar.sentence import Sentence
 
+_NEXT_WORD = re.compile(r" ([a-z]++)[ ,.]")
 _QUOTES = ("``", "`", '"', "'")
 _OPENING = ("``", "`", "(", "$", "£", "€", "#", "@")
 _BEFORE_INDEPENDENT = frozenset("is was are were be been 's not of than as like all became remains".split())
@@ -61,6 +63,16 @@ def _is_name_or_number(sentence: Sentence, index: int) -> bool:
         sentence.focus > 0 and sentence.written(sentence.focus).istitle()
     )
     return written[0].isupper() and written != "I" and not in_capitals
+
+
+def is_plainly_owned(text: str, end: int) -> bool:
+    """What `role_of_his` finds for most sentences, from the one word after `end`."""
+    match = _NEXT_WORD.match(text, end)
+    if not match:
+        return False
+    word = match[1]
+    is_verb = words.is_past(word) or words.looks_singular(word)
+    return not (is_verb or word in words.FUNCTION_WORDS or words.is_adverb(word))
 
 
 def role_of_his(sentence: Sentence) -> Case:

@@ -1,21 +1,21 @@
 """The words around a place in a text, read the same from ordinary and from tokenised text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from pronoun_parity.formats.wrapping import is_wrapped_at
 
 _APOSTROPHE = "(?:['’ʼ´]|&(?:[#]39|[#]x27|[#]8217|apos|rsquo);)"
 _TOKEN = re.compile(
-    rf"""(?P<plain>(?-i:[A-Za-z]++)(?=[ ,])|,)
+    rf"""(?=\S|[\r\n])(?:(?P<plain>(?-i:[A-Za-z]++)(?=[ ,])|,)
     | -[lr][rsc]b-
     | (?:mrs?|ms|dr|st|jr|sr|prof|gen|sen|rep|gov|lt|col|sgt|capt|rev|mt|inc|corp|ltd|vs)\.
     | (?:[a-z]\.){{2,}} | (?-i:[A-HJ-Z])\.
     | \d+(?:[.,:]\d+)+ | (?<![\w.])\.\d+
     | [^\W_]+?(?=n{_APOSTROPHE}t\b) | n{_APOSTROPHE}t\b | {_APOSTROPHE}(?:s|d|ll|re|ve|m)\b
     | [^\W_ʼ]+(?:-[^\W_ʼ]+)*
-    | </?(?:b|i|u|em|strong)> | \r\n | [\r\n] | `` | '' | -{{2,}} | \.{{2,}} | \S""",
+    | </?(?:b|i|u|em|strong)> | \r\n | [\r\n] | `` | '' | -{{2,}} | \.{{2,}} | \S)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _PLAIN = {"“": "``", "”": "''", "‘": "`", "—": "--", "–": "--", "---": "--", "…": "...", "[": "(", "]": ")"}
@@ -65,23 +65,24 @@ def sentence_around(text: str, start: int, end: int, before: int, after: int) ->
     """`text[start:end]` is the focus, and counts as one word. The reach is in characters."""
     words: list[str] = []
     spans: list[tuple[int, int]] = []
-    first = max(0, start - before)
-    for token in _TOKEN.finditer(text, first, start):
-        is_cut_off = 0 < first == token.start()
-        if not is_cut_off and _take(token, text, words, spans):
-            words.clear()
-            spans.clear()
+    first, last = max(0, start - before), end + after
+    tokens = _TOKEN.finditer(text, first, start)
+    if first and not text[first].isspace():
+        next(tokens, None)  # it may be cut off
+    while _read_sentence(tokens, text, words, spans):
+        words.clear()
+        spans.clear()
     focus = len(words)
     words.append(text[start:end].lower())
     spans.append((start, end))
-    for token in _TOKEN.finditer(text, end, end + after):
-        if token.end() == end + after < len(text) or _take(token, text, words, spans):
-            break
+    _read_sentence(_TOKEN.finditer(text, end, last), text, words, spans)
+    if spans[-1][1] == last < len(text):
+        del words[-1], spans[-1]
     return Sentence(text, words, spans, focus)
 
 
 def has_sentence_end(text: str, start: int, end: int) -> bool:
-    return any(_take(token, text, [], []) for token in _TOKEN.finditer(text, start, end))
+    return _read_sentence(_TOKEN.finditer(text, start, end), text, [], [])
 
 
 def merged(sentences: Sequence[Sentence]) -> list[Sentence]:
@@ -99,15 +100,20 @@ def merged(sentences: Sequence[Sentence]) -> list[Sentence]:
     return [Sentence(sentences[0].text, words, spans, spans.index(focus)) for focus in focuses]
 
 
-def _take(token: re.Match[str], text: str, words: list[str], spans: list[tuple[int, int]]) -> bool:
-    """Adds the token, and says whether it ends the sentence."""
-    word = token[0].lower()
-    if not token.lastgroup:
-        if word[0] in "\r\n":
-            return not is_wrapped_at(text, *token.span())
-        if word in _IGNORED or (word[0] == "<" and len(word) > 1):
-            return False
-        word = _PLAIN.get(word) or _APOSTROPHES.sub("'", word)
-    words.append(word)
-    spans.append(token.span())
-    return word in _ENDS and not _GOES_ON_AFTER_QUOTE.match(text, token.end())
+def _read_sentence(tokens: Iterator[re.Match[str]], text: str, words: list[str], spans: list[tuple[int, int]]) -> bool:
+    """Adds tokens until the sentence ends, and says whether it did."""
+    for token in tokens:
+        word = token[0].lower()
+        if not token.lastgroup:
+            if word[0] in "\r\n":
+                if is_wrapped_at(text, *token.span()):
+                    continue
+                return True
+            if word in _IGNORED or (word[0] == "<" and len(word) > 1):
+                continue
+            word = _PLAIN.get(word) or _APOSTROPHES.sub("'", word)
+        words.append(word)
+        spans.append(token.span())
+        if word in _ENDS and not _GOES_ON_AFTER_QUOTE.match(text, token.end()):
+            return True
+    return False
