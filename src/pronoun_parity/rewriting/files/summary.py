@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from pronoun_parity.formats.records import DEFAULT_FIELD
+
 UNCERTAIN, RECORDS, CHANGED, FINISHED = "uncertain", "records", "records changed", "files already finished"
 FIELD = "field: "
 _PASSED_OVER = "passed over: "
@@ -26,7 +28,8 @@ def describe(counts: Counter[str], files: int, passed_files: dict[str, list[Path
         f"Changed {counts[CHANGED]:,} of {counts[RECORDS]:,} records with {rules.total():,} edits "
         f"({by_rule}uncertain {counts[UNCERTAIN]:,})."
     )
-    if fields := sorted(key.removeprefix(FIELD) for key in counts if key.startswith(FIELD)):
+    fields = sorted(key.removeprefix(FIELD) for key in counts if key.startswith(FIELD))
+    if set(fields) - {DEFAULT_FIELD}:
         yield f"Read the field(s) {', '.join(fields)}. --field names others."
     if counts[FINISHED]:
         yield f"{counts[FINISHED]:,} of {files:,} files were already finished."
