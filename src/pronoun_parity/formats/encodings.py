@@ -146,7 +146,7 @@ class Lines:
 
     def _not_text(self, text: str, line: int | None = None) -> ParityError:
         fault = "a NUL byte shows that this" if "\0" in text else "this"
-        advice = "Save the file as UTF-8 (or, in `parity rewrite`, name its encoding with --encoding)"
+        advice = "Save the file as UTF-8. Or name its encoding, as in `encoding='utf-16-le'`"
         return self.error(f"{fault} is not {self.encoding} text. {advice}", line)
 
     def error(self, cause: str, line: int | None = None) -> ParityError:

@@ -98,4 +98,6 @@ def _raw_edits(raw: str, cell: FieldText, edits: Sequence[Span]) -> Iterator[tup
 
 
 def no_such_field(place: str, name: str, present: Sequence[str]) -> ParityError:
-    return ParityError(f"{place}: " + str(unknown("field", name, present, "Name the text's field with --field.")))
+    return ParityError(
+        f"{place}: " + str(unknown("field", name, present, "Name the text's field, as in `field='NAME'`."))
+    )
