@@ -158,6 +158,6 @@ def test_lora_and_the_new_benchmarks_reach_mlflow_and_the_report(parity, quick, 
     measuring = ["benchmark=ruff+conversations-dev", "evaluation.items=4", "evaluation.distractors=[0,2]"]
     parity("train", "-m", *quick, *measuring, "regime=lora", "tokenizer=orig,ptp-b", "regime.validation_examples=1")
     assert [run.info.run_name for run in runs()] == ["untied_orig_lora_seed0", "untied_ptp-b_lora_seed0"]
-    names = {"consistency/ruff/2", "consistency/ruff-swapped/2/they", "consistency/conversations/several"}
+    names = {"consistency/ruff/2", "consistency/ruff-swapped/2/he", "consistency/conversations/several"}
     assert all(names <= run.data.metrics.keys() for run in runs())
     assert "RUFF: accuracy against distractors" in Path(parity("report").out.strip()).read_text(encoding="utf-8")

@@ -8,7 +8,10 @@ if TYPE_CHECKING:
 
 
 def load(source: "ModelSource") -> "Backend":
-    model = source.load_with("AutoModelForMaskedLM") if source.is_masked() else source.load_model()
+    from pronoun_parity.models import pick_device
+
+    pick_device(source.device)
+    model = source.load_with("AutoModelForMaskedLM" if source.is_masked() else "AutoModelForCausalLM")
     return around(model, source.load_tokenizer())
 
 
