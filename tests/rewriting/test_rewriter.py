@@ -240,3 +240,17 @@ def test_properties_hold_on_real_text():
     assert rewriter.rewrite_many(once) == once
     before, after = (len(re.findall(r"(?i)\b(?:s?he|him|his|her)\b", " ".join(texts))) for texts in (lines, once))
     assert after < 0.01 * before
+
+
+@pytest.mark.parametrize(
+    ("text", "form"),
+    [
+        ("They sold his yet to be built house.", "xir"),
+        ("We kept his no phones rule.", "xir"),
+        ("We framed his No. 9 shirt.", "xir"),
+        ("The farm is his no longer.", "xirs"),
+        ("It stays his no matter what.", "xirs"),
+    ],
+)
+def test_his_before_a_phrase_that_modifies_a_noun(text, form):
+    assert Rewriter("xe").rewrite(text) == text.replace(" his ", f" {form} ")

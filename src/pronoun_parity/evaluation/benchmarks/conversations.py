@@ -40,7 +40,7 @@ def read_conversations(path: Path, names: Sequence[str], group: str, label: str)
     templates: list[Template] = []
     with open_lines(path) as lines:
         for line in lines:
-            if line := unicodedata.normalize("NFC", line).strip(BOM).strip():
+            if line := unicodedata.normalize("NFC", line).replace("\xa0", " ").strip(BOM).strip():
                 try:
                     templates.append(_template(json.loads(line), names, group, f"{label}:{len(templates)}"))
                 except json.JSONDecodeError as error:

@@ -107,6 +107,10 @@ def _modifies_noun(sentence: Sentence, index: int) -> bool:
         return False
     if after in ("-", "/") and sentence[index + 2].isalnum():
         return True  # "his on/off romance"
+    if word in ("yet", "soon", "never") and (after, sentence[index + 2]) == ("to", "be"):
+        return True  # "his yet to be named band"
+    if word == "no" and after not in ("longer", "more", "less", "matter", "doubt"):
+        return True  # "his no. 22 jersey", "his no phones rule"
     # "The win is his by right" and "a friend of his from school" go on as a modifier would.
     may_stand_alone = previous in _BEFORE_INDEPENDENT
     if word == "everything" or ((word, after) == ("more", "than") and sentence[index + 2][:1].isdigit()):
