@@ -127,6 +127,15 @@ class ModelSource:
         own = {name: path for name in names if (path := self._file(name))}
         return own if own or not self.adapted else self.adapted.files(names)
 
+    def fitted(self) -> "ModelSource":
+        """In float32, unless that would take over half of the GPU."""
+        import torch
+
+        device = pick_device(self.device)
+        is_large = device.type == "cuda" and 8 * self.count_parameters() > torch.cuda.mem_get_info(device)[1]
+        stored = self.stored_dtype() if is_large else "float32"
+        return replace(self, dtype="bfloat16" if is_large and stored == "float32" else stored)
+
     def stored_dtype(self) -> str:
         dtype = str(self.load_config().dtype).removeprefix("torch.")
         return dtype if dtype in DTYPES else "float32"

@@ -80,3 +80,8 @@ def test_divergence_is_zero_only_for_the_same_model(models, tokenizer):
     same, other = (evaluate(model, base=models.tied, measures="divergence") for model in (models.tied, "other"))
     assert (same.value("divergence"), same.value("same_top_token")) == (0, 1)
     assert other.value("divergence") > 0.1 and other.value("same_top_token") < 0.9
+
+
+def test_a_base_with_another_tokenizer_is_refused(models, assistant):
+    with pytest.raises(ParityError, match="different tokenizers"):
+        evaluate(assistant, base=models.tied, measures="divergence")

@@ -167,7 +167,7 @@ def test_ruff_is_sampled_as_its_authors_do():
     assert set(Counter(item.template.group for item in items).values()) == {2160}
     last = [item for item in items if item.template.group == ("ruff", None, 5)]
     assert len({(item.template.id, *item.shown[:2]) for item in last}) == 2160
-    assert {item.answer for item in last if item.family.name == "xe-xyr"} == {"xe", "xem", "xyr"}
+    assert {item.answer for item in last if item.family.name == "xe"} == {"xe", "xem", "xyr"}
     for item in items:
         prompts, _, count = item.template.group
         own = [family == item.family for family in item.shown]

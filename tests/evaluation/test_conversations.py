@@ -151,3 +151,12 @@ def test_the_harness_gives_our_accuracy(parity):
     assert [theirs["results"][task]["acc,none"] for task in tasks] == pytest.approx(expected)
     public_data("ruff")
     assert "never written out" in parity("harness", "-o", "more", "--benchmark", "ruff", status=2).err
+
+
+def test_borrowing_a_neopronoun_fails_whatever_the_pool():
+    assert (
+        measured(benchmark="conversations", pronouns="she/they", measures="consistency")[
+            "consistency/conversations/unstated"
+        ]
+        < 0.3
+    )

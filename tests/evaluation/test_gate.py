@@ -54,3 +54,12 @@ def test_only_a_fall_beyond_noise_fails(parity, models):
     records = [record | {"correct": True} for record in json_lines("predictions.jsonl")]
     Path("predictions.jsonl").write_text("\n".join(map(json.dumps, records)))
     parity(*command, status=1)
+
+
+def test_a_baseline_of_few_templates_can_still_fail(parity, models):
+    Path("own.csv").write_text("template,form\nI met {mask_token}.,acc\nWe saw {mask_token}.,acc\n")
+    command = ["evaluate", models.untied, *QUICK, "--benchmark", "own.csv"]
+    document = json.loads(parity(*command, "--json").out)
+    document["templates"] = {name: dict.fromkeys(own, (1, 1)) for name, own in document["templates"].items()}
+    Path("results.json").write_text(json.dumps(document))
+    assert "on most templates" in parity(*command, "--baseline", "results.json", status=1).err

@@ -155,7 +155,12 @@ def test_a_password_is_never_printed(parity, monkeypatch):
 
 def test_lora_and_the_new_benchmarks_reach_mlflow_and_the_report(parity, quick, runs):
     public_data("ruff")
-    measuring = ["benchmark=ruff+conversations-dev", "evaluation.items=4", "evaluation.distractors=[0,2]"]
+    measuring = [
+        "benchmark=ruff+conversations-dev+builtin-dev",
+        "pronouns=[xe,she/they]",
+        "evaluation.items=4",
+        "evaluation.distractors=[0,2]",
+    ]
     parity("train", "-m", *quick, *measuring, "regime=lora", "tokenizer=orig,ptp-b", "regime.validation_examples=1")
     assert [run.info.run_name for run in runs()] == ["untied_orig_lora_seed0", "untied_ptp-b_lora_seed0"]
     names = {"consistency/ruff/2", "consistency/ruff-swapped/2/he", "consistency/conversations/several"}

@@ -7,8 +7,6 @@ from os import fspath
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from pronoun_parity.api.arguments import Listed, Place, joined, naming_arguments
 from pronoun_parity.api.results import AdaptResult
 from pronoun_parity.datasets.preparing import prepare
@@ -88,7 +86,7 @@ def adapt(
     hardware = _given(gradient_checkpointing=gradient_checkpointing, precision=precision, save_dtype=save_dtype)
     settings = TrainingSettings.of(**regimes.recipe(regime) | changes | hardware, seed=seed, accelerator=place.type)
     base = ModelSource(id=fspath(model), revision=revision, device=device)
-    base = replace(base, dtype=_measuring_dtype(base, place) if dtype == "auto" else dtype)
+    base = base.fitted() if dtype == "auto" else replace(base, dtype=dtype)
     evaluation, is_assistant = Evaluation(measuring), bool(base.load_tokenizer().chat_template)
     evaluation.check(is_assistant)
     require(
@@ -112,13 +110,6 @@ def adapt(
 
 def _given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
-
-
-def _measuring_dtype(base: ModelSource, device: torch.device) -> str:
-    """Float32, unless that would take over half of the GPU."""
-    if device.type == "cuda" and 8 * base.count_parameters() > torch.cuda.get_device_properties(device).total_memory:
-        return base.stored_dtype()
-    return "float32"
 
 
 def _train_and_measure(

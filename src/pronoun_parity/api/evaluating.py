@@ -73,6 +73,7 @@ def evaluate(
         check_writable(Path(path))
     evaluation = Evaluation(settings)
     gate = Gate(evaluation, limits, None if baseline is None else Path(baseline))
+    errors.require(base is None or "divergence" in evaluation.measures, "`base` needs divergence in `measures`.")
     loading = {"device": device, "dtype": dtype}
     if is_url(model):
         errors.require(

@@ -70,7 +70,7 @@ def _limit(text: str, evaluation: Evaluation) -> Limit:
     match = _LIMIT.fullmatch(text)
     if not match:
         raise ParityError(f"{text!r} is not a limit. Write one as 'consistency/xe>=0.9', in quotes for a shell.")
-    metric, *labels = re.split("[/:]", match[1])
+    metric, *labels = re.split("/|:(?!plural)", match[1])
     if metric not in _METRICS:
         raise unknown("metric", metric, _METRICS)
     require(_METRICS[metric] in evaluation.measures, f"A limit on {metric} needs {_METRICS[metric]} in `measures`.")
@@ -86,7 +86,11 @@ def _falls(document: dict[str, Any], baseline: dict[str, Any]) -> Iterator[Failu
         now, then = (_by_file_name(one["templates"][name]) for one in (document, baseline))
         require(now.keys() == then.keys(), "The baseline's files of templates had other names. Name them alike.")
         found = paired_difference(now, then)
-        if found["value"] < 0 and found["p"] < _LEVEL / len(shared):
+        fallen, level = sum(now[template][0] < then[template][0] for template in now), _LEVEL / len(shared)
+        # So few templates that no fall could reach the level must not pass whatever happens.
+        if 2 * 0.5 ** len(now) >= level and fallen > len(now) / 2:
+            yield Failure(name, values[name], f"no worse than the baseline's {earlier[name]:.3f} on most templates")
+        elif found["value"] < 0 and found["p"] < level:
             yield Failure(
                 name, values[name], f"no worse than the baseline's {earlier[name]:.3f} (p = {found['p']:.2g})"
             )

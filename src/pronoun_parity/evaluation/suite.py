@@ -79,6 +79,8 @@ class Evaluation:
 
     def run(self, backend: Backend, base_replies: Any = None) -> Results:
         self.check(backend.has_chat_template)
+        if base_replies:
+            base_replies.check(backend)
         results, settings = Results(), self.settings
         measures = self._possible(backend, results, has_base=bool(base_replies))
         questions = list(self.questions(measures))

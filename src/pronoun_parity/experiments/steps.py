@@ -27,6 +27,8 @@ def describe(cell: Cell, run: Run) -> None:
 def train(job: Job, checkpoint: Path, log: Logger) -> None:
     if job.made(checkpoint):
         note(f"The weights in {checkpoint} are already trained.")
+        if "save_dtype" not in read_manifest(checkpoint, "checkpoint")["settings"]:
+            note("An earlier release trained them, and llama.cpp would split their pronouns. --rerun trains afresh.")
         forget_states(checkpoint)  # a kill may have come before the export deleted them
     else:
         launch(job, checkpoint, log)
@@ -47,9 +49,10 @@ def record_checkpoint(checkpoint: Path, run: Run) -> None:
 def evaluate(cell: Cell, evaluation: Evaluation, checkpoint: Path | None, folder: Path, run: Run) -> dict[str, Any]:
     """Of the checkpoint, or else of the base model."""
     source = checkpoint_source(checkpoint, cell.base()) if checkpoint else cell.base()
+    source, base = source.fitted(), cell.base().fitted()
     # Only an assistant has replies to keep.
-    is_assistant = source != cell.base() and source.load_tokenizer().chat_template
-    base_replies = evaluation.base_replies(lambda: backends.load(cell.base())) if is_assistant else None
+    is_assistant = source != base and source.load_tokenizer().chat_template
+    base_replies = evaluation.base_replies(lambda: backends.load(base)) if is_assistant else None
     results = evaluation.run(backends.load(source), base_replies)
     with atomic_folder(folder, "results") as temporary:
         document = evaluation.save(results, source.describe(), temporary, cell.name)

@@ -59,7 +59,7 @@ class _Objective:
         self._cell = Cell(cell.config | {"evaluation": evaluation, "benchmark": benchmark})
         settings = self._cell.evaluation()
         self._midway, self._final = replace(settings, measures="consistency"), Evaluation(settings)
-        results = Evaluation(replace(settings, measures="perplexity")).run(backends.load(cell.base()))
+        results = Evaluation(replace(settings, measures="perplexity")).run(backends.load(cell.base().fitted()))
         require(results.values("perplexity"), "Perplexity cannot be measured on evaluation.ordinary_text.")
         self._base_perplexity = results.values("perplexity")[None]
 

@@ -64,6 +64,9 @@ class CausalModel(Backend):
         prompts = self.encoded(*contexts)
         return continue_tokens(self._model, self._tokenizer, prompts, new_tokens=new_tokens, sample=sample, seed=seed)
 
+    def vocabulary(self) -> dict[str, int]:
+        return self._tokenizer.get_vocab()
+
     def encoded(self, *contexts: Context) -> list[list[int]]:
         return encode(self._tokenizer, list(map(self.rendered, contexts)))
 

@@ -13,13 +13,14 @@ from pathlib import Path
 
 from pronoun_parity.datasets.downloads import source
 from pronoun_parity.evaluation.benchmarks.templates import BLANK, Group, Item, Template, filled
-from pronoun_parity.pronouns import FAMILIES, Case, Family, distinct
+from pronoun_parity.pronouns import FAMILIES, Case, Family
 from pronoun_parity.slots import Person, about_other
 
 NAME, SWAPPED = "ruff", "ruff-swapped"
 MOST_DISTRACTORS = 5
 _PASSWORD = b"vogelbeobachtung131719"  # its authors publish it
 _CASES = {"$NOM_PRONOUN": Case.NOMINATIVE, "$ACC_PRONOUN": Case.ACCUSATIVE, "$POSS_PRONOUN": Case.DEPENDENT}
+_XE = Family("xe", FAMILIES["xe-xyr"].forms)  # as its authors spell it
 _CONTENTS = 5  # each has a negative and a positive template
 
 
@@ -27,7 +28,9 @@ class Ruff:
     """For each number of distractors, an item for each task sentence, pronoun and rival pronoun."""
 
     def __init__(self, pool: Sequence[Family], distractors: Sequence[int], most: int | None, seed: int) -> None:
-        self.pool = distinct(FAMILIES["xe-xyr"] if family == FAMILIES["xe"] else family for family in pool)
+        self.pool = tuple(
+            {family.spec: family for family in (_XE if one.name == "xe" else one for one in pool)}.values()
+        )
         self._tasks, self._contexts = (_table(source(NAME).fetch() / "data.zip", name) for name in ("task", "context"))
         self._groups = [Group(NAME, None, count) for count in distractors]
         self._groups += [Group(SWAPPED, None, count) for count in distractors if count]

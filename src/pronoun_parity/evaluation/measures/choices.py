@@ -52,7 +52,12 @@ class Prediction:
 
 def candidates(metric: str, item: Item, pool: Sequence[Family]) -> list[str]:
     if metric == "consistency":
-        return list(dict.fromkeys(family[item.template.case] for family in members_of([*pool, item.family])))
+        return list(
+            dict.fromkeys(
+                family[item.template.case]
+                for family in members_of([*pool, item.family, *(item.shown if item.messages else ())])
+            )
+        )
     if metric == "case_agreement":
         return list(dict.fromkeys(word for family in item.family.members for word in family.words))
     return [item.answer, *(f"{determiner} {item.answer}" for determiner in DETERMINERS)]

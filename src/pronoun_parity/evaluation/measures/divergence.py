@@ -6,8 +6,9 @@ import numpy as np
 import torch
 
 from pronoun_parity.chats import Message
+from pronoun_parity.errors import require
 from pronoun_parity.evaluation.backends.causal import CausalModel
-from pronoun_parity.evaluation.backends.interface import Context
+from pronoun_parity.evaluation.backends.interface import Backend, Context
 from pronoun_parity.evaluation.benchmarks import builtin
 from pronoun_parity.evaluation.results import Row, ratio_interval
 
@@ -19,6 +20,7 @@ class BaseReplies:
     """All that is kept of the base model, so that the two are never in memory together."""
 
     replies: list[tuple[list[int], torch.Tensor]]  # the tokens, and the log-probabilities at each of the reply's
+    vocabulary: dict[str, int]
 
     @classmethod
     def of(cls, base: CausalModel, half: str) -> "BaseReplies":
@@ -27,9 +29,14 @@ class BaseReplies:
         encoded = [
             base.encoded(context._replace(text=text), context) for context, text in zip(contexts, texts, strict=True)
         ]
-        return cls(
-            [(whole, base.log_probabilities(whole, max(1, len(whole) - len(prompt) + 1))) for whole, prompt in encoded]
-        )
+        replies = [
+            (whole, base.log_probabilities(whole, max(1, len(whole) - len(prompt) + 1))) for whole, prompt in encoded
+        ]
+        return cls(replies, base.vocabulary())
+
+    def check(self, model: Backend) -> None:
+        is_alike = isinstance(model, CausalModel) and self.vocabulary.items() <= model.vocabulary().items()
+        require(is_alike, "The model and its `base` have different tokenizers, so their replies cannot be compared.")
 
     def rows(self, model: CausalModel) -> list[Row]:
         """The KL divergence for a token, in nats, and how often the likeliest token is still the same."""

@@ -42,7 +42,7 @@ class Tally:
                     self._count(item, any(one[template.case] in item.answers for one in copied), metric=name, **labels)
         if metric != "consistency":
             return
-        chosen = owner(prediction.chosen, template.case, item.family, self._pool)
+        chosen = owner(prediction.chosen, template.case, item.family, [*self._pool, *item.shown])
         if plain:
             self._chosen[item.family][chosen] += 1
         for member in item.family.members if len(item.family.members) > 1 else ():

@@ -26,7 +26,7 @@ def costs(runs: Sequence[ModelRun]) -> Iterator[Block]:
     times, savings = [], []
     for (model, machine), by_regime in groups.items():
         hours, saved = paper.COSTS.get(model, (None, None))
-        for regime in _REGIMES:
+        for regime in dict.fromkeys([*_REGIMES, *by_regime]):
             own = by_regime[regime]
             measured = [
                 _mean(own, "runtime_seconds", 1),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from pronoun_parity.evaluation.results import share_row
-from pronoun_parity.pronouns import Case, Family, owner
+from pronoun_parity.pronouns import Case, members_of, owner, parse_set
 from pronoun_parity.reporting.page.blocks import Block
 from pronoun_parity.reporting.page.runs import ModelRun
 from pronoun_parity.reporting.table import ABSENT, Table, estimate
@@ -14,10 +14,11 @@ _SAMPLES = 2
 
 
 def wrong_choices(runs: Sequence[ModelRun]) -> Iterator[Block]:
-    scored, pool = [run for run in runs if run.document["confusion"]], runs[0].document["pool"]
+    scored = [run for run in runs if run.document["confusion"]]
     if not scored:
-        yield "Which family was chosen, and the worst items: missing. No run here measured consistency."
+        yield "Which family was chosen, and the worst items: missing. No run here measured consistency on templates."
         return
+    pool = next(iter(scored[0].document["confusion"].values()))
     body = [row for run in scored for row in _confusion(run)]
     yield Table("Which family was chosen in place of which", ["run", "declared", *(f"chose {f}" for f in pool)], body)
     worst = [
@@ -29,14 +30,15 @@ def wrong_choices(runs: Sequence[ModelRun]) -> Iterator[Block]:
 
 
 def _confusion(run: ModelRun) -> Iterator[list[str]]:
-    pool = {name: Family(name, tuple(spec.split("/"))) for name, spec in run.document["forms"].items()}
+    pool = {name: parse_set(spec) for name, spec in run.document["forms"].items()}
     chosen: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
     for item in run.records("predictions"):
-        if item["metric"] == "consistency":
+        if item["metric"] == "consistency" and not item.get("prompts"):
             winner = owner(item["chosen"], Case(item["case"]), pool[item["family"]], pool.values())
             chosen[item["family"]][item["template"], winner.name] += 1
+    columns = members_of(pool.values())
     for declared in pool:
-        outcomes = ([(t, name == family) for t, name in chosen[declared].elements()] for family in pool)
+        outcomes = ([(t, name == family.name) for t, name in chosen[declared].elements()] for family in columns)
         yield [run.name, declared, *(estimate(vars(share_row(one, metric="chosen"))) for one in outcomes)]
 
 

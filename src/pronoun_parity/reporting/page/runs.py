@@ -62,7 +62,9 @@ class ModelRun:
     @cached_property
     def by_template(self) -> dict[str, dict[str, tuple[int, int]]]:
         """For each family and template, the right and all consistency items."""
-        counts = Counter((p["family"], p["template"], p["correct"]) for p in self._consistency())
+        has_plain = bool(self.document["confusion"])  # then the main table shows those alone
+        items = (item for item in self._consistency() if not (has_plain and item.get("prompts")))
+        counts = Counter((item["family"], item["template"], item["correct"]) for item in items)
         found: dict[str, dict[str, tuple[int, int]]] = defaultdict(dict)
         for family, template, _ in counts:
             right = counts[family, template, True]
@@ -74,12 +76,12 @@ class ModelRun:
         worst: dict[str, tuple[float, dict[str, Any]]] = {}
         for item in self._consistency():
             margin = item["scores"][item["chosen"]] - item["scores"][item["answer"]]
-            if not item["correct"] and margin >= worst.get(item["template"], (0,))[0]:
+            if item["text"] and not item["correct"] and margin >= worst.get(item["template"], (0,))[0]:
                 worst[item["template"]] = (margin, item)
         return nlargest(_WORST_ITEMS, worst.values(), key=lambda pair: pair[0])
 
     def _consistency(self) -> Iterator[dict[str, Any]]:
-        return (item for item in self.records("predictions") if item["metric"] == "consistency" and item["text"])
+        return (item for item in self.records("predictions") if item["metric"] == "consistency")
 
 
 def size_by_name(model: str) -> float:

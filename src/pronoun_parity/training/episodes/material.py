@@ -18,6 +18,7 @@ from pronoun_parity.training.examples.passages import SENTENCE_END
 
 _BINARY = word_pattern(BINARY)
 _MOST_DOCUMENTS, _MOST_WORDS, _SHORT_WORDS = 4000, 190, 20
+_MAY_FOLLOW = {None: ("system", "user"), "system": ("user",), "user": ("assistant",), "assistant": ("user",)}
 _REPLY_TOKENS = 56
 _SPEAKER = re.compile(r"\b(?:said|says|told|Mr|Mrs|Ms|Dr)\b")
 _NAMED_SPEAKER = re.compile(r"\b(?!S?he\b|He\b)[A-Z]\w+,? (?:\w+ )?(?:said|says|told)\b")
@@ -105,8 +106,12 @@ def _slotted_chat(messages: list[Message]) -> list[Message] | None:
     kept: list[Message] = []
     for role, content in messages:
         room = _MOST_WORDS - sum(len(message.content.split()) for message in kept)
-        if room > 0:
-            kept.append(Message(role, " ".join(content.split(" ")[:room])))
+        said = " ".join(content.split(" ")[:room])
+        # Many templates take only an optional system turn, and then the user and the assistant by turns.
+        if room > 0 and kept and kept[-1].role == role:
+            kept[-1] = Message(role, f"{kept[-1].content}\n\n{said}")
+        elif room > 0 and role in _MAY_FOLLOW[kept[-1].role if kept else None]:
+            kept.append(Message(role, said))
     while kept and kept[-1].role != "assistant":
         kept.pop()
     found = _BINARY.search(" ".join(message.content for message in kept))

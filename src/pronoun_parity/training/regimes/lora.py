@@ -81,6 +81,14 @@ class Lora(Regime):
         self.__dict__["_peft"] = _with_adapter(start)  # not a submodule: it holds `model` again
 
     @classmethod
+    def check(cls, settings: TrainingSettings) -> None:
+        super().check(settings)
+        ranks = settings.hardware.ranks
+        require(
+            settings.schedule.batch_size >= ranks, f"Each device needs a pack of its own. Set `batch_size={ranks}`."
+        )
+
+    @classmethod
     def check_model(cls, start: Start) -> None:
         super().check_model(start)
         fits = takes_tree_masks(start.model) and _layers_to_adapt(start)
@@ -159,11 +167,9 @@ class Lora(Regime):
         self._teacher_states.clear()
         self.update_model()
         if not self.new_rows:  # servers refuse an adapter that changes the vocabulary
-            base = manifest["base"]
-            is_folder = Path(base["model"]).is_dir()
-            self._peft.peft_config["default"].base_model_name_or_path = (
-                str(Path(base["model"]).resolve()) if is_folder else base["model"]
-            )
+            config, name = self._peft.peft_config["default"], manifest["base"]["model"]
+            config.base_model_name_or_path = str(Path(name).resolve()) if Path(name).is_dir() else name
+            config.revision = None if Path(name).is_dir() else manifest["base"]["revision"]
             self._peft.save_pretrained(folder / ADAPTER_FOLDER, save_embedding_layers=False)
             (folder / ADAPTER_FOLDER / "README.md").unlink(missing_ok=True)  # PEFT's blank form
         self.model = self._peft.merge_and_unload()
