@@ -20,7 +20,7 @@ from pronoun_parity.training.episodes.packs import EpisodeBatch, EpisodePack, Te
 from pronoun_parity.training.episodes.shortlist import likely_tokens
 from pronoun_parity.training.losses import language_loss
 from pronoun_parity.training.regimes._base import Regime
-from pronoun_parity.training.settings import require_range
+from pronoun_parity.training.settings import TrainingSettings, require_range
 from pronoun_parity.training.start import Start
 
 ADAPTER_FOLDER = "adapter"
