@@ -8,6 +8,7 @@ import torch
 from common import hardware, in_new_process, load, model_options, peak_gigabytes, training_parts
 
 from pronoun_parity.machine import use_huge_pages
+from pronoun_parity.matmul import faster_layers
 from pronoun_parity.pronouns import parse_families
 from pronoun_parity.training import regimes
 from pronoun_parity.training.fit import fit
@@ -18,7 +19,7 @@ from pronoun_parity.training.start import Start
 ADAPT = TrainingSettings.of(**regimes.recipe("rows"))
 
 
-def build(options, regime, batch=None):
+def build(options, regime, batch=None, has_own_rows=False):
     model, tokenizer = load(options)
     shared = {
         "accelerator": options.device,
@@ -32,7 +33,8 @@ def build(options, regime, batch=None):
     else:
         batch = batch or options.batch
         sizes = {"batch_size": batch, "micro_batch_size": batch, "max_tokens": options.updates * batch * 256}
-        settings = TrainingSettings.of(regime=regime, epochs=1000, output_learning_rate=3e-5, **sizes, **shared)
+        rates = {"output_learning_rate": 3e-6, "pronoun_learning_rate": 3e-5 if has_own_rows else None}
+        settings = TrainingSettings.of(regime=regime, epochs=1000, **rates, **sizes, **shared)
     parts = training_parts(options)
     return PronounModule(Start(model, tokenizer, "ptp-b", parse_families("xe"), parts, settings))
 
@@ -66,7 +68,7 @@ def plain_loop(module, mark):
 
 def measure(options, regime, way):
     """Tokens a second after the first update, and peak gigabytes."""
-    module, times = build(options, regime), []
+    module, times = build(options, regime, has_own_rows=way != "plain"), []
     if way == "plain":
         plain_loop(module, lambda _: times.append(time.perf_counter()))
     else:
@@ -86,7 +88,9 @@ def gradient_errors(options, regime):
     def gradient(loss):
         return torch.cat([part.flatten() for part in torch.autograd.grad(loss, [*module.trained_weights().values()])])
 
-    found = gradient(module.loss(batch)), gradient(plain_loss(module, module.updates[0]))
+    with faster_layers(module.model):
+        ours = gradient(module.loss(batch))
+    found = ours, gradient(plain_loss(module, module.updates[0]))
     logits = module.model.double()(input_ids=batch.inputs).logits
     truth = gradient(torch.nn.functional.cross_entropy(logits.flatten(0, 1), batch.targets.flatten()))
     return [float((one - truth).norm() / truth.norm()) for one in found]
@@ -94,8 +98,9 @@ def gradient_errors(options, regime):
 
 def main():
     parser = model_options(__doc__)
-    parser.add_argument("--batch", type=int, default=32)
-    parser.add_argument("--updates", type=int, default=3)
+    parser.add_argument("--batch", type=int, default=4)
+    parser.add_argument("--updates", type=int, default=11, help="the first is not timed")
+    parser.add_argument("--compile", action="store_true", help="also time torch.compile")
     parser.add_argument("--regimes", nargs="+", default=["full", "lexical", "rows"])
     options = parser.parse_args()
     use_huge_pages()  # as `parity` does. The peer has PyTorch as it comes
@@ -105,7 +110,7 @@ def main():
             plain_speed, plain_memory = in_new_process(measure, options, regime, "plain")
         batches = f"{ADAPT.schedule.batch_size} passages" if regime == "rows" else f"{options.batch} × 256"
         print(f"{regime}, {batches}: plain {plain_speed:,.0f} tokens/s, {plain_memory:.2f} GB", flush=True)
-        for way in ("ours", "compiled") if options.device != "cpu" else ("ours",):
+        for way in ("ours", "compiled") if options.compile else ("ours",):
             speed, memory = in_new_process(measure, options, regime, way)
             print(
                 f"  {way}: {speed:,.0f} tokens/s ({speed / plain_speed:.2f}×), "

@@ -13,6 +13,8 @@ grid:
 max_tokens: null
 regime:
   output_learning_rate: null
+  pronoun_learning_rate: null
+  pronoun_output_learning_rate: null
   centre_new_rows: false
   batch_size: 256 # 128, with two accumulation steps
   micro_batch_size: 128

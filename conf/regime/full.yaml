@@ -2,4 +2,4 @@
 defaults: [_windows@_here_, _self_]
 
 name: full
-learning_rate: 1e-4
+learning_rate: ${for_batch:1e-4,${.batch_size}}

@@ -2,4 +2,4 @@
 defaults: [_windows@_here_, _self_]
 
 name: lexical
-learning_rate: 1e-3
+learning_rate: ${for_batch:1e-3,${.batch_size}}

@@ -1,6 +1,6 @@
 """One cell of a study: a composed configuration as the library's own settings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pronoun_parity.training.job import Job
 
 _ENDLESS_BUDGET = 100_000
+_CURVE_NAMES = 4
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,12 @@ class Cell:
             corpus=corpus,
             settings=self.training(),
             resume=resume,
+            midway=self._curve(),
         )
+
+    def _curve(self) -> EvaluationSettings:
+        own = self.evaluation()
+        return replace(own, benchmark="builtin-dev", measures="consistency", names=min(own.names, _CURVE_NAMES))
 
     def evaluation(self) -> EvaluationSettings:
         values = {k: ",".join(map(str, v)) if isinstance(v, list) else v for k, v in self.config["evaluation"].items()}

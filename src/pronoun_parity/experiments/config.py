@@ -27,6 +27,10 @@ _GROUPS_WITH_OWN_KEYS = ("regime", "corpus")
 _CHECKED_LATER = ("hydra", "regime.", "training.", "trainer.", "evaluation.", "resume.", "word2vec.", "tune.search")
 _OPTIONAL = ("model.parameters", "corpus.tokens", "corpus.words", "corpus.web", "corpus.news", "corpus.wikipedia")
 _EMBED_PARAMS = ("word2vec", "debias")
+_PAPER_BATCH = 256
+
+# `${for_batch:RATE,WINDOWS}`: a rate that is meant for the paper's batch, by the square-root rule for Adam.
+OmegaConf.register_new_resolver("for_batch", lambda rate, windows: rate * (windows / _PAPER_BATCH) ** 0.5, replace=True)
 
 
 def project_file(name: str) -> Path:

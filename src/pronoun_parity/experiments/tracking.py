@@ -70,7 +70,7 @@ class Run:
         named = ((re.sub(r"[^\w./ -]", "_", key), value) for key, value in metrics.items() if value is not None)
         self._waiting += [Metric(key, value, now, step) for key, value in named if (key, step) not in self._drawn]
         # Training ends on a validation, and after that it has no state from which to report again.
-        if "validation_loss" in metrics or time.monotonic() - self._last_write > _SECONDS_BETWEEN_WRITES:
+        if "train_loss" not in metrics or time.monotonic() - self._last_write > _SECONDS_BETWEEN_WRITES:
             self.flush()
 
     def flush(self) -> None:

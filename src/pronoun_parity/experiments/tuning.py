@@ -20,7 +20,7 @@ from pronoun_parity.experiments.trials import Trials
 from pronoun_parity.machine import torchrun
 from pronoun_parity.progress import note
 from pronoun_parity.storage import read_manifest, value_hash
-from pronoun_parity.training.job import MIDWAY_METRIC
+from pronoun_parity.training.curve import MIDWAY_METRIC
 
 _LATER_DEFAULTS = (("distractors", EvaluationSettings.distractors), ("items", None))
 _NOT_STUDIED = (
@@ -88,9 +88,7 @@ class _Objective:
                 if trial.should_prune():
                     raise optuna.TrialPruned
 
-        job = cell.job(self._corpus)
-        # No one rank of FSDP has a model that it could score alone.
-        steps.train(job if job.settings.hardware.is_sharded else replace(job, midway=self._midway), folder, log)
+        steps.train(replace(cell.job(self._corpus), midway=self._midway), folder, log)
         steps.record_checkpoint(folder, run)
         rows = steps.evaluate(cell, self._final, folder, folder.with_name("results"), run)["results"]
         worst = min(row["value"] for row in rows if is_consistency(row))

@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import torch
@@ -110,13 +111,13 @@ class ValidateEvery(Callback):
 
 
 class CheckMidway(Callback):
-    """Calls `check` at each validation but the last, with the model as it then is."""
+    """Calls `check` at each validation, with the model as it then is, and with the run's clock stopped."""
 
-    def __init__(self, check: Callable[[int], None]) -> None:
-        self._check = check
+    def __init__(self, check: Callable[[int], None], stopped_clock: Callable[[], AbstractContextManager[None]]) -> None:
+        self._check, self._stopped_clock = check, stopped_clock
 
     def on_validation_end(self, trainer: Trainer, module: Any) -> None:
-        if module.update < len(module.updates) and trainer.is_global_zero:
+        if trainer.is_global_zero:
             module.regime.update_model()
-            with torch.random.fork_rng(devices=[]), trainer.precision_plugin.forward_context():
+            with self._stopped_clock(), torch.random.fork_rng(devices=[]), trainer.precision_plugin.forward_context():
                 self._check(module.update)

@@ -17,12 +17,13 @@ from lightning.pytorch.strategies import ModelParallelStrategy, Strategy
 
 from pronoun_parity.errors import ParityError, first_line
 from pronoun_parity.machine import torchrun
+from pronoun_parity.matmul import faster_layers
 from pronoun_parity.progress import note, progress
 from pronoun_parity.training.callbacks import Agree, CheckMidway, KeepBest, Logger, ValidateEvery, Watch
 from pronoun_parity.training.memory import PeakMemory
 from pronoun_parity.training.module import PronounModule
 from pronoun_parity.training.ranks import is_first
-from pronoun_parity.training.settings import ResumeSettings, TrainingSettings
+from pronoun_parity.training.settings import HALF_HEAD, ResumeSettings, TrainingSettings
 from pronoun_parity.training.state import SavedState
 
 
@@ -50,6 +51,8 @@ def uses_gpu(settings: TrainingSettings) -> bool:
 
 def precision_for(settings: TrainingSettings, stored_dtype: str) -> str:
     """A model that was trained in FP16 stays in it: Pythia's activations are too large for bfloat16's few digits."""
+    if settings.hardware.precision == HALF_HEAD:
+        return "32-true"
     if settings.hardware.precision != "auto":
         return settings.hardware.precision
     if not uses_gpu(settings):
@@ -77,7 +80,7 @@ def fit(
         "trained_parameters": sum(weight.numel() for weight in module.trained_weights().values()),
         "model_parameters": module.model.num_parameters(),
     }
-    exported = copy.deepcopy(module.model) if settings.hardware.is_sharded and is_first(settings) else module.model
+    exported = copy.deepcopy(module.regime) if settings.hardware.is_sharded and is_first(settings) else module.regime
 
     def report(update: int, metrics: dict[str, float]) -> None:
         if trainer.is_global_zero:
@@ -93,13 +96,17 @@ def fit(
     bar = progress("Training", remaining) if is_first(settings) else nullcontext(lambda _: None)
     with bar as advance, warnings.catch_warnings(), PeakMemory() as memory:
         warnings.filterwarnings("ignore", module="lightning")
-        trainer = _trainer(module, [Agree(identity), *kept.values(), state, *([CheckMidway(check)] if check else [])])
+        trainer = _trainer(
+            module,
+            [Agree(identity), *kept.values(), state, *([CheckMidway(check, state.not_counted)] if check else [])],
+        )
         if state.first_update and trainer.is_global_zero:
             note(f"Resuming after update {state.first_update} of {len(module.updates)}.")
         # The output rows of unlikely tokens get gradients so small that a CPU slows tenfold on them.
         torch.set_flush_denormal(True)
         try:
-            trainer.fit(module)
+            with nullcontext() if settings.hardware.is_sharded else faster_layers(module.model):
+                trainer.fit(module)
         finally:
             torch.set_flush_denormal(False)
         seconds = state.seconds

@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -13,23 +14,21 @@ import torch
 from pronoun_parity.datasets import embedded
 from pronoun_parity.datasets.preparing import Part
 from pronoun_parity.errors import unknown
-from pronoun_parity.evaluation.backends.causal import CausalModel
 from pronoun_parity.evaluation.settings import EvaluationSettings
-from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.models import ModelSource
 from pronoun_parity.pronouns import parse_families
 from pronoun_parity.storage import MANIFEST, atomic_folder, read_manifest, remove_leftovers, value_hash, write_manifest
 from pronoun_parity.tokenization.files import TOKENIZER_FILES, save_tokenizer
 from pronoun_parity.tokenization.parity import TOKENIZERS, other_changed_words
 from pronoun_parity.training.callbacks import Logger
+from pronoun_parity.training.curve import Curve
 from pronoun_parity.training.export import save_model
 from pronoun_parity.training.fit import Summary, fit, precision_for, uses_gpu
 from pronoun_parity.training.module import PronounModule
+from pronoun_parity.training.ranks import is_first
 from pronoun_parity.training.regimes._base import Regime
 from pronoun_parity.training.settings import MEMORY_SETTINGS, ResumeSettings, TrainingSettings
 from pronoun_parity.training.start import Start
-
-MIDWAY_METRIC = "worst_consistency"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +39,7 @@ class Job:
     corpus: Path | None  # None if nothing is trained
     settings: TrainingSettings
     resume: ResumeSettings = field(default_factory=ResumeSettings)
-    midway: EvaluationSettings | None = None  # logs MIDWAY_METRIC at each validation but the last
+    midway: EvaluationSettings | None = None  # of the learning curve, which is logged at each validation
 
     def __post_init__(self) -> None:
         if self.tokenizer not in TOKENIZERS:
@@ -115,14 +114,14 @@ def train(job: Job, log: Logger | None = None, destination: Path | None = None) 
         _try_tokenizer(job, start)
     if not job.settings.kind.trains:
         return Trained(job, job.settings.kind(start), start, Summary(model_parameters=model.num_parameters()))
-
-    def check(update: int) -> None:
-        if job.midway and log:
-            results = Evaluation(job.midway).run(CausalModel(model, start.tokenizer))
-            log(update, {MIDWAY_METRIC: results.worst_consistency()})
-
+    # No one rank of FSDP has a model that it could score alone.
+    can_score = is_first(job.settings) and not job.settings.hardware.is_sharded
+    curve = Curve(start, job.midway, log) if job.midway and log and can_score else None
+    if curve:
+        curve.at_start()
     module, states = PronounModule(start, job.base.stored_dtype()), destination and _states_beside(destination)
-    summary = fit(module, log, check if job.midway else None, identity=job.identity(), states=states, resume=job.resume)
+    check = curve and partial(curve.at_validation, module)
+    summary = fit(module, log, check, identity=job.identity(), states=states, resume=job.resume)
     return Trained(job, module.regime, start, summary)
 
 

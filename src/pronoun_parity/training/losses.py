@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch.nn.functional import cross_entropy
 
+from pronoun_parity.matmul import add_product, write_product
 from pronoun_parity.training.head import Head
 
 _CHUNK_LOGITS = 1 << 25
@@ -41,7 +42,7 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
             centre = matrix.mean(dim=0)
             matrix, rows = (matrix - centre).to(dtype), None if rows is None else rows - centre
         rows = None if rows is None else rows.to(dtype)
-        step = max(1, _CHUNK_LOGITS // len(matrix))
+        step = max(1, len(hidden) // (1 + len(hidden) * len(matrix) // _CHUNK_LOGITS) + 1)  # even chunks
         # One buffer serves every chunk: on a CPU, fresh memory costs a fault for each page.
         buffer = matrix.new_empty(len(matrix) * min(step, len(hidden)))
         with torch.autocast(device, enabled=False):
@@ -49,7 +50,7 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
                 states, wanted = hidden[chunk].to(dtype), targets[None, chunk]
                 weight = weights[None, chunk] / context.unit
                 # A column a position: with the long side first, the product runs faster on a CPU.
-                logits = torch.mm(matrix, states.T, out=buffer[: len(matrix) * len(states)].view(len(matrix), -1))
+                logits = write_product(buffer[: len(matrix) * len(states)].view(len(matrix), -1), matrix, states.T)
                 logits = logits.float()
                 if rows is not None:
                     logits[row_ids] = (rows @ states.T).float()
@@ -70,15 +71,17 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
                 errors = logits.mul_(weight / totals).scatter_add_(0, wanted, -weight)
                 errors = (errors if head.scale == 1 and not head.cap else errors.mul_(slope)).to(dtype)
                 if to_matrix is not None:
-                    _add_product(to_matrix, errors, states)
+                    add_product(to_matrix, errors, states)
                 if to_bias is not None:
                     to_bias += errors.sum(dim=1)
                 if to_rows is not None:
-                    _add_product(to_rows, errors[row_ids], states)
+                    add_product(to_rows, errors[row_ids], states)
                 if to_hidden is not None:
-                    _add_product(to_hidden[chunk], errors.T, matrix)
+                    add_product(to_hidden[chunk], errors.T, matrix)
                     if rows is not None:
-                        _add_product(to_hidden[chunk], errors[row_ids].T, rows - matrix[row_ids])
+                        add_product(to_hidden[chunk], errors[row_ids].T, rows - matrix[row_ids])
+        if to_matrix is not None and rows is not None:
+            to_matrix[row_ids] = 0
         return loss * context.unit
 
     @staticmethod
@@ -89,13 +92,6 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
         return *gradients, None, None, None, None
 
 
-def _add_product(total: torch.Tensor, left: torch.Tensor, right: torch.Tensor) -> None:
-    if total.dtype == left.dtype:
-        total.addmm_(left, right)
-    else:
-        total += left @ right
-
-
 def language_loss(
     hidden: torch.Tensor,
     head: Head,
@@ -104,7 +100,7 @@ def language_loss(
     rows: torch.Tensor | None = None,
     row_ids: torch.Tensor | None = None,
 ) -> torch.Tensor:
-    """Weighted cross-entropy, projecting only where a weight is not 0. `rows` stand in for a frozen head's."""
+    """Weighted cross-entropy, projecting only where a weight is not 0. `rows` stand in for the head's own."""
     used, linear = weights > 0, head.linear
     return _ProjectedCrossEntropy.apply(
         hidden[used],

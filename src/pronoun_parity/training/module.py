@@ -1,5 +1,6 @@
 """The Lightning module, one for all regimes."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import lightning
@@ -10,6 +11,7 @@ from transformers.modeling_layers import GradientCheckpointingLayer
 
 from pronoun_parity.errors import require
 from pronoun_parity.training.examples.batches import Batchable, Batches
+from pronoun_parity.training.regimes._base import Regime
 from pronoun_parity.training.start import Start
 
 _WARMUP_SHARE = 0.05
@@ -57,13 +59,14 @@ class PronounModule(lightning.LightningModule):
     def trained_weights(self) -> dict[str, torch.Tensor]:
         return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
 
-    def finish(self, model: PreTrainedModel, weights: dict[str, torch.Tensor]) -> None:
-        """Puts trained weights into `model`, which is this module's own or, under FSDP, an unsharded copy."""
-        self.regime.model = model.eval()
+    def finish(self, regime: Regime, weights: dict[str, torch.Tensor]) -> None:
+        """Puts trained weights into `regime`, which is this module's own or, under FSDP, an unsharded copy."""
+        self.regime = regime
         self.load_state_dict(weights, strict=False)
-        self.regime.update_model()
+        regime.update_model()
+        regime.model.eval()
         if self.settings.hardware.gradient_checkpointing:
-            model.activation_checkpointing_disable()
+            regime.model.activation_checkpointing_disable()
 
     def configure_model(self) -> None:
         if self.settings.hardware.is_sharded:
@@ -79,6 +82,10 @@ class PronounModule(lightning.LightningModule):
 
     def tokens_seen(self, updates: int) -> int:
         return int(self._train.lengths[self.updates[:updates]].sum())
+
+    def examples_seen(self, first: int, last: int) -> Iterator[torch.Tensor]:
+        """The tokens of each example between those two updates."""
+        return map(self._train.text, self.updates[first:last].flatten().tolist())
 
     def loss(self, batch: Any, step: int | None = None) -> torch.Tensor:
         return self.regime.loss(batch, step)

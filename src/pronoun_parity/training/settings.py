@@ -12,7 +12,9 @@ from pronoun_parity.typed import build
 if TYPE_CHECKING:
     from pronoun_parity.training.regimes._base import Regime
 
-PRECISIONS = ("auto", "32-true", "bf16-mixed", "16-mixed", "32", "16", "bf16", "64", "64-true", "16-true", "bf16-true")
+HALF_HEAD = "bf16-head"  # `full` and `lexical` project onto the vocabulary in bfloat16, and do the rest in float32
+_ADVISED_PRECISIONS = ("auto", "32-true", "bf16-mixed", "16-mixed", HALF_HEAD)
+PRECISIONS = (*_ADVISED_PRECISIONS, "32", "16", "bf16", "64", "64-true", "16-true", "bf16-true")
 STRATEGIES = ("ddp", "fsdp")
 # They decide how much memory a run needs, and not its weights.
 MEMORY_SETTINGS = ("micro_batch_size", "gradient_checkpointing", "strategy")
@@ -56,14 +58,17 @@ class DataSettings:
 @dataclass(frozen=True, kw_only=True)
 class Learning:
     learning_rate: float = 1e-4
-    output_learning_rate: float | None = None  # of an untied output matrix, in `full` and `lexical`; None: the same
+    output_learning_rate: float | None = None  # of the output matrix, in `full` and `lexical`; None: the same
+    pronoun_learning_rate: float | None = None  # of the new pronouns' rows there; None: as the other rows
+    pronoun_output_learning_rate: float | None = None  # of their output rows; None: the same
     centre_new_rows: bool = True  # start `ptp`'s output rows around the mean row, not around 0
     weight_decay: float = 0.0
     family_loss: float = 0.0  # weight of choosing the right family at each pronoun
 
     def __post_init__(self) -> None:
         require(self.learning_rate > 0, "`learning_rate` must be above 0.")
-        require_range(self, "output_learning_rate weight_decay family_loss", 0)
+        require_range(self, "output_learning_rate pronoun_learning_rate pronoun_output_learning_rate", 0)
+        require_range(self, "weight_decay family_loss", 0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,7 +99,7 @@ class Hardware:
         if self.strategy not in STRATEGIES:
             raise unknown("strategy", self.strategy, STRATEGIES)
         if self.precision not in PRECISIONS:
-            raise unknown("precision", self.precision, PRECISIONS[:4])
+            raise unknown("precision", self.precision, _ADVISED_PRECISIONS)
         if self.save_dtype and self.save_dtype not in DTYPES:
             raise unknown("dtype", self.save_dtype, DTYPES)
         require_range(self, "devices nodes micro_batch_size", 1)

@@ -1,7 +1,8 @@
 """Saving a run's state as it goes, so that a killed run goes on to the same weights."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,12 @@ class SavedState(Callback):
     def seconds(self) -> float:
         """Of training, with those before a kill."""
         return time.monotonic() - self._started
+
+    @contextmanager
+    def not_counted(self) -> Iterator[None]:
+        began = time.monotonic()
+        yield
+        self._started += time.monotonic() - began
 
     def on_train_batch_start(self, trainer: Trainer, module: Any, batch: Any, index: int) -> None:
         """Between two updates, when the earlier one's validation is over."""

@@ -10,7 +10,7 @@ import torch
 from transformers import PreTrainedModel
 
 from pronoun_parity.evaluation.scoring.prefix_tree import Pack, Request, pack_requests, tree_mask
-from pronoun_parity.matmul import linear
+from pronoun_parity.matmul import faster_layers, linear
 
 FEWEST_ROWS = 256  # a product with fewer spends its time reading the weights
 _SLACK = 24  # for what a pack repeats of the one before
@@ -37,7 +37,7 @@ def score_packs(
 ) -> list[tuple[Pack, torch.Tensor]]:
     """Each pack, with the log-probabilities of its targets."""
     packs = even_packs(requests, most_nodes)
-    with cores_for(max(1, len(packs))) as pool:
+    with faster_layers(model), cores_for(max(1, len(packs))) as pool:
         return list(zip(packs, pool.map(partial(_run_pack, model), packs), strict=True))
 
 

@@ -109,6 +109,9 @@ class EpisodePacks:
         """In the order that they were given, which has the drills first."""
         return (torch.arange(count * size) % len(self)).view(count, size)
 
+    def text(self, example: int) -> torch.Tensor:
+        return self.packs[example].rows[0]
+
     def batch(self, update: torch.Tensor, rows: torch.Tensor, counts: bool) -> EpisodeBatch:
         share = counts / len(update)
         return EpisodeBatch([self.packs[n] for n in update[rows].tolist()], share / self._choices, share / self._taught)

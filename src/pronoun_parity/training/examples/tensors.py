@@ -51,6 +51,9 @@ class Examples:
         ids = self.ids[rows].long()
         return torch.cat([ids.new_tensor(self.start).expand(len(ids), -1), ids], dim=1)
 
+    def text(self, example: int) -> torch.Tensor:
+        return self.ids[example, : self.lengths[example] - len(self.start)]
+
     def batch(self, update: torch.Tensor, rows: torch.Tensor, counts: bool) -> Batch:
         ids, own = self.tokens(update), self.ids[update].long()
         weights = torch.ones(own.shape) if self.weights is None else self.weights[update]

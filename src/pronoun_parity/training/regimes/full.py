@@ -2,11 +2,11 @@
 
 from typing import ClassVar
 
-from pronoun_parity.training.regimes._base import Regime
+from pronoun_parity.training.regimes._paper import PaperRegime
 from pronoun_parity.training.start import Start
 
 
-class Full(Regime):
+class Full(PaperRegime):
     trains_everything = True
     search: ClassVar = {"regime.learning_rate": [1e-6, 1e-3]}
 

@@ -3,11 +3,11 @@
 from typing import ClassVar
 
 from pronoun_parity.tokenization.initial_rows import embedding_matrices
-from pronoun_parity.training.regimes._base import Regime
+from pronoun_parity.training.regimes._paper import PaperRegime
 from pronoun_parity.training.start import Start
 
 
-class Lexical(Regime):
+class Lexical(PaperRegime):
     search: ClassVar = {"regime.learning_rate": [1e-5, 1e-2]}
 
     def __init__(self, start: Start) -> None:

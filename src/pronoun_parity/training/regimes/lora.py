@@ -14,11 +14,11 @@ from pronoun_parity.evaluation.scoring.scorer import takes_tree_masks
 from pronoun_parity.models import sliding_window
 from pronoun_parity.pronouns import BINARY
 from pronoun_parity.tokenization.forms import pieces, spellings
-from pronoun_parity.tokenization.initial_rows import embedding_matrices
 from pronoun_parity.training.episodes import losses
 from pronoun_parity.training.episodes.packs import EpisodeBatch, EpisodePack, TeacherPack
 from pronoun_parity.training.episodes.shortlist import likely_tokens
 from pronoun_parity.training.losses import language_loss
+from pronoun_parity.training.own_rows import INPUT, OUTPUT, OwnRows
 from pronoun_parity.training.regimes._base import Regime
 from pronoun_parity.training.settings import TrainingSettings, require_range
 from pronoun_parity.training.start import Start
@@ -58,7 +58,6 @@ class Lora(Regime):
     brief: ClassVar = {"own_replies": 0}
     search: ClassVar = {"regime.learning_rate": [2e-4, 4e-3], "regime.lora.teacher": [1, 16]}
     _peft: Any
-    new_ids: torch.Tensor
     shortlist: torch.Tensor
     slashes: torch.Tensor
     binary: torch.Tensor
@@ -67,16 +66,13 @@ class Lora(Regime):
         super().__init__(start)
         model, tokenizer = self.model.eval(), start.tokenizer
         buffers = {
-            "new_ids": sorted(start.new_tokens),
             "shortlist": likely_tokens(start),
             "slashes": sorted({pieces(tokenizer, slash)[-1] for slash in ("/", " /")}),
             "binary": [pieces(tokenizer, one)[0] for f in BINARY for word in f.words for one in spellings(word)],
         }
         for name, tokens in buffers.items():
             self.register_buffer(name, torch.tensor(tokens, dtype=torch.long), persistent=False)
-        # The parity tokenizer's new rows must train too.
-        matrices = embedding_matrices(model) if start.new_tokens else []
-        self.new_rows = torch.nn.ParameterList(matrix.detach()[self.new_ids].float() for matrix in matrices)
+        self.new_rows = OwnRows(model, start.new_tokens)  # the parity tokenizer's must train too
         self._teacher_states: dict[str, torch.Tensor] = {}
         self.__dict__["_peft"] = _with_adapter(start)  # not a submodule: it holds `model` again
 
@@ -101,15 +97,14 @@ class Lora(Regime):
         options, columns = self.settings.options, self._columns(pack)
         teacher_states = self._teacher(pack.teacher)[pack.taught[:, 1]]
         hidden = self.read(pack.rows)
-        own_rows = (self.new_rows[-1], self.new_ids) if self.new_rows else ()
-        exact = language_loss(
-            hidden[pack.exact[:, 0]], self.head, pack.exact[:, 1], hidden.new_ones(len(pack.exact)).float(), *own_rows
-        )
+        evenly = hidden.new_ones(len(pack.exact)).float()
+        exact = language_loss(hidden[pack.exact[:, 0]], self.head, pack.exact[:, 1], evenly, *self.new_rows.in_head)
         with torch.autocast(hidden.device.type, enabled=False):
             frozen = self.head.linear.weight[columns.tokens].float()
-            logits = self.head.finished(hidden.float() @ self._trained(columns.tokens, frozen, -1).T, columns.tokens)
+            trained = self.new_rows.replacing(frozen, columns.tokens, OUTPUT)
+            logits = self.head.finished(hidden.float() @ trained.T, columns.tokens)
             expected = self.head.finished(teacher_states.float() @ frozen.T, columns.tokens)
-            expected.masked_fill_(torch.isin(columns.tokens, self.new_ids), losses.NEVER)
+            expected.masked_fill_(torch.isin(columns.tokens, self.new_rows.ids), losses.NEVER)
             weights = torch.where(pack.taught[:, 2] == 0, options.ordinary_teacher, options.teacher)
             divergence = (losses.divergences(logits, expected, pack, columns) * weights).sum()
             chosen = self.settings.learning.family_loss * (losses.choice_loss(logits, pack) + exact)
@@ -120,8 +115,7 @@ class Lora(Regime):
         """The last hidden state at each node of a tree."""
         tokens, positions, ends = rows[:, None]
         embedded = self.model.get_input_embeddings()(tokens)
-        if self.new_rows:
-            embedded = self._trained(tokens, embedded, 0, self.embedding_scale)
+        embedded = self.new_rows.replacing(embedded, tokens, INPUT, self.embedding_scale)
         mask = tree_mask(ends, embedded.dtype)
         return self._hidden(embedded, position_ids=positions, attention_mask=mask)[0]
 
@@ -139,34 +133,27 @@ class Lora(Regime):
     def _columns(self, pack: EpisodePack) -> losses.Columns:
         """The whole vocabulary would cost a quarter of the run. Models like to copy, so the pack's own tokens count."""
         first = torch.cat([pack.pronouns, self.slashes])
-        others = torch.cat([self.shortlist, self.new_ids, pack.rows[0]]).unique()
+        others = torch.cat([self.shortlist, self.new_rows.ids, pack.rows[0]]).unique()
         tokens = torch.cat([first, others[~torch.isin(others, first)]])
         return losses.Columns(tokens, slice(len(pack.pronouns), len(first)), torch.isin(pack.pronouns, self.binary))
-
-    def _trained(self, tokens: torch.Tensor, frozen: torch.Tensor, matrix: int, scale: float = 1) -> torch.Tensor:
-        """The tokens' rows, with those of new tokens as they are now."""
-        if not self.new_rows:
-            return frozen
-        places = torch.searchsorted(self.new_ids, tokens.contiguous()).clamp(max=len(self.new_ids) - 1)
-        own = torch.nn.functional.embedding(places, self.new_rows[matrix]) * scale
-        return torch.where((self.new_ids[places] == tokens)[..., None], own.to(frozen.dtype), frozen)
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         adapter = [weight for weight in self.model.parameters() if weight.requires_grad]
         learning = self.settings.learning
         # An untied output row moves a logit far more than any other weight does.
-        output = {"params": list(self.new_rows)[1:], "lr": learning.output_learning_rate or learning.learning_rate}
-        return [{"params": [*adapter, *list(self.new_rows)[:1]]}, output]
+        output = {
+            "params": list(self.new_rows.values)[1:],
+            "lr": learning.output_learning_rate or learning.learning_rate,
+        }
+        return [{"params": [*adapter, *list(self.new_rows.values)[:1]]}, output]
 
-    @torch.no_grad()
     def update_model(self) -> None:
-        for matrix, rows in zip(embedding_matrices(self.model), self.new_rows, strict=False):
-            matrix[self.new_ids.to(matrix.device)] = rows.to(matrix)
+        self.new_rows.write_into(self.model)
 
     def prepare_export(self, folder: Path, manifest: dict[str, Any]) -> None:
         self._teacher_states.clear()
         self.update_model()
-        if not self.new_rows:  # servers refuse an adapter that changes the vocabulary
+        if not self.new_rows.values:  # servers refuse an adapter that changes the vocabulary
             config, name = self._peft.peft_config["default"], manifest["base"]["model"]
             config.base_model_name_or_path = str(Path(name).resolve()) if Path(name).is_dir() else name
             config.revision = None if Path(name).is_dir() else manifest["base"]["revision"]

@@ -1,0 +1,64 @@
+"""What the paper's two regimes share: whole embedding matrices train, and the pronouns' rows at their own rates."""
+
+from contextlib import nullcontext
+from typing import Any
+
+import torch
+
+from pronoun_parity.pronouns import FAMILIAR
+from pronoun_parity.tokenization.forms import all_spellings, pieces
+from pronoun_parity.training.examples.batches import Batch
+from pronoun_parity.training.losses import language_loss
+from pronoun_parity.training.own_rows import INPUT, OUTPUT, OwnRows
+from pronoun_parity.training.regimes._base import Regime
+from pronoun_parity.training.settings import HALF_HEAD
+from pronoun_parity.training.start import Start
+
+
+class PaperRegime(Regime):
+    def __init__(self, start: Start) -> None:
+        super().__init__(start)
+        has_own_rate = self.settings.learning.pronoun_learning_rate is not None
+        self.pronoun_rows = OwnRows(self.model, _pronoun_tokens(start) if has_own_rate else ())
+
+    def loss(self, batch: Batch, step: int | None) -> torch.Tensor:
+        hidden = self.read_tokens(batch.inputs)
+        is_half = self.settings.hardware.precision == HALF_HEAD
+        with torch.autocast(hidden.device.type, torch.bfloat16) if is_half else nullcontext():
+            language = language_loss(hidden, self.head, batch.targets, batch.weights, *self.pronoun_rows.in_head)
+        return language + self._family_loss(batch, hidden)
+
+    def read_tokens(self, tokens: torch.Tensor) -> torch.Tensor:
+        embedded = self.model.get_input_embeddings()(tokens)
+        return self._hidden(self.pronoun_rows.replacing(embedded, tokens, INPUT, self.embedding_scale))
+
+    def _output_rows(self, tokens: torch.Tensor) -> torch.Tensor:
+        return self.pronoun_rows.replacing(super()._output_rows(tokens), tokens, OUTPUT)
+
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        """An output row moves a logit far more than any other weight does, and a tied row is one too."""
+        learning, output = self.settings.learning, self.model.get_output_embeddings().weight
+        others = [weight for weight in self.model.parameters() if weight.requires_grad and weight is not output]
+        own, own_rate = list(self.pronoun_rows.values), learning.pronoun_learning_rate or 0
+        return [
+            {"params": others},
+            {"params": [output], "lr": learning.output_learning_rate or learning.learning_rate},
+            {"params": own[:OUTPUT], "lr": own_rate},
+            {"params": own[OUTPUT:], "lr": learning.pronoun_output_learning_rate or own_rate},
+        ]
+
+    def update_model(self) -> None:
+        self.pronoun_rows.write_into(self.model)
+
+
+def _pronoun_tokens(start: Start) -> set[int]:
+    """Those that spell the new pronouns, whole or in pieces, so that every tokenizer gets the same chance."""
+    tokenizer = start.tokenizer
+    return {
+        token
+        for family in start.families
+        for word in family.words
+        for spelling in all_spellings(tokenizer, word)
+        for token in pieces(tokenizer, spelling)
+        if family not in FAMILIAR or token in start.new_tokens
+    }
