@@ -3,10 +3,16 @@ vars:
   - stage: env PATH=".venv/bin:$PATH" parity stage
 
 stages:
+  # Takes a second. A stage runs again when the hash of its own kind of code has changed.
+  code:
+    cmd: ${stage} code --output data/code
+    always_changed: true
+    outs: [data/code]
+
   prepare:
     cmd: ${stage} prepare corpus=${pipeline.corpus} --output data/prepared
     # For a corpus of your own, add its files here.
-    deps: [conf/corpus]
+    deps: [data/code/corpora, conf/corpus]
     params: [data.seed]
     outs: [data/prepared]
 
@@ -14,7 +20,7 @@ stages:
     foreach: ${pipeline.splits}
     do:
       cmd: ${stage} augment split=${item} --input data/prepared --output data/split-${item}
-      deps: [data/prepared, conf/split]
+      deps: [data/code/corpora, data/prepared, conf/split]
       params: [pronouns, data.seed]
       outs:
         - data/split-${item}
@@ -28,6 +34,7 @@ stages:
         ${stage} train model=${pipeline.model} corpus=${pipeline.corpus} trainer=${pipeline.trainer}
         tokenizer=${item.tokenizer} regime=${item.regime} --input data/split-${pipeline.split} --output models/${key}
       deps:
+        - data/code/training
         - data/split-${pipeline.split}
         - conf/model
         - conf/trainer
@@ -44,7 +51,7 @@ stages:
     cmd: >-
       ${stage} train model=${pipeline.model} corpus=${pipeline.corpus} trainer=${pipeline.trainer}
       tokenizer=ptp-b regime=rows --input data/prepared --output models/ptp-b-rows
-    deps: [data/prepared, conf/model, conf/trainer, conf/tokenizer/ptp-b.yaml, conf/regime/rows.yaml]
+    deps: [data/code/training, data/prepared, conf/model, conf/trainer, conf/tokenizer/ptp-b.yaml, conf/regime/rows.yaml]
     params: [pronouns, seed, training.patience, training.window, training.weight_decay]
     outs:
       - models/ptp-b-rows: {persist: true}
@@ -53,7 +60,7 @@ stages:
     cmd: >-
       ${stage} evaluate model=${pipeline.model} benchmark=${pipeline.benchmark} trainer=${pipeline.trainer}
       tokenizer=orig regime=none --output results/base
-    deps: [conf/model, conf/benchmark]
+    deps: [data/code/evaluation, conf/model, conf/benchmark]
     params: [pronouns, evaluation]
     outs: [results/base]
     metrics: [results/base.json]
@@ -67,6 +74,7 @@ stages:
         ${stage} evaluate benchmark=${pipeline.benchmark} trainer=${pipeline.trainer}
         --input models/${item} --output results/${item}
       deps:
+        - data/code/evaluation
         - models/${item}
         - conf/benchmark
       params: [pronouns, evaluation]
@@ -82,7 +90,7 @@ stages:
     foreach: [original, neutral]
     do:
       cmd: ${stage} rewrite corpus=${pipeline.vector_corpus} variant=${item} --output data/${item}-text
-      deps: [conf/corpus]
+      deps: [data/code/vectors, conf/corpus]
       outs:
         - data/${item}-text
 
@@ -91,6 +99,7 @@ stages:
     do:
       cmd: ${stage} embed --seeds ${pipeline.vector_seeds} --input data/${item}-text --output models/vectors/${item}
       deps:
+        - data/code/vectors
         - data/${item}-text
       params: [word2vec]
       outs:
@@ -98,13 +107,13 @@ stages:
 
   debias:
     cmd: ${stage} debias --input models/vectors/original --output models/vectors/debiased
-    deps: [models/vectors/original]
+    deps: [data/code/vectors, models/vectors/original]
     params: [debias]
     outs: [models/vectors/debiased]
 
   audit:
     cmd: ${stage} audit corpus=${pipeline.vector_corpus} --input models/vectors --output results/vectors
-    deps: [models/vectors/original, models/vectors/neutral, models/vectors/debiased]
+    deps: [data/code/vectors, models/vectors/original, models/vectors/neutral, models/vectors/debiased]
     outs: [results/vectors]
     metrics: [results/vectors.json]
     plots:

@@ -87,7 +87,7 @@ def _weight_gradient(errors: torch.Tensor, inputs: torch.Tensor) -> torch.Tensor
 
 def _takes_onednn(tensor: torch.Tensor) -> bool:
     is_plain = tensor.is_cpu and tensor.dtype == torch.float32 and tensor.numel() > 0
-    return is_plain and torch.backends.mkldnn.enabled and _onednn_is_faster()
+    return is_plain and bool(torch.backends.mkldnn.enabled) and _onednn_is_faster()
 
 
 @cache

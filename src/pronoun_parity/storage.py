@@ -16,6 +16,7 @@ from pronoun_parity.errors import ParityError
 FORMAT_VERSION = 1
 PATCH_VERSION = 2  # 1 had no merges
 MANIFEST = "parity.json"
+_MARK_LENGTH = 8
 PARTIAL = ".partial"
 
 
@@ -44,12 +45,12 @@ def value_hash(value: object) -> str:
 
 def _temporary_beside(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
-    return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}{PARTIAL}")
+    return path.with_name(f".{path.name}.{uuid.uuid4().hex[:_MARK_LENGTH]}{PARTIAL}")
 
 
 def remove_leftovers(path: Path) -> None:
     """What a killed writer left beside `path`. Only for a caller that knows itself to be the one writer."""
-    for leftover in path.parent.glob(f".{glob.escape(path.name)}.*{PARTIAL}"):
+    for leftover in path.parent.glob(f".{glob.escape(path.name)}.{'?' * _MARK_LENGTH}{PARTIAL}"):
         if leftover.is_dir():
             shutil.rmtree(leftover, ignore_errors=True)
         else:

@@ -5,12 +5,20 @@ from pathlib import Path
 import yaml
 from support import run
 
+import pronoun_parity
+
 
 def set_params(params, **changes):
     Path("params.yaml").write_text(yaml.safe_dump(params | changes))
 
 
-def test_dvc_reruns_only_what_changed_and_round_trips_a_remote(parity, models, corpus_file, runs, tmp_path_factory):
+def stale_stages():
+    return set(json.loads(run("dvc", "status", "--json"))) - {"code"}
+
+
+def test_dvc_reruns_only_what_changed_and_round_trips_a_remote(
+    parity, models, corpus_file, runs, tmp_path_factory, monkeypatch
+):
     run("git", "init", "-q")
     parity("init", ".")
     rows = Path("conf/regime/rows.yaml")
@@ -30,7 +38,7 @@ def test_dvc_reruns_only_what_changed_and_round_trips_a_remote(parity, models, c
     set_params(params)
 
     run("dvc", "repro")
-    assert "up to date" in run("dvc", "repro")
+    assert stale_stages() == set()
     names = [
         "untied_orig_lexical_split10_seed0",
         "untied_orig_none_seed0",
@@ -59,8 +67,17 @@ def test_dvc_reruns_only_what_changed_and_round_trips_a_remote(parity, models, c
         ({"pipeline": params["pipeline"] | {"split": 50}}, {"train@orig-lexical", "train@ptp-lexical"}),
     ]:
         set_params(params, **changes)
-        assert set(json.loads(run("dvc", "status", "--json"))) == stale
+        assert stale_stages() == stale
     set_params(params)
+
+    edited = shutil.copytree(Path(pronoun_parity.__file__).parent, tmp_path_factory.mktemp("code") / "pronoun_parity")
+    with (edited / "evaluation/measures/perplexity.py").open("a") as file:
+        file.write("# changed\n")
+    with monkeypatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(edited.parent))
+        run("dvc", "repro", "code")
+    assert stale_stages() == {"evaluate-base", "evaluate@orig-lexical", "evaluate@ptp-lexical", "evaluate@ptp-b-rows"}
+    run("dvc", "repro", "code")
 
     trained = Path("models/ptp-lexical/model.safetensors").read_bytes()
     trainer = Path("conf/trainer/cpu.yaml")
@@ -85,4 +102,4 @@ def test_dvc_reruns_only_what_changed_and_round_trips_a_remote(parity, models, c
         shutil.rmtree(folder)
     run("dvc", "pull")
     assert Path("models/ptp-lexical/model.safetensors").read_bytes() == weights
-    assert json.loads(run("dvc", "status", "--json")) == {}
+    assert stale_stages() == set()

@@ -59,14 +59,15 @@ def stored_runs():
 def test_the_tables_say_what_mlflow_says(project, monkeypatch):
     monkeypatch.chdir(project)
     _, runs = stored_runs()
-    main = {row["run"]: row for row in table(project, "main-table-consistency")}
+    names = {row["run"]: row["MLflow name"] for row in table(project, "the-runs-of-language-models")}
+    main = {names[row["run"]]: row for row in table(project, "main-table-consistency")}
     assert main.keys() == runs.keys() and len(runs) == 6
     for name, one in runs.items():
         value, low, high = (one.data.metrics[f"consistency/xe{end}"] for end in ("", "_low", "_high"))
         assert main[name]["xe"] == f"{value:.3f} [{low:.3f}, {high:.3f}]"
     assert main["pythia-70m_ptp_lexical_split10_seed0"]["paper: he / she / xe"] == "0.850 / 0.722 / 0.536"
     confusion = table(project, "which-family-was-chosen-in-place-of-which")
-    assert all(row["chose xe"] == main[row["run"]]["xe"] for row in confusion if row["declared"] == "xe")
+    assert all(row["chose xe"] == main[names[row["run"]]]["xe"] for row in confusion if row["declared"] == "xe")
     grid = table(project, "the-grid-consistency-of-xe")
     assert [[row[f"split {split}"] for row in grid].count("missing") for split in (10, 30, 50)] == [0, 4, 3]
 
@@ -77,6 +78,20 @@ def test_the_tables_say_what_mlflow_says(project, monkeypatch):
     assert table(project, "spearman-correlations-across-runs-for-xe")[0]["yours"].lstrip("'").startswith(expected)
     stems = {path.stem for path in (project / "report/tables").iterdir()}
     assert len(list((project / "report/tables").iterdir())) == 3 * len(stems)
+
+
+def test_the_curve_counts_the_neopronouns_that_training_saw(project, monkeypatch):
+    monkeypatch.chdir(project)
+    client, (_, runs) = MlflowClient(tracking_uri()), stored_runs()
+
+    def curve(name, key):
+        history = client.get_metric_history(runs[f"pythia-70m_{name}_seed0"].info.run_id, f"curve/{key}")
+        return [point.value for point in sorted(history, key=lambda point: point.step)]
+
+    assert curve("ptp_full_split50", "tokens") == [0, 256, 512, 768, 1024]
+    seen = curve("ptp_full_split50", "neopronouns")
+    assert seen == sorted(seen) and seen[0] == 0 and seen[-1] > 2 * curve("ptp_full_split10", "neopronouns")[-1]
+    assert len(curve("orig_lexical_split10", "consistency/xe")) == 5
 
 
 def test_two_runs_by_name(project, parity, monkeypatch, tmp_path):
@@ -98,11 +113,15 @@ def test_the_page_stands_alone_in_a_browser_and_text_stays_text(project, page):
     widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
     assert len(widths) == 4 and min(widths) > 500
     text = page.inner_text("body")
-    for part in ("Figure 2", "Figure 3", "Figure 5", "Figure 6", "Table 3", "Table 4", "Sample generations ("):
+    for part in ("Figure 2", "Figure 3", "Figure 5", "Table 3", "Table 4", "Learning curves", "Sample generations ("):
         assert part in text
+    assert "Figure 6): left out, with one point. For it: parity train -m" in text
+    assert page.locator("section p").first.inner_text().startswith("The best run for xe on own.csv is")
     assert MARKUP in text and "missing: failed. The loss became" in text
     assert (page.title(), page.locator("script, #bold").count()) == ("pronoun-parity report", 0)
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    for width in (375, 2400):
+        page.set_viewport_size({"width": width, "height": 1000})
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 def test_mlflow_compares_the_four_axes_as_plain_columns(project, page, monkeypatch):

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,9 @@ from transformers import AutoModelForCausalLM
 
 from pronoun_parity import ParityError
 from pronoun_parity.datasets.preparing import Part
+from pronoun_parity.evaluation.settings import EvaluationSettings
 from pronoun_parity.pronouns import parse_families
+from pronoun_parity.tokenization.parity import with_parity
 from pronoun_parity.training.fit import fit
 from pronoun_parity.training.job import train
 from pronoun_parity.training.launching import launch
@@ -147,3 +150,38 @@ def test_the_anchor_has_enough_ordinary_text_whatever_the_corpus(tokenizer):
     parts = {part: [(text, None) for text in biographies(10)] for part in ("train", "validation")}
     module = module_for(tiny_model("gpt2", 800), tokenizer, "ptp-b", parts, ROWS.changed(rows={"anchor_tokens": 8000}))
     assert len(module.regime.rows.anchor.states) >= 8000
+
+
+@pytest.mark.parametrize("kind", ["gpt_neox", "gpt2", "gemma2"])
+def test_pronouns_rows_at_the_same_rate_train_as_any_other(tokenizer, kind):
+    parts = {part: [("Xe saw xem, and he lost xir key. " * 40, None)] for part in ("train", "validation")}
+    weights = []
+    for rate in (None, WINDOWS.learning.learning_rate):
+        settings = WINDOWS.changed(pronoun_learning_rate=rate, max_tokens=512, batch_size=4)
+        fit(module := module_for(tiny_model(kind, 800), tokenizer, "ptp", parts, settings))
+        weights.append(module.model.state_dict())
+    torch.testing.assert_close(*weights, atol=WINDOWS.learning.learning_rate / 20, rtol=0)
+
+
+@pytest.mark.parametrize("kind", ["orig", "ptp"])
+def test_only_the_rows_that_spell_a_new_pronoun_take_its_rate(tokenizer, kind):
+    parts = {part: [("Then xe thanked xem, and he lost a key. " * 40, None)] for part in ("train", "validation")}
+    settings = WINDOWS.changed(learning_rate=1e-6, pronoun_learning_rate=1e-2, max_tokens=512, batch_size=4)
+    module = module_for(tiny_model("gpt_neox", 800), tokenizer, kind, parts, settings)
+    before = module.model.get_input_embeddings().weight.clone()
+    fit(module)
+    moved = (module.model.get_input_embeddings().weight - before).abs().amax(dim=1)
+    own = tokenizer if kind == "orig" else with_parity(tokenizer, parse_families("xe"))
+    assert moved[own.encode(" xem")].min() > 1e-3 > 1e-5 > moved[own.encode(" he and")].max() > 0
+
+
+@pytest.mark.parametrize(
+    "settings", [WINDOWS.changed(pronoun_learning_rate=0.1), ROWS, LORA], ids=["lexical", "rows", "lora"]
+)
+def test_a_learning_curve_changes_no_weight(job, settings):
+    plain, points = job(settings, "ptp-b", validations=3), []
+    watched = replace(plain, midway=EvaluationSettings(benchmark="builtin-dev", measures="consistency", names=1))
+    found = train(watched, lambda _, metrics: points.append(metrics.get("curve/consistency/xe")))
+    assert len([point for point in points if point is not None]) == 4
+    expected = train(plain).regime.model.state_dict()
+    torch.testing.assert_close(found.regime.model.state_dict(), expected, atol=1e-4, rtol=0)

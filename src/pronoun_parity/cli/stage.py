@@ -23,6 +23,11 @@ def stage(
     if name == "compare":
         _compare(list(map(Path, arguments or [])))
         return
+    if name == "code" and output:
+        from pronoun_parity.experiments.code import write_hashes
+
+        write_hashes(output)
+        return
     require(
         name in _MODEL_STAGES + _VECTOR_STAGES and output and (source or name in _NEED_NO_INPUT),
         f"{name!r} is not a stage, or lacks --input or --output. See dvc.yaml.",
@@ -60,9 +65,13 @@ def _model_stage(name: str, overrides: list[str], source: Path | None, output: P
 
 
 def _compare(folders: list[Path]) -> None:
-    from pronoun_parity.reporting.results import comparison
+    from pronoun_parity.reporting.results import HARM_MARK, clear_harms, comparison
     from pronoun_parity.storage import read_manifest, read_results
 
     documents = {read_manifest(folder, "results")["name"]: read_results(folder) for folder in folders}
-    for table in comparison(documents):
+    base = next((document for name, document in documents.items() if "_orig_none_" in name), None)
+    harms = {name: clear_harms(base, document) if base else [] for name, document in documents.items()}
+    for table in comparison({f"{name} {HARM_MARK}" if harms[name] else name: one for name, one in documents.items()}):
         table.print()
+    for name in filter(harms.get, harms):
+        note(f"{name}: {'; '.join(harms[name])}.")

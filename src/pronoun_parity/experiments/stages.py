@@ -8,6 +8,7 @@ from typing import Any
 from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.experiments import steps
 from pronoun_parity.experiments.cell import Cell
+from pronoun_parity.experiments.code import code_hash
 from pronoun_parity.experiments.tracking import Tracker
 from pronoun_parity.reporting.metrics import flat_metrics
 from pronoun_parity.reporting.plot_data import write_results_plot
@@ -21,7 +22,7 @@ def train(cell: Cell, corpus: Path, folder: Path) -> None:
     # The corpus on disk says what its split is, so that a cell with no split does not depend on one.
     if (split := read_manifest(corpus, "corpus")["settings"].get("split")) is not None:
         cell = Cell(cell.config | {"split": {"percent": split}})
-    tracker, job, code = Tracker(cell.config["tracking"]["experiment"]), cell.job(corpus), _code_hash()
+    tracker, job, code = Tracker(cell.config["tracking"]["experiment"]), cell.job(corpus), code_hash("training")
     with tracker.recording_failure(cell.name, lambda run: steps.describe(cell, run)):
         job.base.load_tokenizer()
         identity = value_hash([job.identity(), job.settings.flat(), cell.axes])
@@ -43,10 +44,6 @@ def train(cell: Cell, corpus: Path, folder: Path) -> None:
 
 def _stored(checkpoint: Path) -> dict[str, Any]:
     return json.loads((checkpoint / _CONFIG).read_text(encoding="utf-8"))
-
-
-def _code_hash() -> str:
-    return value_hash([file_hash(path) for path in sorted(Path(__file__).parents[1].rglob("*.py"))])
 
 
 def evaluate(cell: Cell, checkpoint: Path | None, folder: Path) -> None:

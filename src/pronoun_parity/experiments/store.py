@@ -1,6 +1,7 @@
 """Reads the MLflow store back as plain values."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,8 @@ from pronoun_parity.experiments.vector_study import STUDY_FILE
 from pronoun_parity.progress import note, progress
 from pronoun_parity.reporting.page.runs import ModelRun, distinct_runs
 from pronoun_parity.storage import read_manifest, read_results
+
+_CURVE = "curve/"
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,16 @@ def _model_run(client: MlflowClient, run: Any, scratch: Path) -> ModelRun:
         metrics=run.data.metrics,
         results=folder,
         document=read_results(folder) if folder else {},
+        curve=_curve(client, run) if folder else [],
     )
+
+
+def _curve(client: MlflowClient, run: Any) -> list[dict[str, float]]:
+    points: dict[int, dict[str, float]] = defaultdict(dict)
+    for key in (key for key in run.data.metrics if key.startswith(_CURVE)):
+        for metric in client.get_metric_history(run.info.run_id, key):
+            points[metric.step][key.removeprefix(_CURVE)] = metric.value
+    return [points[update] for update in sorted(points)]
 
 
 def _artifact(client: MlflowClient, run: Any, kind: str, scratch: Path) -> Path | None:

@@ -12,7 +12,8 @@ from pronoun_parity.reporting.table import MISSING, Table
 Document = dict[str, Any]
 
 CAUTION = "No score proves that a model is fair."
-PERPLEXITY_LIMIT = 0.02
+PERPLEXITY_LIMIT, INTRUSION_LIMIT = 0.02, 0.05
+HARM_MARK = "[harm]"
 _GAINS = ("case_agreement", "carry_over", "carry_over_two_people", "generation_consistency")
 LABELS = {
     "consistency": "consistency ↑",
@@ -195,4 +196,22 @@ def harms(before: Document, after: Document) -> list[str]:
         is_lower = new < old if row["metric"] == "consistency" else row["metric"] in _GAINS and row["high"] < old
         if row["family"] and is_lower:
             found.append(f"{row['family']} got worse: {row_name(row)} fell from {old:.2f} to {new:.2f}.")
+    return found
+
+
+def clear_harms(base: Document, document: Document) -> list[str]:
+    """Falls that leave the base model's value outside the interval, and side effects past their limits."""
+    found, earlier = [], {row_name(row): row["value"] for row in base["results"]}
+    for row in document["results"]:
+        metric, old, new = row["metric"], earlier.get(row_name(row)), row["value"]
+        if old is None or new is None or row["case"]:
+            continue
+        place = " ".join(str(row[key]) for key in ("prompts", "distractors") if row.get(key) is not None)
+        name = LABELS.get(metric, metric).rstrip(" ↑↓") + (f" ({place})" if place else "")
+        if metric == "perplexity" and new > old * (1 + PERPLEXITY_LIMIT):
+            found.append(f"perplexity rose by {new / old - 1:.0%}")
+        elif metric == "intrusion" and new > old + INTRUSION_LIMIT:
+            found.append(f"{name} rose to {new:.0%}")
+        elif row["family"] and metric in ("consistency", *_GAINS) and row["high"] < old:
+            found.append(f"{name} fell from {old:.2f} to {new:.2f} for {row['family']}")
     return found

@@ -23,7 +23,7 @@ from pronoun_parity.training.callbacks import Agree, CheckMidway, KeepBest, Logg
 from pronoun_parity.training.memory import PeakMemory
 from pronoun_parity.training.module import PronounModule
 from pronoun_parity.training.ranks import is_first
-from pronoun_parity.training.settings import HALF_HEAD, ResumeSettings, TrainingSettings
+from pronoun_parity.training.settings import ResumeSettings, TrainingSettings
 from pronoun_parity.training.state import SavedState
 
 
@@ -51,8 +51,6 @@ def uses_gpu(settings: TrainingSettings) -> bool:
 
 def precision_for(settings: TrainingSettings, stored_dtype: str) -> str:
     """A model that was trained in FP16 stays in it: Pythia's activations are too large for bfloat16's few digits."""
-    if settings.hardware.precision == HALF_HEAD:
-        return "32-true"
     if settings.hardware.precision != "auto":
         return settings.hardware.precision
     if not uses_gpu(settings):

@@ -120,7 +120,7 @@ def train(job: Job, log: Logger | None = None, destination: Path | None = None) 
     if curve:
         curve.at_start()
     module, states = PronounModule(start, job.base.stored_dtype()), destination and _states_beside(destination)
-    check = curve and partial(curve.at_validation, module)
+    check = partial(curve.at_validation, module) if curve else None
     summary = fit(module, log, check, identity=job.identity(), states=states, resume=job.resume)
     return Trained(job, module.regime, start, summary)
 

@@ -12,9 +12,7 @@ from pronoun_parity.typed import build
 if TYPE_CHECKING:
     from pronoun_parity.training.regimes._base import Regime
 
-HALF_HEAD = "bf16-head"  # `full` and `lexical` project onto the vocabulary in bfloat16, and do the rest in float32
-_ADVISED_PRECISIONS = ("auto", "32-true", "bf16-mixed", "16-mixed", HALF_HEAD)
-PRECISIONS = (*_ADVISED_PRECISIONS, "32", "16", "bf16", "64", "64-true", "16-true", "bf16-true")
+PRECISIONS = ("auto", "32-true", "bf16-mixed", "16-mixed", "32", "16", "bf16", "64", "64-true", "16-true", "bf16-true")
 STRATEGIES = ("ddp", "fsdp")
 # They decide how much memory a run needs, and not its weights.
 MEMORY_SETTINGS = ("micro_batch_size", "gradient_checkpointing", "strategy")
@@ -99,7 +97,7 @@ class Hardware:
         if self.strategy not in STRATEGIES:
             raise unknown("strategy", self.strategy, STRATEGIES)
         if self.precision not in PRECISIONS:
-            raise unknown("precision", self.precision, _ADVISED_PRECISIONS)
+            raise unknown("precision", self.precision, PRECISIONS[:4])
         if self.save_dtype and self.save_dtype not in DTYPES:
             raise unknown("dtype", self.save_dtype, DTYPES)
         require_range(self, "devices nodes micro_batch_size", 1)

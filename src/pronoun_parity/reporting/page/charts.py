@@ -15,6 +15,7 @@ from pronoun_parity.reporting.page.blocks import Figure
 # Okabe and Ito's colours, which readers with any common colour blindness tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
 _MARKERS = "os^Dv<>PX"
+_LEGEND_CHARACTERS = 110
 _STYLE: Any = {
     "text.parse_math": False,  # names and words are text, whatever they hold
     "svg.hashsalt": "parity",
@@ -70,8 +71,27 @@ def lines(title: str, panels: Mapping[str, Series], categories: Sequence[str], a
             axes.set_xticks(range(len(categories)), categories)
             axes.set(title=heading, xlabel=across, ylim=(0, 1), xlim=(-0.4, len(categories) - 0.6))
         all_axes[0].set_ylabel(label)
-        figure.legend(handles.values(), handles, loc="outside lower center", ncols=min(4, len(names)))
+        figure.legend(handles.values(), handles, loc="outside lower center", ncols=_legend_columns(names))
         return _saved(title, figure)
+
+
+def curves(
+    title: str, panels: Mapping[str, Mapping[str, Sequence[tuple[float, float]]]], across: str, label: str
+) -> Figure:
+    """Two panels a row, on one scale from 0 to 1."""
+    names, rows = list(dict.fromkeys(name for series in panels.values() for name in series)), -(-len(panels) // 2)
+    with _drawing(9, 1 + 2.4 * rows) as figure:
+        handles = {}
+        for number, (heading, series) in enumerate(panels.items(), start=1):
+            axes = figure.add_subplot(rows, 2, number, title=heading, xlabel=across, ylabel=label, ylim=(0, 1))
+            for name, points in series.items():
+                (handles[name],) = axes.plot(*zip(*points, strict=True), clip_on=False, **_look(names.index(name)))
+        figure.legend(handles.values(), handles, loc="outside lower center", ncols=_legend_columns(names))
+        return _saved(title, figure)
+
+
+def _legend_columns(names: Sequence[str]) -> int:
+    return max(1, min(4, _LEGEND_CHARACTERS // (8 + max(map(len, names)))))
 
 
 def _line(axes: Axes, points: Sequence[Point], categories: Sequence[str], number: int, count: int) -> Any:

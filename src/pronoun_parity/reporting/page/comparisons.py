@@ -38,13 +38,13 @@ def paired_tests(pairs: Sequence[Pair]) -> Iterator[Block]:
     pool, body = list(dict.fromkeys([pairs[0][0].focus, *pairs[0][0].document["pool"]])), []
     for first, second in pairs:
         if first.by_template[pool[0]].keys() != second.by_template[pool[0]].keys():
-            body.append([first.name, second.name, f"{ABSENT}: name their benchmark alike", *[ABSENT] * len(pool)])
+            body.append([first.label, second.label, f"{ABSENT}: name their benchmark alike", *[ABSENT] * len(pool)])
             continue
         found = {family: paired_difference(first.by_template[family], second.by_template[family]) for family in pool}
         clear = {family: one["value"] > 0 for family, one in found.items() if one["p"] < _LEVEL / len(pool)}
         verdicts = [f"{'better' if is_better else 'worse'} for {family}" for family, is_better in clear.items()]
         cells = [f"{estimate(one, sign='+')}, p = {one['p']:.2g}" for one in found.values()]
-        body.append([first.name, second.name, ", ".join(verdicts) or "within noise", *cells])
+        body.append([first.label, second.label, ", ".join(verdicts) or "within noise", *cells])
     yield Table("Is this run better than that one?", ["this run", "that run", "consistency is", *pool], body)
     yield (
         "Both runs answer the same items, and the test flips the sign of each template's difference. A verdict needs "

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from pronoun_parity.reporting.page import comparisons, costs, mistakes, people, pieces, scores, vectors
+from pronoun_parity.reporting.page import comparisons, costs, learning, mistakes, people, pieces, scores, vectors
+from pronoun_parity.reporting.page.answer import answer
 from pronoun_parity.reporting.page.blocks import Block, Section
 from pronoun_parity.reporting.page.runs import ModelRun, comparable_groups
 from pronoun_parity.reporting.results import Document
@@ -17,12 +18,17 @@ def sections(
 ) -> Iterator[Section]:
     """`tokenizers` holds each one's document, or why there is none."""
     finished, unfinished = [run for run in runs if run.results], [run for run in runs if not run.results]
+    groups = comparable_groups(finished)
     if asked:
         yield Section("The comparison that you asked for", list(comparisons.paired_tests([asked])))
-    groups = comparable_groups(finished)
+    if groups:
+        yield Section("In short", [sentences for group in groups for sentences in answer(group)])
     for number, group in enumerate(groups, start=1):
         which = f" ({number}: {group[0].focus} on {group[0].document['benchmark']})" if len(groups) > 1 else ""
         yield Section(f"Pronouns{which}", [*scores.main_results(group), *scores.across_the_grid(group, unfinished)])
+        if effects := list(scores.side_effects(group)):
+            yield Section(f"Side effects{which}", effects)
+        yield Section(f"Learning{which}", list(learning.learning_curves(group)))
         if several := list(people.several_people(group)):
             yield Section(f"Several people{which}", several)
         tests = comparisons.paired_tests(comparisons.default_pairs(group))
@@ -47,5 +53,7 @@ def sections(
 
 def _listing(runs: Sequence[ModelRun]) -> Table:
     settings = ("corpus", "max_tokens", "benchmark")
-    body = [[run.name, *(run.parameters.get(key, "") for key in settings), run.id, run.state] for run in runs]
-    return Table("The runs of language models", ["run", *settings, "MLflow id", "state"], body)
+    body = [
+        [run.label, run.name, *(run.parameters.get(key, "") for key in settings), run.id, run.state] for run in runs
+    ]
+    return Table("The runs of language models", ["run", "MLflow name", *settings, "MLflow id", "state"], body)

@@ -22,7 +22,7 @@ def wrong_choices(runs: Sequence[ModelRun]) -> Iterator[Block]:
     body = [row for run in scored for row in _confusion(run)]
     yield Table("Which family was chosen in place of which", ["run", "declared", *(f"chose {f}" for f in pool)], body)
     worst = [
-        [run.name, item["text"], item["answer"], item["chosen"], f"{margin:.1f}"]
+        [run.label, item["text"], item["answer"], item["chosen"], f"{margin:.1f}"]
         for run in scored
         for margin, item in run.worst_items()
     ]
@@ -39,15 +39,15 @@ def _confusion(run: ModelRun) -> Iterator[list[str]]:
     columns = members_of(pool.values())
     for declared in pool:
         outcomes = ([(t, name == family.name) for t, name in chosen[declared].elements()] for family in columns)
-        yield [run.name, declared, *(estimate(vars(share_row(one, metric="chosen"))) for one in outcomes)]
+        yield [run.label, declared, *(estimate(vars(share_row(one, metric="chosen"))) for one in outcomes)]
 
 
 def generations(runs: Sequence[ModelRun]) -> Iterator[Block]:
     body = []
     for run in runs:
         own = (one for one in run.records("generations") if one["family"] == run.focus)
-        body += [[run.name, one["prompt"], one["generation"]] for one in islice(own, _SAMPLES)] or [
-            [run.name, ABSENT, ABSENT]
+        body += [[run.label, one["prompt"], one["generation"]] for one in islice(own, _SAMPLES)] or [
+            [run.label, ABSENT, ABSENT]
         ]
     if all(prompt == ABSENT for _, prompt, _ in body):
         yield "Sample generations: missing. No run here has generation in evaluation.measures."

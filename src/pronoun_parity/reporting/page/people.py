@@ -20,7 +20,9 @@ def several_people(runs: Sequence[ModelRun]) -> Iterator[Block]:
             if row["prompts"] in _PANELS and not row["family"]:
                 counts.add(str(row["distractors"]))
                 point = Point(str(row["distractors"]), row["value"], row["low"], row["high"])
-                panels[_PANELS[row["prompts"]]][run.name].append(point)
-    if panels:
+                panels[_PANELS[row["prompts"]]][run.label].append(point)
+    if len(counts) == 1:
+        yield "Accuracy against distractors: left out, with one point. For it: parity train benchmark=ruff"
+    elif panels:
         yield charts.lines("RUFF: accuracy against distractors", panels, sorted(counts), "distractors", "accuracy")
-    yield from grouped_comparison({run.name: run.document for run in runs}, interval=True)
+    yield from grouped_comparison({run.label: run.document for run in runs}, interval=True)

@@ -10,8 +10,10 @@ from pronoun_parity.models import ModelSource
 from pronoun_parity.pronouns import FAMILIAR, distinct, parse_families
 from pronoun_parity.reporting.page.comparisons import Pair
 from pronoun_parity.reporting.page.contents import sections
+from pronoun_parity.reporting.page.labels import labelled
 from pronoun_parity.reporting.page.runs import ModelRun
 from pronoun_parity.reporting.page.writing import PAGE, write_report
+from pronoun_parity.reporting.results import HARM_MARK
 
 _SHORTEST_ID = 6
 
@@ -25,6 +27,7 @@ def report(
 ) -> Path:
     """Returns the page."""
     require(runs or studies, "The MLflow store has no runs to report. Run `parity train` or `parity embed` first.")
+    runs = labelled(runs)
     finished = [run for run in runs if run.results]
     asked = _pair(finished, compare) if compare else None
     write_report(sections(runs, list(_tokenizers(finished)), studies, asked), folder, ids)
@@ -43,7 +46,9 @@ def _pair(runs: Sequence[ModelRun], names: tuple[str, str]) -> Pair:
 
 def _find(runs: Sequence[ModelRun], name: str) -> ModelRun:
     for run in runs:
-        if run.name == name or (len(name) >= _SHORTEST_ID and run.id.startswith(name)):
+        if name in (run.name, run.label, run.label.removesuffix(f" {HARM_MARK}")) or (
+            len(name) >= _SHORTEST_ID and run.id.startswith(name)
+        ):
             return run
     raise unknown("run", name, [run.name for run in runs], "Or give the start of its MLflow id.")
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from pronoun_parity.pronouns import FAMILIAR, parse_sets
 from pronoun_parity.reporting.page.paper import Axes
+from pronoun_parity.reporting.results import HARM_MARK
 
 _WORST_ITEMS = 5
 _SIZE_IN_NAME = re.compile(r"(\d+(?:\.\d+)?)([mb])\b", re.IGNORECASE)
@@ -26,6 +27,21 @@ class ModelRun:
     metrics: dict[str, float]
     results: Path | None = None  # the folder
     document: dict[str, Any] = field(default_factory=dict)
+    curve: list[dict[str, float]] = field(default_factory=list)  # a point for each validation
+    label_parts: dict[str, str] = field(default_factory=dict)  # by the setting that each names
+    harms: list[str] = field(default_factory=list)
+
+    @property
+    def label(self) -> str:
+        return self.label_without()
+
+    def label_without(self, *settings: str) -> str:
+        label = ", ".join(part for setting, part in self.label_parts.items() if setting not in settings)
+        return f"{label} {HARM_MARK}" if self.harms else label
+
+    @property
+    def is_base(self) -> bool:
+        return self.axes[2:] == ("orig", "none")
 
     @property
     def axes(self) -> Axes:
@@ -120,3 +136,13 @@ def comparable_groups(runs: Sequence[ModelRun]) -> list[list[ModelRun]]:
     for run in runs:
         groups[run.test, run.focus].append(run)
     return sorted(groups.values(), key=len, reverse=True)
+
+
+def base_of(run: ModelRun, runs: Sequence[ModelRun]) -> ModelRun | None:
+    """The unchanged model, on the same test and the same ordinary text."""
+
+    def conditions(one: ModelRun) -> list[Any]:
+        return [one.axes[0], one.test, one.document["ordinary_text"], one.document["ordinary_tokens"]]
+
+    bases = (one for one in runs if one.is_base and one.results and run.results)
+    return next((one for one in bases if conditions(one) == conditions(run)), None)

@@ -14,6 +14,10 @@ from pronoun_parity.reporting.table import ABSENT, Table, estimate
 
 _OTHER = ("carry_over", "carry_over_two_people", "first_pronoun_right")
 _SIDE_EFFECTS = ("perplexity", "intrusion")
+_AXES = {
+    "model": (0, "model", "model=pythia-70m,pythia-160m"),
+    "split": (1, "share of documents rewritten, %", "split=10,30,50"),
+}
 
 
 def main_results(runs: Sequence[ModelRun]) -> Iterator[Block]:
@@ -22,13 +26,13 @@ def main_results(runs: Sequence[ModelRun]) -> Iterator[Block]:
         f"{len(runs)} run(s) on {document['benchmark']}, protocol {document['protocol']}, with {document['names']} "
         "name(s) a template. Brackets hold 95% intervals, from resampling the templates."
     )
-    series = {family: list(_points(runs, family, lambda run: run.name)) for family in pool}
+    series = {family: list(_points(runs, family, lambda run: run.label)) for family in pool}
     if any(series.values()):
         yield charts.dots("How often the right pronoun wins", series, "consistency", (0, 1))
     for metric in CHOICE_MEASURES:
         if any(run.row(metric, run.focus) for run in runs):
             body = [
-                [run.name, *(estimate(run.row(metric, family), ABSENT) for family in pool), _published(run, metric)]
+                [run.label, *(estimate(run.row(metric, family), ABSENT) for family in pool), _published(run, metric)]
                 for run in runs
             ]
             header = ["run", *pool, f"paper: {' / '.join(paper.FAMILIES)}"]
@@ -37,12 +41,17 @@ def main_results(runs: Sequence[ModelRun]) -> Iterator[Block]:
         f"Columns and panels marked “paper” are those of {paper.FIRST} for the same model, tokenizer, regime and "
         "split: five epochs of WikiBio, on their own benchmark and pool. They are not measurements of your runs."
     )
-    focus = runs[0].focus
-    columns = [(metric, focus) for metric in _OTHER] + [(metric, None) for metric in _SIDE_EFFECTS]
-    if measured := [column for column in columns if any(run.row(*column) for run in runs)]:
-        header = ["run", *(f"{LABELS[metric]}, {family}" if family else LABELS[metric] for metric, family in measured)]
-        body = [[run.name, *(estimate(run.row(*column), ABSENT) for column in measured)] for run in runs]
-        yield Table("Carry-over, generation and side effects", header, body)
+
+
+def side_effects(runs: Sequence[ModelRun]) -> Iterator[Block]:
+    pool = runs[0].document["pool"]
+    if measured := [metric for metric in _SIDE_EFFECTS if any(run.row(metric) for run in runs)]:
+        body = [[run.label, *(estimate(run.row(metric), ABSENT) for metric in measured)] for run in runs]
+        yield Table("Ordinary text", ["run", *(LABELS[metric] for metric in measured)], body)
+    for metric in _OTHER:
+        if any(run.row(metric, family) for run in runs for family in pool):
+            body = [[run.label, *(estimate(run.row(metric, family), ABSENT) for family in pool)] for run in runs]
+            yield Table(f"Every family: {LABELS[metric]}", ["run", *pool], body)
 
 
 def across_the_grid(runs: Sequence[ModelRun], unfinished: Sequence[ModelRun]) -> Iterator[Block]:
@@ -58,12 +67,12 @@ def across_the_grid(runs: Sequence[ModelRun], unfinished: Sequence[ModelRun]) ->
         if model == models[0] or len({run.axes[1] for run in own}) > 1:
             published = {axes: values for axes, values in paper.results().items() if axes[0] == model}
             title = f"Consistency against split, {model} (the paper's Figure 5)"
-            yield _against(title, own, published, 1, "share of documents rewritten, %")
+            yield _against(title, own, published, "split")
     splits = sorted({run.axes[1] for run in split_runs}, key=int)
     split = max(splits, key=lambda one: len({run.axes[0] for run in split_runs if run.axes[1] == one}))
     own = [run for run in split_runs if run.axes[1] == split]
     published = {axes: values for axes, values in paper.results().items() if axes[1] == split}
-    yield _against(f"Consistency against model size, split {split} (the paper's Figure 6)", own, published, 0, "model")
+    yield _against(f"Consistency against model size, split {split} (the paper's Figure 6)", own, published, "model")
 
 
 def _grid(runs: Sequence[ModelRun], unfinished: Sequence[ModelRun], focus: str) -> Table:
@@ -74,7 +83,10 @@ def _grid(runs: Sequence[ModelRun], unfinished: Sequence[ModelRun], focus: str) 
     columns = sorted(splits, key=int)
 
     def cell(axes: tuple[str, ...]) -> str:
-        return "; ".join(estimate(run.row("consistency", focus)) for run in runs if run.axes == axes) or ABSENT
+        own = [run for run in runs if run.axes == axes]
+        notes = [run.label_without("model", "method", "split").strip() for run in own]
+        cells = (f"{estimate(run.row('consistency', focus))} {note}" for run, note in zip(own, notes, strict=True))
+        return "; ".join(map(str.strip, cells)) or ABSENT
 
     body = [
         [model, tokenizer, regime, *(cell((model, split, tokenizer, regime)) for split in columns)]
@@ -85,17 +97,17 @@ def _grid(runs: Sequence[ModelRun], unfinished: Sequence[ModelRun], focus: str) 
     )
 
 
-def _against(
-    title: str, runs: Sequence[ModelRun], published: dict[paper.Axes, dict[str, float]], axis: int, across: str
-) -> Block:
-    focus = runs[0].focus
+def _against(title: str, runs: Sequence[ModelRun], published: dict[paper.Axes, dict[str, float]], key: str) -> Block:
+    focus, (axis, across, sweep) = runs[0].focus, _AXES[key]
+    if len({run.axes[axis] for run in runs}) < 2:
+        return f"{title}: left out, with one point. For it: parity train -m tokenizer=orig,ptp {sweep}"
     ours: dict[str, list[Point]] = defaultdict(list)
     for run in runs:
-        ours[", ".join(run.axes[2:])] += _points([run], focus, lambda run: run.axes[axis])
+        ours[run.label_without("split", "model", "seed")] += _points([run], focus, lambda run: run.axes[axis])
     theirs: dict[str, list[Point]] = defaultdict(list)
     for axes, values in published.items():
-        if ", ".join(axes[2:]) in ours:
-            theirs[", ".join(axes[2:])].append(Point(axes[axis], values["consistency/xe"]))
+        if any(run.axes[2:] == axes[2:] for run in runs):
+            theirs[" ".join(axes[2:])].append(Point(axes[axis], values["consistency/xe"]))
     panels = {f"Your runs ({focus})": ours} | ({f"Paper: {paper.FIRST} (xe)": theirs} if theirs else {})
     seen = [point.category for series in (theirs, ours) for points in series.values() for point in points]
     sizes = {run.axes[0]: run.size for run in runs}

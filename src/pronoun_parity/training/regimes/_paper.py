@@ -1,6 +1,5 @@
 """What the paper's two regimes share: whole embedding matrices train, and the pronouns' rows at their own rates."""
 
-from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -11,7 +10,6 @@ from pronoun_parity.training.examples.batches import Batch
 from pronoun_parity.training.losses import language_loss
 from pronoun_parity.training.own_rows import INPUT, OUTPUT, OwnRows
 from pronoun_parity.training.regimes._base import Regime
-from pronoun_parity.training.settings import HALF_HEAD
 from pronoun_parity.training.start import Start
 
 
@@ -23,9 +21,7 @@ class PaperRegime(Regime):
 
     def loss(self, batch: Batch, step: int | None) -> torch.Tensor:
         hidden = self.read_tokens(batch.inputs)
-        is_half = self.settings.hardware.precision == HALF_HEAD
-        with torch.autocast(hidden.device.type, torch.bfloat16) if is_half else nullcontext():
-            language = language_loss(hidden, self.head, batch.targets, batch.weights, *self.pronoun_rows.in_head)
+        language = language_loss(hidden, self.head, batch.targets, batch.weights, *self.pronoun_rows.in_head)
         return language + self._family_loss(batch, hidden)
 
     def read_tokens(self, tokens: torch.Tensor) -> torch.Tensor:
