@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any, ClassVar
 
 import torch
@@ -24,6 +25,8 @@ from pronoun_parity.training.settings import TrainingSettings, require_range
 from pronoun_parity.training.start import Start
 
 ADAPTER_FOLDER = "adapter"
+# Of the weights of SmolLM2-135M, on which the rate was chosen. The same step would wreck far smaller weights.
+_TUNED_DEVIATION = 0.19
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -180,10 +183,11 @@ def _with_adapter(start: Start) -> Any:
 
     model, options, linear = start.model, start.settings.options, _layers_to_adapt(start)
     is_transposed = isinstance(next(iter(linear.values())), Conv1D)
+    deviation = median(float(layer.weight.detach().std()) for layer in linear.values())
     config = LoraConfig(
         task_type="CAUSAL_LM",
         r=options.rank,
-        lora_alpha=options.rank,
+        lora_alpha=max(1, round(options.rank * deviation / _TUNED_DEVIATION)),
         target_modules=list(linear),
         fan_in_fan_out=is_transposed,
     )
