@@ -32,9 +32,9 @@ def measured(backend, **settings):
     return flat_metrics({"results": list(map(vars, results.rows))})
 
 
-def row(backend):
+def row(backend, with_replies):
     unseen = measured(backend, benchmark="builtin-dev", pronouns="xe,fae,thon", measures="consistency")
-    measures = "consistency,generation" if backend.has_chat_template else "consistency"
+    measures = "consistency,generation" if with_replies else "consistency"
     chats = measured(backend, benchmark="conversations-dev", measures=measures, generations=16)
     names = ("consistency/{}/several", "consistency/{}", "has_pronoun/{}", "generation_consistency/{}")
     values = [mean(unseen[f"consistency/{family}"] for family in ("fae", "thon"))]
@@ -46,7 +46,7 @@ def main(corpus):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("variants", nargs="*", default=list(VARIANTS))
     parser.add_argument("--model", default=SMOLLM)
-    parser.add_argument("--tokens", type=int, default=60_000)
+    parser.add_argument("--tokens", type=int, default=30_000)
     options = parser.parse_args()
     prepare(Corpus(), 0, corpus)
     print("| without |", " | ".join(COLUMNS), "|")
@@ -56,7 +56,12 @@ def main(corpus):
         job = Job(base=ModelSource(id=options.model), tokenizer="orig", pronouns="xe", corpus=corpus, settings=settings)
         trained = train(job)
         model = trained.regime._peft.merge_and_unload()
-        print("|", " | ".join([name, *row(around(model, trained.start.tokenizer))]), "|", flush=True)
+        print(
+            "|",
+            " | ".join([name, *row(around(model, trained.start.tokenizer), name in ("recipe", "own_replies"))]),
+            "|",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":
