@@ -111,7 +111,7 @@ class Estimator:
             text, corpus = Path(scratch, "news.txt"), Path(scratch, "corpus")
             text.write_text("\n".join(embedded.news()), encoding="utf-8")
             prepare(Corpus(source=str(text)), 0, corpus)
-            probe = replace(job, base=self._probe, corpus=corpus, settings=settings)
+            probe = replace(job, base=self._probe, corpus=corpus, settings=settings, midway=None)
             summary = train(probe, lambda *_: times.append(time.perf_counter())).summary
         return summary.tokens / summary.updates / ((times[summary.updates - 1] - times[0]) / (summary.updates - 1))
 
