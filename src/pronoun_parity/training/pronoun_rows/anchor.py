@@ -1,5 +1,7 @@
 """What the base model does on ordinary text, kept so that the output rows can be held to it."""
 
+from functools import cached_property
+
 import torch
 from transformers import PreTrainedModel
 
@@ -46,11 +48,20 @@ class Anchor(torch.nn.Module):
 
     def whitening(self) -> torch.Tensor:
         """M^(-1/2), where M is the damped mean of hhᵀ. M's eigenvalues span five orders of magnitude."""
+        values, vectors, median = self._spectrum
+        return (vectors * (values + _WHITENING_DAMPING * median).rsqrt() @ vectors.T).float()
+
+    def quieting(self) -> torch.Tensor:
+        """Shrinks a step along the directions in which states are large, where it would move logits by tens of nats."""
+        values, vectors, median = self._spectrum
+        return (vectors * (median / values.clamp(min=median)).sqrt() @ vectors.T).float()
+
+    @cached_property
+    def _spectrum(self) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         states = self.states.double()
         values, vectors = torch.linalg.eigh(states.T @ states / len(states))
         # With fewer states than dimensions, the median eigenvalue would be 0.
-        damping = _WHITENING_DAMPING * values[-len(states) :].median()
-        return (vectors * (values.clamp(min=0) + damping).rsqrt() @ vectors.T).float()
+        return values.clamp(min=0), vectors, values[-len(states) :].median()
 
     def forward(self, rows: torch.Tensor, step: int | None) -> torch.Tensor:
         """The mean KL divergence from the base model, over a slice of the states for a step, or over all."""

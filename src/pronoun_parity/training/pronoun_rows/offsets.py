@@ -48,6 +48,7 @@ class PronounRows(torch.nn.Module):
     mixing: torch.Tensor
     input_steps: torch.Tensor
     whitening: torch.Tensor
+    quieting: torch.Tensor | None
     first_input: torch.Tensor
     first_output: torch.Tensor
 
@@ -65,7 +66,6 @@ class PronounRows(torch.nn.Module):
         """`membership` is rows × families, and `trained` marks the families whose rows may move."""
         super().__init__()
         matrices = [matrix.detach() for matrix in embedding_matrices(model)]
-        self.tied = len(matrices) == 1
         self.anchor, self.teacher = anchor, teacher
         vocabulary, width = matrices[0].shape
 
@@ -84,6 +84,7 @@ class PronounRows(torch.nn.Module):
             "mixing": mixing,
             "input_steps": steps[:, None],
             "whitening": anchor.whitening() if settings.whiten else unit_logit,
+            "quieting": anchor.quieting() if len(matrices) == 1 else None,  # a tied input row is an output row too
             "first_input": matrices[0][ids].float().cpu(),
             "first_output": matrices[-1][ids].float().cpu(),
         }
@@ -96,9 +97,9 @@ class PronounRows(torch.nn.Module):
         """The input rows and the output rows."""
         to_input = self.input_steps * (self.mixing @ self.input_offsets)
         to_output = self.mixing @ self.output_offsets @ self.whitening
-        if not self.tied:
+        if self.quieting is None:
             return self.first_input + to_input, self.first_output + to_output
-        both = self.first_input + to_input + to_output
+        both = self.first_input + to_input @ self.quieting + to_output
         return both, both
 
     def look_up(self, token_ids: torch.Tensor, frozen: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
