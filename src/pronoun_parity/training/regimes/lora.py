@@ -165,7 +165,7 @@ class Lora(Regime):
         self.model = self._peft.merge_and_unload()
 
 
-def _layers_to_adapt(start: Start) -> dict[str, torch.nn.Module]:
+def _layers_to_adapt(start: Start) -> dict[str, Any]:
     parts = dict(start.model.named_modules())
     blocks = [
         name for name, part in parts.items() if isinstance(part, GradientCheckpointingLayer) and "vision" not in name
