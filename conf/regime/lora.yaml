@@ -21,7 +21,7 @@ regime:
     rank: 16
     frozen_blocks: 0.27
     teacher: 2.0
-    ordinary_teacher: 20.0
+    ordinary_teacher: 32.0
     slashes: 1.0
     drills: 0.25
     chats: 0.6

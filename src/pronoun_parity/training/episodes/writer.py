@@ -25,6 +25,7 @@ from pronoun_parity.training.examples.passages import SENTENCE_END, wordings
 _PEOPLE = (10, 62, 23, 5)  # how often there are one to four
 _CASES = (30, 20, 30, 9, 11)
 _LOWER_CASED = 0.08
+_ORDINARY_LENGTHS = (0.5, 0.5, 0.5, 0.5, 1, 3)  # some are long, so that the teacher holds far into a text too
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,8 @@ class Writer:
         if self._other_replies and self._happens(0.2):
             _, request, reply = self._pick(self._other_replies)
             return Script([as_chat(self._tokenizer, [("user", [request]), ("assistant", [reply])])], 0)
-        words, count = self._pick(self._real.documents).split(" "), self._options.ordinary_words
+        words = self._pick(self._real.documents).split(" ")
+        count = max(1, round(self._options.ordinary_words * self._pick(_ORDINARY_LENGTHS)))
         start = self._rng.randrange(max(1, len(words) - count)) if self._happens(0.7) else 0
         return Script([[" ".join(words[start : start + count])]], 0, self._happens(0.35))
 
@@ -149,7 +151,7 @@ class Writer:
             _Role(number, f"the {role}", self._rng.choices(["declared", "used", "never"], [12, 83, 5])[0])
             if self._happens(by_role)
             else _Role(
-                number, name, self._rng.choices(["declared", "used", "never"], [58, 24, 18 if count > 1 else 2])[0]
+                number, name, self._rng.choices(["declared", "used", "never"], [56, 24, 32 if count > 1 else 2])[0]
             )
             for number, (name, role) in enumerate(zip(names, roles, strict=True))
         ]

@@ -34,12 +34,12 @@ class LoraSettings:
     rank: int = 16
     frozen_blocks: float = 0.27  # the lowest ones, as a share: no gradient passes through them
     teacher: float = 2.0  # weight of keeping what the base model expects, but for which pronoun
-    ordinary_teacher: float = 20.0  # the same on ordinary text
+    ordinary_teacher: float = 32.0  # the same on ordinary text
     slashes: float = 1.0  # weight against a slash after a pronoun in running text
     drills: float = 0.25  # share of the budget, at the start, that has no chats or long texts
     chats: float = 0.6  # shares of the later episodes. The rest are short plain texts
     long: float = 0.08
-    ordinary_words: int = 40  # in each pack
+    ordinary_words: int = 40  # in a pack, on average
     most_people: int = 4
     made_up: float = 0.3  # how often a made-up family is tried for a person
     own_replies: int = 224
