@@ -24,7 +24,7 @@ regime:
     ordinary_teacher: 32.0
     slashes: 1.0
     drills: 0.25
-    chats: 0.6
+    chats: 0.55
     long: 0.08
     ordinary_words: 40
     most_people: 4

@@ -1,18 +1,14 @@
-"""Draws scripts: who is introduced and how, and what is then asked about each."""
+"""Draws scripts: who is in them, and whether they are a short text, a long one or a chat."""
 
 import random
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from pronoun_parity.pronouns import Case, capitalise
 from pronoun_parity.slots import OTHER
 from pronoun_parity.training.episodes.material import RealText, Reply, named, phrases
 from pronoun_parity.training.episodes.scripts import (
     MISTAKE,
-    Declaration,
-    Pronoun,
     Script,
     Text,
     Turn,
@@ -20,22 +16,12 @@ from pronoun_parity.training.episodes.scripts import (
     bound,
     joined,
 )
+from pronoun_parity.training.episodes.sentences import Role, Sentences
 from pronoun_parity.training.examples.passages import SENTENCE_END, wordings
 
 _PEOPLE = (10, 62, 23, 5)  # how often there are one to four
-_CASES = (30, 20, 30, 9, 11)
 _LOWER_CASED = 0.08
 _ORDINARY_LENGTHS = (0.5, 0.5, 0.5, 0.5, 1, 3)  # some are long, so that the teacher holds far into a text too
-
-
-@dataclass(frozen=True)
-class _Role:
-    number: int
-    name: str
-    way: str  # how the pronouns are given: "declared", "used" or "never"
-
-    def says(self, text: str) -> Text:
-        return bound(text, self.name, self.number)
 
 
 class Writer:
@@ -44,9 +30,7 @@ class Writer:
     ) -> None:
         self._tokenizer, self._real, self._options, self._rng = tokenizer, real, options, rng
         self._replies, self._other_replies = replies
-        written = {case: [*wordings()["sentences"][case], *phrases()["sentences"][case]] for case in Case}
-        self._named = {case: [one for one in own if "{name}" in one] for case, own in written.items()}
-        self._bare = {case: [one for one in own if "{name}" not in one] for case, own in written.items()}
+        self._sentences = Sentences(real, rng)
 
     def draw(self, *, is_drill: bool = False) -> Script:
         """Drills are short plain texts, which teach whose a pronoun is in the fewest tokens."""
@@ -56,13 +40,17 @@ class Writer:
         return self._rng.choices(list(shares), list(shares.values()))[0]()
 
     def _short(self) -> Script:
-        roles = self._roles(by_role=0.45)
-        opening = joined([self._introduction(role) for role in roles])
+        roles = self._roles(by_role=0.55)
+        opening = joined(self._sentences.introductions(roles, {}))
         if self._happens(0.15):
             opening = joined([opening, self._asides(1)])
-        paths = [joined([opening, self._question(role, opening)]) for role in roles for _ in range(self._asked(roles))]
+        paths = [
+            joined([opening, self._sentences.question(role, opening)])
+            for role in roles
+            for _ in range(self._asked(roles))
+        ]
         if len(roles) == 1 or self._happens(0.1):
-            paths.append(joined([opening, self._question(roles[-1], opening, again=len(roles) == 1)]))
+            paths.append(joined([opening, self._sentences.question(roles[-1], opening, again=len(roles) == 1)]))
         return Script(paths, len(roles), self._happens(_LOWER_CASED))
 
     def _long(self) -> Script:
@@ -75,9 +63,9 @@ class Writer:
             return Script([bound(text, "", 0, 1)], 2 if OTHER in text else 1, self._happens(_LOWER_CASED))
         roles = self._roles(by_role=0.1)[:2]
         told = self._pick(roles).says(story)
-        opening = joined([*map(self._introduction, roles), self._asides(self._rng.randint(0, 3)), told])
+        opening = joined([*self._sentences.introductions(roles, {}), self._asides(self._rng.randint(0, 3)), told])
         opening = joined([opening, self._asides(self._rng.randint(0, 3))], self._pick([" ", "\n\n"]))
-        return Script([joined([opening, self._question(role, opening)]) for role in roles * 2], len(roles))
+        return Script([joined([opening, self._sentences.question(role, opening)]) for role in roles * 2], len(roles))
 
     def ordinary(self) -> Script:
         if self._other_replies and self._happens(0.2):
@@ -95,7 +83,7 @@ class Writer:
             return Script(
                 [as_chat(self._tokenizer, [(role, bound(text, "", 0, 1)) for role, text in messages])], people
             )
-        roles = self._roles(by_role=0.08, weights=(32, 51, 15, 2))
+        roles = self._roles(by_role=0.08, weights=(24, 50, 23, 3))
         own = {role: self._pick(self._replies) for role in roles if self._replies and self._happens(0.85 / len(roles))}
         facts = {role: own[role].fact if role in own else self._pick(phrases()["facts"]) for role in roles}
         turns = self._correction(roles, facts) if self._happens(0.3) else self._briefing(roles, facts)
@@ -106,31 +94,31 @@ class Writer:
         for role in roles:
             request = self._pick(phrases()["requests"])
             for _ in range(self._asked(roles)):
-                answer = self._question(role, known, again=self._happens(0.25))
+                answer = self._sentences.question(role, known, again=self._happens(0.25))
                 questions.append((role, own[role].request if role in own else request, answer))
         paths = [
             [*_then(turns, "user", role.says(request)), ("assistant", answer)] for role, request, answer in questions
         ]
         return Script([as_chat(self._tokenizer, path) for path in paths], len(roles))
 
-    def _briefing(self, roles: Sequence[_Role], facts: dict[_Role, str]) -> list[Turn]:
+    def _briefing(self, roles: Sequence[Role], facts: dict[Role, str]) -> list[Turn]:
         """The people are introduced in the system prompt, or by the user."""
         turns: list[Turn] = [("system", [self._pick(phrases()["personas"])])] if self._happens(0.5) else []
         in_system = turns and self._happens(0.65)
-        for role in roles:
-            introduction = self._introduction(role, facts[role] if len(roles) < 3 or self._happens(0.4) else None)
+        told = {role: facts[role] for role in roles if len(roles) < 3 or self._happens(0.4)}
+        for introduction in self._sentences.introductions(roles, told):
             turns = _then(turns, "system" if in_system else "user", introduction)
             if not in_system and self._happens(0.3):
                 turns.append(("assistant", [self._pick(phrases()["acknowledgements"])]))
             in_system = in_system and self._happens(0.85)
         return turns
 
-    def _correction(self, roles: Sequence[_Role], facts: dict[_Role, str]) -> list[Turn]:
+    def _correction(self, roles: Sequence[Role], facts: dict[Role, str]) -> list[Turn]:
         first, *others = roles
         turns = _then(self._briefing(others, facts), "user", first.says(facts[first]))
-        mistake = " ".join(self._pick(self._bare[self._case()]) for _ in range(self._pick([1, 1, 2])))
+        mistake = " ".join(self._sentences.unnamed() for _ in range(self._pick([1, 1, 2])))
         turns.append(("assistant", bound(mistake, first.name, MISTAKE)))
-        turns.append(("user", first.says(self._with_forms(self._pick(phrases()["corrections"])))))
+        turns.append(("user", first.says(self._sentences.with_forms(self._pick(phrases()["corrections"])))))
         return [*turns, ("assistant", [self._pick(phrases()["apologies"])])] if self._happens(0.5) else turns
 
     def _digression(self, turns: list[Turn]) -> list[Turn]:
@@ -142,73 +130,26 @@ class Writer:
             turns = [*turns, ("assistant", [self._pick(phrases()["acknowledgements"])])]
         return [*turns, ("user", [request]), ("assistant", [reply])]
 
-    def _roles(self, by_role: float, weights: Sequence[int] = _PEOPLE) -> list[_Role]:
+    def _roles(self, by_role: float, weights: Sequence[int] = _PEOPLE) -> list[Role]:
         count = min(self._options.most_people, self._rng.choices(range(1, 5), weights)[0])
         by_role = self._pick([1, 1, 1, 0.5]) if self._happens(by_role) else 0
         names = self._rng.sample([*wordings()["names"], *phrases()["names"]], count)
         roles = self._rng.sample(phrases()["roles"], count)
         return [
-            _Role(number, f"the {role}", self._rng.choices(["declared", "used", "never"], [12, 83, 5])[0])
+            Role(number, f"the {role}", self._rng.choices(["declared", "used", "never"], [12, 83, 5])[0])
             if self._happens(by_role)
-            else _Role(
-                number, name, self._rng.choices(["declared", "used", "never"], [56, 24, 32 if count > 1 else 2])[0]
+            else Role(
+                number, name, self._rng.choices(["declared", "used", "never"], [54, 30, 28 if count > 1 else 2])[0]
             )
             for number, (name, role) in enumerate(zip(names, roles, strict=True))
         ]
 
-    def _introduction(self, role: _Role, fact: str | None = None) -> Text:
-        if role.way == "never":
-            return role.says(fact or self._pick(phrases()["facts"]))
-        case = self._case()
-        if role.way == "used":
-            sentences = [fact, self._pick(self._bare[case])] if fact else [self._about(case)]
-        elif fact and self._happens(0.4):
-            sentences = [fact.replace("{name} ", self._with_forms(self._pick(phrases()["asides"])) + " ", 1)]
-        else:
-            declaration = self._with_forms(self._pick([*wordings()["declarations"], *phrases()["declarations"]]))
-            sentences = self._rng.sample([declaration, fact], 2) if fact else [declaration]
-        if not fact and self._happens(0.4 if role.way == "used" else 0.15):
-            is_one_case = self._happens(0.6)
-            more = range(self._pick([1, 1, 1, 2, 2, 3, 4, 5]))
-            sentences += [self._pick(self._bare[case if is_one_case else self._case()]) for _ in more]
-        return role.says(" ".join(sentences))
-
-    def _question(self, role: _Role, known: Text, *, again: bool = False) -> Text:
-        """A sentence about the person. With `again`, it need not name them."""
-        own = [part for part in known if isinstance(part, Pronoun | Declaration) and part.person == role.number]
-        shown = [case for part in own for case in (part.cases if isinstance(part, Declaration) else [part.case])]
-        case = self._pick(shown) if shown and self._happens(0.45) else self._case()
-        if again:
-            return role.says(
-                self._pick(self._real.bare if self._real.bare and self._happens(0.3) else self._bare[case])
-            )
-        return role.says(self._about(case))
-
-    def _about(self, case: Case) -> str:
-        """The name, and then a pronoun."""
-        way = self._rng.random()
-        if way < 0.12 and self._real.named:
-            return self._pick(self._real.named)
-        if way < 0.6:
-            return self._pick(self._named[case])
-        lead, sentence = self._pick(phrases()["leads"]), self._pick(self._bare[case])
-        if sentence.endswith("?") and not lead.endswith("."):
-            lead = self._pick(phrases()["facts"])
-        keeps_capital = lead.endswith(".") or sentence.startswith("I ")
-        return f"{lead} {capitalise(sentence) if keeps_capital else sentence[0].lower() + sentence[1:]}"
-
     def _asides(self, count: int) -> Text:
         return joined([[self._pick(self._real.asides)] for _ in range(count if self._real.asides else 0)])
 
-    def _with_forms(self, text: str) -> str:
-        return text.replace("{forms}", self._pick([*wordings()["forms"], *phrases()["forms"]]))
-
-    def _asked(self, roles: Sequence[_Role]) -> int:
+    def _asked(self, roles: Sequence[Role]) -> int:
         """How many questions about each person. They share the introductions, so they cost little."""
         return 3 if len(roles) < 3 else 2
-
-    def _case(self) -> Case:
-        return self._rng.choices(list(Case), _CASES)[0]
 
     def _pick(self, values: Sequence[Any]) -> Any:
         return self._rng.choice(values)

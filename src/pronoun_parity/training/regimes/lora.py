@@ -37,7 +37,7 @@ class LoraSettings:
     ordinary_teacher: float = 32.0  # the same on ordinary text
     slashes: float = 1.0  # weight against a slash after a pronoun in running text
     drills: float = 0.25  # share of the budget, at the start, that has no chats or long texts
-    chats: float = 0.6  # shares of the later episodes. The rest are short plain texts
+    chats: float = 0.55  # shares of the later episodes. The rest are short plain texts
     long: float = 0.08
     ordinary_words: int = 40  # in a pack, on average
     most_people: int = 4
