@@ -14,6 +14,7 @@ os.environ.pop("MLFLOW_TRACKING_URI", None)
 
 SLOWEST = (
     "test_pipeline",
+    "test_real_models",
     "test_adapt",
     "test_shipping",
     "test_promises",
