@@ -60,7 +60,7 @@ def scored_run(name, benchmark="own.csv", **parameters):
     items = [{"metric": "consistency", "family": one, "template": f"{benchmark}:0", "correct": True} for one in pool]
     (folder / "predictions.jsonl").write_text("\n".join(map(json.dumps, items)))
     rows = [{"metric": "consistency", "family": one, "case": None, "value": 1, "low": 1, "high": 1} for one in pool]
-    document = {"pool": pool, "results": rows, "items_hash": "", "protocol": "default", "chat": False}
+    document = {"pool": pool, "results": rows, "confusion": {}, "items_hash": "", "protocol": "default", "chat": False}
     axes = {"model": "pythia-70m", "split": "10", "tokenizer": "ptp", "regime": "full", "pronouns": "xe"} | parameters
     return ModelRun(
         id=name, name=name, state="finished", parameters=axes, metrics={}, results=folder, document=document

@@ -179,9 +179,9 @@ def test_only_the_rows_that_spell_a_new_pronoun_take_its_rate(tokenizer, kind):
     "settings", [WINDOWS.changed(pronoun_learning_rate=0.1), ROWS, LORA], ids=["lexical", "rows", "lora"]
 )
 def test_a_learning_curve_changes_no_weight(job, settings):
-    plain, points = job(settings, "ptp-b", validations=3), []
+    plain, points = job(settings, "ptp-b", validations=2), []
     watched = replace(plain, midway=EvaluationSettings(benchmark="builtin-dev", measures="consistency", names=1))
     found = train(watched, lambda _, metrics: points.append(metrics.get("curve/consistency/xe")))
-    assert len([point for point in points if point is not None]) == 4
+    assert len([point for point in points if point is not None]) == 3  # at the start too
     expected = train(plain).regime.model.state_dict()
     torch.testing.assert_close(found.regime.model.state_dict(), expected, atol=1e-4, rtol=0)
