@@ -58,8 +58,9 @@ def test_every_form_is_one_token_and_nothing_else_moves(real):
 @given(text=texts(NEAR_MISSES))
 def test_text_without_the_pronouns_keeps_its_ids(real, text):
     words = "".join(character if character.isalpha() else " " for character in text.replace("'s", " ")).lower().split()
-    if not set(words) & set(FORMS) and not other_changed_words(real.original, real.both[0], FAMILIES, [text]):
-        assert [parity.encode(text) for parity in real.both] == [real.original.encode(text)] * 2
+    if not set(words) & set(FORMS):
+        is_same = [parity.encode(text) for parity in real.both] == [real.original.encode(text)] * 2
+        assert is_same or other_changed_words(real.original, real.both[0], FAMILIES, [text])
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)
