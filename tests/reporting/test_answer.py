@@ -45,6 +45,17 @@ def test_the_answer_names_the_best_run_its_lead_and_its_harm():
     assert rest[-1].endswith("perplexity rose by 50%; carry-over, two people fell from 0.74 to 0.28 for he.")
 
 
+def test_a_harmless_run_that_gained_nothing_is_not_recommended():
+    runs = labelled(
+        [
+            made_up_run("a", 2, tokenizer="orig", regime="none", split="none"),
+            made_up_run("b", 16, perplexity=150.0),
+            made_up_run("c", 2, tokenizer="orig"),
+        ]
+    )
+    assert list(answer(runs))[1] == "No run beat the base model without doing clear harm."
+
+
 def test_a_label_leaves_out_a_setting_that_follows_from_another():
     sizes = [("a", "4", "0.000125"), ("b", "16", "0.00025")]
     runs = labelled([made_up_run(name, 3, regime__batch_size=n, regime__learning_rate=rate) for name, n, rate in sizes])

@@ -24,7 +24,9 @@ def answer(runs: Sequence[ModelRun]) -> Iterator[str]:
     rivals = {run.id: run for run in (*ranked[1:2], base) if run and run is not best}
     yield " ".join([*sentences, *(_lead(best, rival) for rival in rivals.values()), *_cost(best, base)])
     harmless = next((run for run in ranked if not (run.harms or run.is_base) and base_of(run, runs)), None)
-    if best.harms and harmless:
+    if best.harms and harmless and base and _score(harmless) <= _score(base):
+        yield "No run beat the base model without doing clear harm."
+    elif best.harms and harmless:
         yield f"The best run that did no clear harm is “{harmless.label}”, with {_score(harmless):.0%}."
     if any(run.harms for run in runs):
         yield f"{HARM_MARK} marks a run that is clearly worse than its base model in some way:"
