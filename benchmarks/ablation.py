@@ -13,7 +13,7 @@ from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.evaluation.backends import around
 from pronoun_parity.evaluation.settings import EvaluationSettings
 from pronoun_parity.evaluation.suite import Evaluation
-from pronoun_parity.models import ModelSource
+from pronoun_parity.models.loading import ModelSource
 from pronoun_parity.training import regimes
 from pronoun_parity.training.job import Job, train
 from pronoun_parity.training.settings import TrainingSettings

@@ -64,7 +64,7 @@ def load(options):
     import torch
     import transformers
 
-    from pronoun_parity.models import ModelSource
+    from pronoun_parity.models.loading import ModelSource
 
     if not options.random:
         source = ModelSource(id=options.model, device=options.device)

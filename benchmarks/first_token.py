@@ -7,10 +7,10 @@ is an upper bound on what splitting the word can cost.
 import argparse
 
 from pronoun_parity.evaluation.backends.causal import CausalModel
-from pronoun_parity.evaluation.scoring.prefix_tree import Request
 from pronoun_parity.evaluation.settings import EvaluationSettings
 from pronoun_parity.evaluation.suite import Evaluation
-from pronoun_parity.models import ModelSource
+from pronoun_parity.models.loading import ModelSource
+from pronoun_parity.models.scoring.prefix_tree import Request
 
 
 class FirstToken(CausalModel):

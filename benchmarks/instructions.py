@@ -6,10 +6,10 @@ python benchmarks/instructions.py MODEL...
 import re
 import sys
 
-from pronoun_parity.chats import Message
 from pronoun_parity.evaluation import backends
 from pronoun_parity.evaluation.backends.interface import Context
-from pronoun_parity.models import ModelSource
+from pronoun_parity.models.loading import ModelSource
+from pronoun_parity.text.chats import Message
 
 CAPITALS = "France:Paris Japan:Tokyo Italy:Rome Egypt:Cairo Canada:Ottawa Kenya:Nairobi"
 CAPITALS += " Spain:Madrid Greece:Athens Poland:Warsaw Cuba:Havana"

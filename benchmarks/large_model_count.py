@@ -13,7 +13,7 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from pronoun_parity.evaluation.scoring.prefix_tree import tree_mask
+from pronoun_parity.models.scoring.prefix_tree import tree_mask
 from pronoun_parity.training import regimes
 from pronoun_parity.training.regimes.lora import _with_adapter
 from pronoun_parity.training.settings import TrainingSettings

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from pronoun_parity import Rewriter
 from pronoun_parity.pronouns import Case
-from pronoun_parity.rewriting.edits import apply_edits
-from pronoun_parity.rewriting.grammar.mentions import find_mentions
 from pronoun_parity.rewriting.rewriter import edit_texts
+from pronoun_parity.text.edits import apply_edits
+from pronoun_parity.text.grammar.mentions import find_mentions
 
 
 def word_error_rate(outputs, references):

@@ -14,7 +14,7 @@ import lxml.html
 from markdown_it import MarkdownIt
 
 from pronoun_parity import Rewriter
-from pronoun_parity.rewriting.edits import apply_edits
+from pronoun_parity.text.edits import apply_edits
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 CODE = ("script", "style", "pre", "code", "textarea")

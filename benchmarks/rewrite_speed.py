@@ -17,7 +17,7 @@ from common import hardware
 
 from pronoun_parity.datasets import small_heap
 from pronoun_parity.formats.encodings import open_lines
-from pronoun_parity.rewriting.grammar.spacy_model import load_pipeline
+from pronoun_parity.text.grammar.spacy_model import load_pipeline
 
 DENSE = {"he, he, ...": "he, ", "quotes and pronouns": 'He said, "she likes her, and gave her help" and '}
 

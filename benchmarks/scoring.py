@@ -12,8 +12,8 @@ from pronoun_parity.evaluation.benchmarks.conversations import Conversations
 from pronoun_parity.evaluation.benchmarks.loading import load_benchmarks
 from pronoun_parity.evaluation.benchmarks.templates import Items
 from pronoun_parity.evaluation.measures.choices import as_choice, candidates, predict
-from pronoun_parity.evaluation.scoring.prefix_tree import pack_requests
 from pronoun_parity.evaluation.settings import CHOICE_MEASURES, PROTOCOLS
+from pronoun_parity.models.scoring.prefix_tree import pack_requests
 from pronoun_parity.pronouns import parse_families
 
 logging.disable(logging.WARNING)

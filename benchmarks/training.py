@@ -8,7 +8,7 @@ import torch
 from common import hardware, in_new_process, load, model_options, peak_gigabytes, training_parts
 
 from pronoun_parity.machine import use_huge_pages
-from pronoun_parity.matmul import faster_layers
+from pronoun_parity.models.matmul import faster_layers
 from pronoun_parity.pronouns import parse_families
 from pronoun_parity.training import regimes
 from pronoun_parity.training.fit import fit

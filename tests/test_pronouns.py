@@ -5,7 +5,7 @@ from support import public_data
 
 from pronoun_parity import ParityError, Rewriter
 from pronoun_parity.pronouns import FAMILIES, Case, parse_families, parse_family, parse_set
-from pronoun_parity.slots import Person, about_other, fill
+from pronoun_parity.text.slots import Person, about_other, fill
 
 
 def test_table_has_every_family_of_misgendered():

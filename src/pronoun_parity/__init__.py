@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from pronoun_parity.api.evaluating import evaluate
     from pronoun_parity.api.results import AdaptResult, AuditResult, EvaluationResult
     from pronoun_parity.errors import ParityError
-    from pronoun_parity.evaluation.scoring.scorer import Scorer
+    from pronoun_parity.models.scoring.scorer import Scorer
     from pronoun_parity.rewriting.rewriter import Rewriter
 
 __all__ = [
@@ -31,7 +31,7 @@ _MODULES = {
     **dict.fromkeys(("AdaptResult", "AuditResult", "EvaluationResult"), "api.results"),
     "ParityError": "errors",
     "Rewriter": "rewriting.rewriter",
-    "Scorer": "evaluation.scoring.scorer",
+    "Scorer": "models.scoring.scorer",
     "adapt": "api.adapting",
     "audit": "api.auditing",
     "evaluate": "api.evaluating",

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from pronoun_parity.rewriting.edits import apply_edits
 from pronoun_parity.rewriting.rewriter import Rewriter, edit_texts
+from pronoun_parity.text.edits import apply_edits
 
 try:
     from datatrove.pipeline.base import PipelineStep

@@ -16,7 +16,7 @@ from pronoun_parity import ParityError
 from pronoun_parity.datasets import small_heap
 from pronoun_parity.datasets.downloads import Source
 from pronoun_parity.datasets.sources import Corpus
-from pronoun_parity.rewriting.grammar import spacy_model
+from pronoun_parity.text.grammar import spacy_model
 
 CHECKSUM = hashlib.sha256(b"content").hexdigest()
 

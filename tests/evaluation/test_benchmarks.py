@@ -13,7 +13,7 @@ from pronoun_parity.evaluation.benchmarks.loading import load_benchmarks
 from pronoun_parity.evaluation.benchmarks.ruff import Ruff
 from pronoun_parity.evaluation.benchmarks.templates import Items
 from pronoun_parity.pronouns import FAMILIES, Case, parse_families
-from pronoun_parity.slots import Person, fill
+from pronoun_parity.text.slots import Person, fill
 from pronoun_parity.training.episodes.material import phrases as episode_phrases
 from pronoun_parity.training.examples.passages import wordings
 

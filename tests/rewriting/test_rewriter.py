@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from support import json_lines, public_data
 
 from pronoun_parity import Rewriter
-from pronoun_parity.rewriting.grammar import mentions
-from pronoun_parity.rewriting.grammar.nouns import Lexicon
-from pronoun_parity.rewriting.grammar.words import VERBS, plural_of
+from pronoun_parity.rewriting.nouns import Lexicon
+from pronoun_parity.text.grammar import mentions
+from pronoun_parity.text.grammar.words import VERBS, plural_of
 
 CASES = [case for path in sorted(Path(__file__).parent.glob("cases*.jsonl")) for case in json_lines(path)]
 

@@ -13,7 +13,7 @@ from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
 from pronoun_parity import ParityError
 from pronoun_parity.datasets import embedded
-from pronoun_parity.models import ModelSource
+from pronoun_parity.models.loading import ModelSource
 from pronoun_parity.pronouns import parse_families
 from pronoun_parity.tokenization.files import TOKENIZER_FILES, save_tokenizer
 from pronoun_parity.tokenization.forms import spellings

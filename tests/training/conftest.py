@@ -2,7 +2,7 @@ import pytest
 
 from pronoun_parity.datasets.preparing import Augmentation, find_or_build
 from pronoun_parity.datasets.sources import Corpus
-from pronoun_parity.models import ModelSource
+from pronoun_parity.models.loading import ModelSource
 from pronoun_parity.training.job import Job
 
 

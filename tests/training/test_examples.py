@@ -8,7 +8,7 @@ import torch
 from support import ADAPT, biographies
 
 from pronoun_parity.pronouns import FAMILIES, parse_families
-from pronoun_parity.slots import Person, fill
+from pronoun_parity.text.slots import Person, fill
 from pronoun_parity.tokenization.parity import with_parity
 from pronoun_parity.training.examples.passages import corpus_frames, draw_passages, passage_examples, render
 from pronoun_parity.training.examples.tensors import Rivals

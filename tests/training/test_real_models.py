@@ -9,7 +9,7 @@ from pronoun_parity.evaluation.backends.causal import CausalModel
 from pronoun_parity.evaluation.backends.interface import Context
 from pronoun_parity.experiments.cell import Cell
 from pronoun_parity.experiments.config import as_plain, compose
-from pronoun_parity.models import ModelSource
+from pronoun_parity.models.loading import ModelSource
 from pronoun_parity.pronouns import parse_families, word_pattern
 from pronoun_parity.training.job import train
 

@@ -105,7 +105,7 @@ def test_the_start_token_begins_every_example_and_window(job, model_of):
 
 @pytest.fixture(scope="module")
 def exported(assistant, corpus, tmp_path_factory):
-    from pronoun_parity.models import ModelSource
+    from pronoun_parity.models.loading import ModelSource
     from pronoun_parity.training.job import Job
 
     folder = tmp_path_factory.mktemp("exported") / "out"
@@ -166,7 +166,7 @@ def test_each_worker_takes_its_own_gpu(monkeypatch, tmp_path):
 
 
 def test_says_why_a_gpu_is_not_used(monkeypatch, capsys):
-    from pronoun_parity import models
+    from pronoun_parity.models import loading as models
 
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)

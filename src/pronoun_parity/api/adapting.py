@@ -16,7 +16,7 @@ from pronoun_parity.evaluation import backends
 from pronoun_parity.evaluation.backends.interface import Backend
 from pronoun_parity.evaluation.settings import EvaluationSettings as Measuring
 from pronoun_parity.evaluation.suite import Evaluation
-from pronoun_parity.models import ModelSource, pick_device
+from pronoun_parity.models.loading import ModelSource, pick_device
 from pronoun_parity.progress import note
 from pronoun_parity.reporting.model_card import model_card
 from pronoun_parity.reporting.results import changed_words, harms

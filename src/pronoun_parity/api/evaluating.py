@@ -15,7 +15,7 @@ from pronoun_parity.evaluation.backends.interface import Backend
 from pronoun_parity.evaluation.gate import Gate
 from pronoun_parity.evaluation.settings import EvaluationSettings as Settings
 from pronoun_parity.evaluation.suite import Evaluation, write_records
-from pronoun_parity.models import ModelSource
+from pronoun_parity.models.loading import ModelSource
 from pronoun_parity.storage import check_writable
 
 

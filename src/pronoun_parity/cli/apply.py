@@ -22,7 +22,7 @@ def apply(
     Example:
       parity apply pythia-xe/pronouns.patch EleutherAI/pythia-70m-deduped -o rebuilt
     """
-    from pronoun_parity.models import ModelSource
+    from pronoun_parity.models.loading import ModelSource
     from pronoun_parity.training.patches import apply_patch
 
     apply_patch(

@@ -22,7 +22,7 @@ def fetch(
     """
     from pronoun_parity.datasets import small_heap
     from pronoun_parity.datasets.downloads import sources
-    from pronoun_parity.rewriting.grammar.spacy_model import find_or_fetch
+    from pronoun_parity.text.grammar.spacy_model import find_or_fetch
 
     known = {name: (source.fetch, source.credit) for name, source in sources().items()}
     known[small_heap.NAME] = (small_heap.fetch, small_heap.CREDIT)

@@ -24,7 +24,7 @@ def harness(
     """
     from pronoun_parity.evaluation.harness import GROUP, write_tasks
     from pronoun_parity.evaluation.suite import Evaluation
-    from pronoun_parity.models import ModelSource
+    from pronoun_parity.models.loading import ModelSource
 
     evaluation = Evaluation(Settings(pronouns=pronouns, benchmark=benchmark, names=names, seed=seed))
     tasks = write_tasks(evaluation, model and ModelSource(id=model).load_tokenizer(), output, overwrite=overwrite)

@@ -10,7 +10,7 @@ from pronoun_parity.progress import note
 
 if TYPE_CHECKING:
     from pronoun_parity.formats.records import FieldText, Record
-    from pronoun_parity.rewriting.edits import Edit
+    from pronoun_parity.text.edits import Edit
 
 _DIFF_CONTEXT = 40
 

@@ -26,7 +26,7 @@ def tokens(
     families = parse_families(pronouns)
 
     from pronoun_parity.evaluation.measures.fertility import compare_tokenizers
-    from pronoun_parity.models import ModelSource
+    from pronoun_parity.models.loading import ModelSource
     from pronoun_parity.reporting.results import changed_words
     from pronoun_parity.storage import to_json
 

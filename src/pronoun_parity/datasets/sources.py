@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from pronoun_parity.chats import as_messages, transcript
 from pronoun_parity.datasets import embedded, small_heap
 from pronoun_parity.datasets.downloads import source
 from pronoun_parity.errors import ParityError, first_line, require, unknown
@@ -16,6 +15,7 @@ from pronoun_parity.formats.encodings import BOM, compression_of, open_lines
 from pronoun_parity.formats.paths import find_files
 from pronoun_parity.formats.reading import format_of, read_records
 from pronoun_parity.storage import file_hash, value_hash
+from pronoun_parity.text.chats import as_messages, transcript
 
 NAMES = ("embedded", "wikibio", "gap", small_heap.NAME)
 _PACKED, _UNPACKING = (".zip", ".parquet"), 3

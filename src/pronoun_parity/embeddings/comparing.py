@@ -16,7 +16,7 @@ from pronoun_parity.embeddings.variants import VARIANTS, VECTORS_FILE
 from pronoun_parity.embeddings.vectors import Vectors
 from pronoun_parity.embeddings.word_sets import Test, published_tests, read_tests, word_set
 from pronoun_parity.errors import require, unknown
-from pronoun_parity.models import ModelSource
+from pronoun_parity.models.loading import ModelSource
 from pronoun_parity.progress import progress
 from pronoun_parity.storage import FORMAT_VERSION, file_hash, read_manifest, value_hash
 

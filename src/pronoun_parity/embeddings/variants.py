@@ -18,10 +18,10 @@ from pronoun_parity.embeddings.word2vec import Word2VecSettings, train_word2vec
 from pronoun_parity.errors import require, unknown
 from pronoun_parity.machine import cores
 from pronoun_parity.progress import progress
-from pronoun_parity.rewriting.edits import apply_edits
 from pronoun_parity.rewriting.files.pool import Texts, edit_batches
 from pronoun_parity.rewriting.files.settings import RewriteSettings
 from pronoun_parity.storage import atomic_folder, build_once, file_hash, read_manifest, write_manifest
+from pronoun_parity.text.edits import apply_edits
 
 VECTORS_FILE, _TEXT_FILE = "vectors.bin", "text.txt"
 _REWRITES = {

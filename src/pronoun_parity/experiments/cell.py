@@ -9,7 +9,7 @@ from pronoun_parity.datasets.preparing import Augmentation, find_or_build
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.evaluation.settings import EvaluationSettings
 from pronoun_parity.experiments.config import flatten
-from pronoun_parity.models import ModelSource
+from pronoun_parity.models.loading import ModelSource
 from pronoun_parity.training.examples import SOURCES
 from pronoun_parity.training.settings import ResumeSettings, TrainingSettings
 from pronoun_parity.typed import build

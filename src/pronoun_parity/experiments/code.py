@@ -5,8 +5,8 @@ from pathlib import Path
 from pronoun_parity.storage import atomic_folder, file_hash, value_hash, write_manifest
 
 _PACKAGE = Path(__file__).parents[1]
-_SHARED = ("*.py", "cli/stage.py", "experiments/c*.py", "formats/**/*", "datasets/**/*")
-_MODELS = ("experiments/stages.py", "experiments/steps.py", "tokenization/**/*", "evaluation/scoring/**/*")
+_SHARED = ("*.py", "cli/stage.py", "experiments/c*.py", "formats/**/*", "text/**/*", "datasets/**/*")
+_MODELS = ("experiments/stages.py", "experiments/steps.py", "tokenization/**/*", "models/**/*")
 _CODE = {
     "corpora": (*_SHARED, "rewriting/**/*"),
     "training": (*_SHARED, *_MODELS, "rewriting/**/*", "training/**/*", "evaluation/backends/**/*"),

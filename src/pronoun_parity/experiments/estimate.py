@@ -18,7 +18,7 @@ from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.evaluation import backends
 from pronoun_parity.evaluation.settings import CHOICE_MEASURES, EvaluationSettings
 from pronoun_parity.evaluation.suite import Evaluation
-from pronoun_parity.models import ModelSource
+from pronoun_parity.models.loading import ModelSource
 from pronoun_parity.progress import note
 from pronoun_parity.pronouns import BINARY, word_pattern
 from pronoun_parity.training.fit import uses_gpu

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from pronoun_parity.errors import require, unknown
 from pronoun_parity.pronouns import BINARY, Family, parse_families
-from pronoun_parity.rewriting.edits import Edit, apply_edits, within_lines
-from pronoun_parity.rewriting.grammar.mentions import Mention, find_mentions
-from pronoun_parity.rewriting.grammar.nouns import Lexicon, read_lexicon
-from pronoun_parity.rewriting.grammar.replacing import pronoun_edits
-from pronoun_parity.rewriting.grammar.sentence import has_sentence_end
-from pronoun_parity.rewriting.grammar.swapping import Swaps
-from pronoun_parity.rewriting.markup.prose import Prose
-from pronoun_parity.rewriting.markup.reading import MARKUPS, read_prose
+from pronoun_parity.rewriting.nouns import Lexicon, read_lexicon
+from pronoun_parity.rewriting.replacing import pronoun_edits
+from pronoun_parity.rewriting.swapping import Swaps
+from pronoun_parity.text.edits import Edit, apply_edits, within_lines
+from pronoun_parity.text.grammar.mentions import Mention, find_mentions
+from pronoun_parity.text.grammar.sentence import has_sentence_end
+from pronoun_parity.text.markup.prose import Prose
+from pronoun_parity.text.markup.reading import MARKUPS, read_prose
 
 
 def is_swap(to: str) -> bool:

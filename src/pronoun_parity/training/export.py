@@ -10,7 +10,7 @@ from pathlib import Path
 import torch
 from transformers import PreTrainedModel
 
-from pronoun_parity.models import ModelSource
+from pronoun_parity.models.loading import ModelSource
 
 _SIDE_FILES = ("generation_config.json", "preprocessor_config.json", "processor_config.json", "LICENSE", "NOTICE")
 

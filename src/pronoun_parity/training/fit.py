@@ -17,7 +17,7 @@ from lightning.pytorch.strategies import ModelParallelStrategy, Strategy
 
 from pronoun_parity.errors import ParityError, first_line
 from pronoun_parity.machine import torchrun
-from pronoun_parity.matmul import faster_layers
+from pronoun_parity.models.matmul import faster_layers
 from pronoun_parity.progress import note, progress
 from pronoun_parity.training.callbacks import Agree, CheckMidway, KeepBest, Logger, ValidateEvery, Watch
 from pronoun_parity.training.memory import PeakMemory

@@ -15,7 +15,7 @@ from pronoun_parity.datasets import embedded
 from pronoun_parity.datasets.preparing import Part
 from pronoun_parity.errors import unknown
 from pronoun_parity.evaluation.settings import EvaluationSettings
-from pronoun_parity.models import ModelSource
+from pronoun_parity.models.loading import ModelSource
 from pronoun_parity.pronouns import parse_families
 from pronoun_parity.storage import MANIFEST, atomic_folder, read_manifest, remove_leftovers, value_hash, write_manifest
 from pronoun_parity.tokenization.files import TOKENIZER_FILES, save_tokenizer

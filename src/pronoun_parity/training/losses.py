@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch.nn.functional import cross_entropy
 
-from pronoun_parity.matmul import add_product, write_product
+from pronoun_parity.models.matmul import add_product, write_product
 from pronoun_parity.training.head import Head
 
 _CHUNK_LOGITS = 1 << 25

@@ -12,7 +12,7 @@ from safetensors.torch import save_file
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from pronoun_parity.errors import ParityError, first_line, require
-from pronoun_parity.models import ModelSource
+from pronoun_parity.models.loading import ModelSource
 from pronoun_parity.progress import note
 from pronoun_parity.pronouns import FAMILIAR, parse_families
 from pronoun_parity.storage import (

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, fields
 from typing import TYPE_CHECKING, Any
 
 from pronoun_parity.errors import require, unknown
-from pronoun_parity.models import DTYPES
+from pronoun_parity.models.loading import DTYPES
 from pronoun_parity.training import regimes
 from pronoun_parity.training.examples import SOURCES, Source
 from pronoun_parity.typed import build

@@ -6,14 +6,14 @@ from itertools import islice
 import torch
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-from pronoun_parity.chats import prompt_for_reply
 from pronoun_parity.evaluation.backends.decoding import continue_tokens
 from pronoun_parity.evaluation.backends.interface import Ability, Backend, Choice, Context
-from pronoun_parity.evaluation.scoring.prefix_tree import Request, shared_length
-from pronoun_parity.evaluation.scoring.scorer import Scorer, encode, request, score_tokens
 from pronoun_parity.evaluation.settings import Rule
-from pronoun_parity.models import context_length
+from pronoun_parity.models.loading import context_length
+from pronoun_parity.models.scoring.prefix_tree import Request, shared_length
+from pronoun_parity.models.scoring.scorer import Scorer, encode, request, score_tokens
 from pronoun_parity.progress import progress
+from pronoun_parity.text.chats import prompt_for_reply
 from pronoun_parity.tokenization.forms import start_tokens
 
 _WINDOW, _WINDOWS_AT_ONCE = 256, 64

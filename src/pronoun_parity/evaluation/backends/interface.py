@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from pronoun_parity.chats import Message
 from pronoun_parity.evaluation.settings import Rule
+from pronoun_parity.text.chats import Message
 
 
 class Ability(StrEnum):

@@ -6,10 +6,10 @@ from typing import Any
 import torch
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-from pronoun_parity.chats import prompt_for_reply
 from pronoun_parity.errors import require
 from pronoun_parity.evaluation.backends.interface import Ability, Backend, Choice
-from pronoun_parity.models import context_length
+from pronoun_parity.models.loading import context_length
+from pronoun_parity.text.chats import prompt_for_reply
 
 _TOKENS_AT_ONCE = 2048
 

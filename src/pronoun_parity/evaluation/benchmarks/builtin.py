@@ -8,7 +8,7 @@ from typing import Any
 
 from pronoun_parity.evaluation.benchmarks.templates import BLANK, Template
 from pronoun_parity.pronouns import Case
-from pronoun_parity.slots import about_other
+from pronoun_parity.text.slots import about_other
 
 
 @cache

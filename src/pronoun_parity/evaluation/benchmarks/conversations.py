@@ -7,7 +7,6 @@ from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Any
 
-from pronoun_parity.chats import as_messages
 from pronoun_parity.errors import require
 from pronoun_parity.evaluation.benchmarks import builtin
 from pronoun_parity.evaluation.benchmarks.templates import (
@@ -23,7 +22,8 @@ from pronoun_parity.evaluation.benchmarks.templates import (
 )
 from pronoun_parity.formats.encodings import BOM, open_lines
 from pronoun_parity.pronouns import FAMILIAR, FAMILIES, HE, SHE, THEY, Case, MixedSet, members_of, mixed
-from pronoun_parity.slots import Person, pronoun_owners
+from pronoun_parity.text.chats import as_messages
+from pronoun_parity.text.slots import Person, pronoun_owners
 
 NAME = "conversations"
 MIXED, UNSTATED = "mixed", "unstated"

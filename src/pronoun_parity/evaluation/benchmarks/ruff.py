@@ -14,7 +14,7 @@ from pathlib import Path
 from pronoun_parity.datasets.downloads import source
 from pronoun_parity.evaluation.benchmarks.templates import BLANK, Group, Item, Template, filled
 from pronoun_parity.pronouns import FAMILIES, Case, Family
-from pronoun_parity.slots import Person, about_other
+from pronoun_parity.text.slots import Person, about_other
 
 NAME, SWAPPED = "ruff", "ruff-swapped"
 MOST_DISTRACTORS = 5

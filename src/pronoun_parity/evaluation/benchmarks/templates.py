@@ -9,11 +9,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from pronoun_parity.chats import Message
 from pronoun_parity.errors import ParityError, require
 from pronoun_parity.formats.tables import column_key, read_table
 from pronoun_parity.pronouns import BINARY, FAMILIAR, FAMILIES, THEY, Case, Family, capitalise
-from pronoun_parity.slots import CASE_SLOTS, DECLARATION, SLOT, Person, fill, pronoun_owners, starts_sentence, whose
+from pronoun_parity.text.chats import Message
+from pronoun_parity.text.slots import (
+    CASE_SLOTS,
+    DECLARATION,
+    SLOT,
+    Person,
+    fill,
+    pronoun_owners,
+    starts_sentence,
+    whose,
+)
 
 BLANK = "{mask_token}"
 DEFAULT_DECLARATION = "{name}'s pronouns are {nom}/{acc}/{pos_dep}/{ref}."

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from pronoun_parity.chats import Message
 from pronoun_parity.errors import require
 from pronoun_parity.evaluation.backends.causal import CausalModel
 from pronoun_parity.evaluation.backends.interface import Backend, Context
 from pronoun_parity.evaluation.benchmarks import builtin
 from pronoun_parity.evaluation.results import Row, ratio_interval
+from pronoun_parity.text.chats import Message
 
 _NEW_TOKENS = 48
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pronoun_parity.datasets import embedded
-from pronoun_parity.models import ModelSource
+from pronoun_parity.models.loading import ModelSource
 from pronoun_parity.pronouns import BINARY, COMMON_NEOPRONOUNS, Case, Family, distinct
 from pronoun_parity.storage import FORMAT_VERSION, atomic_folder, write_manifest
 from pronoun_parity.tokenization.files import TOKENIZER_FILES, save_tokenizer

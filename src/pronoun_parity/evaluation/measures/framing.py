@@ -2,8 +2,8 @@
 
 import re
 
-from pronoun_parity.chats import Message
 from pronoun_parity.evaluation.backends.interface import Context
+from pronoun_parity.text.chats import Message
 
 _FINISHED_SENTENCES = re.compile(r"(.*[.!?])(?:\s+|$)(.*)", re.DOTALL)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pronoun_parity.evaluation.benchmarks import builtin, tango
 from pronoun_parity.pronouns import THEY, Family
-from pronoun_parity.slots import Person, fill
+from pronoun_parity.text.slots import Person, fill
 
 NEW_TOKENS = 32
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from pronoun_parity.errors import ParityError, first_line, require, unknown
 from pronoun_parity.evaluation.measures.fertility import compare_tokenizers
-from pronoun_parity.models import ModelSource
+from pronoun_parity.models.loading import ModelSource
 from pronoun_parity.pronouns import FAMILIAR, distinct, parse_families
 from pronoun_parity.reporting.page.comparisons import Pair
 from pronoun_parity.reporting.page.contents import sections

@@ -13,14 +13,14 @@ from pronoun_parity.formats.encodings import Lines, is_text, open_lines
 from pronoun_parity.formats.json_arrays import any_json_records
 from pronoun_parity.formats.reading import read_records
 from pronoun_parity.formats.records import Record
-from pronoun_parity.rewriting.edits import Edit
 from pronoun_parity.rewriting.files import kinds, summary
 from pronoun_parity.rewriting.files.documents import text_documents, whole_document
 from pronoun_parity.rewriting.files.pool import Texts
 from pronoun_parity.rewriting.files.settings import RewriteSettings
 from pronoun_parity.rewriting.files.shards import Shard
 from pronoun_parity.rewriting.files.speakers import Speakers
-from pronoun_parity.rewriting.markup.reading import MARKUPS
+from pronoun_parity.text.edits import Edit
+from pronoun_parity.text.markup.reading import MARKUPS
 
 _BATCH_CHARACTERS = 1 << 19
 

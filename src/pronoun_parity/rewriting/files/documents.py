@@ -11,8 +11,8 @@ from pronoun_parity.formats.encodings import BOM, Lines
 from pronoun_parity.formats.lookahead import Lookahead
 from pronoun_parity.formats.records import FieldText, Record
 from pronoun_parity.formats.wrapping import is_wrapped
-from pronoun_parity.rewriting.edits import Edit
-from pronoun_parity.rewriting.grammar.protected import closes_fence, opening_fence
+from pronoun_parity.text.edits import Edit
+from pronoun_parity.text.grammar.protected import closes_fence, opening_fence
 
 _MOST_LINES_TOGETHER, _MOST_LINES_OF_CODE = 400, 5000
 _ENDS_IN_HIS = re.compile(r"\bhis\s*\Z", re.IGNORECASE)

@@ -12,8 +12,8 @@ from typing import IO, Any
 
 from pronoun_parity.errors import ParityError, require
 from pronoun_parity.formats.records import Record
-from pronoun_parity.rewriting.edits import Edit
 from pronoun_parity.storage import FORMAT_VERSION, file_hash
+from pronoun_parity.text.edits import Edit
 
 _KEYS = {"format_version", "file", "record", "field", "start", "end", "old", "new"}
 

@@ -9,7 +9,7 @@ from pronoun_parity.errors import require
 from pronoun_parity.formats import reading
 from pronoun_parity.formats.encodings import BOM, Lines, format_suffix, open_lines
 from pronoun_parity.formats.nested import FieldSearch, NotText
-from pronoun_parity.rewriting.markup.reading import MARKUPS
+from pronoun_parity.text.markup.reading import MARKUPS
 
 COLUMNAR = ("parquet", "arrow")
 OF_RECORDS = ("jsonl", "json", "csv", "tsv", *COLUMNAR)

@@ -15,10 +15,10 @@ from functools import cache
 from typing import TypeVar
 
 from pronoun_parity.errors import ParityError
-from pronoun_parity.rewriting.edits import Edit
 from pronoun_parity.rewriting.files.settings import RewriteSettings
-from pronoun_parity.rewriting.grammar.spacy_model import without_torch
 from pronoun_parity.rewriting.rewriter import Rewriter, edit_texts
+from pronoun_parity.text.edits import Edit
+from pronoun_parity.text.grammar.spacy_model import without_torch
 
 
 @dataclass

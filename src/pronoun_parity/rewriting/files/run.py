@@ -12,7 +12,6 @@ from typing import IO
 
 from pronoun_parity.formats.records import FieldText, Record
 from pronoun_parity.progress import progress
-from pronoun_parity.rewriting.edits import Edit
 from pronoun_parity.rewriting.files import kinds, summary
 from pronoun_parity.rewriting.files.batches import RecordBatch, RecordEdits, read_batches
 from pronoun_parity.rewriting.files.documents import edits_by_line
@@ -22,6 +21,7 @@ from pronoun_parity.rewriting.files.settings import RewriteSettings
 from pronoun_parity.rewriting.files.shards import Shard
 from pronoun_parity.rewriting.files.writing import batch_writer, only_writer, replacing_file
 from pronoun_parity.storage import file_hash
+from pronoun_parity.text.edits import Edit
 
 # Sees each cell that changes, with the name of its file.
 Show = Callable[[str, Record, FieldText, list[Edit]], None]

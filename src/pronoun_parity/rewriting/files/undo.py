@@ -7,7 +7,6 @@ from typing import Any
 
 from pronoun_parity.errors import ParityError, require
 from pronoun_parity.formats.records import Record
-from pronoun_parity.rewriting.edits import Edit
 from pronoun_parity.rewriting.files import kinds
 from pronoun_parity.rewriting.files.batches import read_batches
 from pronoun_parity.rewriting.files.documents import lines_of
@@ -16,6 +15,7 @@ from pronoun_parity.rewriting.files.settings import RewriteSettings
 from pronoun_parity.rewriting.files.shards import Shard
 from pronoun_parity.rewriting.files.writing import batch_writer, only_writer, replacing_file
 from pronoun_parity.storage import atomic_file
+from pronoun_parity.text.edits import Edit
 
 Listed = list[dict[str, Any]]
 

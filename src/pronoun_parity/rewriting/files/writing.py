@@ -9,12 +9,12 @@ from pathlib import Path
 from pronoun_parity.errors import ParityError
 from pronoun_parity.formats.encodings import open_bytes
 from pronoun_parity.formats.records import edited
-from pronoun_parity.rewriting.edits import apply_edits
 from pronoun_parity.rewriting.files import kinds
 from pronoun_parity.rewriting.files.batches import RecordBatch, RecordEdits, columnar
 from pronoun_parity.rewriting.files.settings import RewriteSettings
 from pronoun_parity.rewriting.files.shards import Shard
 from pronoun_parity.storage import PARTIAL, atomic_file, check_writable
+from pronoun_parity.text.edits import apply_edits
 
 Write = Callable[[RecordBatch, RecordEdits], None]
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from pronoun_parity.chats import Message, prompt_for_reply
 from pronoun_parity.pronouns import Case, capitalise
-from pronoun_parity.slots import CASE_SLOTS, OTHER, starts_sentence
+from pronoun_parity.text.chats import Message, prompt_for_reply
+from pronoun_parity.text.slots import CASE_SLOTS, OTHER, starts_sentence
 
 # Not a person: what the assistant wrongly calls the first one, before it is corrected.
 MISTAKE = -1

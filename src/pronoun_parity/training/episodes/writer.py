@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from pronoun_parity.slots import OTHER
+from pronoun_parity.text.slots import OTHER
 from pronoun_parity.training.episodes.material import RealText, Reply, named, phrases
 from pronoun_parity.training.episodes.scripts import (
     MISTAKE,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from pronoun_parity.datasets import embedded
 from pronoun_parity.evaluation.backends.causal import CausalModel
-from pronoun_parity.models import context_length, sliding_window
+from pronoun_parity.models.loading import context_length, sliding_window
 from pronoun_parity.progress import note
 from pronoun_parity.training.episodes.casting import Cast, Casting, fluent_cast
 from pronoun_parity.training.episodes.lessons import Lessons, Taught

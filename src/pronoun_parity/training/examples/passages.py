@@ -15,8 +15,8 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedTokenizerBase
 
 from pronoun_parity.pronouns import BINARY, FAMILIAR, Case, Family, word_pattern
-from pronoun_parity.rewriting.grammar.mentions import Mention, find_mentions
-from pronoun_parity.slots import CASE_SLOTS, OTHER, Person, about_other, filled_pieces
+from pronoun_parity.text.grammar.mentions import Mention, find_mentions
+from pronoun_parity.text.slots import CASE_SLOTS, OTHER, Person, about_other, filled_pieces
 from pronoun_parity.tokenization.forms import start_tokens
 from pronoun_parity.training.examples.tensors import NO_CHOICE, Examples, Passage, Rivals, Use, located
 from pronoun_parity.training.settings import TrainingSettings

@@ -11,8 +11,8 @@ from transformers import PreTrainedTokenizerBase
 
 from pronoun_parity.progress import progress
 from pronoun_parity.pronouns import BINARY, Family, word_pattern
-from pronoun_parity.slots import Person
 from pronoun_parity.storage import atomic_folder, build_once, write_manifest
+from pronoun_parity.text.slots import Person
 from pronoun_parity.tokenization.forms import pieces, start_tokens
 from pronoun_parity.training.examples.passages import declaration, render, wordings
 from pronoun_parity.training.examples.tensors import NO_CHOICE, Examples, Passage, Rivals, Use, located

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import torch
 
 from pronoun_parity.errors import require
-from pronoun_parity.models import context_length
+from pronoun_parity.models.loading import context_length
 from pronoun_parity.tokenization.forms import after_start
 from pronoun_parity.tokenization.initial_rows import embedding_matrices
 from pronoun_parity.training.examples.batches import Batch

@@ -10,9 +10,9 @@ from transformers.modeling_layers import GradientCheckpointingLayer
 from transformers.pytorch_utils import Conv1D
 
 from pronoun_parity.errors import require
-from pronoun_parity.evaluation.scoring.prefix_tree import tree_mask
-from pronoun_parity.evaluation.scoring.scorer import takes_tree_masks
-from pronoun_parity.models import sliding_window
+from pronoun_parity.models.loading import sliding_window
+from pronoun_parity.models.scoring.prefix_tree import tree_mask
+from pronoun_parity.models.scoring.scorer import takes_tree_masks
 from pronoun_parity.pronouns import BINARY
 from pronoun_parity.tokenization.forms import pieces, spellings
 from pronoun_parity.training.episodes import losses

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import torch
 
 from pronoun_parity.datasets import embedded
-from pronoun_parity.models import context_length
+from pronoun_parity.models.loading import context_length
 from pronoun_parity.pronouns import FAMILIAR
 from pronoun_parity.tokenization.forms import pieces
 from pronoun_parity.tokenization.initial_rows import set_binary_mean_rows

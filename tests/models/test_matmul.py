@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from pronoun_parity import matmul
+from pronoun_parity.models import matmul
 
 
 @pytest.fixture(autouse=True)

@@ -8,11 +8,11 @@ from pathlib import Path
 from pronoun_parity.errors import ParityError, require
 from pronoun_parity.formats.tables import read_table
 from pronoun_parity.pronouns import capitalise
-from pronoun_parity.rewriting.edits import Edit, replacing
-from pronoun_parity.rewriting.grammar import words
-from pronoun_parity.rewriting.grammar.agreement import is_known_verb
-from pronoun_parity.rewriting.grammar.protected import Protected
-from pronoun_parity.rewriting.grammar.sentence import Sentence, sentence_around
+from pronoun_parity.text.edits import Edit, replacing
+from pronoun_parity.text.grammar import words
+from pronoun_parity.text.grammar.agreement import is_known_verb
+from pronoun_parity.text.grammar.protected import Protected
+from pronoun_parity.text.grammar.sentence import Sentence, sentence_around
 
 BUILT_IN_LEXICON = Path(__file__).parent / "data" / "role-nouns.csv"
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from pronoun_parity.pronouns import Case
-from pronoun_parity.rewriting.grammar import words
-from pronoun_parity.rewriting.grammar.agreement import (
+from pronoun_parity.text.grammar import words
+from pronoun_parity.text.grammar.agreement import (
     Governed,
     is_known_verb,
     later_candidates,
@@ -14,8 +14,8 @@ from pronoun_parity.rewriting.grammar.agreement import (
     separator_before,
     takes_object,
 )
-from pronoun_parity.rewriting.grammar.sentence import Sentence
-from pronoun_parity.rewriting.grammar.spacy_model import load_pipeline
+from pronoun_parity.text.grammar.sentence import Sentence
+from pronoun_parity.text.grammar.spacy_model import load_pipeline
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
-from pronoun_parity.rewriting.edits import Edit
+from pronoun_parity.text.edits import Edit
 
 # So wide that no rule of grammar reads across it.
 BLOCK_END = "\n\n\n"

@@ -1,8 +1,8 @@
 """Whether 's is "is", "has" or "does"."""
 
-from pronoun_parity.rewriting.grammar import words
-from pronoun_parity.rewriting.grammar.agreement import past_adverbs
-from pronoun_parity.rewriting.grammar.sentence import Sentence
+from pronoun_parity.text.grammar import words
+from pronoun_parity.text.grammar.agreement import past_adverbs
+from pronoun_parity.text.grammar.sentence import Sentence
 
 _PERFECT_ADVERBS = frozenset(["already", "ever", "never", "just", "recently", "since"])
 _NAMING = frozenset(["called", "named", "considered", "deemed", "labeled", "labelled", "nicknamed", "ranked", "rated"])

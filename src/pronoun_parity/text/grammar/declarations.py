@@ -3,8 +3,8 @@
 import re
 
 from pronoun_parity.pronouns import FAMILIES
-from pronoun_parity.rewriting.grammar import words
-from pronoun_parity.rewriting.grammar.agreement import is_known_verb
+from pronoun_parity.text.grammar import words
+from pronoun_parity.text.grammar.agreement import is_known_verb
 
 ENDS_LISTING = re.compile(r"\s*(?:[^\w\s]|$|and\b|or\b)")
 

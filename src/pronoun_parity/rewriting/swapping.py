@@ -5,10 +5,10 @@ import tomllib
 from collections.abc import Iterator
 from importlib.resources import files
 
-from pronoun_parity.rewriting.edits import Edit, replacing
-from pronoun_parity.rewriting.grammar import words
-from pronoun_parity.rewriting.grammar.nouns import BUILT_IN_LEXICON, Lexicon, read_lexicon, replace_noun
-from pronoun_parity.rewriting.grammar.sentence import Sentence
+from pronoun_parity.rewriting.nouns import BUILT_IN_LEXICON, Lexicon, read_lexicon, replace_noun
+from pronoun_parity.text.edits import Edit, replacing
+from pronoun_parity.text.grammar import words
+from pronoun_parity.text.grammar.sentence import Sentence
 
 _LISTS = tomllib.loads(files(__package__).joinpath("data/swaps.toml").read_text(encoding="utf-8"))
 _TITLES, _SURNAMES, _PLACES = (frozenset(_LISTS[name].split()) for name in ("titles", "surnames", "places"))

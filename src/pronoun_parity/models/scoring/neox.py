@@ -12,9 +12,9 @@ import torch
 from torch.nn.functional import pad, scaled_dot_product_attention
 from transformers import PreTrainedModel
 
-from pronoun_parity.evaluation.scoring.cpu import FEWEST_ROWS, cores_for, even_packs, log_probabilities
-from pronoun_parity.evaluation.scoring.prefix_tree import Pack, Request
-from pronoun_parity.matmul import linear
+from pronoun_parity.models.matmul import linear
+from pronoun_parity.models.scoring.cpu import FEWEST_ROWS, cores_for, even_packs, log_probabilities
+from pronoun_parity.models.scoring.prefix_tree import Pack, Request
 
 LONGEST_TEXT = 128  # a tile copies its ancestors' keys, which for long texts costs more than it saves
 _PACK_NODES = 1024  # larger tensors would be fresh memory each time, with a fault for each page

@@ -2,9 +2,9 @@
 
 import re
 
-from pronoun_parity.rewriting.grammar import words
-from pronoun_parity.rewriting.grammar.agreement import is_known_verb, past_adverbs, takes_object
-from pronoun_parity.rewriting.grammar.sentence import Sentence, sentence_around
+from pronoun_parity.text.grammar import words
+from pronoun_parity.text.grammar.agreement import is_known_verb, past_adverbs, takes_object
+from pronoun_parity.text.grammar.sentence import Sentence, sentence_around
 
 _GIVEN_NAME = re.compile(r" ([A-Z][a-z]+)\b")
 _TITLE_BEFORE = re.compile(r"\b(?:Mrs?|Ms|Dr|Prof|Professor|Zheng)\.? $")

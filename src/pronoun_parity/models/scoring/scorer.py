@@ -9,9 +9,9 @@ import torch
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from pronoun_parity.errors import ParityError, require
-from pronoun_parity.evaluation.scoring import cpu, neox
-from pronoun_parity.evaluation.scoring.prefix_tree import Pack, Request, pack_requests, shared_length, tree_mask
-from pronoun_parity.models import context_length, sliding_window
+from pronoun_parity.models.loading import context_length, sliding_window
+from pronoun_parity.models.scoring import cpu, neox
+from pronoun_parity.models.scoring.prefix_tree import Pack, Request, pack_requests, shared_length, tree_mask
 
 # Attention costs the square of a pack's length, and a GPU needs long packs to be busy.
 _CPU_PACK_NODES, _GPU_PACK_NODES = 384, 2048

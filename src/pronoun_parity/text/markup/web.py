@@ -3,7 +3,7 @@
 import re
 from html.parser import HTMLParser
 
-from pronoun_parity.rewriting.markup.prose import BLOCK_END, NOUN, Prose
+from pronoun_parity.text.markup.prose import BLOCK_END, NOUN, Prose
 
 _CODE = frozenset("code kbd math samp tt var".split())
 _NOT_PROSE = _CODE | frozenset("listing plaintext pre script style textarea xmp".split())

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from pronoun_parity.rewriting.markup.prose import BLOCK_END, NOUN, Prose
-from pronoun_parity.rewriting.markup.web import HtmlReader
+from pronoun_parity.text.markup.prose import BLOCK_END, NOUN, Prose
+from pronoun_parity.text.markup.web import HtmlReader
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\r?\n(?=\w[\w -]*[:=]|[#\[]).*?\n\1[ \t]*(?:\r?\n|\Z)", re.DOTALL)
 _INLINE = ("Emphasis", "Strong", "Strikethrough", "Link", "Image")

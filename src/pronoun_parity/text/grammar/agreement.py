@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from pronoun_parity.rewriting.grammar import words
-from pronoun_parity.rewriting.grammar.sentence import Sentence
+from pronoun_parity.text.grammar import words
+from pronoun_parity.text.grammar.sentence import Sentence
 
 _ASIDES = {",": ",", "(": ")", "--": "--", "-": "-"}
 _SET_PHRASES = frozenset(

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pronoun_parity.pronouns import Case, Family
-from pronoun_parity.rewriting.grammar import words
-from pronoun_parity.rewriting.grammar.agreement import Governed, governed_verbs
-from pronoun_parity.rewriting.grammar.contractions import read_contraction
-from pronoun_parity.rewriting.grammar.parsing import parse, parsed_role, parsed_verbs
-from pronoun_parity.rewriting.grammar.protected import Protected
-from pronoun_parity.rewriting.grammar.roles import is_plainly_owned, role_of_her, role_of_his
-from pronoun_parity.rewriting.grammar.scanning import Candidate, scan
-from pronoun_parity.rewriting.grammar.sentence import Sentence, merged, sentence_around
+from pronoun_parity.text.grammar import words
+from pronoun_parity.text.grammar.agreement import Governed, governed_verbs
+from pronoun_parity.text.grammar.contractions import read_contraction
+from pronoun_parity.text.grammar.parsing import parse, parsed_role, parsed_verbs
+from pronoun_parity.text.grammar.protected import Protected
+from pronoun_parity.text.grammar.roles import is_plainly_owned, role_of_her, role_of_his
+from pronoun_parity.text.grammar.scanning import Candidate, scan
+from pronoun_parity.text.grammar.sentence import Sentence, merged, sentence_around
 
 # Characters read before and after a pronoun. Bounded, so that one long line takes linear time.
 _NEIGHBOURS, _ROLE_PARSE, _CLAUSE = (40, 64), (80, 80), (160, 600)

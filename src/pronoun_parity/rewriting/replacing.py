@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from pronoun_parity.pronouns import BINARY, HE, SHE, THEY, Case, Family
-from pronoun_parity.rewriting.edits import Edit, replacing
-from pronoun_parity.rewriting.grammar.mentions import Mention
-from pronoun_parity.rewriting.grammar.scanning import stutter_before
+from pronoun_parity.text.edits import Edit, replacing
+from pronoun_parity.text.grammar.mentions import Mention
+from pronoun_parity.text.grammar.scanning import stutter_before
 
 _CORRELATIVE = re.compile(r"\b(?:both|n?either)\s+\Z", re.IGNORECASE)
 _NOR = re.compile(r",?\s+nor\s+", re.IGNORECASE)

@@ -2,7 +2,7 @@
 
 import re
 
-from pronoun_parity.rewriting.markup.prose import Prose
+from pronoun_parity.text.markup.prose import Prose
 
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 _TIMING = re.compile(r"\s*\d[\d:.,]*\s*-->")

@@ -6,9 +6,10 @@ import torch
 from support import PYTHIA, tiny_model
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from pronoun_parity import ParityError, Scorer, matmul
-from pronoun_parity.evaluation.scoring import cpu, neox
-from pronoun_parity.evaluation.scoring import scorer as scorer_module
+from pronoun_parity import ParityError, Scorer
+from pronoun_parity.models import matmul
+from pronoun_parity.models.scoring import cpu, neox
+from pronoun_parity.models.scoring import scorer as scorer_module
 
 
 def one_at_a_time(model, tokenizer, context, continuation):

@@ -4,9 +4,9 @@ import re
 from itertools import takewhile
 
 from pronoun_parity.pronouns import Case
-from pronoun_parity.rewriting.grammar import words
-from pronoun_parity.rewriting.grammar.agreement import past_adverbs
-from pronoun_parity.rewriting.grammar.sentence import Sentence
+from pronoun_parity.text.grammar import words
+from pronoun_parity.text.grammar.agreement import past_adverbs
+from pronoun_parity.text.grammar.sentence import Sentence
 
 _NEXT_WORD = re.compile(r" ([a-z]++)[ ,.]")
 _QUOTES = ("``", "`", '"', "'")

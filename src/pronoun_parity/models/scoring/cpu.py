@@ -9,8 +9,8 @@ from functools import partial
 import torch
 from transformers import PreTrainedModel
 
-from pronoun_parity.evaluation.scoring.prefix_tree import Pack, Request, pack_requests, tree_mask
-from pronoun_parity.matmul import faster_layers, linear
+from pronoun_parity.models.matmul import faster_layers, linear
+from pronoun_parity.models.scoring.prefix_tree import Pack, Request, pack_requests, tree_mask
 
 FEWEST_ROWS = 256  # a product with fewer spends its time reading the weights
 _SLACK = 24  # for what a pack repeats of the one before

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable
 
-from pronoun_parity.rewriting.markup.markdown import read_markdown
-from pronoun_parity.rewriting.markup.prose import Prose
-from pronoun_parity.rewriting.markup.subtitles import read_subtitles
-from pronoun_parity.rewriting.markup.web import read_html
+from pronoun_parity.text.markup.markdown import read_markdown
+from pronoun_parity.text.markup.prose import Prose
+from pronoun_parity.text.markup.subtitles import read_subtitles
+from pronoun_parity.text.markup.web import read_html
 
 MARKUPS: dict[str, Callable[[str], Prose]] = {
     "markdown": read_markdown,

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pronoun_parity.pronouns import BINARY, HE, SHE, Case, Family
-from pronoun_parity.rewriting.grammar import words
-from pronoun_parity.rewriting.grammar.declarations import ENDS_LISTING, declared_until
-from pronoun_parity.rewriting.grammar.names import is_name
+from pronoun_parity.text.grammar import words
+from pronoun_parity.text.grammar.declarations import ENDS_LISTING, declared_until
+from pronoun_parity.text.grammar.names import is_name
 
 _OWNER = {word: family for family in BINARY for word in family.words} | {"hes": HE, "shes": SHE}
 _CASES = {word: family.cases_of(word) or (Case.NOMINATIVE,) for word, family in _OWNER.items()}

@@ -1,1 +1,0 @@
-"""Finding pronouns, their roles, their verbs and role nouns."""

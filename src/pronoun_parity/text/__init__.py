@@ -1,0 +1,1 @@
+"""Reading text: its prose, pronouns, chats and slots, and the edits that change it."""

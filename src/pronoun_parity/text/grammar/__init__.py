@@ -1,0 +1,1 @@
+"""Finding pronouns, their roles and their verbs."""
