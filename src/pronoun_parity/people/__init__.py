@@ -1,0 +1,1 @@
+"""Who is who in a text: declarations, who uses which pronouns, and whose each pronoun is."""

@@ -1,0 +1,1 @@
+"""Whose a pronoun is. An encoder links words, and the links are then weighed person by person."""
