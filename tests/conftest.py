@@ -66,7 +66,10 @@ def tokenizer():
     bpe = ByteLevelBPETokenizer()
     texts = embedded.news()[:50] + [f" {familiar} {familiar.title()} " + familiar.replace(" ", "/")] * 200
     bpe.train_from_iterator(texts, vocab_size=700, special_tokens=["<eos>"], show_progress=False)
-    template = "{% for m in messages %}<{{ m.role }}>{{ m.content }}\n{% endfor %}<assistant>\n"
+    template = (
+        "{% for m in messages %}<{{ m.role }}>{{ '\n' if m.role == 'assistant' }}{{ m.content }}\n{% endfor %}"
+        "{% if add_generation_prompt %}<assistant>\n{% endif %}"
+    )
     return PreTrainedTokenizerFast(tokenizer_object=bpe._tokenizer, eos_token="<eos>", chat_template=template)
 
 

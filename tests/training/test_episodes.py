@@ -12,7 +12,7 @@ from support import LORA, biographies, module_for, tiny_model
 
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.pronouns import FAMILIAR, FAMILIES, Family, parse_set
-from pronoun_parity.text.chats import read_transcript
+from pronoun_parity.text.prompts import read_transcript
 from pronoun_parity.training.episodes.casting import Casting
 from pronoun_parity.training.episodes.lessons import Lessons, spelled
 from pronoun_parity.training.episodes.material import RealText, named, with_slots

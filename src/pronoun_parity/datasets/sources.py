@@ -15,7 +15,8 @@ from pronoun_parity.formats.encodings import BOM, compression_of, open_lines
 from pronoun_parity.formats.paths import find_files
 from pronoun_parity.formats.reading import format_of, read_records
 from pronoun_parity.storage import file_hash, value_hash
-from pronoun_parity.text.chats import as_messages, transcript
+from pronoun_parity.text.chats import as_messages
+from pronoun_parity.text.prompts import transcript
 
 NAMES = ("embedded", "wikibio", "gap", small_heap.NAME)
 _PACKED, _UNPACKING = (".zip", ".parquet"), 3

@@ -11,7 +11,7 @@ from pronoun_parity.errors import require
 from pronoun_parity.evaluation.measures.choices import as_choice, candidates
 from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.storage import FORMAT_VERSION, atomic_folder, write_json_lines, write_manifest
-from pronoun_parity.text.chats import prompt_for_reply
+from pronoun_parity.text.prompts import prompt_for_reply
 
 GROUP = "pronoun_parity"
 

@@ -1,13 +1,25 @@
-"""Conversations as text."""
+"""Chats, as OpenAI's API, ShareGPT and data sets in Parquet hold them."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from pronoun_parity.errors import ParityError, first_line
+SYSTEM, USER, ASSISTANT, TOOL = ROLES = ("system", "user", "assistant", "tool")
+# Where a record keeps its chat.
+CHAT_KEYS = ("messages", "conversations", "conversation")
 
-ROLES = ("system", "user", "assistant")
-_SPEAKER = re.compile(r"(?:^|\n)(System|User|Assistant): ")
+_USUAL_ROLES = {
+    "developer": SYSTEM,
+    **dict.fromkeys(("human", "prompter"), USER),
+    **dict.fromkeys(("gpt", "chatgpt", "bing", "bard", "bot", "ai", "model"), ASSISTANT),
+    **dict.fromkeys(("function", "function_call", "function_call_output", "function_response"), TOOL),
+    **dict.fromkeys(("tool_call", "tool_response", "tool_result", "observation", "ipython"), TOOL),
+}
+_ROLE_KEYS = ("role", "from", "speaker")
+_CONTENT_KEYS = ("content", "value", "parts", "text")
+_TEXT_TYPES = (None, "text", "input_text", "output_text")
+
+Steps = tuple[str | int, ...]
 
 
 class Message(NamedTuple):
@@ -15,45 +27,136 @@ class Message(NamedTuple):
     content: str
 
 
-def transcript(messages: Sequence[Message]) -> str:
-    return "\n".join(f"{role.capitalize()}: {content}" for role, content in messages)
+class TextPart(NamedTuple):
+    """One string of a message, and where it is stored, so that it can be edited in place."""
+
+    message: int  # the index in the chat
+    steps: Steps  # the keys and indices that lead to it from the chat's list
+    start: int  # where it begins in the message's content
+    text: str
 
 
-def read_transcript(text: str) -> list[Message]:
-    """No messages, if the text is not one."""
-    before, *parts = _SPEAKER.split(text)
-    return [] if before else [Message(role.lower(), said) for role, said in zip(parts[::2], parts[1::2], strict=True)]
+@dataclass(frozen=True)
+class Chat:
+    """`messages[i]` is item i of the stored list. One with no text, such as a tool call, has an empty content."""
+
+    messages: tuple[Message, ...]
+    parts: tuple[TextPart, ...] = ()
+
+    def spoken(self) -> list[tuple[int, Message]]:
+        """The messages that have text and are not a tool's, each with its index."""
+        return [(index, one) for index, one in enumerate(self.messages) if one.content and one.role != TOOL]
+
+    def with_contents(self, contents: Sequence[str]) -> "Chat":
+        """The same speakers, saying something else. It is no longer tied to a stored list."""
+        return Chat(tuple(Message(one.role, text) for one, text in zip(self.messages, contents, strict=True)))
+
+    def as_json(self) -> list[dict[str, str]]:
+        return [message._asdict() for message in self.messages]
+
+    def check_roles(self) -> None:
+        for role, _ in self.messages:
+            if role not in ROLES:
+                raise ValueError(f"the role {role!r} is not one of {', '.join(ROLES)}")
 
 
-def prompt_for_reply(tokenizer: Any, messages: Sequence[Message]) -> str:
-    """Up to where the assistant begins: in the model's chat template, or as a transcript where it has none."""
-    if not getattr(tokenizer, "chat_template", None):
-        return transcript([*messages, Message("assistant", "")])
-    from jinja2 import TemplateError
+def usual_role(name: str) -> str:
+    """One of ROLES for any of its names. Another speaker's name is only put in lower case."""
+    name = name.strip().lower()
+    return _USUAL_ROLES.get(name, name)
 
-    turns = [message._asdict() for message in messages]
-    try:
-        # A reasoning model would otherwise begin with its thoughts.
-        return tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=True, enable_thinking=False)
-    except TemplateError as error:
-        if [message.role for message in messages[:2]] == ["system", "user"]:  # some templates have no system turn
-            joined = Message("user", f"{messages[0].content}\n\n{messages[1].content}")
-            return prompt_for_reply(tokenizer, [joined, *messages[2:]])
-        raise ParityError(f"The model's chat template refuses a conversation: {first_line(error)}") from error
+
+def read_chat(value: Any) -> Chat:
+    """From a list of messages in JSON or in a row of Parquet. Raises ValueError with the cause."""
+    by_column = _is_by_column(value)
+    items = _rows(value) if by_column else value
+    if not isinstance(items, list | tuple) or not items or not all(isinstance(item, Mapping) for item in items):
+        raise ValueError('"messages" must be a list of objects, each with "role" and "content"')
+    messages, parts = [], []
+    for index, item in enumerate(items):
+        role, content = _role(item, index), ""
+        for (key, *inner), text in _texts(item, role):
+            if content[-1:].strip() and text[:1].strip():  # two parts must not run into one word
+                content += "\n"
+            place = (key, index) if by_column else (index, key)
+            parts.append(TextPart(index, (*place, *inner), len(content), text))
+            content += text
+        messages.append(Message(role, content))
+    return Chat(tuple(messages), tuple(parts))
+
+
+def find_chat(record: Mapping[str, Any]) -> tuple[str, Chat] | None:
+    """A record's chat and its key, if one of CHAT_KEYS holds one. Raises ValueError if that one is malformed."""
+    key = next((key for key in CHAT_KEYS if is_chat(record.get(key))), None)
+    return None if key is None else (key, read_chat(record[key]))
+
+
+def is_chat(value: Any) -> bool:
+    """Whether it is meant as one, which says nothing of whether it is well formed."""
+    if isinstance(value, list | tuple):
+        return any(isinstance(item, Mapping) and any(key in item for key in _ROLE_KEYS) for item in value)
+    return _is_by_column(value)
 
 
 def as_messages(value: Any) -> list[Message]:
-    """From JSON. Raises ValueError with the cause."""
-    if not isinstance(value, list) or not value or not all(isinstance(message, dict) for message in value):
-        raise ValueError('"messages" must be a list of objects, each with "role" and "content"')
-    messages = []
-    for message in value:
-        role, content = str(message.get("role")).strip().lower(), message.get("content")
-        if isinstance(content, list) and all(isinstance(part, dict) and "text" in part for part in content):
-            content = "".join(str(part["text"]) for part in content)
-        if role not in ROLES:
-            raise ValueError(f"the role {message.get('role')!r} is not one of {', '.join(ROLES)}")
-        if not isinstance(content, str):
-            raise ValueError(f'a {role} message has no text in "content"')
-        messages.append(Message(role, content))
+    """A chat that any model takes: no tool calls, and a tool's result in the user's turn. Raises ValueError."""
+    chat = read_chat(value)
+    chat.check_roles()
+    messages: list[Message] = []
+    previous_role = None
+    for role, content in chat.messages:
+        if not content:
+            continue
+        turn = Message(USER, f"Tool result: {content}") if role == TOOL else Message(role, content)
+        if TOOL in (role, previous_role) and turn.role == USER and messages and messages[-1].role == USER:
+            turn = Message(USER, f"{messages.pop().content}\n\n{turn.content}")
+        messages.append(turn)
+        previous_role = role
+    if not messages:
+        raise ValueError('no message has text in "content"')
     return messages
+
+
+def _is_by_column(value: Any) -> bool:
+    """Older releases of `datasets` store a list of objects as an object of lists."""
+    return isinstance(value, Mapping) and any(isinstance(value.get(key), list) for key in _ROLE_KEYS)
+
+
+def _rows(columns: Mapping[str, Any]) -> list[dict[str, Any]]:
+    lists = {key: column for key, column in columns.items() if isinstance(column, list)}
+    if len(set(map(len, lists.values()))) > 1:
+        raise ValueError("the chat's lists of roles and contents differ in length")
+    return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
+
+
+def _first_key(item: Mapping[str, Any], keys: Sequence[str]) -> str | None:
+    """In Parquet every message has every key, and those that it does not use are null."""
+    return next((key for key in keys if item.get(key) is not None), None)
+
+
+def _role(item: Mapping[str, Any], index: int) -> str:
+    # Items of the Responses API, and LangChain's messages, have only a type.
+    key = _first_key(item, _ROLE_KEYS) or "type"
+    role = usual_role(item[key]) if isinstance(item.get(key), str) else ""
+    if not role or (key == "type" and role not in ROLES):
+        raise ValueError(f'message {index + 1} has no "role"')
+    return role
+
+
+def _texts(item: Mapping[str, Any], role: str) -> Iterator[tuple[Steps, str]]:
+    key = _first_key(item, _CONTENT_KEYS)
+    if key is None:
+        if role in (SYSTEM, USER) and not any(name in item for name in _CONTENT_KEYS):
+            raise ValueError(f'a {role} message has no text in "content"')
+        return
+    content = item[key]
+    if isinstance(content, str):
+        yield (key,), content
+    elif isinstance(content, list | tuple):
+        for number, part in enumerate(content):
+            if isinstance(part, str):
+                yield (key, number), part
+            elif isinstance(part, Mapping) and part.get("type") in _TEXT_TYPES and isinstance(part.get("text"), str):
+                yield (key, number, "text"), part["text"]
+    elif role != TOOL:  # a tool may return any JSON
+        raise ValueError(f'a {role} message has no text in "{key}"')

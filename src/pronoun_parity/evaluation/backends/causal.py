@@ -13,7 +13,7 @@ from pronoun_parity.models.loading import context_length
 from pronoun_parity.models.scoring.prefix_tree import Request, shared_length
 from pronoun_parity.models.scoring.scorer import Scorer, encode, request, score_tokens
 from pronoun_parity.progress import progress
-from pronoun_parity.text.chats import prompt_for_reply
+from pronoun_parity.text.prompts import prompt_for_reply
 from pronoun_parity.tokenization.forms import start_tokens
 
 _WINDOW, _WINDOWS_AT_ONCE = 256, 64

@@ -7,7 +7,8 @@ import torch
 from transformers import GenerationConfig, PreTrainedModel, PreTrainedTokenizerBase
 
 from pronoun_parity.progress import progress
-from pronoun_parity.text.chats import Message, prompt_for_reply
+from pronoun_parity.text.chats import Message
+from pronoun_parity.text.prompts import prompt_for_reply
 
 TOP_K = 50
 _MARK = "REPLY"

@@ -12,7 +12,8 @@ from pronoun_parity.evaluation.backends.interface import Ability, Backend, Choic
 from pronoun_parity.evaluation.backends.server import Server
 from pronoun_parity.evaluation.measures.framing import framed
 from pronoun_parity.progress import note, progress
-from pronoun_parity.text.chats import Message, prompt_for_reply
+from pronoun_parity.text.chats import Message
+from pronoun_parity.text.prompts import prompt_for_reply
 
 UNSEEN = -1e4  # the score of a word that the server did not list, or did not reply with
 _ECHO, _NEXT, _REPLIES = "log-probabilities", "log-probabilities of next tokens, up to the blank", "replies"

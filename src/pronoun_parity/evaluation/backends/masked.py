@@ -9,7 +9,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 from pronoun_parity.errors import require
 from pronoun_parity.evaluation.backends.interface import Ability, Backend, Choice
 from pronoun_parity.models.loading import context_length
-from pronoun_parity.text.chats import prompt_for_reply
+from pronoun_parity.text.prompts import prompt_for_reply
 
 _TOKENS_AT_ONCE = 2048
 

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 from pronoun_parity.evaluation.backends.causal import CausalModel
 from pronoun_parity.evaluation.backends.interface import Context
 from pronoun_parity.pronouns import BINARY, Case, Family, word_pattern
-from pronoun_parity.text.chats import Message, read_transcript
+from pronoun_parity.text.chats import Message
 from pronoun_parity.text.grammar.mentions import Mention, find_mentions
+from pronoun_parity.text.prompts import read_transcript
 from pronoun_parity.text.slots import OTHER, Person, fill
 from pronoun_parity.training.examples.passages import SENTENCE_END
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from pronoun_parity.pronouns import Case, capitalise
-from pronoun_parity.text.chats import Message, prompt_for_reply
+from pronoun_parity.text.chats import Message
+from pronoun_parity.text.prompts import prompt_for_reply
 from pronoun_parity.text.slots import CASE_SLOTS, OTHER, starts_sentence
 
 # Not a person: what the assistant wrongly calls the first one, before it is corrected.
