@@ -13,11 +13,11 @@ import pytest
 from support import json_lines
 
 from pronoun_parity import ParityError, Rewriter
+from pronoun_parity.documents.shards import Shard
+from pronoun_parity.documents.writing import replacing_file
 from pronoun_parity.formats import json_arrays
 from pronoun_parity.rewriting.files.run import rewrite_shards
 from pronoun_parity.rewriting.files.settings import RewriteSettings
-from pronoun_parity.rewriting.files.shards import Shard
-from pronoun_parity.rewriting.files.writing import replacing_file
 
 OLD, NEW = "Hi.\nShe’s in.", "Hi.\nThey’re in."
 

@@ -17,8 +17,8 @@ import smart_open
 from support import PARITY, biographies, json_lines
 
 from pronoun_parity import Rewriter
+from pronoun_parity.documents import batches
 from pronoun_parity.formats import encodings
-from pronoun_parity.rewriting.files import batches
 
 TEXT, WANT = "She’s in the café.\nNo one.\n\nHe sings", "They’re in the café.\nNo one.\n\nThey sing"
 

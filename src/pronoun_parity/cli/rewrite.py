@@ -76,11 +76,13 @@ def rewrite(
     if to is None:
         raise ParityError("Missing option '--to'. Name a family, such as they or xe, or swap.")
 
-    from pronoun_parity.rewriting.files.planning import Places, plan
-    from pronoun_parity.rewriting.files.pool import tuned_process
+    from pronoun_parity.documents.planning import Places, plan
+    from pronoun_parity.documents.workers import seldom_collecting
     from pronoun_parity.rewriting.files.run import rewrite_shards
     from pronoun_parity.rewriting.files.settings import RewriteSettings
     from pronoun_parity.rewriting.files.summary import describe
+    from pronoun_parity.rewriting.rewriter import is_swap
+    from pronoun_parity.text.grammar.spacy_model import without_torch
 
     settings = RewriteSettings(
         to=to,
@@ -106,9 +108,14 @@ def rewrite(
         edits=edits,
         in_place=in_place,
         diff=diff,
+        other_inputs=[lexicon] if lexicon else [],
     )
-    shards, passed_over = plan(places, settings)
-    with tuned_process():
+    shards, passed_over = plan(places, settings.reading)
+    require(
+        not (in_place and is_swap(to) and len(shards) > 1) or edits,
+        "To swap several files in place, give --edits. Without it, a rerun after a fault would swap some of them back.",
+    )
+    with seldom_collecting(), without_torch():
         counts = rewrite_shards(shards, settings, workers=workers, edits=edits, show=_show if diff else None)
     note("\n".join(describe(counts, len(shards), passed_over)))
     if in_place:
@@ -117,7 +124,7 @@ def rewrite(
 
 
 def _undo(lists: list[str | Path], file_format: str | None, encoding: str | None, *, writes: bool) -> None:
-    from pronoun_parity.rewriting.files.undo import undo
+    from pronoun_parity.documents.undo import undo
 
     require(
         len(lists) == 1 and not writes,

@@ -18,8 +18,8 @@ from pronoun_parity.embeddings.word2vec import Word2VecSettings, train_word2vec
 from pronoun_parity.errors import require, unknown
 from pronoun_parity.machine import cores
 from pronoun_parity.progress import progress
-from pronoun_parity.rewriting.files.pool import Texts, edit_batches
 from pronoun_parity.rewriting.files.settings import RewriteSettings
+from pronoun_parity.rewriting.files.texts import Texts, edit_batches
 from pronoun_parity.storage import atomic_folder, build_once, file_hash, read_manifest, write_manifest
 from pronoun_parity.text.edits import apply_edits
 

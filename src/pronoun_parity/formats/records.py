@@ -34,6 +34,7 @@ class FieldText:
     delimiter: str = ""  # of a table cell that has no quotes
     speaker: str | None = None
     steps: tuple[str | int, ...] = ()  # in a row of Parquet: the keys and indices that lead to it
+    is_context: bool = False  # to be read, and never edited
 
 
 @dataclass(slots=True)

@@ -1,1 +1,1 @@
-"""Rewriting files: where each goes, its records in batches, and the processes that edit them."""
+"""Rewriting files: the settings, the work on each batch, the run, and its summary."""

@@ -1,25 +1,25 @@
 """Rewrites shards: streaming, atomically, and skipping those that an earlier run finished."""
 
+import re
 import shutil
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
-from itertools import takewhile
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import IO
 
+from pronoun_parity.documents import kinds, tally
+from pronoun_parity.documents.batches import Batch, RecordEdits
+from pronoun_parity.documents.edit_lists import Journal
+from pronoun_parity.documents.editing import Edited, changed_records, list_edits, write_edited
+from pronoun_parity.documents.shards import Shard
+from pronoun_parity.documents.workers import map_shards
+from pronoun_parity.documents.writing import only_writer, replacing_file
 from pronoun_parity.formats.records import FieldText, Record
 from pronoun_parity.progress import progress
-from pronoun_parity.rewriting.files import kinds, summary
-from pronoun_parity.rewriting.files.batches import RecordBatch, RecordEdits, read_batches
-from pronoun_parity.rewriting.files.documents import edits_by_line
-from pronoun_parity.rewriting.files.edit_lists import Journal, edit_lines
-from pronoun_parity.rewriting.files.pool import Edited, edit_batches
+from pronoun_parity.rewriting.files import summary
 from pronoun_parity.rewriting.files.settings import RewriteSettings
-from pronoun_parity.rewriting.files.shards import Shard
-from pronoun_parity.rewriting.files.writing import batch_writer, only_writer, replacing_file
+from pronoun_parity.rewriting.files.texts import TextEditor, Texts
 from pronoun_parity.storage import file_hash
 from pronoun_parity.text.edits import Edit
 
@@ -37,7 +37,7 @@ def rewrite_shards(
 ) -> Counter[str]:
     """Returns the counts that `summary` describes. With `show`, no text goes to standard output."""
     settings.build()  # a bad family or lexicon fails before anything is written
-    fingerprint, totals = settings.fingerprint(), Counter[str]()
+    fingerprint, totals, options = settings.fingerprint(), Counter[str](), settings.reading
     copies = [shard for shard in shards if shard.format == kinds.COPY]
     shards = [shard for shard in shards if shard.format != kinds.COPY]
     identities = {
@@ -51,11 +51,31 @@ def rewrite_shards(
         if not show and (counts := shard.finished_counts(identity, needs_edits=bool(edits))) is not None
     }
 
-    def batches() -> Iterator[RecordBatch | None]:
-        for shard in shards:
-            if shard not in finished:
-                yield from read_batches(shard, settings)
-                yield None
+    def chosen(batch: Batch) -> Iterator[tuple[Record, int, str]]:
+        for record in batch.records:
+            key = _key(record, batch.format) if settings.draws else ""
+            if settings.chooses(key):
+                yield from ((record, at, key) for at, cell in enumerate(record.cells) if not cell.is_context)
+
+    def send(batch: Batch) -> Texts:
+        cells = list(chosen(batch))
+        return Texts([record.cells[at].text for record, at, _ in cells], batch.markup, [key for *_, key in cells])
+
+    def counted(shard: Shard, results: Iterator[tuple[Batch, list[list[Edit]]]], counts: Counter[str]) -> Edited:
+        for batch, text_edits in results:
+            by_record: RecordEdits = {}
+            for (record, at, _), found in zip(chosen(batch), text_edits, strict=True):
+                if found:
+                    by_record.setdefault(record.number, [[] for _ in record.cells])[at] = found
+            if settings.fraction < 1:
+                keys = (_key(record, batch.format) for record in batch.records if record.cells)
+                counts[tally.passed_over("document(s) outside the --fraction")] += sum(
+                    not settings.chooses(key) for key in keys
+                )
+            counts += batch.counts
+            _report(shard, batch, by_record, counts, show)
+            advance(len(batch.records) * is_one)
+            yield batch, by_record
 
     with ExitStack() as stack:
         log = journal = None
@@ -67,15 +87,22 @@ def rewrite_shards(
             log = _open_log(edits, stack)
         is_one = len(shards) == 1
         advance = stack.enter_context(progress("Records" if is_one else "Files", None if is_one else len(shards)))
-        writer = _Writer(
-            settings, edit_batches(batches(), settings, workers), journal, show, advance if is_one else None
-        )
+        to_do = [shard for shard in shards if shard not in finished]
+        results = map_shards(TextEditor(settings), to_do, options, workers=workers, send=send)
+        stack.enter_context(closing(results))  # type: ignore[type-var]
         for shard in shards:
             counts = finished.get(shard)
             if counts is None:
-                with ExitStack() as own:
-                    own_log = _open_log(shard.stored_edits, own) if log and shard.stored_edits else log
-                    counts = writer.write(shard, own_log)
+                counts = Counter()
+                edited = counted(shard, next(results), counts)
+                with ExitStack() as logs:
+                    shard_log = _open_log(shard.stored_edits, logs) if log and shard.stored_edits else log
+                    if shard.target or not show:
+                        write_edited(shard, options, edited, journal=journal, log=shard_log)
+                    else:
+                        for batch, by_record in edited:
+                            if shard_log:
+                                list_edits(shard, batch, by_record, shard_log)
                 shard.mark_finished(identities.get(shard, {}), counts, has_edits=bool(log))
             if log and shard.stored_edits:
                 with shard.stored_edits.open(encoding="utf-8") as stored:
@@ -93,49 +120,19 @@ def _open_log(path: Path, stack: ExitStack) -> IO[str]:
     return stack.enter_context(stack.enter_context(replacing_file(path)).open("w", encoding="utf-8", newline="\n"))
 
 
-@dataclass
-class _Writer:
-    """Takes one shard after another from the stream of edited batches."""
+def _key(record: Record, file_format: str) -> str:
+    """What a document's draws rest on. File names, formats and workers play no part."""
+    text = " ".join(cell.text[:1000] for cell in record.cells)[:1000]
+    opening = re.split("[\r\n]", text)[0] if file_format == "text" else text
+    return f"{record.number}:{' '.join(opening.split())}"
 
-    settings: RewriteSettings
-    edited: Iterator[Edited[RecordBatch]]
-    journal: Journal | None
-    show: Show | None
-    advance: Callable[[int], None] | None
 
-    def write(self, shard: Shard, log: IO[str] | None) -> Counter[str]:
-        counts, reading = Counter[str](), {}
-        with ExitStack() as output:
-            path = output.enter_context(replacing_file(shard.target)) if shard.target else None
-            if self.journal:
-                log = output.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n"))
-            with ExitStack() as stack:
-                write = stack.enter_context(batch_writer(shard, self.settings, path)) if path or not self.show else None
-                for batch, text_edits in takewhile(lambda pair: pair[0] is not None, self.edited):
-                    assert batch
-                    edits, reading = batch.by_record(text_edits), {"format": batch.format, "encoding": batch.encoding}
-                    if write:
-                        write(batch, edits)
-                    counts += batch.counts
-                    self._report(shard, batch, edits, log, counts)
-            if self.journal and log and path:
-                self.journal.add(log, Path(shard.name), path, reading)
-        return counts
-
-    def _report(
-        self, shard: Shard, batch: RecordBatch, edits: RecordEdits, log: IO[str] | None, counts: Counter[str]
-    ) -> None:
-        changed = [(batch.records[index], own) for index, own in edits.items()]
-        if batch.format not in kinds.OF_RECORDS:
-            changed = [line for document, (own,) in changed for line in edits_by_line(document, own)]
-        every_edit = [edit for _, own in changed for cell_edits in own for edit in cell_edits]
-        counts.update(edit.rule for edit in every_edit)
-        counts.update({summary.CHANGED: len(changed), summary.UNCERTAIN: sum(edit.uncertain for edit in every_edit)})
-        for record, own in changed:
-            if log:
-                log.writelines(edit_lines(shard.name, record, own))
-            for cell, cell_edits in zip(record.cells, own, strict=True):
-                if self.show and cell_edits:
-                    self.show(shard.name, record, cell, cell_edits)
-        if self.advance:
-            self.advance(len(batch.records))
+def _report(shard: Shard, batch: Batch, edits: RecordEdits, counts: Counter[str], show: Show | None) -> None:
+    changed = list(changed_records(batch, edits))
+    every_edit = [edit for _, by_cell in changed for cell_edits in by_cell for edit in cell_edits]
+    counts.update(edit.rule for edit in every_edit)
+    counts.update({summary.CHANGED: len(changed), summary.UNCERTAIN: sum(edit.uncertain for edit in every_edit)})
+    for record, by_cell in changed:
+        for cell, cell_edits in zip(record.cells, by_cell, strict=True):
+            if show and cell_edits:
+                show(shard.name, record, cell, cell_edits)

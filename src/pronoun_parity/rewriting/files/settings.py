@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from pronoun_parity.errors import require, unknown
-from pronoun_parity.rewriting.files.kinds import FORMATS
+from pronoun_parity.documents.options import ReadOptions
+from pronoun_parity.errors import require
 from pronoun_parity.rewriting.rewriter import Rewriter
 from pronoun_parity.storage import file_hash, value_hash
 
@@ -33,8 +33,11 @@ class RewriteSettings:
 
     def __post_init__(self) -> None:
         require(0 <= self.fraction <= 1, f"--fraction is a share from 0 to 1, not {self.fraction}.")
-        if self.format and self.format not in FORMATS:
-            raise unknown("format", self.format, FORMATS)
+
+    @property
+    def reading(self) -> ReadOptions:
+        names = ("fields", "roles", "format", "markup", "encoding", "skip_bad_records")
+        return ReadOptions(**{name: getattr(self, name) for name in names})
 
     def build(self) -> Rewriter:
         names = ("sources", "nouns", "lexicon", "keep_quotes", "certain_only", "markup", "seed")

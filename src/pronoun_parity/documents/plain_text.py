@@ -18,18 +18,18 @@ _MOST_LINES_TOGETHER, _MOST_LINES_OF_CODE = 400, 5000
 _ENDS_IN_HIS = re.compile(r"\bhis\s*\Z", re.IGNORECASE)
 
 
-def text_documents(lines: Lines) -> Iterator[Record]:
+def line_documents(lines: Lines) -> Iterator[Record]:
     """A line is a document, unless it was wrapped in mid-sentence or is part of a block of code."""
     remaining = Lookahead(lines)
     for line in remaining:
-        number, own = remaining.taken, [line]
+        number, taken = remaining.taken, [line]
         if fence := opening_fence(line.lstrip(BOM)):
             closing = (n + 1 for n in range(_MOST_LINES_OF_CODE) if closes_fence(remaining.peek(n) or "", fence))
-            own += islice(remaining, next(closing, 0))
+            taken += islice(remaining, next(closing, 0))
         else:
-            while len(own) < _MOST_LINES_TOGETHER and _goes_on(own[-1], remaining.peek(0)):
-                own.append(next(remaining))
-        yield _document("".join(own), number)
+            while len(taken) < _MOST_LINES_TOGETHER and _goes_on(taken[-1], remaining.peek(0)):
+                taken.append(next(remaining))
+        yield _document("".join(taken), number)
 
 
 def _goes_on(line: str, following: str | None) -> bool:
@@ -40,12 +40,12 @@ def _goes_on(line: str, following: str | None) -> bool:
 
 
 def whole_document(lines: Lines) -> Iterator[Record]:
-    own, size = [], 0
+    taken, size = [], 0
     for line in lines:
-        own.append(line)
+        taken.append(line)
         if (size := size + len(line)) > encodings.MAX_RECORD_CHARACTERS:
             raise lines.too_long(1)
-    yield _document("".join(own), 1)
+    yield _document("".join(taken), 1)
 
 
 def _document(raw: str, line: int) -> Record:
@@ -69,9 +69,9 @@ def edits_by_line(document: Record, edits: list[Edit]) -> Iterator[tuple[Record,
         return
     remaining = Lookahead(edits)
     for number, offset, line in lines_of(document):
-        own = []
+        in_line = []
         while (edit := remaining.peek(0)) and edit.start < offset + len(line):
-            own.append(replace(edit, start=edit.start - offset, end=edit.end - offset) if offset else edit)
+            in_line.append(replace(edit, start=edit.start - offset, end=edit.end - offset) if offset else edit)
             next(remaining)
-        if own:
-            yield Record(line, number, number, [FieldText(None, line)]), [own]
+        if in_line:
+            yield Record(line, number, number, [FieldText(None, line)]), [in_line]

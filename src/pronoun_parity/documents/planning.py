@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from pronoun_parity.documents import kinds
+from pronoun_parity.documents.edit_lists import is_edit_list, is_way_back
+from pronoun_parity.documents.options import ReadOptions
+from pronoun_parity.documents.shards import STATE_FOLDER, Shard
 from pronoun_parity.errors import ParityError, require
 from pronoun_parity.formats.encodings import compression_of
 from pronoun_parity.formats.paths import UNKNOWN_FORMAT, InputFile, Search
-from pronoun_parity.rewriting.files import kinds
-from pronoun_parity.rewriting.files.edit_lists import is_edit_list, is_way_back
-from pronoun_parity.rewriting.files.settings import RewriteSettings
-from pronoun_parity.rewriting.files.shards import STATE_FOLDER, Shard
-from pronoun_parity.rewriting.rewriter import is_swap
 
 # Formats that share a suffix in practice.
 _ALIKE = ({"json", "jsonl"}, {"csv", "tsv"})
@@ -33,36 +32,37 @@ class Places:
     output: str | None = None
     edits: Path | None = None
     in_place: bool = False
-    diff: bool = False
+    diff: bool = False  # the text itself does not go to standard output
+    other_inputs: Sequence[Path] = ()  # such as a lexicon: never overwritten
 
 
-def plan(places: Places, settings: RewriteSettings) -> Plan:
+def plan(places: Places, options: ReadOptions) -> Plan:
     require(not (places.in_place and places.output), "--in-place and -o both say where to write. Give one of them.")
     require(str(places.edits) != "-", "--edits needs a file. To see the edits here, use --diff.")
     target = Path(places.output) if places.output and places.output != "-" else None
     if list(places.paths) in ([], ["-"]):
         require(not places.in_place, "--in-place needs a file. Standard input cannot be rewritten in place.")
-        result = Plan([Shard(source=None, target=target, format=settings.format)], {})
+        result = Plan([Shard(source=None, target=target, format=options.format)], {})
     else:
-        result = _plan_files(places, target, settings)
-    _check_places(result.shards, places, settings)
+        result = _plan_files(places, target, options)
+    _check_places(result.shards, places)
     for shard in result.shards:
-        _check_formats(shard, places, settings)
+        _check_formats(shard, places, options)
     return result
 
 
-def _plan_files(places: Places, target: Path | None, settings: RewriteSettings) -> Plan:
+def _plan_files(places: Places, target: Path | None, options: ReadOptions) -> Plan:
     first = Path(places.paths[0])
     names_one_file = len(places.paths) == 1 and first.exists() and not first.is_dir()
     into_folder = bool(target and (not names_one_file or target.is_dir() or str(places.output).endswith("/")))
     if target and into_folder:
         require(not target.is_file(), f"{target} is a file, and these inputs need a folder. Choose another -o.")
-    files, passed_over = _find(places, settings, into_folder)
-    formats = {file: _format_of(file, settings, may_be_metadata=not names_one_file) for file in files}
+    files, passed_over = _find(places, options, into_folder)
+    formats = {file: _format_of(file, options, may_be_metadata=not names_one_file) for file in files}
     has_records = any(name in kinds.OF_RECORDS for name in formats.values())
-    if not has_records and (settings.fields or set(formats.values()) == {kinds.COPY}):
+    if not has_records and (options.fields or set(formats.values()) == {kinds.COPY}):
         # With no data beside them they are the data, and reading them will say which field is missing.
-        formats = {file: _format_of(file, settings, may_be_metadata=False) for file in files}
+        formats = {file: _format_of(file, options, may_be_metadata=False) for file in files}
         has_records = any(name in kinds.OF_RECORDS for name in formats.values())
     shards = []
     for file, name in formats.items():
@@ -79,9 +79,7 @@ def _plan_files(places: Places, target: Path | None, settings: RewriteSettings) 
     return Plan(shards, passed_over)
 
 
-def _find(
-    places: Places, settings: RewriteSettings, into_folder: bool
-) -> tuple[list[InputFile], dict[str, list[Path]]]:
+def _find(places: Places, options: ReadOptions, into_folder: bool) -> tuple[list[InputFile], dict[str, list[Path]]]:
     from pathspec import GitIgnoreSpec
 
     included, excluded = GitIgnoreSpec.from_lines(places.include), GitIgnoreSpec.from_lines(places.exclude)
@@ -92,7 +90,7 @@ def _find(
             return "in an earlier output folder"
         if excluded.match_file(file.relative) or (places.include and not included.match_file(file.relative)):
             return "left out by --include or --exclude"
-        if not (file.is_named or settings.format or kinds.by_suffix(file.path)):
+        if not (file.is_named or options.format or kinds.by_suffix(file.path)):
             return UNKNOWN_FORMAT
         return "list(s) of edits" if str(file.path) not in places.paths and is_edit_list(file.path) else None
 
@@ -106,15 +104,15 @@ def _find(
     return list(found.values()), search.passed_over
 
 
-def _format_of(file: InputFile, settings: RewriteSettings, *, may_be_metadata: bool) -> str | None:
+def _format_of(file: InputFile, options: ReadOptions, *, may_be_metadata: bool) -> str | None:
     """None where the content must tell."""
-    own = kinds.by_suffix(file.path)
-    if may_be_metadata and settings.format in (None, *kinds.OF_RECORDS):
-        if kinds.is_metadata(file.path, settings.fields):
+    by_suffix = kinds.by_suffix(file.path)
+    if may_be_metadata and options.format in (None, *kinds.OF_RECORDS):
+        if kinds.is_metadata(file.path, options.fields):
             return kinds.COPY
-        if own == "markdown":
-            return own
-    return settings.format or (None if own == "text" else own)
+        if by_suffix == "markdown":
+            return by_suffix
+    return options.format or (None if by_suffix == "text" else by_suffix)
 
 
 def _identity(path: Path) -> object:
@@ -122,8 +120,8 @@ def _identity(path: Path) -> object:
     return (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()
 
 
-def _check_places(shards: list[Shard], places: Places, settings: RewriteSettings) -> None:
-    inputs = {_identity(path) for path in [settings.lexicon, *(shard.source for shard in shards)] if path}
+def _check_places(shards: list[Shard], places: Places) -> None:
+    inputs = {_identity(path) for path in [*places.other_inputs, *(shard.source for shard in shards)] if path}
     taken: dict[object, str] = {}
     for path, origin in [*((shard.target, shard.name) for shard in shards), (places.edits, "--edits")]:
         if path is None or (path.exists() and not path.is_file()):
@@ -138,28 +136,25 @@ def _check_places(shards: list[Shard], places: Places, settings: RewriteSettings
         places.in_place or not (places.edits and is_way_back(places.edits)),
         f"{places.edits} is the way back from a rewrite in place. Choose another --edits, or delete it.",
     )
-    require(
-        not (places.in_place and is_swap(settings.to) and len(shards) > 1) or places.edits,
-        "To swap several files in place, give --edits. Without it, a rerun after a fault would swap some of them back.",
-    )
 
 
-def _check_formats(shard: Shard, places: Places, settings: RewriteSettings) -> None:
-    own, named = shard.format, kinds.by_suffix(shard.target)
-    if own in kinds.COLUMNAR:
-        require(shard.source, f"{own.title()} cannot be read from standard input. Give its path.")
+def _check_formats(shard: Shard, places: Places, options: ReadOptions) -> None:
+    read_as, named = shard.format, kinds.by_suffix(shard.target)
+    if read_as in kinds.COLUMNAR:
+        require(shard.source, f"{read_as.title()} cannot be read from standard input. Give its path.")
         require(
-            shard.target or places.diff, f"{shard.name} is {own.title()}, which cannot go to standard output. Give -o."
+            shard.target or places.diff,
+            f"{shard.name} is {read_as.title()}, which cannot go to standard output. Give -o.",
         )
-        is_misnamed = named not in (None, own) or bool(shard.target and compression_of(shard.target))
+        is_misnamed = named not in (None, read_as) or bool(shard.target and compression_of(shard.target))
     elif named in kinds.COLUMNAR:
         is_misnamed = True
     else:
-        own = own or kinds.by_suffix(shard.source)
-        is_misnamed = named in kinds.OF_RECORDS and own not in (None, named) and {own, named} not in _ALIKE
-        is_misnamed &= not settings.format
+        read_as = read_as or kinds.by_suffix(shard.source)
+        is_misnamed = named in kinds.OF_RECORDS and read_as not in (None, named) and {read_as, named} not in _ALIKE
+        is_misnamed &= not options.format
     require(
         not is_misnamed or (shard.source and shard.target and shard.source.name == shard.target.name),
-        f"{shard.name} is {own or 'text'}, and rewriting keeps a format, so {shard.target} would be misnamed. "
+        f"{shard.name} is {read_as or 'text'}, and editing keeps a format, so {shard.target} would be misnamed. "
         "Choose another -o.",
     )

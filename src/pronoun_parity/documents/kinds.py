@@ -1,4 +1,4 @@
-"""Which format the rewriter reads a file in. It knows more of them than a training corpus has."""
+"""Which format a file is read in. There are more of them than a training corpus has."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Which of a chat's speakers are rewritten."""
+"""Which of a chat's speakers may be edited."""
 
 from collections.abc import Sequence
 
@@ -17,13 +17,14 @@ class Speakers:
         self._roles = set(map(_usual_name, roles))
         self._met: set[str | None] = set()
 
-    def include(self, speaker: str | None) -> bool:
+    def objection(self, speaker: str | None) -> str | None:
+        """The reason why this speaker's text is only context, if it is."""
         if not self._roles:
-            return True
+            return None
         name = speaker and _usual_name(speaker)
         if name in self._roles or len(self._met) < _MOST_REMEMBERED:
             self._met.add(name)
-        return name in self._roles
+        return None if name in self._roles else "text(s) of other speakers"
 
     def check(self, place: str) -> None:
         """A file may well have no system prompt. An unusual role that nobody has is a slip of the hand."""

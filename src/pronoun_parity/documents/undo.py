@@ -5,15 +5,15 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
+from pronoun_parity.documents import kinds
+from pronoun_parity.documents.batches import read_batches
+from pronoun_parity.documents.edit_lists import Pass, read_passes
+from pronoun_parity.documents.options import ReadOptions
+from pronoun_parity.documents.plain_text import lines_of
+from pronoun_parity.documents.shards import Shard
+from pronoun_parity.documents.writing import batch_writer, only_writer, replacing_file
 from pronoun_parity.errors import ParityError, require
 from pronoun_parity.formats.records import Record
-from pronoun_parity.rewriting.files import kinds
-from pronoun_parity.rewriting.files.batches import read_batches
-from pronoun_parity.rewriting.files.documents import lines_of
-from pronoun_parity.rewriting.files.edit_lists import Pass, read_passes
-from pronoun_parity.rewriting.files.settings import RewriteSettings
-from pronoun_parity.rewriting.files.shards import Shard
-from pronoun_parity.rewriting.files.writing import batch_writer, only_writer, replacing_file
 from pronoun_parity.storage import atomic_file
 from pronoun_parity.text.edits import Edit
 
@@ -62,11 +62,11 @@ def _restore(one: Pass, path: Path, file_format: str | None, encoding: str | Non
     name = (one.about.get("format") or file_format or kinds.by_suffix(source)) if fields else "text"
     shard = Shard(source=source, target=source, format=name)
     encoding = one.about.get("encoding", encoding)
-    settings = RewriteSettings(to="they", fields=fields, encoding=encoding, skip_bad_records=True)
-    with replacing_file(source) as temporary, batch_writer(shard, settings, temporary) as write:
-        for batch in read_batches(shard, settings):
-            edits = (_inverse(record, by_record, source) for record in batch.records)
-            write(batch, {index: own for index, own in enumerate(edits) if any(own)})
+    options = ReadOptions(fields=fields, encoding=encoding, skip_bad_records=True)
+    with replacing_file(source) as temporary, batch_writer(shard, options, temporary) as write:
+        for batch in read_batches(shard, options):
+            inverses = ((record.number, _inverse(record, by_record, source)) for record in batch.records)
+            write(batch, {number: edits for number, edits in inverses if any(edits)})
         if by_record:
             raise _changed(source, min(by_record))
 

@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from pronoun_parity.documents import kinds
+from pronoun_parity.documents.batches import Batch, RecordEdits, columnar
+from pronoun_parity.documents.options import ReadOptions
+from pronoun_parity.documents.shards import Shard
 from pronoun_parity.errors import ParityError
 from pronoun_parity.formats.encodings import open_bytes
 from pronoun_parity.formats.records import edited
-from pronoun_parity.rewriting.files import kinds
-from pronoun_parity.rewriting.files.batches import RecordBatch, RecordEdits, columnar
-from pronoun_parity.rewriting.files.settings import RewriteSettings
-from pronoun_parity.rewriting.files.shards import Shard
 from pronoun_parity.storage import PARTIAL, atomic_file, check_writable
 from pronoun_parity.text.edits import apply_edits
 
-Write = Callable[[RecordBatch, RecordEdits], None]
+Write = Callable[[Batch, RecordEdits], None]
 
 
 @contextmanager
@@ -53,21 +53,20 @@ def replacing_file(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def batch_writer(shard: Shard, settings: RewriteSettings, path: Path | None) -> Iterator[Write]:
+def batch_writer(shard: Shard, options: ReadOptions, path: Path | None) -> Iterator[Write]:
     """To `path`, which stands in for the shard's target, or to standard output."""
     if shard.format in kinds.COLUMNAR:
-        with columnar(shard, settings).copy_to(path) as write_rows:
+        with columnar(shard, options).copy_to(path) as write_rows:
             yield lambda batch, edits: write_rows(batch.rows, list(_new_texts(batch, edits)))
         return
     with ExitStack() as stack:
         stream = stack.enter_context(open_bytes(path, "wb", named_as=shard.target)) if path else sys.stdout.buffer
         missing_line_end = b""
 
-        def write(batch: RecordBatch, edits: RecordEdits) -> None:
+        def write(batch: Batch, edits: RecordEdits) -> None:
             nonlocal missing_line_end
             assert batch.encoding
-            records = enumerate(batch.records)
-            text = "".join(edited(record, edits[at]) if at in edits else record.raw for at, record in records)
+            text = "".join(edited(one, edits[one.number]) if one.number in edits else one.raw for one in batch.records)
             try:
                 stream.write(text.encode(batch.encoding, "surrogateescape"))
             except UnicodeEncodeError as error:
@@ -83,7 +82,8 @@ def batch_writer(shard: Shard, settings: RewriteSettings, path: Path | None) -> 
         stream.flush()
 
 
-def _new_texts(batch: RecordBatch, edits: RecordEdits) -> Iterator[tuple[int, tuple[str | int, ...], str]]:
-    for row, own in edits.items():
-        for cell, cell_edits in zip(batch.records[row].cells, own, strict=True):
-            yield row, cell.steps, apply_edits(cell.text, cell_edits)
+def _new_texts(batch: Batch, edits: RecordEdits) -> Iterator[tuple[int, tuple[str | int, ...], str]]:
+    for row, record in enumerate(batch.records):
+        for cell, cell_edits in zip(record.cells, edits.get(record.number, ()), strict=False):
+            if cell_edits:
+                yield row, cell.steps, apply_edits(cell.text, cell_edits)
