@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pronoun_parity.pronouns import BINARY, HE, SHE, THEY, Case, Family
 from pronoun_parity.text.edits import Edit, replacing
-from pronoun_parity.text.grammar.mentions import Mention
+from pronoun_parity.text.grammar.mentions import Mention, add_verbs
 from pronoun_parity.text.grammar.scanning import stutter_before
 
 _CORRELATIVE = re.compile(r"\b(?:both|n?either)\s+\Z", re.IGNORECASE)
@@ -13,28 +13,35 @@ _NOR = re.compile(r",?\s+nor\s+", re.IGNORECASE)
 _LOOK = 16
 
 
-def pronoun_edits(
-    text: str, mentions: list[Mention], sources: set[Family], target: Family | None
-) -> Iterator[list[Edit]]:
+def pronoun_edits(text: str, mentions: list[Mention], target: Family | None) -> Iterator[list[Edit]]:
     """The edits of each mention. With no target, he and she are exchanged."""
     taken = 0
     for mention, following in zip(mentions, [*mentions[1:], None], strict=True):
-        if mention.start < taken or not sources.issuperset(mention.families):
+        if mention.start < taken:
             continue
         if target is None:
             if len(mention.families) == 1:
                 yield _single(text, mention, SHE if mention.families == (HE,) else HE)
-        elif following and len(sources) > 1 and (edit := _neither(text, mention, following)):
+        elif following and (edit := _neither(text, mention, following)):
             taken = edit.end
             yield [edit]
-        elif len(mention.families) > 1:
-            yield [_pair(text, mention, target), *_verbs(text, mention)]
-        elif mention.families != (target,):
-            yield _single(text, mention, target) + _verbs(text, mention)
+        elif edits := mention_edits(text, mention, target):
+            yield edits
+
+
+def mention_edits(text: str, mention: Mention, target: Family) -> list[Edit]:
+    """The edits, in order, that turn one pronoun and its verbs to `target`. They stand or fall together."""
+    if mention.families == (target,):
+        return []
+    verbs = _verbs(text, mention, target)  # first, since looking for them can make the pronoun uncertain
+    pronoun = [_pair(text, mention, target)] if len(mention.families) > 1 else _single(text, mention, target)
+    return sorted((edit for edit in pronoun + verbs if edit.old != edit.new), key=lambda edit: edit.start)
 
 
 def _single(text: str, mention: Mention, target: Family) -> list[Edit]:
     new, length = target[mention.case], mention.end - mention.start
+    if length == 1 and text[mention.start : mention.end + 3].isupper():  # "E WON": one letter shows no shouting
+        new = new.upper()
     edits = [replacing(text, mention.start, mention.end, new, "pronoun", mention.uncertain)]
     for start, end in stutter_before(text, mention.start, mention.end):
         echo = new if end - start == length else new[: end - start]
@@ -43,11 +50,16 @@ def _single(text: str, mention: Mention, target: Family) -> list[Edit]:
     return edits
 
 
-def _verbs(text: str, mention: Mention) -> list[Edit]:
+def _verbs(text: str, mention: Mention, target: Family) -> list[Edit]:
+    if mention.is_plural == target.takes_plural_verbs:
+        return []
+    if mention.lacks_verbs:
+        add_verbs(text, [mention])
     edits = []
     for verb in mention.verbs:
-        rule = "verb" if verb.end - verb.start > 1 and text[verb.start].isalpha() else "contraction"
-        edits.append(replacing(text, verb.start, verb.end, verb.plural, rule, verb.uncertain))
+        rule = "verb" if verb.start != mention.end and text[verb.start].isalpha() else "contraction"
+        new = verb.singular if mention.is_plural else verb.plural
+        edits.append(replacing(text, verb.start, verb.end, new, rule, verb.uncertain))
     return edits
 
 

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from pronoun_parity.errors import require, unknown
-from pronoun_parity.pronouns import BINARY, Family, parse_families
+from pronoun_parity.pronouns import BINARY, FAMILIES, Case, Family, parse_families
 from pronoun_parity.rewriting.nouns import Lexicon, read_lexicon
 from pronoun_parity.rewriting.replacing import pronoun_edits
 from pronoun_parity.rewriting.swapping import Swaps
@@ -15,6 +15,8 @@ from pronoun_parity.text.grammar.mentions import Mention, find_mentions
 from pronoun_parity.text.grammar.sentence import has_sentence_end
 from pronoun_parity.text.markup.prose import Prose
 from pronoun_parity.text.markup.reading import MARKUPS, read_prose
+
+_IT = FAMILIES["it"]
 
 
 def is_swap(to: str) -> bool:
@@ -44,10 +46,14 @@ class Rewriter:
     ) -> None:
         swaps = is_swap(to)
         self._targets: Sequence[Family | None] = [None] if swaps else parse_families(to)
-        self._sources = set(BINARY if sources is None else parse_families(sources))
-        require(self._sources <= set(BINARY), "Only he and she can be rewritten. Give one or both as the source.")
+        self._sources = BINARY if sources is None else parse_families(sources)
         require(
-            not swaps or len(self._sources) > 1, "A swap changes both he and she. For one, give he or she as target."
+            all(family[Case.NOMINATIVE] != "they" for family in self._sources),
+            "Most uses of they are plural, so it can be rewritten only for one person. Name them with --person.",
+        )
+        require(
+            not swaps or set(self._sources) == set(BINARY),
+            "A swap changes both he and she, and no other family. Leave out the source, or give a family as target.",
         )
         if markup and markup not in MARKUPS:
             raise unknown("markup", markup, MARKUPS)
@@ -74,7 +80,9 @@ class Rewriter:
         return self._targets[int.from_bytes(digest) % len(self._targets)]
 
     def _edits(self, prose: str, layers: list[Prose], mentions: list[Mention], target: Family | None) -> list[Edit]:
-        groups = list(pronoun_edits(prose, mentions, self._sources, target)) if mentions else []
+        for mention in mentions if _IT in self._sources else ():
+            mention.uncertain |= mention.families == (_IT,)  # it may mean a thing
+        groups = list(pronoun_edits(prose, mentions, target)) if mentions else []
         if self._lexicon:
             groups += self._lexicon.edits(prose, keep_quotes=self._keep_quotes)
         if not groups:
@@ -104,9 +112,10 @@ def edit_texts(
         indices = [index for index, needs in enumerate(needs_agreement) if needs == agreement]
         all_mentions = find_mentions(
             [views[index][0] for index in indices],
+            families=rewriter._sources,
             agreement=agreement,
             keep_quotes=rewriter._keep_quotes,
-            join_and=len(rewriter._sources) > 1,
+            join_and=set(BINARY) <= set(rewriter._sources),
             always_parse=always_parse,
         )
         for index, mentions in zip(indices, all_mentions, strict=True):

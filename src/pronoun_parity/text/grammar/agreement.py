@@ -5,7 +5,7 @@ from typing import NamedTuple
 from pronoun_parity.text.grammar import words
 from pronoun_parity.text.grammar.sentence import Sentence
 
-_ASIDES = {",": ",", "(": ")", "--": "--", "-": "-"}
+ASIDES = {",": ",", "(": ")", "--": "--", "-": "-"}
 _SET_PHRASES = frozenset(
     {
         "of course",
@@ -22,18 +22,19 @@ _SET_PHRASES = frozenset(
     | {"pretty much", "at once", "by now", "for one", "after all", "as well", "in particular"}
 )
 _FRONTED = "so neither only never rarely seldom hardly scarcely little as than now well nowhere else"
-_BEFORE_INVERSION = words.QUESTION_WORDS.union(words.COORDINATORS, _FRONTED.split())
+BEFORE_INVERSION = words.QUESTION_WORDS.union(words.COORDINATORS, _FRONTED.split())
 _SAYING = frozenset(["says", "asks", "replies", "answers", "cries", "adds", "writes", "thinks", "whispers", "shouts"])
 _SEPARATORS = words.COORDINATORS | {",", ";", "--", "-", "...", "/"}
-_SIMPLE_GAP, _LONGEST_ASIDE = 12, 50  # words
+_SIMPLE_GAP, LONGEST_ASIDE = 12, 50  # words
 
 
 class Governed(NamedTuple):
     """Indices in a sentence."""
 
     first: int | None  # the subject's own verb, whatever its form. None: not found
-    settled: list[int]  # singular verbs that are surely the subject's
+    settled: list[int]  # verbs that show the subject's number, and are surely its
     doubtful: list[int]  # words that may be its later verbs
+    is_sure: bool = True  # of the first verb's tense and mood
 
 
 def past_adverbs(sentence: Sentence, index: int) -> int:
@@ -82,20 +83,20 @@ def _inverted_verb(sentence: Sentence) -> int | None:
         return None
     if before in ("it", "this", "that"):
         return None
-    opens_clause = not before[:1].isalnum() or before in _BEFORE_INVERSION
+    opens_clause = not before[:1].isalnum() or before in BEFORE_INVERSION
     if _is_finite(following) and not (opens_clause and following in ("had", "ai") and verb == "has"):
         is_plural_noun = opens_clause and following not in words.AUXILIARIES and sentence.words[-1] == "?"
         return index if is_plural_noun and words.looks_singular(following) else None  # "Is he nuts?"
     if opens_clause or not words.is_past(following) or verb.startswith(("has", "does")):
         return index
-    fronted = sentence[0] in _BEFORE_INVERSION | {"not", "no"} and sentence[0] not in words.COORDINATORS | {"what"}
+    fronted = sentence[0] in BEFORE_INVERSION | {"not", "no"} and sentence[0] not in words.COORDINATORS | {"what"}
     return index if words.is_participle(following) and (fronted or sentence.words[-1] == "?") else None
 
 
 def _following_verb(sentence: Sentence) -> int | None:
     index = past_adverbs(sentence, sentence.focus + 1)
-    if (closing := _ASIDES.get(sentence[index])) and sentence[sentence.focus - 1] not in ("than", "as"):
-        for end in range(index + 1, min(index + _LONGEST_ASIDE, len(sentence.words))):  # "He, unlike the others, was"
+    if (closing := ASIDES.get(sentence[index])) and sentence[sentence.focus - 1] not in ("than", "as"):
+        for end in range(index + 1, min(index + LONGEST_ASIDE, len(sentence.words))):  # "He, unlike the others, was"
             if sentence[end] != closing:
                 continue
             verb = past_adverbs(sentence, end + 1)

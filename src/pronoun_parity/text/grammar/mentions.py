@@ -1,42 +1,47 @@
-"""Each he or she pronoun in a text, with its case and the verbs that agree with it."""
+"""Each pronoun in a text, with its case and the verbs that agree with it."""
 
+import heapq
+import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pronoun_parity.pronouns import Case, Family
-from pronoun_parity.text.grammar import words
+from pronoun_parity.pronouns import BINARY, Case, Family, members_of
 from pronoun_parity.text.grammar.agreement import Governed, governed_verbs
-from pronoun_parity.text.grammar.contractions import read_contraction
 from pronoun_parity.text.grammar.parsing import parse, parsed_role, parsed_verbs
+from pronoun_parity.text.grammar.plurals import parsed_plural_verbs, plural_verbs
 from pronoun_parity.text.grammar.protected import Protected
 from pronoun_parity.text.grammar.roles import is_plainly_owned, role_of_her, role_of_his
 from pronoun_parity.text.grammar.scanning import Candidate, scan
 from pronoun_parity.text.grammar.sentence import Sentence, merged, sentence_around
+from pronoun_parity.text.grammar.spellings import cases_of, scan_families, with_stand_ins
+from pronoun_parity.text.grammar.verbs import Verb, read_verb
 
 # Characters read before and after a pronoun. Bounded, so that one long line takes linear time.
 _NEIGHBOURS, _ROLE_PARSE, _CLAUSE = (40, 64), (80, 80), (160, 600)
 _PARSES_AT_ONCE = 1024
 _LONGEST_PARSE = 3000  # characters
 _NEVER_SUBJECT_OF_NEXT = ("and", "or", "", ".", "?", "!")
-
-
-class Verb(NamedTuple):
-    start: int
-    end: int
-    plural: str
-    uncertain: bool
+_PLURAL_VERB = re.compile(r" are(?:n['’]t)?\b|['’][rv]e\b", re.IGNORECASE)
 
 
 @dataclass(slots=True)
 class Mention:
+    """`families` has two for "he or she". A spelling of several families counts for the first that was asked for."""
+
     start: int
     end: int
     families: tuple[Family, ...]
     case: Case
     uncertain: bool = False
     verbs: list[Verb] = field(default_factory=list)
+    is_plural: bool = False  # as its verbs are written
+    lacks_verbs: bool = False  # they were not looked for yet
+
+    def fits(self, family: Family) -> bool:
+        """Whether this is the family's word too, as "xem" is in both xe/xem/xir and xe/xem/xyr."""
+        return any(self.case in cases_of(found[self.case], family) for found in self.families)
 
 
 class _Question(NamedTuple):
@@ -51,60 +56,107 @@ class _Question(NamedTuple):
 def find_mentions(
     texts: Sequence[str],
     *,
+    families: Iterable[Family] = BINARY,
     agreement: bool,
     keep_quotes: bool = False,
     join_and: bool = True,
     always_parse: bool = False,
 ) -> list[list[Mention]]:
     """Verbs are looked for only with `agreement`. `always_parse` is the reference for the shortcuts."""
+    wanted = members_of(families)
+    binary = tuple(family for family in wanted if family in BINARY)
+    others = tuple(family for family in wanted if family not in BINARY)
     found: list[list[Mention]] = []
     questions: list[_Question] = []
     for text in texts:
         found.append([])
-        for candidate in _candidates(text, agreement and join_and, keep_quotes):
-            mention = Mention(candidate.start, candidate.end, candidate.families, candidate.cases[0])
+        protected = None
+        for candidate in _candidates(text, binary, others, agreement and join_and):
+            protected = protected or Protected(text, quotes=keep_quotes)
+            if protected.covers(candidate.start, candidate.end):
+                continue
+            mention = _mention(text, candidate)
             found[-1].append(mention)
             if len(candidate.cases) > 1:
                 questions += _settle_role(text, mention, candidate.cases, always_parse)
-            elif mention.case == Case.NOMINATIVE and not candidate.joined_by_and:
-                questions += _settle_verbs(text, mention, agreement, always_parse)
+            elif mention.lacks_verbs and agreement:
+                questions += _settle_verbs(text, mention, always_parse)
             if len(questions) >= _PARSES_AT_ONCE:
                 _answer(questions)
     _answer(questions)
     return found
 
 
-def _candidates(text: str, join_and: bool, keep_quotes: bool) -> Iterator[Candidate]:
-    protected = None
-    for candidate in scan(text, join_and=join_and):
-        protected = protected or Protected(text, quotes=keep_quotes)
-        if not protected.covers(candidate.start, candidate.end):
+def add_verbs(text: str, mentions: Iterable[Mention]) -> None:
+    """For mentions that were found without `agreement`, so that only those to be changed cost a parse."""
+    _answer([asked for mention in mentions if mention.lacks_verbs for asked in _settle_verbs(text, mention, False)])
+
+
+def _candidates(
+    text: str, binary: tuple[Family, ...], others: tuple[Family, ...], join_and: bool
+) -> Iterator[Candidate]:
+    found = scan(text, join_and=join_and) if binary else iter(())
+    if len(binary) == 1:
+        found = (candidate for candidate in found if candidate.families == binary)
+    return _apart(found, scan_families(text, others)) if others else found
+
+
+def _apart(*scans: Iterator[Candidate]) -> Iterator[Candidate]:
+    """A family that is given by its forms can share a word with he or she."""
+    taken = 0
+    for candidate in heapq.merge(*scans, key=lambda candidate: candidate.start):
+        if candidate.start >= taken:
+            taken = candidate.end
             yield candidate
 
 
+def _mention(text: str, candidate: Candidate) -> Mention:
+    family = candidate.families[0]
+    mention = Mention(candidate.start, candidate.end, candidate.families, candidate.cases[0], candidate.uncertain)
+    if candidate.cases == (Case.NOMINATIVE,) and not candidate.joined_by_and:
+        mention.lacks_verbs = True
+        if not _is_binary(mention):  # people write both "fae is" and "fae are"
+            mention.is_plural = family.takes_plural_verbs or bool(_PLURAL_VERB.match(text, mention.end))
+        elif text[mention.end - 1] in "sS":  # "shes": the s is the verb
+            mention.end -= 1
+    return mention
+
+
+def _is_binary(mention: Mention) -> bool:
+    return mention.families[0] in BINARY
+
+
+def _sentence(text: str, mention: Mention, reach: tuple[int, int], stand_in: str) -> Sentence:
+    sentence = sentence_around(text, mention.start, mention.end, *reach)
+    if not _is_binary(mention):
+        with_stand_ins(sentence, mention.families[0]).words[sentence.focus] = stand_in
+    return sentence
+
+
 def _settle_role(text: str, mention: Mention, cases: tuple[Case, ...], always_parse: bool) -> list[_Question]:
-    decide = role_of_his if Case.INDEPENDENT in cases else role_of_her
+    if Case.DEPENDENT not in cases:
+        return []
+    decide, stand_in = (role_of_her, "her") if Case.ACCUSATIVE in cases else (role_of_his, "his")
     if decide is role_of_his and not always_parse and is_plainly_owned(text, mention.end):
         mention.case = Case.DEPENDENT
         return []
-    role = None if always_parse else decide(sentence_around(text, mention.start, mention.end, *_NEIGHBOURS))
+    role = None if always_parse else decide(_sentence(text, mention, _NEIGHBOURS, stand_in))
     if role is not None:
         mention.case = role
         return []
     reach = _CLAUSE if always_parse else _ROLE_PARSE
-    return [_Question(mention, sentence_around(text, mention.start, mention.end, *reach), cases, None)]
+    return [_Question(mention, _sentence(text, mention, reach, stand_in), cases, None)]
 
 
-def _settle_verbs(text: str, mention: Mention, agreement: bool, always_parse: bool) -> list[_Question]:
-    if text[mention.end - 1] in "sS":  # "shes": the s is the verb
-        mention.end -= 1
-    if not agreement:
-        return []
-    sentence = sentence_around(text, mention.start, mention.end, *_CLAUSE)
-    if sentence[sentence.focus + 1] == "s" and sentence.touches_next(sentence.focus):
-        sentence.words[sentence.focus + 1] = "'s"
-    governed = Governed(None, [], []) if always_parse else governed_verbs(sentence)
-    mention.verbs += [_verb(sentence, index, uncertain=False) for index in governed.settled]
+def _settle_verbs(text: str, mention: Mention, always_parse: bool) -> list[_Question]:
+    mention.lacks_verbs = False
+    sentence = _sentence(text, mention, _CLAUSE, "they" if mention.is_plural else "she")
+    if sentence[sentence.focus + 1] in ("s", "re", "ve") and sentence.touches_next(sentence.focus):
+        sentence.words[sentence.focus + 1] = f"'{sentence[sentence.focus + 1]}"
+    find_verbs = plural_verbs if mention.is_plural else governed_verbs
+    governed = Governed(None, [], []) if always_parse else find_verbs(sentence)
+    mention.uncertain |= not governed.is_sure
+    mention.verbs += [read_verb(sentence, index, mention.is_plural, not governed.is_sure) for index in governed.settled]
     has_no_verb = governed.first is None and sentence[sentence.focus + 1] in _NEVER_SUBJECT_OF_NEXT
     if always_parse or governed.doubtful or (governed.first is None and not has_no_verb):
         return [_Question(mention, sentence, (Case.NOMINATIVE,), governed)]
@@ -115,13 +167,14 @@ def _answer(questions: list[_Question]) -> None:
     groups = list(_by_sentence(questions))
     views = [merged([question.sentence for question in group]) for group in groups]
     for group, sentences, doc in zip(groups, views, parse(views), strict=True):
-        for (mention, own, cases, governed), sentence in zip(group, sentences, strict=True):
+        for (mention, narrow, cases, governed), sentence in zip(group, sentences, strict=True):
             mention.uncertain = True
             if governed is None:
                 mention.case = parsed_role(doc, sentence.focus, cases)
             else:
-                verbs = parsed_verbs(doc, sentence, _moved(governed, own, sentence))
-                mention.verbs += [_verb(sentence, index, uncertain=True) for index in verbs]
+                find_verbs = parsed_plural_verbs if mention.is_plural else parsed_verbs
+                verbs = find_verbs(doc, sentence, _moved(governed, narrow, sentence))
+                mention.verbs += [read_verb(sentence, index, mention.is_plural, True) for index in verbs]
     questions.clear()
 
 
@@ -150,14 +203,4 @@ def _moved(governed: Governed, old: Sentence, new: Sentence) -> Governed:
         return [bisect_left(new.spans, old.spans[index]) for index in indices]
 
     first = None if governed.first is None else move([governed.first])[0]
-    return Governed(first, move(governed.settled), move(governed.doubtful))
-
-
-def _verb(sentence: Sentence, index: int, *, uncertain: bool) -> Verb:
-    if sentence[index] != "'s":
-        return Verb(*sentence.spans[index], words.plural_of(sentence[index]), uncertain)
-    meaning, is_guess = read_contraction(sentence, index)
-    apostrophe = sentence.written(index)[:-1]
-    space = " " if sentence.touches_next(index - 1) else ""
-    plural = {"is": f"{apostrophe}re", "has": f"{apostrophe}ve", "does": f"{space}do"}[meaning]
-    return Verb(*sentence.spans[index], plural, uncertain or is_guess)
+    return Governed(first, move(governed.settled), move(governed.doubtful), governed.is_sure)

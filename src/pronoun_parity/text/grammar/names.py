@@ -9,7 +9,7 @@ from pronoun_parity.text.grammar.sentence import Sentence, sentence_around
 _GIVEN_NAME = re.compile(r" ([A-Z][a-z]+)\b")
 _TITLE_BEFORE = re.compile(r"\b(?:Mrs?|Ms|Dr|Prof|Professor|Zheng)\.? $")
 _LOWER_CASE_NEXT = re.compile(r"(?: ?['’]\w+)? [a-z]")
-_SUBJECTS = ("he", "she")
+_SUBJECTS = ("he", "she", "they", "xe", "ze", "ey", "fae")
 _OPENING, _CLOSING = ('"', "``", "`", "'"), ('"', "''", "'")
 _IN_A_TITLE = words.PREPOSITIONS | {"a", "an", "the", "and", "or", "'s", "n't", "'ll", "'d"}
 _DEITIES = frozenset(["god", "lord", "jesus", "christ", "allah"])
@@ -24,6 +24,10 @@ def is_name(text: str, start: int, end: int) -> bool:
         return True
     if word.isupper():
         return _is_abbreviation(sentence_around(text, start, end, _REACH, _REACH))
+    return is_in_title(text, start, end)
+
+
+def is_in_title(text: str, start: int, end: int) -> bool:
     # Most capitals only open a sentence, which shows without reading it.
     if _LOWER_CASE_NEXT.match(text, end) and not text[max(0, start - 2) : start].strip().isalpha():
         return False
@@ -86,7 +90,7 @@ def _is_in_title(sentence: Sentence) -> bool:
     if sentence.opens_clause(focus):
         return False
     if first < focus:
-        return last > focus or sentence[focus] != "his"
+        return last > focus or sentence[focus] not in ("his", "their")
     return last > focus + 1 and sentence.written(focus + 1).istitle()  # "in His Wisdom" is reverence
 
 

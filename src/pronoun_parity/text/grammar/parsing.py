@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
 
 _BATCH = 128
-_SUBJECTS = ("nsubj", "nsubjpass", "csubj", "expl")
+SUBJECT_RELATIONS = ("nsubj", "nsubjpass", "csubj", "expl")
 _BEFORE_NOUNS = ("DT", "PRP$", "IN", "CC", "CD")
 _AUXILIARIES = ("aux", "auxpass")
 
@@ -49,13 +49,12 @@ def _as_parsed(views: Sequence[Sentence]) -> list[str]:
     tokens = []
     for index, word in enumerate(sentence.words):
         written = sentence.written(index)
-        tokens.append(
-            '"'
-            if word in ("``", "''")
-            else written
-            if word[0].isalpha() and word.isalpha() and not in_capitals
-            else word
-        )
+        if word in ("``", "''"):
+            tokens.append('"')
+        elif word.isalpha() and not in_capitals and written.lower() == word:  # not where "she" stands in for "xe"
+            tokens.append(written)
+        else:
+            tokens.append(word)
     for view in views:
         if not tokens[view.focus].isalpha():  # "he or she"
             tokens[view.focus] = "he"
@@ -92,8 +91,8 @@ def _own_verbs(doc: "Doc", sentence: Sentence) -> list[int]:
     subject, verbs = doc[sentence.focus], []
     if sentence[subject.i + 1] == "who":
         verbs.append(next((t.i for t in doc[subject.i + 2 :] if not words.is_adverb(t.lower_)), subject.i))
-    if subject.dep_ in _SUBJECTS and not any(child.dep_ in ("cc", "conj") for child in subject.children):
-        verb = _finite(subject.head)
+    if subject.dep_ in SUBJECT_RELATIONS and not any(child.dep_ in ("cc", "conj") for child in subject.children):
+        verb = finite_verb(subject.head)
         if verb.tag_.startswith(("VB", "MD")) and verb.i not in verbs:
             verbs.append(verb.i)
     if sentence.words[:2] == [sentence[subject.i], "who"] and len(verbs) == 1:
@@ -103,11 +102,11 @@ def _own_verbs(doc: "Doc", sentence: Sentence) -> list[int]:
     return verbs
 
 
-def _finite(verb: "Token") -> "Token":
+def finite_verb(verb: "Token") -> "Token":
     return next((child for child in verb.lefts if child.dep_ in _AUXILIARIES), verb)
 
 
-def _clause_head(token: "Token") -> "Token":
+def clause_head(token: "Token") -> "Token":
     return token.head if token.dep_ in _AUXILIARIES else token
 
 
@@ -117,8 +116,8 @@ def _is_joined(doc: "Doc", sentence: Sentence, governed: list[int], index: int) 
     if separator is None or not _is_verb(doc, sentence, index, separator):
         return False
     previous = max(i for i in governed if i < index)
-    is_clear, is_main = nothing_between(sentence, previous, index), not _is_subordinate(doc, governed[0])
-    subject = _parsed_subject(doc, index, governed, sentence.focus)
+    is_clear, is_main = nothing_between(sentence, previous, index), not is_subordinate(doc, governed[0])
+    subject = parsed_subject(doc, index, governed, sentence.focus)
     # The parser often ties a late verb to the nearest clause. That needs a verb there that it could continue.
     is_past = sentence[index] == "was"
     rivals = [token for token in doc[previous + 1 : separator] if _could_continue(token, is_past)]
@@ -143,7 +142,7 @@ def _is_joined(doc: "Doc", sentence: Sentence, governed: list[int], index: int) 
             return True
         return not has_rival if subject is None else subject > previous and fits_only_ours
     # After a bare comma, only the middle of a list: "buys fruit, carries it home and cooks".
-    if _is_in_aside(sentence, index) or (sentence[previous] in words.REPORTING and index - previous > 2):
+    if is_in_aside(sentence, index) or (sentence[previous] in words.REPORTING and index - previous > 2):
         return False
     if not same_tense:
         return False
@@ -157,13 +156,13 @@ def _is_joined(doc: "Doc", sentence: Sentence, governed: list[int], index: int) 
 def _could_continue(token: "Token", is_past: bool) -> bool:
     """Whether this is a verb with a singular subject of its own, to which a later verb could be joined."""
     fits = token.tag_ == "VBZ" or token.lower_ == "was" or (token.tag_ in ("VBD", "MD") and is_past)
-    subjects = (child for child in _clause_head(token).lefts if child.dep_ in _SUBJECTS)
+    subjects = (child for child in clause_head(token).lefts if child.dep_ in SUBJECT_RELATIONS)
     return fits and any(subject.tag_ not in ("NNS", "NNPS") for subject in subjects)
 
 
 def _is_outranked(rival: "Token", own: str, later: str) -> bool:
     """Whether a later verb suits the pronoun better than the subject of the clause in between."""
-    subjects = [child for child in _clause_head(rival).lefts if child.dep_ in _SUBJECTS]
+    subjects = [child for child in clause_head(rival).lefts if child.dep_ in SUBJECT_RELATIONS]
     if subjects[0].lower_ in ("that", "which") and later == own != rival.lower_:
         return True  # "is head of the panel that sets prices and is"
     describes_thing = rival.lower_ == "is" and (
@@ -172,12 +171,12 @@ def _is_outranked(rival: "Token", own: str, later: str) -> bool:
     return describes_thing and subjects[0].lower_ not in words.PEOPLE and later in words.PERSONAL
 
 
-def _parsed_subject(doc: "Doc", index: int, governed: list[int], focus: int) -> int | None:
+def parsed_subject(doc: "Doc", index: int, governed: list[int], focus: int) -> int | None:
     """The subject of the nearest verb above this one that has one."""
-    heads = {_clause_head(doc[i]).i for i in governed}
-    verb = _clause_head(doc[index])
+    heads = {clause_head(doc[i]).i for i in governed}
+    verb = clause_head(doc[index])
     while verb.i not in heads:
-        if subject := next((child for child in verb.children if child.dep_ in _SUBJECTS), None):
+        if subject := next((child for child in verb.children if child.dep_ in SUBJECT_RELATIONS), None):
             return subject.i
         if verb.head.i >= verb.i:
             return None
@@ -218,7 +217,7 @@ def _is_verb(doc: "Doc", sentence: Sentence, index: int, separator: int) -> bool
     return separator + 1 < index or not doc[before].tag_.startswith(("NN", "JJ", "CD", "VBG"))
 
 
-def _is_in_aside(sentence: Sentence, index: int) -> bool:
+def is_in_aside(sentence: Sentence, index: int) -> bool:
     """ "The car, which he bought, is" and "The plan, he says, is": the comma ends the subject's clause."""
     focus = sentence.focus
     before = sentence.words[max(0, focus - 3) : focus]
@@ -227,7 +226,7 @@ def _is_in_aside(sentence: Sentence, index: int) -> bool:
     return in_relative or (is_reporting and sentence[index] in words.SINGULAR_AUXILIARIES)
 
 
-def _is_subordinate(doc: "Doc", verb: int) -> bool:
+def is_subordinate(doc: "Doc", verb: int) -> bool:
     """In "Ana sold the car he likes and is glad", the later verb may well be Ana's."""
-    head = _clause_head(doc[verb])
+    head = clause_head(doc[verb])
     return head.dep_ in ("relcl", "advcl") and head.head.i < verb

@@ -13,12 +13,17 @@ _OWNER = {word: family for family in BINARY for word in family.words} | {"hes": 
 _CASES = {word: family.cases_of(word) or (Case.NOMINATIVE,) for word, family in _OWNER.items()}
 _WORDS = "|".join(sorted(_OWNER, key=len, reverse=True))
 # A hyphen makes a compound ("he-man"), and an apostrophe a name ("He'nan"). An underscore joins, or marks emphasis.
-_END = r"(?![^\W_]|_+[^\W_]|[\u0300-\u036f\xad]|-(?![lr][rsc]b-)[^\W_]|['’](?![sdSD]|(?i:ll|ve|re))[^\W\d_]{2})"
-_START = r"(?<![^\W_])(?<![^\W_][_'’\xad])(?<![^\W_]__)"
-_PRONOUN = re.compile(rf"{_START}(?ai:(s/he|\(s\)he|\[s\]he|s\(he\))|{_WORDS}){_END}")
+# Scanned books have "she'II".
+WORD_END = (
+    r"(?![^\W_]|_+[^\W_]|[\u0300-\u036f\xad]|-(?![lr][rsc]b-)[^\W_]|['’](?![sdSD]|(?i:[il]{2}|ve|re))[^\W\d_]{2})"
+)
+WORD_START = r"(?<![^\W_])(?<![^\W_][_'’\xad])(?<![^\W_]__)"
+_PRONOUN = re.compile(rf"{WORD_START}(?ai:(s/he|\(s\)he|\[s\]he|s\(he\))|{_WORDS}){WORD_END}")
 # Every pronoun has an h near its start. Finding that first is several times faster.
 _NEAR_PRONOUN = re.compile(r"[hH](?<![a-rt-zA-RT-Z].)(?ai:e(?:s|r|rs|rself)?|i(?:s|m|mself))(?![a-zA-Z])")
-_SECOND = re.compile(rf"(\s?/\s?|-?\s+or\s+|\s+and/or\s+|\s+and\s+|\s?\((?:or )?|, or )((?ai:{_WORDS})){_END}", re.I)
+_SECOND = re.compile(
+    rf"(\s?/\s?|-?\s+or\s+|\s+and/or\s+|\s+and\s+|\s?\((?:or )?|, or )((?ai:{_WORDS})){WORD_END}", re.I
+)
 _STUTTER = re.compile(r"(?<![\w-])(?:[A-Za-z]{1,7}-){1,5}\Z")
 _LAUGHTER = re.compile(r"he(?:[ -]he\b){1,20} ?([\w'’]*)", re.IGNORECASE)
 _NAMED_AFTER = re.compile(r"[\"”’']? pronouns?\b", re.IGNORECASE)
@@ -34,6 +39,7 @@ class Candidate(NamedTuple):
     families: tuple[Family, ...]  # two, in "he or she"
     cases: tuple[Case, ...]  # two, until the role of "her" or "his" is known
     joined_by_and: bool = False
+    uncertain: bool = False  # that it is a pronoun
 
 
 def scan(text: str, *, join_and: bool) -> Iterator[Candidate]:
@@ -58,6 +64,14 @@ def stutter_before(text: str, start: int, end: int) -> list[tuple[int, int]]:
     stutter = text[start - 1 : start] == "-" and _STUTTER.search(text, max(0, start - 40), start)
     spans = [part.span() for part in re.compile(r"\w+").finditer(text, *stutter.span())] if stutter else []
     return spans if all(text[start:end].lower().startswith(text[a:b].lower()) for a, b in spans) else []
+
+
+def is_part_of_word(text: str, start: int, end: int) -> bool:
+    """As in "anti-she" and "[t]his"."""
+    before = text[max(0, start - 6) : start]
+    if before[-1:] == "-" and before[-2:-1].isalnum():
+        return not stutter_before(text, start, end)
+    return bool(_BRACKETED_LETTER.search(before))
 
 
 def _laughter_until(text: str, start: int) -> int | None:
@@ -105,9 +119,7 @@ def _pair(text: str, first: re.Match[str]) -> Candidate | None:
 def _is_not_in_use(text: str, candidate: Candidate) -> bool:
     start, end = candidate.start, candidate.end
     word, before = text[start:end], text[max(0, start - 6) : start]
-    if before[-1:] == "-" and before[-2:-1].isalnum() and not stutter_before(text, start, end):
-        return True
-    if "]" in before and _BRACKETED_LETTER.search(before):
+    if ("-" in before or "]" in before) and is_part_of_word(text, start, end):
         return True
     if word[0].isupper() and word.isalpha() and is_name(text, start, end):
         return True

@@ -13,7 +13,7 @@ _TOKEN = re.compile(
     | (?:mrs?|ms|dr|st|jr|sr|prof|gen|sen|rep|gov|lt|col|sgt|capt|rev|mt|inc|corp|ltd|vs)\.
     | (?:[a-z]\.){{2,}} | (?-i:[A-HJ-Z])\.
     | \d+(?:[.,:]\d+)+ | (?<![\w.])\.\d+
-    | [^\W_]+?(?=n{_APOSTROPHE}t\b) | n{_APOSTROPHE}t\b | {_APOSTROPHE}(?:s|d|ll|re|ve|m)\b
+    | [^\W_]+?(?=n{_APOSTROPHE}t\b) | n{_APOSTROPHE}t\b | {_APOSTROPHE}(?:s|d|ll|II|re|ve|m)\b
     | [^\W_ʼ]+(?:-[^\W_ʼ]+)*
     | </?(?:b|i|u|em|strong)> | \r\n | [\r\n] | `` | '' | -{{2,}} | \.{{2,}} | \S)""",
     re.IGNORECASE | re.VERBOSE,

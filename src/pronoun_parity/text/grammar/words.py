@@ -41,6 +41,9 @@ BODILY, NAMING = _inflected("bodily"), _inflected("naming")
 MASS_NOUNS, ACTIONS = _words("mass_nouns"), _words("actions")
 OFFICES, PEOPLE, REWARDS = _words("offices"), _words("people"), _words("rewards")
 PERSONAL, EARNING, TELLING = _inflected("personal"), _inflected("earning"), _inflected("telling")
+HOMOGRAPHS, MEASURES, PRESENT_ADVERBS = _words("homographs"), _words("measures"), _words("present_adverbs")
+WEATHER, IMPERSONAL, DEMANDING = _inflected("weather"), _inflected("impersonal"), _inflected("demanding")
+CONDITIONS, JUDGEMENTS = _words("conditions"), _words("judgements")
 ONLY_VERBS = _words("only_verbs")
 VERBS = ONLY_VERBS | _words("also_nouns") | _IRREGULAR.keys()
 ADVERBS = _words("adverbs")
@@ -55,6 +58,9 @@ _PARTICIPLES = frozenset(participle for _, participle in _IRREGULAR.values()) | 
 
 SINGULAR_AUXILIARIES = {"is": "are", "was": "were", "has": "have", "does": "do"}
 SINGULAR_AUXILIARIES |= {f"{one}nt": f"{many}nt" for one, many in SINGULAR_AUXILIARIES.items()}
+PLURAL_AUXILIARIES = {many: one for one, many in SINGULAR_AUXILIARIES.items()}
+# "they put" is the present or the past.
+SAME_IN_PAST = frozenset(base for base, (past, _) in _IRREGULAR.items() if base == past) | {"lay"}
 
 # The first pattern that matches gives the base form.
 _ENDINGS = [
@@ -77,6 +83,10 @@ def is_adverb(word: str) -> bool:
 
 def is_past(word: str) -> bool:
     return word in _PASTS or _has_ed_ending(word)
+
+
+def is_surely_past(word: str) -> bool:
+    return word in ("was", "were") or (is_past(word) and word not in SAME_IN_PAST and word not in STATIVE)
 
 
 def is_surely_finite(word: str) -> bool:
@@ -111,3 +121,32 @@ def plural_of(verb: str) -> str:
     if verb in SINGULAR_AUXILIARIES:
         return SINGULAR_AUXILIARIES[verb]
     return next(pattern.sub(replacement, verb) for pattern, replacement in _ENDINGS if pattern.search(verb))
+
+
+def looks_plural(word: str) -> bool:
+    """Whether the word could be a verb that agrees with "they". Most singular nouns could."""
+    if word in PLURAL_AUXILIARIES or word in ("'re", "'ve"):
+        return True
+    if word in VERBS:
+        return word != "be"
+    stem = word.rpartition("-")[2]  # "co-wrote"
+    is_inflected = is_past(stem) or is_participle(stem) or stem.endswith("ing") or looks_singular(stem)
+    is_small_word = word in FUNCTION_WORDS or word in _NOT_VERBS or is_adverb(word) or word.removesuffix("nt") in MODALS
+    return stem.isalpha() and len(stem) > 1 and (stem in VERBS or not (is_inflected or is_small_word))
+
+
+def singular_of(verb: str) -> str:
+    """The form that agrees with "she", of a verb that `looks_plural`."""
+    if verb in PLURAL_AUXILIARIES:
+        return PLURAL_AUXILIARIES[verb]
+    if verb in ("quiz", "whiz"):
+        return f"{verb}zes"
+    if re.search("[^aeiou]y$", verb):
+        return f"{verb[:-1]}ies"
+    return verb + ("es" if re.search("(?:[sxz]|[cs]h|[^aeiou]o)$", verb) else "s")
+
+
+def is_verb_form(word: str) -> bool:
+    """Any form of a verb that we know, or any word with a verb's ending."""
+    is_present = word in VERBS or word in AUXILIARIES or (looks_singular(word) and plural_of(word) in VERBS)
+    return is_present or is_past(word) or is_participle(word) or word.endswith("ing")

@@ -1,0 +1,284 @@
+"""Which verbs a "they" governs. They have no ending to be known by, so their place has to tell."""
+
+from typing import TYPE_CHECKING
+
+from pronoun_parity.text.grammar import words
+from pronoun_parity.text.grammar.agreement import (
+    ASIDES,
+    BEFORE_INVERSION,
+    LONGEST_ASIDE,
+    Governed,
+    nothing_between,
+    past_adverbs,
+    separator_before,
+    takes_object,
+)
+from pronoun_parity.text.grammar.parsing import (
+    SUBJECT_RELATIONS,
+    clause_head,
+    finite_verb,
+    is_in_aside,
+    is_subordinate,
+    parsed_subject,
+)
+from pronoun_parity.text.grammar.sentence import Sentence
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, Token
+
+_BEFORE_BASE_FORM = words.MODALS | {"do", "did", "dont", "didnt"}
+_INVERTING = _BEFORE_BASE_FORM.union(words.PLURAL_AUXILIARIES, ["had", "'re", "'ve"])
+_PRESENT_AUXILIARIES = frozenset(["is", "are", "has", "have", "does", "do", "'re", "'ve", "'m", "will", "can"])
+_NEEDED = frozenset(["essential", "important", "necessary", "vital", "imperative", "condition", "recommendation"])
+_TENSE_REACH = 200  # characters
+
+
+def plural_verbs(sentence: Sentence) -> Governed:
+    """As `governed_verbs`. A first verb that may be a past or a subjunctive is neither settled nor doubtful."""
+    if _shares_subject(sentence):
+        return Governed(sentence.focus, [], [])
+    first = _inverted_verb(sentence)
+    if first is None:
+        first = _following_verb(sentence)
+    if first is None:
+        return Governed(None, [], [])
+    if _is_subjunctive(sentence, first):
+        return Governed(first, [], [], is_sure=sentence[first] in ("be", "were"))
+    settled = [first] if _agrees(sentence, first) else []
+    is_sure = sentence[first] not in words.SAME_IN_PAST
+    if first < sentence.focus and sentence.words[-1] == "?":
+        return Governed(first, settled, [])
+    doubtful = _later_candidates(sentence, first)
+    while doubtful and settled and _surely_joined(sentence, settled[-1], doubtful[0]):
+        settled.append(doubtful.pop(0))
+    return Governed(first, settled, doubtful, is_sure)
+
+
+def _is_finite(word: str) -> bool:
+    return word in _INVERTING or word in words.VERBS or words.is_past(word)
+
+
+def _shares_subject(sentence: Sentence) -> bool:
+    """ "Sam and they are friends" stays plural. Not "I called Sam and they are in"."""
+    focus = sentence.focus
+    if sentence[focus - 1] != "and" or focus < 2 or not sentence[focus - 2][:1].isalpha():
+        return False
+    partner: list[str] = []
+    for word in reversed(sentence.words[: focus - 1]):
+        if not word[:1].isalnum() or word in words.SUBORDINATORS or word in words.QUESTION_WORDS:
+            break
+        partner.append(word)
+    has_verb = any(words.is_verb_form(word) or word in words.MODALS for word in partner)
+    is_person = sentence.written(focus - 2).istitle() or (partner[:1] and partner[0] in words.PEOPLE | words.SUBJECTS)
+    return bool(is_person) and len(partner) <= 3 and not has_verb
+
+
+def _inverted_verb(sentence: Sentence) -> int | None:
+    """ "Are they", "why don't they", "did they go". Not "the facts are they know"."""
+    focus = sentence.focus
+    index = focus - 2 if sentence[focus - 1] in ("n't", "not") else focus - 1
+    verb, before, following = sentence[index], sentence[index - 1], sentence[past_adverbs(sentence, focus + 1)]
+    if verb not in _INVERTING or before in words.SUBJECTS:
+        return None
+    if not before[:1].isalnum() or before in BEFORE_INVERSION or sentence.words[-1] == "?":
+        has_own_verb = following in words.MODALS or following in ("are", "were", "'re", "'ve")
+        return None if has_own_verb else index
+    if verb in _BEFORE_BASE_FORM:
+        return index if words.looks_plural(following) and following not in ("are", "were", "'re", "'ve") else None
+    return index if not _is_finite(following) or (verb in ("have", "had") and words.is_participle(following)) else None
+
+
+def _following_verb(sentence: Sentence) -> int | None:
+    index = past_adverbs(sentence, sentence.focus + 1)
+    while sentence[index] in ("themself", "themselves", "all", "each"):
+        index = past_adverbs(sentence, index + 1)
+    if (closing := ASIDES.get(sentence[index])) and sentence[sentence.focus - 1] not in ("than", "as"):
+        ends = (end for end in range(index + 1, index + LONGEST_ASIDE) if sentence[end] == closing)
+        verbs = (past_adverbs(sentence, end + 1) for end in ends)  # "They, unlike the others, were"
+        return next((verb for verb in verbs if _is_finite(sentence[verb])), None)
+    while sentence[index] in ('"', "``", "`", "'") and not sentence.touches_next(index - 1):
+        index = past_adverbs(sentence, index + 1)
+    word = sentence[index]
+    if _is_finite(word) or word == "be":
+        return index
+    if not words.looks_plural(word):
+        return index if words.is_past(word.rpartition("-")[2]) or words.is_participle(word) else None
+    beyond = past_adverbs(sentence, index + 1)  # past an adverb that we do not list: "they sure are"
+    return beyond if sentence[beyond] in _INVERTING or sentence[beyond] in words.ONLY_VERBS else index
+
+
+def _is_subjunctive(sentence: Sentence, verb: int) -> bool:
+    """ "asked that they leave", "as if they were", "were they to go"."""
+    focus, word = sentence.focus, sentence[verb]
+    before = sentence.words[max(0, focus - 3) : focus]
+    if word == "were":
+        is_wish = before[-2:] in (["as", "if"], ["as", "though"]) or any(b.startswith("wish") for b in before)
+        is_condition = before[-1:] in (["if"], ["were"]) and sentence[max(verb, focus) + 1] == "to"
+        return is_wish or is_condition
+    if word == "be" or before[-1:] == ["lest"]:
+        return True
+    asking = sentence[focus - 1 - (sentence[focus - 1] == "that")]
+    # "insists that they know" is more often a statement, and "insisted that they leave" a demand.
+    may_state = asking in ("insist", "insists", "suggest", "suggests")
+    is_demand = (asking in words.DEMANDING and not may_state) or (asking in _NEEDED and sentence[focus - 1] == "that")
+    return is_demand and words.looks_plural(word) and word not in ("are", "'re", "'ve")
+
+
+def _agrees(sentence: Sentence, index: int) -> bool:
+    word = sentence[index]
+    if word in ("need", "dare") and sentence[index + 1] in ("not", "n't"):
+        return False
+    return words.looks_plural(word) and (word not in words.SAME_IN_PAST or _is_told_in_present(sentence, index))
+
+
+def _is_told_in_present(sentence: Sentence, index: int) -> bool:
+    """The tense of "they put" is that of the verbs around it."""
+    if sentence[index - 1] in words.PRESENT_ADVERBS or "every" in sentence.words[index:]:
+        return not any(map(words.is_surely_past, sentence.words))
+    start = sentence.spans[index][0]
+    nearby = sentence.text[max(0, start - _TENSE_REACH) : start + _TENSE_REACH].lower().split()
+    for around in (sentence.words, [word.strip('.,;:!?"“”') for word in nearby]):
+        past = sum(map(words.is_surely_past, around))
+        present = sum(word in _PRESENT_AUXILIARIES or _is_surely_present(word) for word in around)
+        if past != present:
+            return present > past
+    return False
+
+
+def _is_surely_present(word: str) -> bool:
+    is_base = word in words.ONLY_VERBS and word not in words.SAME_IN_PAST
+    return is_base or (words.is_surely_finite(word) and not words.is_past(word))
+
+
+def _later_candidates(sentence: Sentence, first: int) -> list[int]:
+    """Words that stand where a further verb of the same subject could, and that look like one."""
+    is_present = words.looks_plural(sentence[first]) and sentence[first] != "were"
+    found = []
+    for index in range(max(first, sentence.focus) + 1, len(sentence.words)):
+        word = sentence.words[index]
+        if not words.looks_plural(word) or word[0] == "'" or sentence.written(index).istitle():
+            continue
+        if separator_before(sentence, index) is None or _inverts_with_next(sentence, index):
+            continue
+        if is_present or word in words.VERBS or word in words.PLURAL_AUXILIARIES or takes_object(sentence, index):
+            found.append(index)
+    return found
+
+
+def _inverts_with_next(sentence: Sentence, index: int) -> bool:
+    """As in "aren't they" and "and so do their friends"."""
+    if sentence[index] not in words.PLURAL_AUXILIARIES:
+        return False
+    following = sentence[index + 1 + (sentence[index + 1] == "n't")]
+    if sentence[index - 1] in ("so", "neither", "nor"):
+        return following in words.DETERMINERS or following in words.SUBJECTS
+    return following in words.SUBJECTS - {"it"}
+
+
+def _surely_joined(sentence: Sentence, verb: int, later: int) -> bool:
+    """ "sing and rarely dance", "were born in Oslo and are"."""
+    separator = separator_before(sentence, later)
+    assert separator is not None
+    word = sentence[later]
+    if sentence.focus > 0 or word in words.SAME_IN_PAST:
+        return False
+    if word in ("are", "were"):
+        return sentence[separator] in words.COORDINATORS and nothing_between(sentence, verb, later)
+    is_adjacent = past_adverbs(sentence, verb + 1) >= separator - (sentence[separator - 1] == ",")
+    return is_adjacent and word in words.VERBS and sentence[verb] not in words.PLURAL_AUXILIARIES
+
+
+def parsed_plural_verbs(doc: "Doc", sentence: Sentence, known: Governed) -> list[int]:
+    """The subject's verbs that `known` has not settled."""
+    first, found, doubtful = known.first, [], known.doubtful
+    if first is None:
+        subject = doc[sentence.focus]
+        if subject.dep_ not in SUBJECT_RELATIONS or any(child.dep_ == "conj" for child in subject.children):
+            return []
+        verb = finite_verb(subject.head)
+        if not verb.tag_.startswith(("VB", "MD")):
+            return []
+        first, found, doubtful = verb.i, [verb.i], _later_candidates(sentence, verb.i)
+    for index in doubtful:
+        if _is_joined(doc, sentence, [first, *known.settled, *found], index):
+            found.append(index)
+    return [index for index in found if _agrees(sentence, index)]
+
+
+def _is_joined(doc: "Doc", sentence: Sentence, governed: list[int], index: int) -> bool:
+    """Whether the word is a finite verb that shares the subject of the verbs already governed."""
+    separator = separator_before(sentence, index)
+    previous = max(verb for verb in governed if verb < index)
+    if separator is None or not _is_verb(doc, sentence, index):
+        return False
+    if sentence[index] not in ("are", "were") and not _is_finite_here(doc, sentence, previous, separator, index):
+        return False
+    subject = parsed_subject(doc, index, governed, sentence.focus)
+    has_rival = any(_could_continue(token, sentence[index]) for token in doc[previous + 1 : separator])
+    is_main = not is_subordinate(doc, governed[0])
+    if not words.COORDINATORS.isdisjoint(sentence.words[separator:index]):
+        is_set_off = sentence[separator - 1] == "," and "," not in sentence.words[previous : separator - 1]
+        if subject == sentence.focus or (is_main and is_set_off):
+            return True
+        return not has_rival and (is_main or subject is None or subject > previous)
+    # After a bare comma, only the middle of a list: "buy fruit, carry it home and cook".
+    is_listed = not words.COORDINATORS.isdisjoint(sentence.words[index + 1 :])
+    if is_in_aside(sentence, index) or has_rival or not is_listed:
+        return False
+    return subject == sentence.focus or (is_main and nothing_between(sentence, previous, index))
+
+
+def _is_verb(doc: "Doc", sentence: Sentence, index: int) -> bool:
+    word, following = sentence[index], sentence[index + 1]
+    if word in words.PLURAL_AUXILIARIES or word in words.ONLY_VERBS - {"volunteer", "own"}:
+        return True
+    if following == "of" or following in words.SINGULAR_AUXILIARIES or following in words.MODALS:
+        return False
+    if doc[index].tag_ in ("VB", "VBP"):
+        return True
+    # The tagger often takes a verb for a noun here.
+    is_placed = takes_object(sentence, index) or sentence[index - 1] in words.PRESENT_ADVERBS
+    return word in words.VERBS and is_placed
+
+
+def _is_finite_here(doc: "Doc", sentence: Sentence, previous: int, separator: int, index: int) -> bool:
+    """A base form could also continue an infinitive: "want to sing and dance", "can sing and dance"."""
+    word = sentence[index]
+    if not words.PRESENT_ADVERBS.isdisjoint(sentence.words[separator:index]):
+        return True
+    if word in ("have", "do") and (
+        sentence[index + 1] in ("n't", "not") or words.is_participle(sentence[past_adverbs(sentence, index + 1)])
+    ):
+        return True
+    is_present = words.looks_plural(sentence[previous]) and sentence[previous] != "were"
+    if word in words.SAME_IN_PAST and (not is_present or sentence[previous] in words.PLURAL_AUXILIARIES):
+        return False
+    if words.is_participle(word) and sentence[previous] in ("have", "'ve"):  # "have left and come back"
+        return False
+    infinitives = [token for token in doc[previous + 1 : separator] if token.tag_ == "VB" and _is_governed(token)]
+    is_turn = sentence[separator] in ("but", "yet")
+    if sentence[previous] in _BEFORE_BASE_FORM and infinitives:
+        return is_turn and sentence[previous] not in ("did", "would", "could", "'d")
+    if not infinitives:
+        return True
+    if not is_present:
+        return False
+    is_set_off = sentence[separator - 1] == "," and "," not in sentence.words[previous : separator - 1]
+    return is_turn or is_set_off or doc[index].tag_ == "VBP" or doc[index].head not in infinitives
+
+
+def _is_governed(verb: "Token") -> bool:
+    """The tagger's VB is sometimes a finite verb. A true one follows "to", a modal, or a verb such as "help"."""
+    before = [token.lower_ for token in verb.doc[max(0, verb.i - 4) : verb.i]]
+    return any(word == "to" or word in _BEFORE_BASE_FORM or word in words.CAUSING for word in before)
+
+
+def _could_continue(token: "Token", later: str) -> bool:
+    """Whether this is a verb with a subject of its own that the later verb would agree with."""
+    subjects = [child for child in clause_head(token).lefts if child.dep_ in SUBJECT_RELATIONS]
+    if not subjects or token.tag_ not in ("VBP", "VBD", "MD") or token.lower_ == "was":
+        return False
+    if token.tag_ == "VBP" or token.lower_ == "were":
+        return True
+    is_plural = subjects[0].tag_ in ("NNS", "NNPS") or subjects[0].lower_ in ("we", "you", "they")
+    return is_plural and (later == "were" or token.tag_ == "MD")
