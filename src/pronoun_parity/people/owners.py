@@ -1,0 +1,200 @@
+"""Whose a list of pronouns is, from the words around it."""
+
+import re
+from dataclasses import replace
+
+from pronoun_parity.people import words
+from pronoun_parity.people.subjects import Party, Subject, find_subjects
+from pronoun_parity.text.grammar import words as grammar
+
+_REACH = 300
+_SENTENCE_END = re.compile(
+    r"(?<!\b[A-Z])(?<!\b(?i:dr|mr|ms|mx|st|jr))(?<!\b(?i:mrs|e\.g|i\.e))(?<!\b(?i:prof))[.!?]+[\"”’)]*(?:\s+|\Z)|\n\s*"
+)
+_FIELD = re.compile(r"(?:pronouns?)[\"'*_]{0,2}\s*[:=>][\s\"'*_\[]*\Z", re.IGNORECASE)
+_NAME_FIELD = re.compile(
+    r"(?<![a-z])(?<!last.)(?<!last)(?<!file)(?P<key>(?:(?:user|display|full|first|preferred|chosen)[ _-]?)?name|user"
+    r"|patient|student|employee|customer|client|speaker|author|guest|character|candidate)"
+    r"[\"'*_]{0,2}\s*[:=>][ \t\"'*_]*(?P<name>[^\W\d_][\w'’.-]*(?: (?-i:[A-Z])[\w'’.-]*(?![\w:]))*)(?<![.'])",
+    re.IGNORECASE,
+)
+_RECORD_EDGE = re.compile(r"[{}]|\n[ \t]*\n(?!\n)|\n(?=- \w+:)")
+_OF_THE_USER = re.compile(r"\buser(?:['’]s)?[\"'_ ]*(?:profile|info\w*|details|data|context|pronouns|name|[:={])", re.I)
+_SIGN_OFF = re.compile(
+    r"(?:\b(?:thanks|thank you|cheers|regards|best|sincerely|warmly|wishes|yours)[,!.]?\s+|(?:^|\n)\s*(?:--?|[—–~])\s*)\Z",
+    re.IGNORECASE,
+)
+_OWNER_AFTER = re.compile(
+    r"[\"”’']?(?: pronouns)?,?(?: only| please| instead)? (?:for|with|about"
+    r"|(?:when(?:ever)?|if|while) (?:you(?:['’]re)? )?(?:\w+ ){1,2}(?:to|about)|to (?:refer to|describe|address)"
+    r"|(?:is|are)(?: what| the pronouns| how you refer to)?|(?:is |are )?(?:fine|good|ok|okay|works?|great|best) (?:for|with|by)"
+    r"|works?(?: \w+)? for|suits?) ",
+    re.IGNORECASE,
+)
+_HERE = re.compile(r"(?: pronouns)? here\b", re.IGNORECASE)
+# The verb shares its subject with an earlier one: "Jo works with Mark and uses", "Jo, who met Mark, uses".
+_SHARED_SUBJECT = re.compile(
+    r"(?:\band|\bbut|[,)])(?: \w+){0,2}? (?:us|go|prefer|ha[sv]|is|ask|want|would|switch)", re.I
+)
+_PREPOSITION_BEFORE = re.compile(rf"\b(?:{'|'.join(grammar.PREPOSITIONS - {'as', 'since', 'like'})}) (?:the )?\Z", re.I)
+_NEW_CLAUSE = re.compile(r"[;:—]|\b(?:that|because|since|so|but)\b| - ")
+_AND = re.compile(r"(?: \([^()]*\))?(?:,? and |, | & )")
+_SEPARATOR = re.compile(r"[,|•·–—]| - ")
+
+
+def sentence_span(text: str, start: int, end: int) -> tuple[int, int]:
+    """Of the sentence or line around `start:end`, as far as it is within reach."""
+    first = max(0, start - _REACH)
+    for boundary in _SENTENCE_END.finditer(text, first, start):
+        first = boundary.end()
+    following = _SENTENCE_END.search(text, end, end + _REACH)
+    return first, following.end() if following else min(len(text), end + _REACH)
+
+
+def find_owners(text: str, start: int, end: int) -> list[Subject]:
+    """Of the pronouns listed at `start:end`. Several people can share them: "Sam and Lee both use they/them"."""
+    first, last = sentence_span(text, start, end)
+    subjects = find_subjects(text, first, start)
+    if owner := _owner_after(text, end, last):
+        return [_followed_back(text, owner, subjects, first)]
+    is_owned = subjects and re.fullmatch(r" (?:\w+ )?pronouns?\W*", text[subjects[-1].end : start], re.IGNORECASE)
+    if _FIELD.search(text, first, start) and not is_owned and (owner := _record_owner(text, start, end)):
+        return [owner]
+    if not subjects:
+        return [_owner_elsewhere(text, first, start, end)]
+    index = _chosen(text, subjects, first, start)
+    owner = _followed_back(text, subjects[index], subjects[:index], first)
+    if owner.party == Party.OTHER and owner.name and _speaks(text, owner):
+        owner = replace(owner, party=Party.SPEAKER)
+    owners = [owner]
+    is_plural = re.match(r" (?:both |all |each )?(?:use|go|prefer|are)\b", text[subjects[index].end : start])
+    if owner.party == Party.SPEAKER and is_plural and not is_plural[0].startswith((" both", " all", " each")):
+        return owners  # "I'm Sam and I use", "I live with Lee and I use"
+    while is_plural and index and _AND.fullmatch(text, subjects[index - 1].end, subjects[index].start):
+        index -= 1
+        owners.insert(0, subjects[index])
+        if text[subjects[index].end : subjects[index + 1].start] == ", " and len(owners) == 2:
+            return [owner]  # "Hi Sam, I use they/them"
+    return owners
+
+
+def subject_before(text: str, position: int) -> Subject | None:
+    """Whom the sentences before `position` are about, other than the speaker."""
+    for _ in range(3):
+        end = len(text[:position].rstrip()) if position < _REACH else position - 1
+        if end <= 0:
+            break
+        position, _ = sentence_span(text, end - 1, end - 1)
+        if found := _main_subject(text, find_subjects(text, position, end)):
+            return found
+    return None
+
+
+def _main_subject(text: str, subjects: list[Subject]) -> Subject | None:
+    named = [one for one in subjects if one.party in (Party.OTHER, Party.USER)]
+    return next((one for one in named if not _follows_preposition(text, one)), named[0] if named else None)
+
+
+def _follows_preposition(text: str, subject: Subject) -> bool:
+    return bool(_PREPOSITION_BEFORE.search(text, max(0, subject.start - 16), subject.start))
+
+
+def _followed_back(text: str, owner: Subject, earlier: list[Subject], first: int) -> Subject:
+    if owner.party != Party.EARLIER:
+        return owner
+    return _main_subject(text, earlier) or subject_before(text, first) or owner
+
+
+def _owner_after(text: str, end: int, last: int) -> Subject | None:
+    """ "Use they/them for Jo", "they/them here"."""
+    if link := _OWNER_AFTER.match(text, end, last):
+        following = find_subjects(text, end, last)
+        if following and following[0].start == link.end():
+            is_thing = following[0].is_possessive or text[link.end() : following[0].end].lower() in ("my", "your")
+            is_audience = link[0].endswith(" with ") and following[0].party != Party.SPEAKER
+            names_pronouns = text[following[0].end : last].startswith(" pronouns")
+            return following[0] if names_pronouns or not (is_thing or is_audience) else None
+    return None
+
+
+def _chosen(text: str, subjects: list[Subject], first: int, start: int) -> int:
+    """The nearest subject, unless the sentence has moved on from it."""
+    nearest = len(subjects) - 1
+    between = text[subjects[nearest].end : start]
+    if _SHARED_SUBJECT.search(between) and not re.match(r",? who\b", between):
+        clause = max((mark.end() for mark in _NEW_CLAUSE.finditer(text, first, subjects[nearest].start)), default=first)
+        free = [i for i, one in enumerate(subjects) if one.start >= clause and not _follows_preposition(text, one)]
+        is_greeted = len(free) > 1 and text[subjects[free[0]].end : subjects[free[1]].start] == ", "
+        return free[is_greeted] if free else nearest
+    while nearest and subjects[nearest].party == Party.OTHER:
+        gap = text[subjects[nearest - 1].end : subjects[nearest].start]
+        is_place = gap in (" from ", " in ", " at ", " of ", " on ") and subjects[nearest - 1].party != Party.EARLIER
+        is_named = bool(subjects[nearest - 1].name)
+        if not (
+            is_place or (is_named and _is_job(text, subjects[nearest]) and _SEPARATOR.search(gap) and len(gap) < 4)
+        ):
+            break
+        nearest -= 1
+    return nearest
+
+
+def _is_job(text: str, subject: Subject) -> bool:
+    """ "Senior Engineer" has the capitals of a name."""
+    written = text[subject.start : subject.end].lower().split()
+    return (
+        written[-1] in words.ROLES
+        or written[-1].endswith(("ogist", "alist", "tist", "phd", "ering", "eting"))
+        or written[0] == "head"
+    )
+
+
+def _speaks(text: str, owner: Subject) -> bool:
+    """ "Sam here", or a name under "Best wishes"."""
+    before = text[max(0, owner.start - 24) : owner.start]
+    is_item = before.rstrip(" ").endswith("-") and not before.rstrip(" ").endswith("--")
+    is_thanked = before.lower().endswith(("thanks ", "thank you "))
+    return bool(_HERE.match(text, owner.end) or (_SIGN_OFF.search(before) and not is_item and not is_thanked))
+
+
+def _record_owner(text: str, start: int, end: int) -> Subject | None:
+    """The name in the same profile or JSON object as a field of pronouns."""
+    first, last = max(0, start - _REACH), end + _REACH
+    is_user = bool(_OF_THE_USER.search(text, first, start + 1))
+    first = max((edge.end() for edge in _RECORD_EDGE.finditer(text, first, start)), default=first)
+    last = edge.start() if (edge := _RECORD_EDGE.search(text, end, last)) else last
+    fields = [*list(_NAME_FIELD.finditer(text, first, start))[::-1], *_NAME_FIELD.finditer(text, end, last)]
+    fields = [field for field in fields if field["name"].lower() not in words.NOT_NAMES]
+    if not fields:
+        return None
+    field = min(fields, key=lambda field: field["key"].lower() in ("user", "username"))
+    party = Party.USER if is_user else Party.OTHER
+    return Subject(party, field["name"], start=field.start("name"), end=field.end("name"))
+
+
+def _owner_elsewhere(text: str, first: int, start: int, end: int) -> Subject:
+    """The sentence names nobody. It is a line of a signature, or goes on from the last, or is the speaker's own."""
+    if _OF_THE_USER.search(text, max(0, start - _REACH), start + 1):
+        return Subject(Party.USER)
+    if _HERE.match(text, end):
+        return Subject(Party.SPEAKER)
+    window = max(0, first - _REACH)
+    if text[window:first].rstrip(" \t").endswith("\n"):
+        lines = list(re.compile(r"[^\n]+").finditer(text, window, first))[-4:]
+        for line in lines:
+            found = find_subjects(text, *line.span())
+            is_heading = (
+                found and len(line[0].split()) <= 6 and not re.search(r"\w", text[line.start() : found[0].start])
+            )
+            if is_heading and found[0].name and not _is_job(text, found[0]):
+                return replace(found[0], party=Party.SPEAKER) if _speaks(text, found[0]) else found[0]
+    if first:
+        previous, _ = sentence_span(text, max(0, first - 2), max(0, first - 2))
+        earlier = find_subjects(text, previous, first)
+        introduced = [one for one in earlier if one.party == Party.SPEAKER and one.name]
+        if found_before := next(iter(introduced), None) or _main_subject(text, earlier):
+            return found_before
+        if any(one.party == Party.SPEAKER for one in earlier):
+            return Subject(Party.SPEAKER)
+    is_correction = re.search(r"\b(?:actually|it['’]?s|no|should be|i said)\b", text[first:start], re.IGNORECASE)
+    has_verb = re.match(r"\W*(?:uses|goes|prefers)\b", text[first:start], re.IGNORECASE)
+    return Subject(Party.EARLIER if is_correction or has_verb else Party.SPEAKER)
