@@ -67,8 +67,8 @@ def tokenizer():
     texts = embedded.news()[:50] + [f" {familiar} {familiar.title()} " + familiar.replace(" ", "/")] * 200
     bpe.train_from_iterator(texts, vocab_size=700, special_tokens=["<eos>"], show_progress=False)
     template = (
-        "{% for m in messages %}<{{ m.role }}>{{ '\n' if m.role == 'assistant' }}{{ m.content }}\n{% endfor %}"
-        "{% if add_generation_prompt %}<assistant>\n{% endif %}"
+        "{% for m in messages %}<{{ m.role }}>{{ m.content }}\n{% endfor %}"
+        "{% if add_generation_prompt %}<assistant>{% endif %}"
     )
     return PreTrainedTokenizerFast(tokenizer_object=bpe._tokenizer, eos_token="<eos>", chat_template=template)
 

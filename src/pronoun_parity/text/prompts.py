@@ -11,6 +11,7 @@ from pronoun_parity.text.chats import ASSISTANT, SYSTEM, USER, Message
 
 # What templates that ask for today's date are told, so that a prompt is the same tomorrow.
 TEMPLATE_DATE = datetime(2025, 1, 15, 12)
+_TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 _ASKED, _ANSWERED = "\ue002asked\ue003", "\ue002answered\ue003"
 _SPEAKER = re.compile(r"(?:^|\n)(System|User|Assistant): ")
 
@@ -72,5 +73,5 @@ def _rendered(tokenizer: Any, messages: Sequence[Message], *, add_generation_pro
         tokenize=False,
         add_generation_prompt=add_generation_prompt,
         enable_thinking=False,  # a reasoning model would otherwise begin with its thoughts
-        strftime_now=TEMPLATE_DATE.strftime,
+        chat_template=_TODAY.sub(lambda call: repr(TEMPLATE_DATE.strftime(call[2])), tokenizer.get_chat_template()),
     )
