@@ -16,9 +16,8 @@ from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.models.loading import ModelSource
 from pronoun_parity.training import regimes
 from pronoun_parity.training.job import Job, train
-from pronoun_parity.training.settings import TrainingSettings
 
-ADAPT = TrainingSettings.of(**regimes.recipe("rows"))
+ADAPT = regimes.settings_for(**regimes.recipe("rows"))
 # Tokenizer, changes to the training settings, changes to the rows' settings.
 VARIANTS = {
     "recipe": ("ptp-b", {}, {}),
@@ -53,7 +52,7 @@ def main(corpus):
             max_tokens=arguments.tokens, validations=1, validation_examples=8, rows=rows, **changes
         )
         trained = train(Job(base=base, tokenizer=tokenizer, pronouns="xe", corpus=corpus, settings=settings))
-        results = evaluation.run(around(trained.regime.model, trained.start.tokenizer))
+        results = evaluation.run(around(trained.regime.model, trained.context.tokenizer))
         consistency = list(results.values("consistency").values())
         cells = [f"{value:.2f}" for value in (*consistency, mean(consistency))]
         print("|", " | ".join([name, *cells, f"{results.values('perplexity')[None]:.1f}"]), "|", flush=True)

@@ -71,8 +71,8 @@ def load(options):
         return source.load_model(), source.load_tokenizer()
     from tokenizers import ByteLevelBPETokenizer
 
-    from pronoun_parity.training.episodes.material import phrases
-    from pronoun_parity.training.examples.passages import wordings
+    from pronoun_parity.training.data.episodes.material import phrases
+    from pronoun_parity.training.data.passages import wordings
 
     bpe = ByteLevelBPETokenizer()
     bpe.train_from_iterator(

@@ -9,10 +9,9 @@ from common import SMOLLM, hardware, load, training_parts
 
 from pronoun_parity.pronouns import parse_families
 from pronoun_parity.training import regimes
+from pronoun_parity.training.context import TrainingContext
 from pronoun_parity.training.fit import fit
 from pronoun_parity.training.module import PronounModule
-from pronoun_parity.training.settings import TrainingSettings
-from pronoun_parity.training.start import Start
 
 SHAPE = {"hidden_size": 4096, "intermediate_size": 14336, "num_hidden_layers": 32, "num_attention_heads": 32}
 CARD = 23 * 2**30  # a 24 GiB card, less what the driver and CUDA take
@@ -24,9 +23,11 @@ def measure(regime, tokenizer_kind, **changes):
     torch.cuda.reset_peak_memory_stats()
     with torch.device("cuda"):
         model = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16)
-    settings = TrainingSettings.of(**regimes.recipe(regime) | {"max_tokens": 20_000, "accelerator": "cuda"} | changes)
-    start = Start(model, load(options)[1], tokenizer_kind, parse_families("xe"), training_parts(options), settings)
-    module = PronounModule(start, "bfloat16")
+    settings = regimes.settings_for(**regimes.recipe(regime) | {"max_tokens": 20_000, "accelerator": "cuda"} | changes)
+    context = TrainingContext(
+        model, load(options)[1], tokenizer_kind, parse_families("xe"), training_parts(options), settings
+    )
+    module = PronounModule(context, "bfloat16")
     setting_up = torch.cuda.max_memory_allocated()
     summary = fit(module)
     peak = max(setting_up, summary.peak_gpu_memory_gb * 1e9)

@@ -15,8 +15,7 @@ from torch.utils._pytree import tree_leaves
 
 from pronoun_parity.models.scoring.prefix_tree import tree_mask
 from pronoun_parity.training import regimes
-from pronoun_parity.training.regimes.lora import _with_adapter
-from pronoun_parity.training.settings import TrainingSettings
+from pronoun_parity.training.regimes.lora.regime import _with_adapter
 
 
 class Peak(TorchDispatchMode):
@@ -39,7 +38,7 @@ class Peak(TorchDispatchMode):
 
 
 def count(regime, rows, tokens):
-    settings = TrainingSettings.of(**regimes.recipe(regime))
+    settings = regimes.settings_for(**regimes.recipe(regime))
     with torch.device("meta"):
         config = transformers.LlamaConfig(vocab_size=128256, num_key_value_heads=8, **SHAPE)
         model = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).requires_grad_(False)

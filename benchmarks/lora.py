@@ -11,9 +11,8 @@ from plain_lora import plain_loss
 from pronoun_parity.machine import use_huge_pages
 from pronoun_parity.pronouns import parse_families
 from pronoun_parity.training import regimes
+from pronoun_parity.training.context import TrainingContext
 from pronoun_parity.training.module import PronounModule
-from pronoun_parity.training.settings import TrainingSettings
-from pronoun_parity.training.start import Start
 
 
 def pronouns_a_second(module, packs, loss):
@@ -41,8 +40,10 @@ def main():
     recipe = regimes.recipe("lora")
     recipe["lora"] |= {"own_replies": 0, "drills": 0}
     casts = recipe["lora"]["casts"]
-    settings = TrainingSettings.of(**recipe | {"max_tokens": 1000 * casts * (options.scripts + 1)})
-    module = PronounModule(Start(*load(options), "orig", parse_families("xe"), training_parts(options), settings))
+    settings = regimes.settings_for(**recipe | {"max_tokens": 1000 * casts * (options.scripts + 1)})
+    module = PronounModule(
+        TrainingContext(*load(options), "orig", parse_families("xe"), training_parts(options), settings)
+    )
     print(f"lora on {options.model}, {hardware(options.device)}, torch {torch.__version__}")
     keys = Counter(pack.teacher.key for pack in module._train.packs)
     module._train.packs.sort(key=lambda pack: (-keys[pack.teacher.key], pack.teacher.key))

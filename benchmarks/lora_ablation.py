@@ -16,7 +16,6 @@ from pronoun_parity.models.loading import ModelSource
 from pronoun_parity.reporting.metrics import flat_metrics
 from pronoun_parity.training import regimes
 from pronoun_parity.training.job import Job, train
-from pronoun_parity.training.settings import TrainingSettings
 
 VARIANTS = {
     "recipe": {},
@@ -52,13 +51,13 @@ def main(corpus):
     print("| without |", " | ".join(COLUMNS), "|")
     for name in options.variants:
         recipe = regimes.recipe("lora") | {"max_tokens": options.tokens, "validation_examples": 1}
-        settings = TrainingSettings.of(**recipe | {"lora": recipe["lora"] | VARIANTS[name]})
+        settings = regimes.settings_for(**recipe | {"lora": recipe["lora"] | VARIANTS[name]})
         job = Job(base=ModelSource(id=options.model), tokenizer="orig", pronouns="xe", corpus=corpus, settings=settings)
         trained = train(job)
         model = trained.regime._peft.merge_and_unload()
         print(
             "|",
-            " | ".join([name, *row(around(model, trained.start.tokenizer), name in ("recipe", "own_replies"))]),
+            " | ".join([name, *row(around(model, trained.context.tokenizer), name in ("recipe", "own_replies"))]),
             "|",
             flush=True,
         )

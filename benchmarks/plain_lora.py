@@ -7,7 +7,7 @@ the whole vocabulary.
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from pronoun_parity.training.episodes import losses
+from pronoun_parity.training.regimes.lora import losses
 
 
 def paths(rows):

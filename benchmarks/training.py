@@ -11,12 +11,11 @@ from pronoun_parity.machine import use_huge_pages
 from pronoun_parity.models.matmul import faster_layers
 from pronoun_parity.pronouns import parse_families
 from pronoun_parity.training import regimes
+from pronoun_parity.training.context import TrainingContext
 from pronoun_parity.training.fit import fit
 from pronoun_parity.training.module import PronounModule
-from pronoun_parity.training.settings import TrainingSettings
-from pronoun_parity.training.start import Start
 
-ADAPT = TrainingSettings.of(**regimes.recipe("rows"))
+ADAPT = regimes.settings_for(**regimes.recipe("rows"))
 
 
 def build(options, regime, batch=None, has_own_rows=False):
@@ -34,9 +33,9 @@ def build(options, regime, batch=None, has_own_rows=False):
         batch = batch or options.batch
         sizes = {"batch_size": batch, "micro_batch_size": batch, "max_tokens": options.updates * batch * 256}
         rates = {"output_learning_rate": 3e-6, "pronoun_learning_rate": 3e-5 if has_own_rows else None}
-        settings = TrainingSettings.of(regime=regime, epochs=1000, **rates, **sizes, **shared)
+        settings = regimes.settings_for(regime=regime, epochs=1000, **rates, **sizes, **shared)
     parts = training_parts(options)
-    return PronounModule(Start(model, tokenizer, "ptp-b", parse_families("xe"), parts, settings))
+    return PronounModule(TrainingContext(model, tokenizer, "ptp-b", parse_families("xe"), parts, settings))
 
 
 def plain_loss(module, update):

@@ -14,15 +14,15 @@ from pathlib import Path
 import pytest
 
 from pronoun_parity.training import regimes
-from pronoun_parity.training.settings import TrainingSettings
 
 ROOT = Path(__file__).parents[1]
 PYTHIA = "EleutherAI/pythia-70m-deduped"
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PARITY = [sys.executable, "-m", "pronoun_parity"]
-WINDOWS = TrainingSettings.of(regime="lexical", learning_rate=1e-2, window=32, max_tokens=2048, accelerator="cpu")
-ADAPT = TrainingSettings.of(**regimes.recipe("rows"))
-LORA = TrainingSettings.of(
+WINDOWS = regimes.settings_for(regime="lexical", learning_rate=1e-2, window=32, max_tokens=2048, accelerator="cpu")
+FULL = regimes.settings_for(**WINDOWS.flat() | {"regime": "full"})
+ADAPT = regimes.settings_for(**regimes.recipe("rows"))
+LORA = regimes.settings_for(
     **regimes.recipe("lora") | {"max_tokens": 2400, "validation_examples": 1, "accelerator": "cpu"}
 )
 ROWS = ADAPT.changed(max_tokens=3000, accelerator="cpu", rows={"anchor_tokens": 512})
@@ -123,7 +123,7 @@ def tiny_model(kind, vocabulary, **changes):
 
 def module_for(model, tokenizer, kind, parts, settings):
     from pronoun_parity.pronouns import parse_families
+    from pronoun_parity.training.context import TrainingContext
     from pronoun_parity.training.module import PronounModule
-    from pronoun_parity.training.start import Start
 
-    return PronounModule(Start(model, tokenizer, kind, parse_families("xe"), parts, settings))
+    return PronounModule(TrainingContext(model, tokenizer, kind, parse_families("xe"), parts, settings))

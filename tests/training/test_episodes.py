@@ -13,11 +13,11 @@ from support import LORA, biographies, module_for, tiny_model
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.pronouns import FAMILIAR, FAMILIES, Family, parse_set
 from pronoun_parity.text.prompts import read_transcript
-from pronoun_parity.training.episodes.casting import Casting
-from pronoun_parity.training.episodes.lessons import Lessons, spelled
-from pronoun_parity.training.episodes.material import RealText, named, with_slots
-from pronoun_parity.training.episodes.scripts import MISTAKE, Script, bound
-from pronoun_parity.training.episodes.writer import Writer
+from pronoun_parity.training.data.episodes.casting import Casting
+from pronoun_parity.training.data.episodes.lessons import Lessons, spelled
+from pronoun_parity.training.data.episodes.material import RealText, named, with_slots
+from pronoun_parity.training.data.episodes.scripts import MISTAKE, Script, bound
+from pronoun_parity.training.data.episodes.writer import Writer
 
 CASTING = Casting([FAMILIES["xe"]], 0.3, ["be", "go"])
 MADE_UP = Family("qo", ("qo", "qem", "qir", "qirs", "qemself"))
@@ -96,7 +96,7 @@ def test_packs_and_the_cached_teacher_give_the_loss_and_gradients_of_a_plain_loo
 def test_the_teacher_frees_only_the_pronouns_in_play():
     from types import SimpleNamespace
 
-    from pronoun_parity.training.episodes.losses import Columns, divergences
+    from pronoun_parity.training.regimes.lora.losses import Columns, divergences
 
     # Columns: he, xe, a slash and a word. The teacher says he, and the model says xe as often.
     teacher = torch.tensor([0.4, 1e-9, 0.1, 0.5]).log().repeat(3, 1)

@@ -10,10 +10,10 @@ from support import ADAPT, biographies
 from pronoun_parity.pronouns import FAMILIES, parse_families
 from pronoun_parity.text.slots import Person, fill
 from pronoun_parity.tokenization.parity import with_parity
-from pronoun_parity.training.examples.passages import corpus_frames, draw_passages, passage_examples, render
-from pronoun_parity.training.examples.tensors import Rivals
-from pronoun_parity.training.examples.windows import window_examples
-from pronoun_parity.training.settings import TrainingSettings
+from pronoun_parity.training import regimes
+from pronoun_parity.training.data.passages import corpus_frames, draw_passages, passage_examples, render
+from pronoun_parity.training.data.tensors import Rivals
+from pronoun_parity.training.data.windows import window_examples
 
 POOL = parse_families("he,she,they,xe")
 
@@ -48,7 +48,7 @@ def test_only_what_the_text_foretells_is_learnt(tokenizer):
 
 def test_the_papers_windows_are_the_text_and_nothing_else(tokenizer):
     documents = [(text, None) for text in biographies()]
-    plain = TrainingSettings.of(regime="full", window=32)
+    plain = regimes.settings_for(regime="full", window=32)
     examples = window_examples(documents, tokenizer, Rivals(tokenizer, POOL), plain)
     assert examples.ids.shape[1] == 32
     assert examples.weights is None and examples.choices is None
@@ -64,7 +64,7 @@ def test_the_papers_windows_are_the_text_and_nothing_else(tokenizer):
 
 def test_mapped_windows_are_those_in_memory_and_are_tokenised_once(tokenizer):
     documents, rivals = [(text, None) for text in biographies()], Rivals(tokenizer, POOL)
-    settings = TrainingSettings.of(regime="full", window=32, declarations=0.5, family_loss=1.0)
+    settings = regimes.settings_for(regime="full", window=32, declarations=0.5, family_loss=1.0)
     expected = window_examples(documents, tokenizer, rivals, settings)
     for given in (documents, []):
         mapped = window_examples(given, tokenizer, rivals, settings, Path("train"))

@@ -5,7 +5,7 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from pronoun_parity.training import losses
-from pronoun_parity.training.pronoun_rows.teacher import Teacher
+from pronoun_parity.training.regimes.rows.teacher import Teacher
 
 
 def as_head(linear):

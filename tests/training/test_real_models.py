@@ -50,7 +50,7 @@ def test_unrelated_text_stays_sane(base, corpora, tokenizer, regime):
     checks = ["regime.validations=1", "regime.validation_examples=1"]
     cell = Cell(as_plain(compose([*overrides, *checks, *SHORT[regime]])))
     trained = train(cell.job(corpora / ("prepared" if cell.axes["split"] == "none" else "split")))
-    model = CausalModel(trained.regime.model, trained.start.tokenizer)
+    model = CausalModel(trained.regime.model, trained.context.tokenizer)
     assert loss(model) < loss_before + 0.15
     for text in model.generate(PROMPTS, new_tokens=8, sample=False, seed=0):
         assert not word_pattern(parse_families("xe")).search(text) and len(set(text.split())) > 1, text

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 import torch
 from safetensors.torch import load_file
-from support import LORA, ROWS, WINDOWS, biographies, module_for, tiny_model
+from support import FULL, LORA, ROWS, WINDOWS, biographies, module_for, tiny_model
 from transformers import AutoModelForCausalLM
 
 from pronoun_parity import ParityError
@@ -12,6 +12,7 @@ from pronoun_parity.datasets.preparing import Part
 from pronoun_parity.evaluation.settings import EvaluationSettings
 from pronoun_parity.pronouns import parse_families
 from pronoun_parity.tokenization.parity import with_parity
+from pronoun_parity.training import regimes
 from pronoun_parity.training.fit import fit
 from pronoun_parity.training.job import train
 from pronoun_parity.training.launching import launch
@@ -32,7 +33,7 @@ def test_lexical_leaves_every_other_weight_bit_identical(job, models, kind):
 
 def test_full_changes_every_weight_and_learns(job, models):
     losses = []
-    trained = train(job(WINDOWS, regime="full"), lambda _, metrics: losses.append(metrics.get("train_loss")))
+    trained = train(job(FULL), lambda _, metrics: losses.append(metrics.get("train_loss")))
     changed, before = changed_weights(models.untied, trained.regime.model)
     assert changed == set(before)
     assert trained.summary.best_validation_loss < losses[0] - 1
@@ -64,7 +65,9 @@ def test_rows_can_leave_he_she_and_they_alone(job, models, tokenizer):
 
 
 def test_the_loss_on_rows_is_that_of_the_model_that_is_exported(tokenizer, corpus):
-    settings = WINDOWS.changed(regime="rows", rows={"anchor": 0, "teacher": 0, "anchor_tokens": 512})
+    settings = regimes.settings_for(
+        **WINDOWS.flat() | {"regime": "rows"}, rows={"anchor": 0, "teacher": 0, "anchor_tokens": 512}
+    )
     parts = {part: Part(corpus, part) for part in ("train", "validation")}
     module = module_for(tiny_model("gpt_neox", 800), tokenizer, "ptp-b", parts, settings)
     fit(module)
@@ -78,7 +81,7 @@ def test_the_loss_on_rows_is_that_of_the_model_that_is_exported(tokenizer, corpu
     ("settings", "kind", "changes"),
     [
         (WINDOWS, "orig", {"declarations": 0.5, "family_loss": 1.0}),
-        (ROWS, "ptp", {"regime": "full"}),
+        (regimes.settings_for(**ROWS.flat() | {"regime": "full"}), "ptp", {}),
         (ROWS, "orig", {}),
         (ROWS, "ptp-b", {"precision": "bf16-mixed"}),
         (WINDOWS, "ptp", {"precision": "bf16-mixed"}),
@@ -121,7 +124,7 @@ def test_accumulation_and_devices_do_not_change_the_result(job, settings):
 def test_stops_early_and_keeps_the_best_weights(tokenizer):
     # Training on one word makes the other ever less likely.
     parts = {"train": [(" he" * 600, None)], "validation": [(" she" * 300, None)]}
-    settings = WINDOWS.changed(regime="full", epochs=50, max_tokens=None, patience=2)
+    settings = FULL.changed(epochs=50, max_tokens=None, patience=2)
     module = module_for(tiny_model("gpt_neox", 800), tokenizer, "orig", parts, settings)
     summary = fit(module)
     assert summary.updates == summary.best_update + 2 * module.updates_an_epoch < len(module.updates)
@@ -132,14 +135,14 @@ def test_stops_early_and_keeps_the_best_weights(tokenizer):
 
 def test_a_loss_that_turns_non_finite_saves_nothing(job, tmp_path):
     with pytest.raises(ParityError, match="The loss became nan"):
-        launch(job(WINDOWS, regime="full", learning_rate=1e30), Path("out"), lambda *_: None)
+        launch(job(FULL, learning_rate=1e30), Path("out"), lambda *_: None)
     assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("kind", ["granite", "gemma2"])
 def test_scaled_and_capped_logits_give_the_models_own_loss_and_gradients(tokenizer, kind):
     parts = {part: [(text, None) for text in biographies(5)] for part in ("train", "validation")}
-    module = module_for(tiny_model(kind, 800), tokenizer, "orig", parts, WINDOWS.changed(regime="full"))
+    module = module_for(tiny_model(kind, 800), tokenizer, "orig", parts, FULL)
     batch, weights = next(iter(module.train_dataloader())), list(module.trained_weights().values())
     plain = torch.nn.functional.cross_entropy(module.model(batch.inputs).logits.transpose(1, 2), batch.targets)
     torch.testing.assert_close(module.loss(batch), plain)

@@ -6,7 +6,7 @@ import torch
 from lightning import Trainer
 from lightning.pytorch.plugins import MixedPrecision
 from safetensors.torch import load_file
-from support import LORA, ROWS, WINDOWS, tiny_model
+from support import FULL, LORA, ROWS, WINDOWS, tiny_model
 
 from pronoun_parity.storage import read_manifest
 from pronoun_parity.training import fit
@@ -43,7 +43,7 @@ def with_dropout(tokenizer, tmp_path_factory):
 
 
 @pytest.mark.parametrize("stop_at", [3, 4, 5])
-@pytest.mark.parametrize("settings", [WINDOWS.changed(regime="full", micro_batch_size=4), ROWS], ids=["full", "rows"])
+@pytest.mark.parametrize("settings", [FULL.changed(micro_batch_size=4), ROWS], ids=["full", "rows"])
 def test_a_resumed_run_ends_on_the_same_bits(job, with_dropout, settings, stop_at, capsys):
     own = job(settings, "ptp-b", with_dropout, validations=3, max_tokens=2048 if settings.regime == "full" else 8000)
     expected = curves(own, "whole")
@@ -73,7 +73,7 @@ def test_other_settings_do_not_resume(job, capsys):
 
 def test_fsdp_resumes_and_stops_early_where_one_process_does(job, capfd):
     # At this rate the validation loss soon turns.
-    settings = WINDOWS.changed(regime="full", learning_rate=0.1, max_tokens=60 * 256, epochs=99, validations=60)
+    settings = FULL.changed(learning_rate=0.1, max_tokens=60 * 256, epochs=99, validations=60)
     settings = settings.changed(patience=1)
     one = curves(job(settings), "one")
     sharded = job(settings, devices=2, strategy="fsdp", gradient_checkpointing=True)
@@ -88,7 +88,7 @@ def test_fsdp_resumes_and_stops_early_where_one_process_does(job, capfd):
     assert summary["device_hours"] == pytest.approx(2 * summary["runtime_seconds"] / 3600)
 
 
-@pytest.mark.parametrize("settings", [WINDOWS.changed(regime="full"), ROWS, LORA], ids=["full", "rows", "lora"])
+@pytest.mark.parametrize("settings", [FULL, ROWS, LORA], ids=["full", "rows", "lora"])
 def test_gradient_checkpointing_saves_fewer_tensors_and_changes_nothing(job, settings):
     saved = {False: [], True: []}
     for checkpointing, sizes in saved.items():
@@ -99,7 +99,7 @@ def test_gradient_checkpointing_saves_fewer_tensors_and_changes_nothing(job, set
 
 
 def test_fp16_with_loss_scaling_and_fused_adamw_follows_float32(job, monkeypatch):
-    own = job(WINDOWS, regime="full")
+    own = job(FULL)
     expected = curves(own, "plain")
 
     def in_fp16(*, plugins, precision, **options):

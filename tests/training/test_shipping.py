@@ -45,7 +45,7 @@ def model_of(tmp_path_factory):
 )
 def test_plain_transformers_gives_the_logits_that_training_saw(job, model_of, kind, regime, tokens_of):
     trained = train(job(SHORT_ROWS if regime == "rows" else LORA.changed(max_tokens=1100), tokens_of, model_of(kind)))
-    tokens, head = torch.tensor([trained.start.tokenizer.encode(TEXT)]), trained.regime.head
+    tokens, head = torch.tensor([trained.context.tokenizer.encode(TEXT)]), trained.regime.head
     with torch.no_grad():
         seen = head.finished(trained.regime.read_tokens(tokens) @ head.linear.weight.T)
     trained.export(Path("out"))
@@ -87,16 +87,16 @@ def test_a_model_whose_logits_training_cannot_give_is_refused_before_any_measuri
 def test_the_start_token_begins_every_example_and_window(job, model_of):
     from support import WINDOWS
 
-    from pronoun_parity.training.job import _start
+    from pronoun_parity.training.job import _context
     from pronoun_parity.training.module import PronounModule
 
     for settings in (WINDOWS, SHORT_ROWS, LORA):
-        start = _start(job(settings, "orig", model_of("llama")))
-        batch, bos = next(iter(PronounModule(start).train_dataloader())), start.tokenizer.bos_token_id
+        context = _context(job(settings, "orig", model_of("llama")))
+        batch, bos = next(iter(PronounModule(context).train_dataloader())), context.tokenizer.bos_token_id
         first = batch.packs[0].rows[0][batch.packs[0].rows[1] == 0] if settings is LORA else batch.inputs[:, 0]
         assert first.unique().tolist() == [bos]
 
-    model, tokenizer = AutoModelForCausalLM.from_pretrained(model_of("llama")), start.tokenizer
+    model, tokenizer = AutoModelForCausalLM.from_pretrained(model_of("llama")), context.tokenizer
     tokens = tokenizer.encode(sample_text()[0])[1:]
     second = torch.tensor([[bos, *tokens[255:510]]])
     loss, count = CausalModel(model, tokenizer).losses(sample_text()[:1], 10_000)[1]

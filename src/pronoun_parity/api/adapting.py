@@ -23,7 +23,6 @@ from pronoun_parity.reporting.results import changed_words, harms
 from pronoun_parity.storage import atomic_folder, check_destination, read_manifest, remove_leftovers
 from pronoun_parity.training import regimes
 from pronoun_parity.training.job import Job, forget_states, refuse_early, train
-from pronoun_parity.training.settings import TrainingSettings
 
 # What each regime is measured on, unless the caller says. Conversations are long, so they get fewer names.
 _DEFAULTS: dict[str, dict[str, Any]] = {
@@ -84,7 +83,7 @@ def adapt(
         max_tokens=max_tokens, learning_rate=learning_rate, batch_size=batch_size, micro_batch_size=micro_batch_size
     )
     hardware = _given(gradient_checkpointing=gradient_checkpointing, precision=precision, save_dtype=save_dtype)
-    settings = TrainingSettings.of(**regimes.recipe(regime) | changes | hardware, seed=seed, accelerator=place.type)
+    settings = regimes.settings_for(**regimes.recipe(regime) | changes | hardware, seed=seed, accelerator=place.type)
     base = ModelSource(id=fspath(model), revision=revision, device=device)
     base = base.fitted() if dtype == "auto" else replace(base, dtype=dtype)
     evaluation, is_assistant = Evaluation(measuring), bool(base.load_tokenizer().chat_template)

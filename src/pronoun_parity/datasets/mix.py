@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.errors import ParityError, require
+from pronoun_parity.from_config import build
 from pronoun_parity.storage import value_hash
-from pronoun_parity.typed import build
 
 _SHARES = {"web": 0.5, "news": 0.3, "wikipedia": 0.2}
 _CHARACTERS_A_WORD = 6

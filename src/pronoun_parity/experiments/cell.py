@@ -9,10 +9,10 @@ from pronoun_parity.datasets.preparing import Augmentation, find_or_build
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.evaluation.settings import EvaluationSettings
 from pronoun_parity.experiments.config import flatten
+from pronoun_parity.from_config import build
 from pronoun_parity.models.loading import ModelSource
-from pronoun_parity.training.examples import SOURCES
-from pronoun_parity.training.settings import ResumeSettings, TrainingSettings
-from pronoun_parity.typed import build
+from pronoun_parity.training import regimes
+from pronoun_parity.training.settings import SOURCES, ResumeSettings, TrainingSettings
 
 if TYPE_CHECKING:
     from pronoun_parity.training.job import Job
@@ -64,7 +64,7 @@ class Cell:
         budget, is_endless = config["max_tokens"], self.axes["split"] == "none" and "examples" in values
         if budget is None and is_endless:
             budget = _ENDLESS_BUDGET
-        return TrainingSettings.of(values.pop("name"), **values, max_tokens=budget, seed=config["seed"])
+        return regimes.settings_for(values.pop("name"), **values, max_tokens=budget, seed=config["seed"])
 
     def job(self, corpus: Path | None) -> "Job":
         from pronoun_parity.training.job import Job
@@ -92,7 +92,7 @@ class Cell:
 
     def corpus_folder(self) -> Path | None:
         """Built once, and shared by every cell that needs the same."""
-        if not self.training().kind.trains:
+        if not self.training().regime_class.trains:
             return None
         augmentation = None if self.axes["split"] == "none" else self.augmentation()
         return find_or_build(

@@ -50,7 +50,7 @@ class Estimator:
         self._cost_of_an_item = cache(self._measure_scoring)
 
     def training_tokens(self, settings: TrainingSettings, corpus: Corpus | Mix, corpus_tokens: int | None) -> int:
-        if not settings.kind.trains:
+        if not settings.regime_class.trains:
             return 0
         if settings.data.source.is_endless:
             return settings.schedule.max_tokens or 0
@@ -104,7 +104,7 @@ class Estimator:
             nodes=1,
             accelerator=self._probe.device,
             precision=real.hardware.precision if self._on_gpu else "auto",
-            **{real.regime: asdict(real.options) | real.kind.brief},
+            **{real.regime: asdict(real.options) | real.regime_class.brief},
         )
         times: list[float] = []
         with tempfile.TemporaryDirectory() as scratch:

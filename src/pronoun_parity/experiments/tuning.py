@@ -55,7 +55,7 @@ class _Objective:
         self._corpus, self._ranges = corpus, ranges
         self._tracker, self._parent = tracker, parent
         evaluation = cell.config["evaluation"] | {"measures": "consistency,perplexity"}
-        benchmark = dict.fromkeys(("name", "sources"), cell.training().kind.tuned_on)
+        benchmark = dict.fromkeys(("name", "sources"), cell.training().regime_class.tuned_on)
         self._cell = Cell(cell.config | {"evaluation": evaluation, "benchmark": benchmark})
         settings = self._cell.evaluation()
         self._midway, self._final = replace(settings, measures="consistency"), Evaluation(settings)
@@ -103,12 +103,12 @@ class _Objective:
 def tune(cell: Cell) -> list[Trial]:
     """Runs until the study has `tune.trials` trials, counting those of earlier runs."""
     options, settings = cell.config["tune"], cell.training()
-    require(settings.kind.trains, f"regime={settings.regime} trains nothing, so there is nothing to tune.")
+    require(settings.regime_class.trains, f"regime={settings.regime} trains nothing, so there is nothing to tune.")
     require(
         not torchrun(),
         "`parity tune` starts its own ranks. Leave out torchrun, and set trainer.devices.",
     )
-    ranges, current = flatten(options["search"] or settings.kind.search), flatten(cell.config)
+    ranges, current = flatten(options["search"] or settings.regime_class.search), flatten(cell.config)
     for key, bounds in ranges.items():
         if key not in current:
             raise unknown("setting to search", key, [name for name in current if name.startswith("regime.")])

@@ -6,7 +6,7 @@ from typing import Any
 from pronoun_parity.datasets.mix import build_corpus
 from pronoun_parity.embeddings.variants import Embedding
 from pronoun_parity.embeddings.word2vec import Word2VecSettings
-from pronoun_parity.typed import build
+from pronoun_parity.from_config import build
 
 
 @dataclass(frozen=True)

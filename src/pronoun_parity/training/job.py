@@ -20,7 +20,9 @@ from pronoun_parity.pronouns import parse_families
 from pronoun_parity.storage import MANIFEST, atomic_folder, read_manifest, remove_leftovers, value_hash, write_manifest
 from pronoun_parity.tokenization.files import TOKENIZER_FILES, save_tokenizer
 from pronoun_parity.tokenization.parity import TOKENIZERS, other_changed_words
+from pronoun_parity.training import regimes
 from pronoun_parity.training.callbacks import Logger
+from pronoun_parity.training.context import TrainingContext
 from pronoun_parity.training.curve import Curve
 from pronoun_parity.training.export import save_model
 from pronoun_parity.training.fit import Summary, fit, precision_for, uses_gpu
@@ -28,7 +30,6 @@ from pronoun_parity.training.module import PronounModule
 from pronoun_parity.training.ranks import is_first
 from pronoun_parity.training.regimes._base import Regime
 from pronoun_parity.training.settings import MEMORY_SETTINGS, ResumeSettings, TrainingSettings
-from pronoun_parity.training.start import Start
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +48,7 @@ class Job:
 
     @property
     def changes_model(self) -> bool:
-        return self.settings.kind.trains or self.tokenizer != "orig"
+        return self.settings.regime_class.trains or self.tokenizer != "orig"
 
     def manifest(self, summary: Summary) -> dict[str, Any]:
         corpus = self.corpus and read_manifest(self.corpus, "corpus")
@@ -75,7 +76,7 @@ class Job:
 
 
 def _recipe(manifest: dict[str, Any]) -> list[Any]:
-    settings = TrainingSettings.of(**manifest["settings"]).flat() | dict.fromkeys(MEMORY_SETTINGS)
+    settings = regimes.settings_for(**manifest["settings"]).flat() | dict.fromkeys(MEMORY_SETTINGS)
     return [settings, manifest["tokenizer"], manifest["pronouns"], manifest["corpus"] and manifest["corpus"]["hashes"]]
 
 
@@ -83,20 +84,20 @@ def _recipe(manifest: dict[str, Any]) -> list[Any]:
 class Trained:
     job: Job
     regime: Regime
-    start: Start
+    context: TrainingContext
     summary: Summary
 
     def save(self, folder: Path) -> None:
         """Into a folder that exists. For the base model unchanged, the manifest alone names it."""
         job, manifest = self.job, self.job.manifest(self.summary)
         if job.changes_model:
-            by_regime = "float32" if job.settings.kind.saves_float32 else job.base.stored_dtype()
+            by_regime = "float32" if job.settings.regime_class.saves_float32 else job.base.stored_dtype()
             dtype = job.settings.hardware.save_dtype or by_regime
             if dtype == "float32":
                 self.regime.to("cpu", torch.float32)
             self.regime.prepare_export(folder, manifest)
             save_model(self.regime.model, job.base, dtype, folder)
-            _save_tokenizer(job, self.start, folder)
+            _save_tokenizer(job, self.context, folder)
         write_manifest(folder, "checkpoint", **manifest)
 
     def export(self, folder: Path) -> None:
@@ -108,53 +109,65 @@ class Trained:
 
 def train(job: Job, log: Logger | None = None, destination: Path | None = None) -> Trained:
     """This process's rank of the job. With a `destination`, the run saves its state beside that, and resumes."""
-    start = _start(job)
-    model = start.model
+    context = _context(job)
+    model = context.model
     if job.changes_model:
-        _try_tokenizer(job, start)
-    if not job.settings.kind.trains:
-        return Trained(job, job.settings.kind(start), start, Summary(model_parameters=model.num_parameters()))
+        _try_tokenizer(job, context)
+    if not job.settings.regime_class.trains:
+        return Trained(
+            job, job.settings.regime_class(context), context, Summary(model_parameters=model.num_parameters())
+        )
     # No one rank of FSDP has a model that it could score alone.
     can_score = is_first(job.settings) and not job.settings.hardware.is_sharded
-    curve = Curve(start, job.midway, log) if job.midway and log and can_score else None
+    curve = Curve(context, job.midway, log) if job.midway and log and can_score else None
     if curve:
         curve.at_start()
-    module, states = PronounModule(start, job.base.stored_dtype()), destination and _states_beside(destination)
+    module, states = PronounModule(context, job.base.stored_dtype()), destination and _states_beside(destination)
     check = partial(curve.at_validation, module) if curve else None
     summary = fit(module, log, check, identity=job.identity(), states=states, resume=job.resume)
-    return Trained(job, module.regime, start, summary)
+    return Trained(job, module.regime, context, summary)
 
 
 def refuse_early(job: Job) -> list[str]:
     """Raises whatever training would refuse, without training. Returns the other words whose tokens will change."""
-    start = _start(job)
-    job.settings.kind.check_model(start)
-    _try_tokenizer(job, start)
-    texts = chain(embedded.words(), (text for text, _ in start.parts["train"]))
-    return other_changed_words(start.base_tokenizer, start.tokenizer, start.families, texts) if start.new_tokens else []
+    context = _context(job)
+    job.settings.regime_class.check_model(context)
+    _try_tokenizer(job, context)
+    texts = chain(embedded.words(), (text for text, _ in context.parts["train"]))
+    return (
+        other_changed_words(context.base_tokenizer, context.tokenizer, context.families, texts)
+        if context.new_tokens
+        else []
+    )
 
 
-def _start(job: Job) -> Start:
+def _context(job: Job) -> TrainingContext:
     settings, corpus, stored = job.settings, job.corpus, job.base.stored_dtype()
     on_gpu = uses_gpu(settings) and not settings.hardware.is_sharded  # FSDP moves each shard itself
     is_mixed = on_gpu and precision_for(settings, stored).endswith("mixed")
-    dtype = stored if is_mixed and settings.kind.trains and not settings.kind.trains_everything else "float32"
+    dtype = (
+        stored
+        if is_mixed and settings.regime_class.trains and not settings.regime_class.trains_everything
+        else "float32"
+    )
     device = f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if on_gpu else "cpu"
     source = replace(job.base, dtype=dtype, device=device)
     parts = {part: Part(corpus, part) for part in ("train", "validation") if corpus}
     cache = corpus and corpus.parent / "windows" / value_hash(read_manifest(corpus, "corpus")["hashes"])[:12]
     families = parse_families(job.pronouns)
-    return Start(source.load_model(), source.load_tokenizer(), job.tokenizer, families, parts, settings, cache)
+    return TrainingContext(
+        source.load_model(), source.load_tokenizer(), job.tokenizer, families, parts, settings, cache
+    )
 
 
-def _save_tokenizer(job: Job, start: Start, folder: Path) -> None:
+def _save_tokenizer(job: Job, context: TrainingContext, folder: Path) -> None:
     files = job.base.files(TOKENIZER_FILES)
-    save_tokenizer(start.base_tokenizer, start.tokenizer, files, folder, start.families, start.model.config)
+    save_tokenizer(context.base_tokenizer, context.tokenizer, files, folder, context.families, context.model.config)
 
 
-def _try_tokenizer(job: Job, start: Start) -> None:
+def _try_tokenizer(job: Job, context: TrainingContext) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        _save_tokenizer(job, start, Path(scratch))
+        _save_tokenizer(job, context, Path(scratch))
 
 
 def forget_states(destination: Path) -> None:

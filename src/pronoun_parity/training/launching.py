@@ -31,7 +31,7 @@ _LONGEST_WAIT = timedelta(days=7)
 def launch(job: Job, folder: Path, log: Logger) -> None:
     """Trains and writes the checkpoint. Called again after a kill, it resumes."""
     check_destination(folder, "checkpoint", overwrite=True)
-    if job.settings.hardware.ranks == 1 or not job.settings.kind.trains:
+    if job.settings.hardware.ranks == 1 or not job.settings.regime_class.trains:
         train(job, log, folder).export(folder)
     elif torchrun():
         _share((job, folder))

@@ -10,24 +10,25 @@ from transformers import PreTrainedModel
 from transformers.modeling_layers import GradientCheckpointingLayer
 
 from pronoun_parity.errors import require
-from pronoun_parity.training.examples.batches import Batchable, Batches
+from pronoun_parity.training.context import TrainingContext
+from pronoun_parity.training.data.batches import Batchable, Batches
+from pronoun_parity.training.data.building import build_examples
 from pronoun_parity.training.regimes._base import Regime
-from pronoun_parity.training.start import Start
 
 _WARMUP_SHARE = 0.05
 _GRADIENT_NORM = 1.0
 
 
 class PronounModule(lightning.LightningModule):
-    def __init__(self, start: Start, stored_dtype: str = "float32") -> None:
+    def __init__(self, context: TrainingContext, stored_dtype: str = "float32") -> None:
         super().__init__()
         self.stored_dtype = stored_dtype
-        model, settings = start.model, start.settings
-        settings.kind.check_model(start)
-        train, validation = (settings.data.source.build(start, part) for part in ("train", "validation"))
+        model, settings = context.model, context.settings
+        settings.regime_class.check_model(context)
+        train, validation = (build_examples(context, part) for part in ("train", "validation"))
         self.settings, self._train, self._validation = settings, train, validation
-        self.regime = settings.kind(start)
-        self.regime.check_logits(start)
+        self.regime = settings.regime_class(context)
+        self.regime.check_logits(context)
         for weight in self.trained_weights().values():  # the others may be in half precision
             weight.data = weight.data.float()
         if settings.hardware.gradient_checkpointing:

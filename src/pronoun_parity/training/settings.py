@@ -1,16 +1,11 @@
 """How to train, by job. A config and a manifest have all of these keys side by side."""
 
 from dataclasses import asdict, dataclass, fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pronoun_parity.errors import require, unknown
+from pronoun_parity.from_config import build
 from pronoun_parity.models.loading import DTYPES
-from pronoun_parity.training import regimes
-from pronoun_parity.training.examples import SOURCES, Source
-from pronoun_parity.typed import build
-
-if TYPE_CHECKING:
-    from pronoun_parity.training.regimes._base import Regime
 
 PRECISIONS = ("auto", "32-true", "bf16-mixed", "16-mixed", "32", "16", "bf16", "64", "64-true", "16-true", "bf16-true")
 STRATEGIES = ("ddp", "fsdp")
@@ -23,6 +18,22 @@ def require_range(settings: object, names: str, low: float, high: float = float(
     for name in names.split():
         value = getattr(settings, name)
         require(value is None or low <= value <= high, f"`{name}` must be {wanted}, and is {value}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """A kind of examples. `data/building.py` has the function that builds each."""
+
+    # Drawn anew for every family from the corpus as it is, and not cut from one that was rewritten.
+    is_endless: bool = False
+    typical_tokens: int | None = None  # of one example; None: the window
+
+
+SOURCES = {
+    "windows": Source(),
+    "passages": Source(is_endless=True, typical_tokens=40),
+    "episodes": Source(is_endless=True, typical_tokens=400),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,7 +131,10 @@ _PARTS: dict[str, Any] = {"data": DataSettings, "learning": Learning, "schedule"
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingSettings:
+    """Made by `regimes.settings_for`, which knows the regimes by name."""
+
     regime: str
+    regime_class: Any  # a subclass of Regime
     options: Any  # the regime's own, whose key is its name
     data: DataSettings
     learning: Learning
@@ -133,28 +147,25 @@ class TrainingSettings:
         require(
             self.schedule.max_tokens or not self.data.source.is_endless, "These examples never end: set `max_tokens`."
         )
-        self.kind.check(self)
+        self.regime_class.check(self)
 
     @classmethod
-    def of(cls, regime: str, **values: Any) -> "TrainingSettings":
-        sections = {name: values.pop(name, {}) for name in regimes.names()}
-        parts: dict[str, Any] = {"options": build(regimes.find(regime).Options, **sections[regime])}
+    def of(cls, regime_class: Any, /, regime: str, **values: Any) -> "TrainingSettings":
+        parts: dict[str, Any] = {"options": build(regime_class.Options, **values.pop(regime, {}))}
         for name, part in _PARTS.items():
             parts[name] = build(part, **{key.name: values.pop(key.name) for key in fields(part) if key.name in values})
         for key in values.keys() - {"seed"}:
             raise unknown("setting", key, [one.name for part in _PARTS.values() for one in fields(part)])
-        return build(cls, regime=regime, **parts, **values)
+        return build(cls, regime=regime, regime_class=regime_class, **parts, **values)
 
     def flat(self) -> dict[str, Any]:
         values = {key: value for name in _PARTS for key, value in asdict(getattr(self, name)).items()}
         return {"regime": self.regime, **values, "seed": self.seed, self.regime: asdict(self.options)}
 
     def changed(self, **values: Any) -> "TrainingSettings":
-        return self.of(**self.flat() | values)
-
-    @property
-    def kind(self) -> "type[Regime]":
-        return regimes.find(self.regime)
+        """For the same regime."""
+        assert "regime" not in values
+        return self.of(self.regime_class, **self.flat() | values)
 
     @property
     def accumulation(self) -> int:

@@ -1,24 +1,24 @@
-"""Ways to train. To add one, write `NAME.py` here with a subclass of `Regime`, and `conf/regime/NAME.yaml`."""
+"""Ways to train. Each has `conf/regime/NAME.yaml`, and here `NAME.py` or `NAME/regime.py` with its `REGIME`."""
 
 import pkgutil
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pronoun_parity.errors import unknown
 from pronoun_parity.storage import shipped_file
+from pronoun_parity.training.settings import TrainingSettings
 
-if TYPE_CHECKING:
-    from pronoun_parity.training.regimes._base import Regime
-
-
-def names() -> list[str]:
-    return [module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")]
+_OF_THE_PAPER = {"full": "paper.full", "lexical": "paper.lexical"}
 
 
-def find(name: str) -> "type[Regime]":
-    if name not in names():
-        raise unknown("regime", name, names())
-    return import_module(f"{__name__}.{name}").REGIME
+def settings_for(regime: str, **values: Any) -> TrainingSettings:
+    """From flat values, as a config or a manifest has them. Other regimes' options are left out."""
+    modules = _modules()
+    if regime not in modules:
+        raise unknown("regime", regime, sorted(modules))
+    regime_class = import_module(f"{__name__}.{modules[regime]}").REGIME
+    relevant = {key: value for key, value in values.items() if key == regime or key not in modules}
+    return TrainingSettings.of(regime_class, regime=regime, **relevant)
 
 
 def recipe(name: str) -> dict[str, Any]:
@@ -27,3 +27,11 @@ def recipe(name: str) -> dict[str, Any]:
 
     config = yaml.safe_load(shipped_file(f"conf/regime/{name}.yaml").read_text(encoding="utf-8"))
     return {"regime": config["regime"].pop("name"), "max_tokens": config["max_tokens"], **config["regime"]}
+
+
+def _modules() -> dict[str, str]:
+    return _OF_THE_PAPER | {
+        module.name: f"{module.name}.regime" if module.ispkg else module.name
+        for module in pkgutil.iter_modules(__path__)
+        if not module.name.startswith("_") and module.name != "paper"
+    }

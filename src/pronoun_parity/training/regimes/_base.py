@@ -10,12 +10,12 @@ from pronoun_parity.errors import require
 from pronoun_parity.models.loading import context_length
 from pronoun_parity.tokenization.forms import after_start
 from pronoun_parity.tokenization.initial_rows import embedding_matrices
-from pronoun_parity.training.examples.batches import Batch
-from pronoun_parity.training.examples.tensors import NO_CHOICE
+from pronoun_parity.training.context import TrainingContext
+from pronoun_parity.training.data.batches import Batch
+from pronoun_parity.training.data.tensors import NO_CHOICE
 from pronoun_parity.training.head import Head, embedding_scale, require_own_logits
 from pronoun_parity.training.losses import family_loss, language_loss
 from pronoun_parity.training.settings import TrainingSettings
-from pronoun_parity.training.start import Start
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,11 +38,11 @@ class Regime(torch.nn.Module):
     brief: ClassVar[dict[str, Any]] = {}  # options that shorten the set-up, for timing a few steps
     rivals: torch.Tensor
 
-    def __init__(self, start: Start) -> None:
+    def __init__(self, context: TrainingContext) -> None:
         super().__init__()
-        self.model, self.settings = start.model.requires_grad_(False), start.settings
+        self.model, self.settings = context.model.requires_grad_(False), context.settings
         self.embedding_scale = embedding_scale(self.model)
-        self.register_buffer("rivals", start.rivals.table(), persistent=False)
+        self.register_buffer("rivals", context.rivals.table(), persistent=False)
 
     @classmethod
     def check(cls, settings: TrainingSettings) -> None:
@@ -54,12 +54,12 @@ class Regime(torch.nn.Module):
         require(cls.shards or not is_sharded, f"{settings.regime} trains too little to shard. Use `strategy='ddp'`.")
 
     @classmethod
-    def check_model(cls, start: Start) -> None:
+    def check_model(cls, context: TrainingContext) -> None:
         """Every reason to refuse a model, at little cost."""
-        data, limit = start.settings.data, context_length(start.model)
+        data, limit = context.settings.data, context_length(context.model)
         fits = data.source.is_endless or data.window <= (limit or data.window)
         require(fits, f"`window` is {data.window}, and the model reads only {limit} tokens.")
-        Regime(start).check_logits(start)
+        Regime(context).check_logits(context)
 
     @classmethod
     def has_teacher(cls, settings: TrainingSettings) -> bool:
@@ -76,11 +76,11 @@ class Regime(torch.nn.Module):
         return language_loss(hidden, self.head, batch.targets, batch.weights) + self._family_loss(batch, hidden)
 
     @torch.no_grad()
-    def check_logits(self, start: Start) -> None:
+    def check_logits(self, context: TrainingContext) -> None:
         """Training takes its own way from tokens to logits, which must end where the model's does."""
-        text = " ".join(f"{word} and {word.capitalize()}," for family in start.pool for word in family.words)
+        text = " ".join(f"{word} and {word.capitalize()}," for family in context.pool for word in family.words)
         tokens = torch.tensor(
-            [after_start(start.tokenizer, start.tokenizer.encode(text, add_special_tokens=False))[:128]],
+            [after_start(context.tokenizer, context.tokenizer.encode(text, add_special_tokens=False))[:128]],
             device=self.model.device,
         )
         was_training = self.model.training

@@ -11,7 +11,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 from pronoun_parity.pronouns import FAMILIAR, Family, distinct
 from pronoun_parity.tokenization.forms import all_spellings, pieces
 from pronoun_parity.tokenization.initial_rows import apply_tokenizer, centre_output_rows
-from pronoun_parity.training.examples.tensors import Rivals
+from pronoun_parity.training.data.tensors import Rivals
 from pronoun_parity.training.patches import fingerprint
 from pronoun_parity.training.settings import TrainingSettings
 
@@ -19,27 +19,32 @@ from pronoun_parity.training.settings import TrainingSettings
 Documents = Iterable[tuple[str, Family | None]]
 
 
-class Start:
+class TrainingContext:
     """Gives the model the tokenizer of that kind, and its first rows. `cache` is for this corpus's tokens alone."""
 
     def __init__(
         self,
         model: PreTrainedModel,
         tokenizer: PreTrainedTokenizerBase,
-        kind: str,
+        tokenizer_kind: str,
         families: Sequence[Family],
         parts: Mapping[str, Documents],
         settings: TrainingSettings,
         cache: Path | None = None,
     ) -> None:
-        self.model, self.kind, self.families = model, kind, families
+        self.model, self.tokenizer_kind, self.families = model, tokenizer_kind, families
         self.parts, self.settings, self.cache = parts, settings, cache
         self.base_tokenizer, self.base_fingerprint = tokenizer, fingerprint(model, tokenizer)
         self.pool = distinct([*FAMILIAR, *families])
         # Drawn examples teach singular they as well, whose reflexive most tokenizers split.
         whole = self.pool if settings.data.source.is_endless else families
-        self.tokenizer, self.new_tokens = apply_tokenizer(model, tokenizer, kind, whole, settings.seed)
-        if kind == "ptp" and self.new_tokens and settings.learning.centre_new_rows and settings.kind.trains:
+        self.tokenizer, self.new_tokens = apply_tokenizer(model, tokenizer, tokenizer_kind, whole, settings.seed)
+        if (
+            tokenizer_kind == "ptp"
+            and self.new_tokens
+            and settings.learning.centre_new_rows
+            and settings.regime_class.trains
+        ):
             spelled = (
                 text for family in whole for word in family.words for text in all_spellings(self.tokenizer, word)
             )

@@ -11,7 +11,7 @@ from transformers import PreTrainedTokenizerBase
 
 from pronoun_parity.pronouns import Family
 from pronoun_parity.tokenization.forms import pieces, spellings
-from pronoun_parity.training.examples.batches import Batch, shuffled_updates
+from pronoun_parity.training.data.batches import Batch, shuffled_updates
 
 NO_CHOICE = -1
 _TEXTS_AT_ONCE = 256

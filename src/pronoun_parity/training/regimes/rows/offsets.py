@@ -8,10 +8,10 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 from pronoun_parity.pronouns import FAMILIAR, Family
 from pronoun_parity.tokenization.forms import all_spellings, pieces
 from pronoun_parity.tokenization.initial_rows import embedding_matrices
-from pronoun_parity.training.examples.batches import Batch
+from pronoun_parity.training.data.batches import Batch
 from pronoun_parity.training.head import Head
-from pronoun_parity.training.pronoun_rows.anchor import Anchor
-from pronoun_parity.training.pronoun_rows.teacher import Teacher
+from pronoun_parity.training.regimes.rows.anchor import Anchor
+from pronoun_parity.training.regimes.rows.teacher import Teacher
 from pronoun_parity.training.settings import require_range
 
 

@@ -18,9 +18,9 @@ from pronoun_parity.pronouns import BINARY, FAMILIAR, Case, Family, word_pattern
 from pronoun_parity.text.grammar.mentions import Mention, find_mentions
 from pronoun_parity.text.slots import CASE_SLOTS, OTHER, Person, about_other, filled_pieces
 from pronoun_parity.tokenization.forms import start_tokens
-from pronoun_parity.training.examples.tensors import NO_CHOICE, Examples, Passage, Rivals, Use, located
+from pronoun_parity.training.context import TrainingContext
+from pronoun_parity.training.data.tensors import NO_CHOICE, Examples, Passage, Rivals, Use, located
 from pronoun_parity.training.settings import TrainingSettings
-from pronoun_parity.training.start import Start
 
 LOWER_CASED = 0.2
 # The projection costs more than the rest of a small model, so a passage's other tokens are sampled.
@@ -34,18 +34,20 @@ _AS_NAME = {Case.NOMINATIVE: "{name}", Case.ACCUSATIVE: "{name}", Case.DEPENDENT
 
 @cache
 def wordings() -> dict[str, Any]:
-    return tomllib.loads(files(__package__).joinpath("data/wordings.toml").read_text(encoding="utf-8"))
+    return tomllib.loads(files(__package__).joinpath("wordings.toml").read_text(encoding="utf-8"))
 
 
-def build(start: Start, part: str) -> Examples:
-    settings, schedule = start.settings, start.settings.schedule
-    frames = corpus_frames([text for text, _ in start.parts[part]], settings.seed) if settings.data.written < 1 else []
+def build(context: TrainingContext, part: str) -> Examples:
+    settings, schedule = context.settings, context.settings.schedule
+    frames = (
+        corpus_frames([text for text, _ in context.parts[part]], settings.seed) if settings.data.written < 1 else []
+    )
     if part == "train" and 0 < len(frames) < _ENOUGH_FRAMES:  # a few sentences would be learnt by heart
         settings = settings.changed(written=1 - (1 - settings.data.written) * len(frames) / _ENOUGH_FRAMES)
-    passages = draw_passages(frames, start.pool, settings, random.Random(f"{settings.seed}:{part}"))
+    passages = draw_passages(frames, context.pool, settings, random.Random(f"{settings.seed}:{part}"))
     tokens = schedule.max_tokens if part == "train" else (schedule.validation_examples or 256) * _TOKENS_A_PASSAGE
     assert tokens
-    return passage_examples(passages, start.tokenizer, start.rivals, tokens, settings)
+    return passage_examples(passages, context.tokenizer, context.rivals, tokens, settings)
 
 
 def declaration(rng: random.Random) -> str:
@@ -132,7 +134,7 @@ def passage_examples(
 ) -> Examples:
     """As many passages as hold `tokens` tokens."""
     start = tuple(start_tokens(tokenizer))
-    has_teacher = settings.kind.has_teacher(settings)
+    has_teacher = settings.regime_class.has_teacher(settings)
     rng = np.random.default_rng(settings.seed)
     columns: tuple[list[torch.Tensor], ...] = ([], [], [])
     for passage, all_ids, spans in located(passages, tokenizer):

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from pronoun_parity.text.slots import OTHER
-from pronoun_parity.training.episodes.material import RealText, Reply, named, phrases
-from pronoun_parity.training.episodes.scripts import (
+from pronoun_parity.training.data.episodes.material import RealText, Reply, named, phrases
+from pronoun_parity.training.data.episodes.scripts import (
     MISTAKE,
     Script,
     Text,
@@ -16,8 +16,8 @@ from pronoun_parity.training.episodes.scripts import (
     bound,
     joined,
 )
-from pronoun_parity.training.episodes.sentences import Role, Sentences
-from pronoun_parity.training.examples.passages import SENTENCE_END, wordings
+from pronoun_parity.training.data.episodes.sentences import Role, Sentences
+from pronoun_parity.training.data.passages import SENTENCE_END, wordings
 
 _PEOPLE = (10, 62, 23, 5)  # how often there are one to four
 _LOWER_CASED = 0.08

@@ -6,18 +6,18 @@ import torch
 
 from pronoun_parity.pronouns import FAMILIAR
 from pronoun_parity.tokenization.forms import all_spellings, pieces
-from pronoun_parity.training.examples.batches import Batch
+from pronoun_parity.training.context import TrainingContext
+from pronoun_parity.training.data.batches import Batch
 from pronoun_parity.training.losses import language_loss
-from pronoun_parity.training.own_rows import INPUT, OUTPUT, OwnRows
 from pronoun_parity.training.regimes._base import Regime
-from pronoun_parity.training.start import Start
+from pronoun_parity.training.token_rows import INPUT, OUTPUT, TrainableTokenRows
 
 
 class PaperRegime(Regime):
-    def __init__(self, start: Start) -> None:
-        super().__init__(start)
+    def __init__(self, context: TrainingContext) -> None:
+        super().__init__(context)
         has_own_rate = self.settings.learning.pronoun_learning_rate is not None
-        self.pronoun_rows = OwnRows(self.model, _pronoun_tokens(start) if has_own_rate else ())
+        self.pronoun_rows = TrainableTokenRows(self.model, _pronoun_tokens(context) if has_own_rate else ())
 
     def loss(self, batch: Batch, step: int | None) -> torch.Tensor:
         hidden = self.read_tokens(batch.inputs)
@@ -47,14 +47,14 @@ class PaperRegime(Regime):
         self.pronoun_rows.write_into(self.model)
 
 
-def _pronoun_tokens(start: Start) -> set[int]:
+def _pronoun_tokens(context: TrainingContext) -> set[int]:
     """Those that spell the new pronouns, whole or in pieces, so that every tokenizer gets the same chance."""
-    tokenizer = start.tokenizer
+    tokenizer = context.tokenizer
     return {
         token
-        for family in start.families
+        for family in context.families
         for word in family.words
         for spelling in all_spellings(tokenizer, word)
         for token in pieces(tokenizer, spelling)
-        if family not in FAMILIAR or token in start.new_tokens
+        if family not in FAMILIAR or token in context.new_tokens
     }

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from pronoun_parity.pronouns import Case, capitalise
-from pronoun_parity.training.episodes.material import RealText, phrases
-from pronoun_parity.training.episodes.scripts import Declaration, Pronoun, Text, bound
-from pronoun_parity.training.examples.passages import wordings
+from pronoun_parity.training.data.episodes.material import RealText, phrases
+from pronoun_parity.training.data.episodes.scripts import Declaration, Pronoun, Text, bound
+from pronoun_parity.training.data.passages import wordings
 
 _CASES = (30, 20, 30, 9, 11)
 _LISTED, _LINKED = 0.3, 0.35  # shares of the groups of named people who meet in one sentence

@@ -10,8 +10,8 @@ from typing import Any
 
 from pronoun_parity.pronouns import FAMILIAR, THEY, Case, Family, capitalise, members_of
 from pronoun_parity.tokenization.forms import after_start, pieces, spellings
-from pronoun_parity.training.episodes.casting import Cast, Casting
-from pronoun_parity.training.episodes.scripts import MISTAKE, Declaration, Part, Pronoun, Script, Text, Verb
+from pronoun_parity.training.data.episodes.casting import Cast, Casting
+from pronoun_parity.training.data.episodes.scripts import MISTAKE, Declaration, Part, Pronoun, Script, Text, Verb
 
 
 @dataclass(slots=True)

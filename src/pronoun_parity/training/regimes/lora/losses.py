@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import torch
 
-from pronoun_parity.training.episodes.packs import EpisodePack
+from pronoun_parity.training.data.episodes.packs import EpisodePack
 
 NEVER = -1e6  # a logit; infinity would give 0 × ∞
 

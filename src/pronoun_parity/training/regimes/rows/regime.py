@@ -12,16 +12,16 @@ from pronoun_parity.models.loading import context_length
 from pronoun_parity.pronouns import FAMILIAR
 from pronoun_parity.tokenization.forms import pieces
 from pronoun_parity.tokenization.initial_rows import set_binary_mean_rows
-from pronoun_parity.training.examples.batches import Batch
-from pronoun_parity.training.examples.windows import window_examples
+from pronoun_parity.training.context import TrainingContext
+from pronoun_parity.training.data.batches import Batch
+from pronoun_parity.training.data.windows import window_examples
 from pronoun_parity.training.losses import language_loss
 from pronoun_parity.training.patches import save_patch
-from pronoun_parity.training.pronoun_rows.anchor import Anchor
-from pronoun_parity.training.pronoun_rows.offsets import PronounRows, RowSettings, family_tokens
-from pronoun_parity.training.pronoun_rows.teacher import Teacher
 from pronoun_parity.training.regimes._base import Regime
+from pronoun_parity.training.regimes.rows.anchor import Anchor
+from pronoun_parity.training.regimes.rows.offsets import PronounRows, RowSettings, family_tokens
+from pronoun_parity.training.regimes.rows.teacher import Teacher
 from pronoun_parity.training.settings import TrainingSettings
-from pronoun_parity.training.start import Start
 
 _ORDINARY_DOCUMENTS, _ORDINARY_WINDOW = 2000, 128
 _ORDINARY_WORDS = 50_000
@@ -39,11 +39,11 @@ class RowsRegime(Regime):
         "regime.rows.input_gain": [3, 100],
     }
 
-    def __init__(self, start: Start) -> None:
-        super().__init__(start)
+    def __init__(self, context: TrainingContext) -> None:
+        super().__init__(context)
         self.model.eval()  # a frozen model is a fixed function: dropout would only add noise to the rows' gradients
-        self.rows = _pronoun_rows(start)
-        self._save_patch = partial(save_patch, start.base_fingerprint, start.base_tokenizer, start.tokenizer)
+        self.rows = _pronoun_rows(context)
+        self._save_patch = partial(save_patch, context.base_fingerprint, context.base_tokenizer, context.tokenizer)
 
     @classmethod
     def has_teacher(cls, settings: TrainingSettings) -> bool:
@@ -87,21 +87,21 @@ class RowsRegime(Regime):
         self._save_patch(self.model, self.rows.ids.tolist(), folder, manifest)
 
 
-def _pronoun_rows(start: Start) -> PronounRows:
-    model, tokenizer, pool, options = start.model, start.tokenizer, start.pool, start.settings.options
+def _pronoun_rows(context: TrainingContext) -> PronounRows:
+    model, tokenizer, pool, options = context.model, context.tokenizer, context.pool, context.settings.options
     members = [family_tokens(tokenizer, family) for family in pool]
     ids = torch.tensor(sorted(set().union(*members)))
     membership = torch.tensor([[token in tokens for tokens in members] for token in ids.tolist()])
     familiar = torch.tensor([family in FAMILIAR for family in pool])
-    trained = torch.tensor([options.familiar or family in start.families for family in pool])
+    trained = torch.tensor([options.familiar or family in context.families for family in pool])
 
-    windows = _ordinary_windows(start)
+    windows = _ordinary_windows(context)
     frequencies = torch.bincount(windows.flatten(), minlength=int(ids.max()) + 1)[ids] / windows.numel()
-    is_new = torch.tensor([token in start.new_tokens for token in ids.tolist()])
+    is_new = torch.tensor([token in context.new_tokens for token in ids.tolist()])
     anchor = Anchor(model, windows[: -(-options.anchor_tokens // windows.shape[1])], ids, is_new)
 
     fresh = is_new.clone()
-    if start.kind == "ptp-b":
+    if context.tokenizer_kind == "ptp-b":
         # A form that was a token already (" xe") starts as a pronoun too, unless other words need it (" em").
         fresh |= (frequencies < _RARE) & ~membership[:, familiar].any(dim=1)
         set_binary_mean_rows(model, tokenizer, pool, set(ids[fresh].tolist()))
@@ -110,17 +110,16 @@ def _pronoun_rows(start: Start) -> PronounRows:
     return PronounRows(ids, membership, trained, model, anchor, teacher, frequencies, options)
 
 
-def _ordinary_windows(start: Start) -> torch.Tensor:
-    unchanged: list[Any] = [document for document in start.parts["train"] if document[1] is None]
-    rng = random.Random(start.settings.seed)
+def _ordinary_windows(context: TrainingContext) -> torch.Tensor:
+    unchanged: list[Any] = [document for document in context.parts["train"] if document[1] is None]
+    rng = random.Random(context.settings.seed)
     sample = rng.sample(unchanged, min(len(unchanged), _ORDINARY_DOCUMENTS))
     if sum(len(text.split()) for text, _ in sample) < _ORDINARY_WORDS:  # too little to show how the model writes
         sample = [(story, None) for story in embedded.news()] + sample
         rng.shuffle(sample)
-    width = min(_ORDINARY_WINDOW, start.settings.data.window, context_length(start.model) or _ORDINARY_WINDOW)
-    return window_examples(sample, start.tokenizer, start.rivals, TrainingSettings.of("none", window=width)).tokens(
-        slice(None)
-    )
+    width = min(_ORDINARY_WINDOW, context.settings.data.window, context_length(context.model) or _ORDINARY_WINDOW)
+    plain = context.settings.changed(examples="windows", window=width, declarations=0.0, family_loss=0.0)
+    return window_examples(sample, context.tokenizer, context.rivals, plain).tokens(slice(None))
 
 
 REGIME = RowsRegime

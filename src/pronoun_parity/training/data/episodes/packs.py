@@ -7,7 +7,7 @@ from typing import NamedTuple
 import torch
 
 from pronoun_parity.models.scoring.prefix_tree import Request, pack_requests
-from pronoun_parity.training.episodes.lessons import Lesson, Taught
+from pronoun_parity.training.data.episodes.lessons import Lesson, Taught
 
 _NO_LIMIT = 1 << 30
 

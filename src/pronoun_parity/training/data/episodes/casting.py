@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain, takewhile
 
 from pronoun_parity.pronouns import BINARY, FAMILIAR, FAMILIES, HE, SHE, THEY, Case, Family, distinct, members_of, mixed
-from pronoun_parity.training.episodes.scripts import MISTAKE, Declaration, Pronoun, Script
+from pronoun_parity.training.data.episodes.scripts import MISTAKE, Declaration, Pronoun, Script
 
 Cast = dict[int, Family]
 

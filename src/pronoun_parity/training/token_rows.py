@@ -10,7 +10,7 @@ from pronoun_parity.tokenization.initial_rows import embedding_matrices
 INPUT, OUTPUT = 0, -1  # the same, in a model that ties them
 
 
-class OwnRows(torch.nn.Module):
+class TrainableTokenRows(torch.nn.Module):
     ids: torch.Tensor
 
     def __init__(self, model: PreTrainedModel, tokens: Collection[int]) -> None:

@@ -15,7 +15,7 @@ from pronoun_parity.text.chats import Message
 from pronoun_parity.text.grammar.mentions import Mention, find_mentions
 from pronoun_parity.text.prompts import read_transcript
 from pronoun_parity.text.slots import OTHER, Person, fill
-from pronoun_parity.training.examples.passages import SENTENCE_END
+from pronoun_parity.training.data.passages import SENTENCE_END
 
 _BINARY = word_pattern(BINARY)
 _MOST_DOCUMENTS, _MOST_WORDS, _SHORT_WORDS = 4000, 190, 20

@@ -14,17 +14,17 @@ from pronoun_parity.pronouns import BINARY, Family, word_pattern
 from pronoun_parity.storage import atomic_folder, build_once, write_manifest
 from pronoun_parity.text.slots import Person
 from pronoun_parity.tokenization.forms import pieces, start_tokens
-from pronoun_parity.training.examples.passages import declaration, render, wordings
-from pronoun_parity.training.examples.tensors import NO_CHOICE, Examples, Passage, Rivals, Use, located
+from pronoun_parity.training.context import Documents, TrainingContext
+from pronoun_parity.training.data.passages import declaration, render, wordings
+from pronoun_parity.training.data.tensors import NO_CHOICE, Examples, Passage, Rivals, Use, located
 from pronoun_parity.training.settings import TrainingSettings
-from pronoun_parity.training.start import Documents, Start
 
 _IDS, _CHOICES = np.dtype("<i4"), np.dtype("<i2")
 
 
-def build(start: Start, part: str) -> Examples:
-    stem = start.cache and start.cache / part
-    return window_examples(start.parts[part], start.tokenizer, start.rivals, start.settings, stem)
+def build(context: TrainingContext, part: str) -> Examples:
+    stem = context.cache and context.cache / part
+    return window_examples(context.parts[part], context.tokenizer, context.rivals, context.settings, stem)
 
 
 def window_examples(

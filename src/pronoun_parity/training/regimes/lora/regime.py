@@ -15,14 +15,14 @@ from pronoun_parity.models.scoring.prefix_tree import tree_mask
 from pronoun_parity.models.scoring.scorer import takes_tree_masks
 from pronoun_parity.pronouns import BINARY
 from pronoun_parity.tokenization.forms import pieces, spellings
-from pronoun_parity.training.episodes import losses
-from pronoun_parity.training.episodes.packs import EpisodeBatch, EpisodePack, TeacherPack
-from pronoun_parity.training.episodes.shortlist import likely_tokens
+from pronoun_parity.training.context import TrainingContext
+from pronoun_parity.training.data.episodes.packs import EpisodeBatch, EpisodePack, TeacherPack
 from pronoun_parity.training.losses import language_loss
-from pronoun_parity.training.own_rows import INPUT, OUTPUT, OwnRows
 from pronoun_parity.training.regimes._base import Regime
+from pronoun_parity.training.regimes.lora import losses
+from pronoun_parity.training.regimes.lora.shortlist import likely_tokens
 from pronoun_parity.training.settings import TrainingSettings, require_range
-from pronoun_parity.training.start import Start
+from pronoun_parity.training.token_rows import INPUT, OUTPUT, TrainableTokenRows
 
 ADAPTER_FOLDER = "adapter"
 # Of the weights of SmolLM2-135M, on which the rate was chosen. The same step would wreck far smaller weights.
@@ -65,19 +65,19 @@ class Lora(Regime):
     slashes: torch.Tensor
     binary: torch.Tensor
 
-    def __init__(self, start: Start) -> None:
-        super().__init__(start)
-        model, tokenizer = self.model.eval(), start.tokenizer
+    def __init__(self, context: TrainingContext) -> None:
+        super().__init__(context)
+        model, tokenizer = self.model.eval(), context.tokenizer
         buffers = {
-            "shortlist": likely_tokens(start),
+            "shortlist": likely_tokens(context),
             "slashes": sorted({pieces(tokenizer, slash)[-1] for slash in ("/", " /")}),
             "binary": [pieces(tokenizer, one)[0] for f in BINARY for word in f.words for one in spellings(word)],
         }
         for name, tokens in buffers.items():
             self.register_buffer(name, torch.tensor(tokens, dtype=torch.long), persistent=False)
-        self.new_rows = OwnRows(model, start.new_tokens)  # the parity tokenizer's must train too
+        self.new_rows = TrainableTokenRows(model, context.new_tokens)  # the parity tokenizer's must train too
         self._teacher_states: dict[str, torch.Tensor] = {}
-        self.__dict__["_peft"] = _with_adapter(start)  # not a submodule: it holds `model` again
+        self.__dict__["_peft"] = _with_adapter(context)  # not a submodule: it holds `model` again
 
     @classmethod
     def check(cls, settings: TrainingSettings) -> None:
@@ -88,10 +88,10 @@ class Lora(Regime):
         )
 
     @classmethod
-    def check_model(cls, start: Start) -> None:
-        super().check_model(start)
-        fits = takes_tree_masks(start.model) and _layers_to_adapt(start)
-        require(fits, f"The lora regime does not fit {type(start.model).__name__}. Try `regime='rows'`.")
+    def check_model(cls, context: TrainingContext) -> None:
+        super().check_model(context)
+        fits = takes_tree_masks(context.model) and _layers_to_adapt(context)
+        require(fits, f"The lora regime does not fit {type(context.model).__name__}. Try `regime='rows'`.")
 
     def loss(self, batch: EpisodeBatch, step: int | None) -> torch.Tensor:
         return torch.stack([self._pack_loss(pack, batch) for pack in batch.packs]).sum()
@@ -165,12 +165,12 @@ class Lora(Regime):
         self.model = self._peft.merge_and_unload()
 
 
-def _layers_to_adapt(start: Start) -> dict[str, Any]:
-    parts = dict(start.model.named_modules())
+def _layers_to_adapt(context: TrainingContext) -> dict[str, Any]:
+    parts = dict(context.model.named_modules())
     blocks = [
         name for name, part in parts.items() if isinstance(part, GradientCheckpointingLayer) and "vision" not in name
     ]
-    upper = tuple(f"{name}." for name in blocks[int(len(blocks) * start.settings.options.frozen_blocks) :])
+    upper = tuple(f"{name}." for name in blocks[int(len(blocks) * context.settings.options.frozen_blocks) :])
     return {
         name: part
         for name, part in parts.items()
@@ -178,10 +178,10 @@ def _layers_to_adapt(start: Start) -> dict[str, Any]:
     }
 
 
-def _with_adapter(start: Start) -> Any:
+def _with_adapter(context: TrainingContext) -> Any:
     from peft import LoraConfig, get_peft_model
 
-    model, options, linear = start.model, start.settings.options, _layers_to_adapt(start)
+    model, options, linear = context.model, context.settings.options, _layers_to_adapt(context)
     is_transposed = isinstance(next(iter(linear.values())), Conv1D)
     deviation = median(float(layer.weight.detach().std()) for layer in linear.values())
     config = LoraConfig(
@@ -192,7 +192,7 @@ def _with_adapter(start: Start) -> Any:
         fan_in_fan_out=is_transposed,
     )
     with torch.random.fork_rng([]):
-        torch.default_generator.manual_seed(start.settings.seed)
+        torch.default_generator.manual_seed(context.settings.seed)
         return get_peft_model(model, config).eval()
 
 

@@ -1,0 +1,1 @@
+"""A low-rank adapter, trained on episodes."""

@@ -1,0 +1,1 @@
+"""The paper's two regimes, `full` and `lexical`."""

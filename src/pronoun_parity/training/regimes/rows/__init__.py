@@ -1,0 +1,1 @@
+"""Only the pronouns' own embedding rows, trained on passages."""
