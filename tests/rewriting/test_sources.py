@@ -3,6 +3,8 @@
 import re
 
 import pytest
+import rewrite_round_trip
+from support import public_data
 
 from pronoun_parity import Rewriter
 from pronoun_parity.errors import ParityError
@@ -114,3 +116,21 @@ def test_a_shared_spelling_fits_both_families():
     xem, themselves = find_mentions(["Ask xem. Lee is by themselves."], families=FAMILIES.values(), agreement=False)[0]
     assert xem.fits(FAMILIES["xe-xyr"]) and xem.fits(FAMILIES["xe"]) and not xem.fits(FAMILIES["ey"])
     assert (themselves.families, themselves.case) == ((THEY,), Case.REFLEXIVE)
+
+
+@pytest.fixture(scope="module")
+def real_sentences():
+    return rewrite_round_trip.sentences_with_she(public_data("biographies"), "test", 600)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("family", "least"), [("xe", 0.99), ("ze", 0.99), ("ey", 0.97)])
+def test_real_sentences_come_back_from_a_neopronoun(real_sentences, family, least):
+    pairs = rewrite_round_trip.through_family(real_sentences, family)
+    assert len(pairs) > 500 and rewrite_round_trip.share_same(pairs) >= least
+
+
+@pytest.mark.slow
+def test_real_verbs_come_back_from_the_plural(real_sentences):
+    pairs = rewrite_round_trip.through_they(real_sentences)
+    assert len(pairs) > 250 and rewrite_round_trip.share_same(pairs) >= 0.97

@@ -2,10 +2,13 @@
 
 from pronoun_parity.pronouns import Case
 from pronoun_parity.text.grammar import words
-from pronoun_parity.text.grammar.agreement import is_known_verb, past_adverbs, takes_object
+from pronoun_parity.text.grammar.agreement import governed_verbs, is_known_verb, past_adverbs, takes_object
 from pronoun_parity.text.grammar.sentence import Sentence
 
-_BEFORE_NOUNS = (words.DETERMINERS - {"that", "her", "this", "both", "either", "each"}) | {"every", "&"}
+_BEFORE_NOUNS = (words.DETERMINERS - {"that", "her", "this", "both", "either", "each", "those"}) | {"every", "&"}
+_LABELS = {"letter", "word", "vitamin", "part", "section", "chapter", "item", "variable", "constant"}
+_NUMBERS = frozenset("one two three four five six ten once twice times".split())
+_ASKING = words.QUESTION_WORDS | {"so", "nor", "neither"}
 _JOINING = words.SUBORDINATORS | words.COORDINATORS | words.QUESTION_WORDS
 _FINITE_AUXILIARIES = (words.AUXILIARIES - {"be", "been"}) | words.MODALS | {"'s"}
 _COPULAS = frozenset("is was 's be been becomes became seems seemed gets got getting".split())
@@ -24,10 +27,13 @@ def cases_in_place(sentence: Sentence, cases: tuple[Case, ...]) -> tuple[tuple[C
     if word == "it":
         is_subject = _is_subject(sentence)
         return () if _is_dummy(sentence) else (Case.NOMINATIVE if is_subject else Case.ACCUSATIVE,), True
+    if Case.DEPENDENT in cases and Case.NOMINATIVE in cases and _is_possessive_before_verb(sentence):
+        return (Case.DEPENDENT,), False
     if Case.NOMINATIVE in cases and _is_subject(sentence):
-        return (Case.NOMINATIVE,), True
+        return (Case.NOMINATIVE,), Case.DEPENDENT not in cases
     if word == "its" or not is_homograph(word):
-        return tuple(case for case in cases if case != Case.NOMINATIVE), True
+        others = tuple(case for case in cases if case != Case.NOMINATIVE)
+        return ((Case.NOMINATIVE,), False) if Case.NOMINATIVE in cases and sentence.focus == 0 else (others, True)
     fits = {
         Case.NOMINATIVE: _may_be_subject(sentence),
         Case.ACCUSATIVE: _is_object(sentence),
@@ -37,8 +43,10 @@ def cases_in_place(sentence: Sentence, cases: tuple[Case, ...]) -> tuple[tuple[C
     }
     fitting = tuple(case for case in cases if fits[case])
     if fitting[:1] == (Case.NOMINATIVE,):
-        return fitting[1:] or fitting, False
-    return fitting, word not in words.PREPOSITIONS
+        return (Case.DEPENDENT,) if Case.DEPENDENT in fitting else (Case.NOMINATIVE,), False
+    previous = sentence[sentence.focus - 1]
+    is_governed = previous in words.FUNCTION_WORDS or words.is_verb_form(previous) or not previous
+    return fitting, is_governed and word not in words.PREPOSITIONS
 
 
 def _is_other_word(sentence: Sentence) -> bool:
@@ -50,11 +58,19 @@ def _is_other_word(sentence: Sentence) -> bool:
         return True  # "the IT desk", "Henry VI"
     if written.lower() in _IT:
         return False
-    if sentence.is_name(focus) and not sentence.is_in_one_case():
+    if previous in _LABELS and (not words.is_past(following) or following == "was"):
+        return True  # "the letter e", and not "a letter e wrote"
+    if sentence.is_name(focus) and previous not in (",", "...") and not sentence.is_in_one_case():
         return True  # "vitamin E", "Aer Lingus"
-    if previous in _BEFORE_NOUNS or (previous[:1].isdigit() and not _is_subject(sentence)):
-        return True  # "an em dash", "2 em"
-    if (previous, written) == ("and", "co") and not any(map(words.is_verb_form, sentence.words[:focus])):
+    is_amount = previous[:1].isdigit() and not (len(previous) == 4 and previous.isdigit())
+    if previous in _BEFORE_NOUNS or (is_amount and not _is_subject(sentence)):
+        return True  # "an em", "2 em"
+    if (sentence[focus], following) in words.HOMOGRAPH_PHRASES or (sentence.written(focus - 1), following) == (
+        "(",
+        ")",
+    ):
+        return True
+    if (previous, written) == ("and", "co") and sentence.written(focus - 2).istitle() and focus <= 3:
         return True  # "Holmes and co left"
     start, end = sentence.spans[focus]
     before, after = sentence.text[start - 1 : start], sentence.text[end : end + 2]
@@ -77,30 +93,37 @@ def _is_subject(sentence: Sentence) -> bool:
     auxiliary = focus - 1 - (previous == "n't")
     if sentence[auxiliary] in _FINITE_AUXILIARIES:
         opener = sentence[auxiliary - 1]
-        is_question = not opener[:1].isalnum() or opener in _JOINING - {"that"} or opener == "neither"
+        is_question = not opener[:1].isalnum() or opener in _ASKING or sentence.words[-1] == "?"
         is_command = sentence[auxiliary] in ("do", "have") and sentence.words[-1] != "?"
         if previous in words.MODALS or previous == "n't" or (is_question and not is_command):
             return True
+    verb += sentence[verb] == "likely" or (previous, sentence[verb]) == ("(", ")")
     if not _is_finite(sentence, verb):
-        opens_sentence = focus == 0 and sentence[focus] not in words.PREPOSITIONS
-        return opens_sentence and words.looks_singular(sentence[verb]) and sentence[verb] not in words.MEASURES
+        return False
     if previous in words.PREPOSITIONS - words.SUBORDINATORS - {"like"}:
         return previous == "for" and not sentence[focus - 2][:1].isalnum()  # "the man next to co left"
-    if previous in words.REPORTING or sentence[verb] in _FINITE_AUXILIARIES:
+    if sentence[verb] in _FINITE_AUXILIARIES or words.is_surely_finite(sentence[verb]):
         return True
-    # "kept it locked" and "had em arrested" are objects.
-    takes_complement = previous in words.JUDGING or previous in words.CAUSING or previous in ("get", "gets", "got")
-    return not (takes_complement and words.is_participle(sentence[verb]) and not takes_object(sentence, verb))
+    # "kept it locked" and "sent co notes" are objects.
+    takes_more = any(previous in verbs for verbs in (words.JUDGING, words.CAUSING, words.GIVING))
+    return previous in words.REPORTING or not takes_more or takes_object(sentence, verb)
+
+
+def _opens_clause(sentence: Sentence) -> bool:
+    previous = sentence[sentence.focus - 1]
+    return not previous[:1].isalnum() or previous in _JOINING or previous in words.REPORTING | words.DEMANDING
 
 
 def _may_be_subject(sentence: Sentence) -> bool:
-    """Before a verb that we do not list, or a plural one."""
-    focus = sentence.focus
-    previous, verb = sentence[focus - 1], sentence[past_adverbs(sentence, focus + 1)]
-    opens_clause = not previous[:1].isalnum() or previous in _JOINING or previous in words.REPORTING
-    is_verb = words.looks_singular(verb) or verb in words.ONLY_VERBS or verb in ("are", "were", "'re", "'ve")
-    is_joined = verb == "and" and not previous[:1].isalnum() and sentence[focus + 2] not in words.HOMOGRAPHS
-    return opens_clause and (is_verb or is_joined) and verb not in words.MEASURES
+    """Before a verb that we do not list, a plural or a subjunctive, an aside, or a second subject."""
+    index = past_adverbs(sentence, sentence.focus + 1)
+    word, after = sentence[index], sentence[index + 1]
+    if word in ("who", "'re", "'ve") or (word in ("and", "or") and len(after) > 1):
+        return word == "who" or _opens_clause(sentence)
+    is_verb = words.looks_singular(word) or word in words.VERBS or words.is_past(word.rpartition("-")[2])
+    is_aside = word in (",", "(", "--", "...") or word.endswith("ly") or not _ends_phrase(word)
+    first = governed_verbs(sentence).first if is_aside else None
+    return _opens_clause(sentence) and (is_verb or (first is not None and _is_finite(sentence, first)))
 
 
 def _ends_phrase(word: str) -> bool:
@@ -110,34 +133,51 @@ def _ends_phrase(word: str) -> bool:
 def _is_object(sentence: Sentence) -> bool:
     focus = sentence.focus
     word, previous, following = sentence[focus], sentence[focus - 1], sentence[focus + 1]
-    is_joined = previous in ("and", "or") and (sentence.is_name(focus - 2) or sentence[focus - 2] in words.OBJECTS)
-    if following in words.MEASURES or (word, previous) == ("co", "and"):  # "Holmes and co"
+    if not previous.isalpha() or (word, previous) == ("co", "and"):  # "with Holmes and co"
         return False
-    if not (previous in words.PREPOSITIONS or words.is_verb_form(previous) or is_joined):
+    if previous in words.SUBORDINATORS - words.PREPOSITIONS:
         return False
+    is_governed = previous in words.PREPOSITIONS or words.is_verb_form(previous)
     takes_more = previous in words.GIVING or previous in words.CAUSING or previous in words.JUDGING
-    if word in words.PREPOSITIONS:  # "as per the rules", "paid per hour"
-        is_governing = following in words.DETERMINERS - {"that"} or not _ends_phrase(following)
-        return previous != "as" and following not in words.TIMES and (not is_governing or _is_receiver(sentence))
-    return _ends_phrase(following) or takes_more or words.is_verb_form(following) or following in ("last", "every")
-
-
-def _is_receiver(sentence: Sentence) -> bool:
-    previous = sentence[sentence.focus - 1]
-    return previous in words.TWO_OBJECTS or previous in words.TELLING or previous in words.CAUSING
+    if word in words.PREPOSITIONS and following in words.DETERMINERS - {"that"}:  # "as per the rules"
+        return takes_more and previous not in ("pay", "pays", "paid", "charge", "charges", "charged", "set", "made")
+    if word in words.PREPOSITIONS:
+        return _ends_phrase(following) or takes_more
+    return _ends_phrase(following) or is_governed
 
 
 def _is_before_noun(sentence: Sentence) -> bool:
     focus = sentence.focus
-    previous, following = sentence[focus - 1], sentence[focus + 1]
-    if following in words.MEASURES or (len(following) == 1 and following.isalnum()):  # "cos x", "vis a vis"
+    word, previous, following = sentence[focus], sentence[focus - 1], sentence[focus + 1]
+    if len(following) == 1 and following.isalpha() and not sentence.is_name(focus + 1):  # "cos x", "vis a vis"
         return False
-    if _ends_phrase(following) and following not in words.AFTER_POSSESSIVE | {'"', "``"}:
-        return words.is_adverb(following) and words.is_participle(sentence[focus + 2])
-    if sentence[focus] not in words.PREPOSITIONS:
+    if _ends_phrase(following.lstrip(".") or ".") and following not in words.AFTER_POSSESSIVE | {'"', "``", "(", "$"}:
+        return following not in words.FUNCTION_WORDS and words.is_adverb(following) and sentence[focus + 2].isalpha()
+    if word not in words.PREPOSITIONS or following in words.OWNED or words.looks_singular(following):
         return True
-    opens_phrase = not previous[:1].isalnum() or previous in words.FUNCTION_WORDS or words.is_verb_form(previous)
-    return opens_phrase and previous not in ("as", "once") and following not in words.TIMES - {"time"}
+    # A rate follows an amount: "ten apples per basket".
+    is_amount = words.looks_singular(previous) and not is_known_verb(previous)
+    is_counted = any(earlier[:1].isdigit() or earlier in _NUMBERS for earlier in sentence.words[:focus][-2:])
+    is_governed = previous in words.FUNCTION_WORDS or not previous[:1].isalnum()
+    return previous != "as" and (is_governed or not (is_amount or is_counted))
+
+
+def _is_possessive_before_verb(sentence: Sentence) -> bool:
+    """Where one spelling is "she" and "her": "per works often give", "hid per tears", "per detailed notes"."""
+    index = past_adverbs(sentence, sentence.focus + 1)
+    word, after, previous = sentence[index], sentence[index + 1], sentence[sentence.focus - 1]
+    if word in _FINITE_AUXILIARIES or words.is_surely_finite(word) or takes_object(sentence, index):
+        return False
+    if previous in words.FUNCTION_WORDS or not previous.isalpha() or previous in words.REPORTING:
+        if words.is_participle(word) and after in words.OWNED:
+            return True
+        later = sentence[past_adverbs(sentence, index + 1)]
+        return words.looks_singular(word) and (
+            later in ("are", "were", "have", "had", "of") or later in words.ONLY_VERBS
+        )
+    return (previous in words.VERBS or words.is_past(previous) or words.is_surely_finite(previous)) and (
+        words.looks_singular(word) or not _ends_phrase(after)
+    )
 
 
 def _stands_alone(sentence: Sentence) -> bool:

@@ -29,7 +29,9 @@ if TYPE_CHECKING:
 _BEFORE_BASE_FORM = words.MODALS | {"do", "did", "dont", "didnt"}
 _INVERTING = _BEFORE_BASE_FORM.union(words.PLURAL_AUXILIARIES, ["had", "'re", "'ve"])
 _PRESENT_AUXILIARIES = frozenset(["is", "are", "has", "have", "does", "do", "'re", "'ve", "'m", "will", "can"])
-_NEEDED = frozenset(["essential", "important", "necessary", "vital", "imperative", "condition", "recommendation"])
+_NEEDED = frozenset(
+    "essential important necessary vital imperative condition insistence recommendation suggestion".split()
+)
 _TENSE_REACH = 200  # characters
 
 
@@ -104,7 +106,9 @@ def _following_verb(sentence: Sentence) -> int | None:
     if not words.looks_plural(word):
         return index if words.is_past(word.rpartition("-")[2]) or words.is_participle(word) else None
     beyond = past_adverbs(sentence, index + 1)  # past an adverb that we do not list: "they sure are"
-    return beyond if sentence[beyond] in _INVERTING or sentence[beyond] in words.ONLY_VERBS else index
+    later = sentence[beyond]
+    is_past = words.is_past(later) and word not in words.VERBS  # "they guest starred"
+    return beyond if later in _INVERTING or later in words.ONLY_VERBS or is_past else index
 
 
 def _is_subjunctive(sentence: Sentence, verb: int) -> bool:
@@ -117,7 +121,8 @@ def _is_subjunctive(sentence: Sentence, verb: int) -> bool:
         return is_wish or is_condition
     if word == "be" or before[-1:] == ["lest"]:
         return True
-    asking = sentence[focus - 1 - (sentence[focus - 1] == "that")]
+    opener = focus - 1 - (sentence[focus - 1] == "that")
+    asking = sentence[opener - words.is_adverb(sentence[opener])]
     # "insists that they know" is more often a statement, and "insisted that they leave" a demand.
     may_state = asking in ("insist", "insists", "suggest", "suggests")
     is_demand = (asking in words.DEMANDING and not may_state) or (asking in _NEEDED and sentence[focus - 1] == "that")
@@ -126,6 +131,8 @@ def _is_subjunctive(sentence: Sentence, verb: int) -> bool:
 
 def _agrees(sentence: Sentence, index: int) -> bool:
     word = sentence[index]
+    if word == "lay" and (sentence[index + 1].endswith("ing") or sentence[index + 1] in words.STATES):
+        return False
     if word in ("need", "dare") and sentence[index + 1] in ("not", "n't"):
         return False
     return words.looks_plural(word) and (word not in words.SAME_IN_PAST or _is_told_in_present(sentence, index))
@@ -158,6 +165,8 @@ def _later_candidates(sentence: Sentence, first: int) -> list[int]:
         word = sentence.words[index]
         if not words.looks_plural(word) or word[0] == "'" or sentence.written(index).istitle():
             continue
+        if sentence[first] in _BEFORE_BASE_FORM and sentence.words[first + 1 : index][::2] == [",", ","]:
+            continue  # "they did, however, become"
         if separator_before(sentence, index) is None or _inverts_with_next(sentence, index):
             continue
         if is_present or word in words.VERBS or word in words.PLURAL_AUXILIARIES or takes_object(sentence, index):
@@ -220,7 +229,8 @@ def _is_joined(doc: "Doc", sentence: Sentence, governed: list[int], index: int) 
         is_set_off = sentence[separator - 1] == "," and "," not in sentence.words[previous : separator - 1]
         if subject == sentence.focus or (is_main and is_set_off):
             return True
-        return not has_rival and (is_main or subject is None or subject > previous)
+        is_other_number = subject is None or not _is_plural(doc[subject])
+        return not has_rival and (is_main or is_other_number or (subject or 0) > previous)
     # After a bare comma, only the middle of a list: "buy fruit, carry it home and cook".
     is_listed = not words.COORDINATORS.isdisjoint(sentence.words[index + 1 :])
     if is_in_aside(sentence, index) or has_rival or not is_listed:
@@ -279,6 +289,10 @@ def _could_continue(token: "Token", later: str) -> bool:
     if not subjects or token.tag_ not in ("VBP", "VBD", "MD") or token.lower_ == "was":
         return False
     if token.tag_ == "VBP" or token.lower_ == "were":
-        return True
-    is_plural = subjects[0].tag_ in ("NNS", "NNPS") or subjects[0].lower_ in ("we", "you", "they")
-    return is_plural and (later == "were" or token.tag_ == "MD")
+        return subjects[0].lower_ != "i" or later not in ("are", "were")
+    return _is_plural(subjects[0]) and (later == "were" or token.tag_ == "MD")
+
+
+def _is_plural(subject: "Token") -> bool:
+    is_joined = any(child.dep_ == "conj" for child in subject.children)
+    return is_joined or subject.tag_ in ("NNS", "NNPS") or subject.lower_ in ("we", "you", "they", "i")
