@@ -166,6 +166,8 @@ def _is_possessive_before_verb(sentence: Sentence) -> bool:
     """Where one spelling is "she" and "her": "per works often give", "hid per tears", "per detailed notes"."""
     index = past_adverbs(sentence, sentence.focus + 1)
     word, after, previous = sentence[index], sentence[index + 1], sentence[sentence.focus - 1]
+    if not _is_finite(sentence, index):
+        return False
     if word in _FINITE_AUXILIARIES or words.is_surely_finite(word) or takes_object(sentence, index):
         return False
     if previous in words.FUNCTION_WORDS or not previous.isalpha() or previous in words.REPORTING:
