@@ -7,7 +7,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from pronoun_parity.documents.edit_lists import Journal
+from pronoun_parity.documents.journal import Journal
 
 CHAT = {"messages": [{"role": "user", "content": "He is."}, {"role": "assistant", "content": "She’s his actress."}]}
 FILES = {

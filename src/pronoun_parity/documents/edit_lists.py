@@ -1,31 +1,41 @@
-"""The list of edits. Of a rewrite in place it is the only way back, so that kind only grows."""
+"""The list of edits, as JSON Lines."""
 
+import hashlib
 import json
 import os
 import re
-import shutil
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from pronoun_parity.errors import ParityError, require
 from pronoun_parity.formats.records import Record
-from pronoun_parity.storage import FORMAT_VERSION, file_hash
-from pronoun_parity.text.edits import Edit
+from pronoun_parity.storage import FORMAT_VERSION, atomic_file, file_hash
+from pronoun_parity.text.edits import Edit, apply_edits
 
 _KEYS = {"format_version", "file", "record", "field", "start", "end", "old", "new"}
+_KEYS_OF_A_MARK = {"format_version", "file", "undone", "restored"}
 
 
-def edit_lines(name: str, record: Record, edits: list[list[Edit]]) -> Iterator[str]:
-    items = Counter[str | None]()
-    for cell, own in zip(record.cells, edits, strict=True):
+def edit_lines(name: str, record: Record, edits: list[list[Edit]], *, can_be_undone: bool) -> Iterator[str]:
+    items, proof = Counter[str | None](), {}
+    if can_be_undone:
+        proof["record_hash"] = record_hash(map(apply_edits, (cell.text for cell in record.cells), edits))
+    for cell, cell_edits in zip(record.cells, edits, strict=True):
         place = {"file": name, "record": record.number, "line": record.line, "field": cell.field}
-        for edit in own:
+        for edit in cell_edits:
             change = {key: getattr(edit, key) for key in ("start", "end", "old", "new", "rule", "uncertain")}
-            yield json.dumps({"format_version": FORMAT_VERSION, **place, "item": items[cell.field], **change}) + "\n"
+            line = {"format_version": FORMAT_VERSION, **place, "item": items[cell.field], **change, **proof}
+            yield json.dumps(line) + "\n"
+            proof = {}
         items[cell.field] += 1
+
+
+def record_hash(texts: Iterable[str]) -> str:
+    joined = "\0".join(texts).rstrip("\r\n")
+    return hashlib.sha256(joined.encode(errors="surrogatepass")).hexdigest()[:16]
 
 
 def is_edit_list(path: Path) -> bool:
@@ -71,14 +81,17 @@ class Pass:
 
 
 def read_passes(path: Path) -> list[Pass]:
-    """Without a last one that a kill cut short, whose file was never replaced."""
+    """Without those that are undone, or a last one that a kill cut short, whose file was never replaced."""
     passes: list[Pass] = []
-    position = 0
+    marks, position = [], 0
     with path.open("rb") as file:
         for number, line in enumerate(file, start=1):
-            if not line.endswith(b"}\n") and not line.endswith(b"}\r\n") and not file.peek(1):
+            if not line.endswith((b"}\n", b"}\r\n")) and not file.peek(1) and _is_cut_short(line):
                 break
             edit = _parse(line, f"{path}, line {number}")
+            if "undone" in edit:
+                marks.append(edit)
+                continue
             if not passes or "in_place" in edit or edit["file"] != passes[-1].file:
                 passes.append(Pass(edit, position, position))
             position += len(line)
@@ -88,7 +101,13 @@ def read_passes(path: Path) -> list[Pass]:
     for one in passes:
         is_whole = one.count == one.about.get("edits", one.count)
         require(is_whole, f"{path} has lost or gained edits of {one.file}. Restore the list as it was written.")
-    return passes
+    undone = _undone(marks)
+    return [one for one in passes if one.start not in undone]
+
+
+def _is_cut_short(line: bytes) -> bool:
+    opening = b'{"format_version": '
+    return not line.strip() or line.startswith(opening) or opening.startswith(line)
 
 
 def _parse(line: bytes, place: str) -> dict[str, Any]:
@@ -96,36 +115,34 @@ def _parse(line: bytes, place: str) -> dict[str, Any]:
         edit = json.loads(line)
     except ValueError:
         edit = None
-    if not isinstance(edit, dict) or not edit.keys() >= _KEYS:
+    if not isinstance(edit, dict) or not (edit.keys() >= _KEYS or edit.keys() >= _KEYS_OF_A_MARK):
         raise ParityError(f"{place}: not an edit. Give a list as `parity rewrite --edits` wrote it.")
     require(edit["format_version"] <= FORMAT_VERSION, f"{place}: a later release wrote this. Upgrade pronoun-parity.")
     return edit
 
 
-class Journal:
-    """The list of a rewrite in place. A file's edits reach the disk before the file is replaced."""
+def mark_undone(path: Path, one: Pass, restored_hash: str | None) -> None:
+    """Before the file is replaced, so that an undo that is killed can go on."""
+    mark = {"format_version": FORMAT_VERSION, "file": one.file, "undone": one.start, "restored": restored_hash}
+    with path.open("ab") as file:
+        file.write(json.dumps(mark).encode() + b"\n")
+        file.flush()
+        os.fsync(file.fileno())
 
-    def __init__(self, path: Path, settings: str) -> None:
-        self._path, self._settings = path, settings
-        passes = read_passes(path) if is_edit_list(path) else []
-        self._finished = {(one.about["settings"], one.about["after"], Path(one.file)) for one in passes if one.about}
-        with path.open("ab") as file:
-            if path.is_file():
-                file.truncate(passes[-1].end if passes else 0)
 
-    def has_finished(self, path: Path) -> bool:
-        """A second swap would undo the first."""
-        return bool(self._finished) and (self._settings, file_hash(path), path) in self._finished
+def _undone(marks: list[dict[str, Any]]) -> set[int]:
+    """Where those passes start. The last mark's file may not have been replaced."""
+    if marks and marks[-1]["restored"]:
+        file = Path(marks[-1]["file"])
+        if not file.is_file() or file_hash(file) != marks[-1]["restored"]:
+            marks = marks[:-1]
+    return {mark["undone"] for mark in marks}
 
-    def add(self, lines: IO[str], old: Path, new: Path, reading: dict[str, str | None]) -> None:
-        lines.seek(0)
-        if not (count := sum(1 for _ in lines)):
-            return
-        about = {"before": file_hash(old), "after": file_hash(new), "settings": self._settings, "edits": count}
-        lines.seek(0)
-        with self._path.open("a", encoding="utf-8", newline="\n") as file:
-            file.write(json.dumps(json.loads(lines.readline()) | {"in_place": about | reading}) + "\n")
-            shutil.copyfileobj(lines, file)
-            file.flush()
-            if self._path.is_file():
-                os.fsync(file.fileno())
+
+def keep_only(path: Path, passes: list[Pass]) -> None:
+    """Drops what was undone or cut short. The passes must then be read again, since they may have moved."""
+    if not path.exists():
+        path.touch()
+    elif path.is_file() and sum(one.end - one.start for one in passes) != path.stat().st_size:
+        with atomic_file(path) as temporary, temporary.open("wb") as file:
+            file.writelines(line for one in passes for line in one.lines(path))

@@ -5,19 +5,24 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from pronoun_parity.documents.shapes import search_for
 from pronoun_parity.errors import require
 from pronoun_parity.formats import reading
 from pronoun_parity.formats.encodings import BOM, Lines, format_suffix, open_lines
-from pronoun_parity.formats.nested import FieldSearch, NotText
+from pronoun_parity.formats.nested import NotText
 from pronoun_parity.text.markup.reading import MARKUPS
 
 COLUMNAR = ("parquet", "arrow")
 OF_RECORDS = ("jsonl", "json", "csv", "tsv", *COLUMNAR)
-FORMATS = ("text", *MARKUPS, *OF_RECORDS)
-SUFFIXES = reading.SUFFIXES | {".json": "json", ".arrow": "arrow", ".srt": "srt", ".vtt": "vtt"}
+WORD = "docx"
+FORMATS = ("text", *MARKUPS, WORD, *OF_RECORDS)
+SUFFIXES = reading.SUFFIXES | {".json": "json", ".arrow": "arrow", ".srt": "srt", ".vtt": "vtt", ".docx": WORD}
 SUFFIXES |= {".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html", ".xhtml": "html"}
-# Not a format that a user can name: the file goes to the output as it is.
-COPY = "copy"
+# Formats that a user cannot name.
+COPY = "copy"  # the file goes to the output as it is
+WORD_RUNS = "docx runs"  # as its edits are listed
+
+BINARY = {"parquet": "Parquet", "arrow": "Arrow", WORD: "a Word file", WORD_RUNS: "a Word file"}
 
 _OPENINGS = {
     "json": re.compile(r'(?:\[\s*)?\{\s*"[^"\r\n]*"\s*:'),
@@ -48,7 +53,7 @@ def is_metadata(path: Path, fields: Sequence[str]) -> bool:
     """A .json file beside the data that describes it: one object, with none of the fields."""
     if by_suffix(path) != "json" or path.stat().st_size > _LARGEST_METADATA:
         return False
-    search = FieldSearch(fields)
+    search = search_for(fields)
     with open_lines(path) as lines:
         lines.keeps_bad = True
         text = lines.read(_LARGEST_METADATA)

@@ -39,12 +39,12 @@ def _goes_on(line: str, following: str | None) -> bool:
     return bool(is_wrapped(line, following) or _ENDS_IN_HIS.search(line[-8:])) and not opening_fence(following)
 
 
-def whole_document(lines: Lines) -> Iterator[Record]:
+def whole_document(lines: Lines, limit: int | None = None) -> Iterator[Record]:
     taken, size = [], 0
     for line in lines:
         taken.append(line)
-        if (size := size + len(line)) > encodings.MAX_RECORD_CHARACTERS:
-            raise lines.too_long(1)
+        if (size := size + len(line)) > (limit or encodings.MAX_RECORD_CHARACTERS):
+            raise lines.too_long(1, limit)
     yield _document("".join(taken), 1)
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pronoun_parity.documents import kinds
 from pronoun_parity.documents.edit_lists import is_edit_list, is_way_back
+from pronoun_parity.documents.not_prose import check_is_prose
 from pronoun_parity.documents.options import ReadOptions
 from pronoun_parity.documents.shards import STATE_FOLDER, Shard
 from pronoun_parity.errors import ParityError, require
@@ -58,6 +59,8 @@ def _plan_files(places: Places, target: Path | None, options: ReadOptions) -> Pl
     if target and into_folder:
         require(not target.is_file(), f"{target} is a file, and these inputs need a folder. Choose another -o.")
     files, passed_over = _find(places, options, into_folder)
+    if not options.format:
+        check_is_prose([file.path for file in files])
     formats = {file: _format_of(file, options, may_be_metadata=not names_one_file) for file in files}
     has_records = any(name in kinds.OF_RECORDS for name in formats.values())
     if not has_records and (options.fields or set(formats.values()) == {kinds.COPY}):
@@ -90,6 +93,8 @@ def _find(places: Places, options: ReadOptions, into_folder: bool) -> tuple[list
             return "in an earlier output folder"
         if excluded.match_file(file.relative) or (places.include and not included.match_file(file.relative)):
             return "left out by --include or --exclude"
+        if file.path.name.startswith("~$") and kinds.by_suffix(file.path) == kinds.WORD:
+            return "Word's mark(s) of an open file"
         if not (file.is_named or options.format or kinds.by_suffix(file.path)):
             return UNKNOWN_FORMAT
         return "list(s) of edits" if str(file.path) not in places.paths and is_edit_list(file.path) else None
@@ -132,6 +137,11 @@ def _check_places(shards: list[Shard], places: Places) -> None:
             raise ParityError(
                 f"{first} and {origin} would both be written to {path}. Name a folder that holds both, or rename one."
             )
+    if places.edits and places.edits.is_file() and places.edits.stat().st_size:
+        require(
+            is_edit_list(places.edits),
+            f"{places.edits} is not a list of edits, and would be overwritten. Choose another --edits, or delete it.",
+        )
     require(
         places.in_place or not (places.edits and is_way_back(places.edits)),
         f"{places.edits} is the way back from a rewrite in place. Choose another --edits, or delete it.",
@@ -140,14 +150,12 @@ def _check_places(shards: list[Shard], places: Places) -> None:
 
 def _check_formats(shard: Shard, places: Places, options: ReadOptions) -> None:
     read_as, named = shard.format, kinds.by_suffix(shard.target)
-    if read_as in kinds.COLUMNAR:
-        require(shard.source, f"{read_as.title()} cannot be read from standard input. Give its path.")
-        require(
-            shard.target or places.diff,
-            f"{shard.name} is {read_as.title()}, which cannot go to standard output. Give -o.",
-        )
+    if read_as in kinds.BINARY:
+        what = kinds.BINARY[read_as]
+        require(shard.source, f"{what[0].upper()}{what[1:]} cannot be read from standard input. Give its path.")
+        require(shard.target or places.diff, f"{shard.name} is {what}, which cannot go to standard output. Give -o.")
         is_misnamed = named not in (None, read_as) or bool(shard.target and compression_of(shard.target))
-    elif named in kinds.COLUMNAR:
+    elif named in kinds.BINARY:
         is_misnamed = True
     else:
         read_as = read_as or kinds.by_suffix(shard.source)

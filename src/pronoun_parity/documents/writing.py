@@ -1,6 +1,5 @@
 """Writes batches back in their own format, with their edits made."""
 
-import glob
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,7 +12,7 @@ from pronoun_parity.documents.shards import Shard
 from pronoun_parity.errors import ParityError
 from pronoun_parity.formats.encodings import open_bytes
 from pronoun_parity.formats.records import edited
-from pronoun_parity.storage import PARTIAL, atomic_file, check_writable
+from pronoun_parity.storage import atomic_file, check_writable, remove_leftovers
 from pronoun_parity.text.edits import apply_edits
 
 Write = Callable[[Batch, RecordEdits], None]
@@ -36,8 +35,7 @@ def only_writer(path: Path) -> Iterator[None]:
     except Timeout:
         raise ParityError(f"Another run is writing {path}. Wait for it to end, or write elsewhere.") from None
     try:
-        for leftover in path.parent.glob(f".{glob.escape(path.name)}.????????{PARTIAL}"):
-            leftover.unlink(missing_ok=True)
+        remove_leftovers(path)
         yield
     finally:
         with suppress(OSError):  # Windows cannot remove an open file, and filelock does it there
@@ -57,7 +55,10 @@ def batch_writer(shard: Shard, options: ReadOptions, path: Path | None) -> Itera
     """To `path`, which stands in for the shard's target, or to standard output."""
     if shard.format in kinds.COLUMNAR:
         with columnar(shard, options).copy_to(path) as write_rows:
-            yield lambda batch, edits: write_rows(batch.rows, list(_new_texts(batch, edits)))
+            yield lambda batch, edits: write_rows(batch.stored, list(_new_texts(batch, edits)))
+        return
+    if shard.format in (kinds.WORD, kinds.WORD_RUNS):
+        yield lambda batch, edits: batch.stored.save(path, _edits_of_runs(batch, edits))
         return
     with ExitStack() as stack:
         stream = stack.enter_context(open_bytes(path, "wb", named_as=shard.target)) if path else sys.stdout.buffer
@@ -80,6 +81,12 @@ def batch_writer(shard: Shard, options: ReadOptions, path: Path | None) -> Itera
         if shard.is_followed:
             stream.write(missing_line_end)
         stream.flush()
+
+
+def _edits_of_runs(batch: Batch, edits: RecordEdits) -> RecordEdits:
+    if batch.format == kinds.WORD_RUNS or not edits:
+        return edits
+    return {paragraph.number: by_run for paragraph, by_run in batch.stored.edits_by_run(edits[1][0])}
 
 
 def _new_texts(batch: Batch, edits: RecordEdits) -> Iterator[tuple[int, tuple[str | int, ...], str]]:

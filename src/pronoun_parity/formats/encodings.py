@@ -152,8 +152,9 @@ class Lines:
     def error(self, cause: str, line: int | None = None) -> ParityError:
         return ParityError(f"{self.name}, line {line or self.number}: {cause}.")
 
-    def too_long(self, line: int | None = None) -> ParityError:
-        return self.error(f"the record is over the limit of {MAX_RECORD_CHARACTERS:,} characters. Split it", line)
+    def too_long(self, line: int | None = None, limit: int | None = None) -> ParityError:
+        cause = f"the record is over the limit of {limit or MAX_RECORD_CHARACTERS:,} characters. Split it"
+        return self.error(cause, line)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from pronoun_parity.formats import encodings
@@ -16,16 +16,16 @@ _CHUNK_CHARACTERS = 1 << 20
 _LONGEST_TOKEN = len(r"\ud83d\ude42")
 
 
-def any_json_records(lines: Lines, fields: Sequence[str]) -> Iterator[Record]:
+def any_json_records(lines: Lines, search: FieldSearch) -> Iterator[Record]:
     """A .json file can be JSON Lines too, which has the merit that reading can go on after a bad record."""
-    return (json_records if _OBJECT_ON_FIRST_LINE.match(lines.head) else _streamed_records)(lines, fields)
+    return (json_records if _OBJECT_ON_FIRST_LINE.match(lines.head) else _streamed_records)(lines, search)
 
 
-def _streamed_records(lines: Lines, fields: Sequence[str]) -> Iterator[Record]:
-    stream, search = _Stream(lines), FieldSearch(fields)
+def _streamed_records(lines: Lines, search: FieldSearch) -> Iterator[Record]:
+    stream = _Stream(lines)
     number, in_array, needs_comma = 0, False, False
     while mark := stream.peek():
-        line = stream.line
+        line, indent = stream.line, stream.indent
         if space := stream.take_space():
             yield Record(space, line)
         elif mark == ("]" if in_array else "[") or (needs_comma and mark == ","):
@@ -36,7 +36,7 @@ def _streamed_records(lines: Lines, fields: Sequence[str]) -> Iterator[Record]:
         else:
             number, needs_comma = number + 1, in_array
             raw, value = stream.take_value()
-            yield with_cells(Record(raw, line, number), value, search, lines)
+            yield with_cells(Record(raw, line, number, indent=indent), value, search, lines)
     if in_array:
         raise lines.error("the JSON array never closes. The file seems cut short", stream.line)
     if number:
@@ -47,7 +47,7 @@ class _Stream:
     def __init__(self, lines: Lines) -> None:
         self._lines = lines
         self._text, self._at = "", 0
-        self.line = 1
+        self.line, self.indent = 1, 0
 
     def peek(self) -> str:
         if self._at == len(self._text):
@@ -58,6 +58,8 @@ class _Stream:
         taken = self._text[self._at : self._at + length]
         self._at += length
         self.line += taken.count("\n")
+        _, line_end, last_line = taken.rpartition("\n")
+        self.indent = (0 if line_end else self.indent) + len(last_line.lstrip(BOM))
         return taken
 
     def take_space(self) -> str:

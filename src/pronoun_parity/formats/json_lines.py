@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from pronoun_parity.formats.encodings import BOM, Lines
@@ -14,8 +14,8 @@ _ONE_ON_EACH_LINE = "JSON Lines needs one whole object on each line (`parity rew
 _SPACE = re.compile(rf"[ \t\r\n{BOM}]*")
 
 
-def json_records(lines: Lines, fields: Sequence[str]) -> Iterator[Record]:
-    number, search = 0, FieldSearch(fields)
+def json_records(lines: Lines, search: FieldSearch) -> Iterator[Record]:
+    number = 0
     for line in lines:
         start = past_space(line, 0)
         if start == len(line):
@@ -53,7 +53,7 @@ def with_cells(record: Record, value: Any, search: FieldSearch, lines: Lines) ->
         if one := found.get(steps):
             # Decoded again, because an object can have one key twice.
             text = JSON.raw_decode(record.raw, at)[0]
-            record.cells.append(FieldText(one.field, text, at + 1, "json", speaker=one.speaker))
+            record.cells.append(FieldText(one.field, text, at + 1, "json", speaker=one.speaker, turn=one.turn))
     return record
 
 

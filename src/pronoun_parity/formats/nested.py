@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 from pronoun_parity.errors import ParityError
 from pronoun_parity.formats.records import DEFAULT_FIELD, SPEAKER_KEYS, no_such_field
 
-# Read where no field is named and a record has no "text".
-CHAT_FIELDS = ("messages.content", "conversations.value", "conversations.content", "conversation.content")
 _KEYS_TO_SUGGEST = 50
 
 Steps = tuple[str | int, ...]
@@ -18,6 +16,7 @@ class Found(NamedTuple):
     steps: Steps  # the keys and indices that lead to it
     text: str
     speaker: str | None
+    turn: int | None  # the index of its message in a chat
 
 
 class NotText(ParityError):
@@ -29,30 +28,44 @@ class FieldSearch:
 
     def __init__(self, fields: Sequence[str]) -> None:
         self._named = list(dict.fromkeys(fields))
-        self._met: set[str] = set()
+        self.met: set[str] = set()
         self._keys: dict[str, None] = {}
 
+    def fields_among(self, keys: Sequence[str]) -> list[str]:
+        """Which to look for in records that have these keys."""
+        return self._named or [DEFAULT_FIELD]
+
+    def find(self, record: dict[str, Any]) -> Iterator[Found]:
+        return self.walk(record, self._named or [DEFAULT_FIELD])
+
     def texts(self, record: dict[str, Any]) -> list[Found]:
-        fields = self._named or ([DEFAULT_FIELD] if DEFAULT_FIELD in record else CHAT_FIELDS)
-        found = list(self._walk(record, fields, "", (), None))
+        found = list(self.find(record))
         if self.missing() and len(self._keys) < _KEYS_TO_SUGGEST:
             self._keys |= dict.fromkeys(_keys_of(record))
         return found
 
     def missing(self) -> list[str]:
-        return [name for name in self._named if name not in self._met] if self._named or self._met else [DEFAULT_FIELD]
+        return [name for name in self._named if name not in self.met] if self._named or self.met else [DEFAULT_FIELD]
 
     def check(self, place: str) -> None:
         if missing := self.missing():
             raise no_such_field(place, missing[0], list(self._keys))
 
-    def _walk(self, value: Any, fields: Sequence[str], path: str, steps: Steps, speaker: str | None) -> Iterator[Found]:
+    def walk(
+        self,
+        value: Any,
+        fields: Sequence[str],
+        path: str = "",
+        steps: Steps = (),
+        speaker: str | None = None,
+        turn: int | None = None,
+    ) -> Iterator[Found]:
         """Dots go into objects, and every item of a list counts."""
         if isinstance(value, list):
             for index, item in enumerate(value):
-                yield from self._walk(item, fields, path, (*steps, index), speaker)
+                yield from self.walk(item, fields, path, (*steps, index), speaker, turn)
         elif path in fields:
-            self._met.add(path)
+            self.met.add(path)
             if isinstance(value, dict):
                 # A message's content can be a list of parts, of which some are text and others images or calls.
                 is_part = isinstance(steps[-1], int) and ("type" in value or DEFAULT_FIELD in value)
@@ -62,13 +75,14 @@ class FieldSearch:
                 speaker = _speaker(value) or speaker
                 value, steps = value.get(DEFAULT_FIELD), (*steps, DEFAULT_FIELD)
             if isinstance(value, str):
-                yield Found(path, steps, value, speaker)
+                yield Found(path, steps, value, speaker, turn)
         elif isinstance(value, dict):
-            speaker = _speaker(value) or speaker
+            if named := _speaker(value):
+                speaker, turn = named, steps[-1] if steps and isinstance(steps[-1], int) else turn
             for key, item in value.items():
                 inner = f"{path}.{key}" if path else key
                 if any(leads_to(inner, name) for name in fields):
-                    yield from self._walk(item, fields, inner, (*steps, key), speaker)
+                    yield from self.walk(item, fields, inner, (*steps, key), speaker, turn)
 
 
 def leads_to(path: str, field: str) -> bool:

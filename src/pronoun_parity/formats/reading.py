@@ -7,6 +7,7 @@ from pronoun_parity.errors import unknown
 from pronoun_parity.formats.delimited import table_records
 from pronoun_parity.formats.encodings import BOM, Lines, format_suffix
 from pronoun_parity.formats.json_lines import json_records
+from pronoun_parity.formats.nested import FieldSearch
 from pronoun_parity.formats.records import DEFAULT_FIELD, FieldText, Record
 
 FORMATS = ("text", "jsonl", "csv", "tsv", "parquet")
@@ -24,7 +25,7 @@ def read_records(lines: Lines, file_format: str, fields: Sequence[str]) -> Itera
     if file_format == "text":
         return _text_records(lines)
     if file_format == "jsonl":
-        return json_records(lines, fields)
+        return json_records(lines, FieldSearch(fields))
     return table_records(lines, list(dict.fromkeys(fields)) or [DEFAULT_FIELD], file_format)
 
 

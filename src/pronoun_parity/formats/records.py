@@ -33,6 +33,7 @@ class FieldText:
     quoting: str = ""  # a key of _QUOTINGS
     delimiter: str = ""  # of a table cell that has no quotes
     speaker: str | None = None
+    turn: int | None = None  # the index of its message in a chat
     steps: tuple[str | int, ...] = ()  # in a row of Parquet: the keys and indices that lead to it
     is_context: bool = False  # to be read, and never edited
 
@@ -44,6 +45,7 @@ class Record:
     number: int = 0  # from 1. Headers and empty rows have none, and no cells
     cells: list[FieldText] = field(default_factory=list)
     fault: str = ""  # why a bad record has no cells
+    indent: int = 0  # the characters before it on its first line
 
 
 def bad_record(lines: Lines, record: Record, cause: str) -> Record:
@@ -70,6 +72,17 @@ def edited(record: Record, edits: Sequence[Sequence[Span]]) -> str:
             parts += (record.raw[position:start], new)
             position = end
     return "".join([*parts, record.raw[position:]])
+
+
+def raw_offset(record: Record, cell: FieldText, offset: int) -> int:
+    """Where a character of the cell's text is spelled in the record."""
+    position = cell.start + offset
+    if cell.quoting:
+        for escape in _QUOTINGS[cell.quoting][0].finditer(record.raw, cell.start):
+            if escape.start() >= position:
+                break
+            position += len(escape[0]) - 1
+    return position
 
 
 def _raw_edits(raw: str, cell: FieldText, edits: Sequence[Span]) -> Iterator[tuple[int, int, str]]:

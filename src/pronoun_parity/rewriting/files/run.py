@@ -10,11 +10,11 @@ from typing import IO
 
 from pronoun_parity.documents import kinds, tally
 from pronoun_parity.documents.batches import Batch, RecordEdits
-from pronoun_parity.documents.edit_lists import Journal
 from pronoun_parity.documents.editing import Edited, changed_records, list_edits, write_edited
+from pronoun_parity.documents.journal import open_journal
 from pronoun_parity.documents.shards import Shard
 from pronoun_parity.documents.workers import map_shards
-from pronoun_parity.documents.writing import only_writer, replacing_file
+from pronoun_parity.documents.writing import replacing_file
 from pronoun_parity.formats.records import FieldText, Record
 from pronoun_parity.progress import progress
 from pronoun_parity.rewriting.files import summary
@@ -80,8 +80,7 @@ def rewrite_shards(
     with ExitStack() as stack:
         log = journal = None
         if edits and any(shard.is_in_place for shard in shards):
-            stack.enter_context(only_writer(edits))
-            journal = Journal(edits, fingerprint)
+            journal = stack.enter_context(open_journal(edits, fingerprint))
             finished |= {shard: Counter() for shard in shards if journal.has_finished(Path(shard.name))}
         elif edits:
             log = _open_log(edits, stack)

@@ -1,0 +1,53 @@
+"""Documents: what is read together, apart from the file that it came from."""
+
+import re
+from typing import NamedTuple
+
+from pronoun_parity.documents.batches import Batch
+from pronoun_parity.formats.records import FieldText, Record
+from pronoun_parity.text.chats import usual_role
+
+# Some data sets spell calls and their results inside a turn.
+_TOOL_MARKUP = re.compile(
+    r"<(tools|tool_calls?|tool_response|tool_result|function_?calls?|function_results?)>(?=\s*[{\[<]).*?(?:</\1>|\Z)",
+    re.DOTALL,
+)
+
+
+class Part(NamedTuple):
+    """A text of a document: a whole file, a field, a turn, or one text part of a turn."""
+
+    text: str
+    field: str | None = None
+    role: str | None = None  # by its usual name
+    turn: int | None = None  # the message's index in its stored list, where tool calls count too
+    is_context: bool = False  # a tool's turn, or one outside --role: to be read, and never edited or reported
+
+
+class Document(NamedTuple):
+    record: int  # its number in the file: the key for its edits, and for a Locator
+    parts: list[Part]  # in the order of reading, which is that of the record's cells
+    markup: str | None
+
+    @property
+    def is_chat(self) -> bool:
+        return any(part.role for part in self.parts)
+
+
+def documents_of(batch: Batch) -> list[Document]:
+    return [document_of(record, batch.markup) for record in batch.records if record.cells]
+
+
+def document_of(record: Record, markup: str | None) -> Document:
+    parts = [
+        Part(spoken_text(cell), cell.field, cell.speaker and usual_role(cell.speaker), cell.turn, cell.is_context)
+        for cell in record.cells
+    ]
+    return Document(record.number, parts, markup)
+
+
+def spoken_text(cell: FieldText) -> str:
+    """A turn's text with its tool markup blanked, and every offset as it was."""
+    if not cell.speaker or "<" not in cell.text:
+        return cell.text
+    return _TOOL_MARKUP.sub(lambda call: "\n" * len(call[0]), cell.text)

@@ -1,0 +1,118 @@
+"""Which of a record's texts are read where no field is named: `text`, a chat, or a prompt with its replies."""
+
+import io
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from pronoun_parity.formats.nested import FieldSearch, Found, Steps
+from pronoun_parity.formats.records import DEFAULT_FIELD, FieldText
+from pronoun_parity.formats.tables import DELIMITERS, HEADER_SEARCH_LINES, find_header
+from pronoun_parity.text.chats import ASSISTANT, CHAT_KEYS, SYSTEM, USER, is_chat, read_chat
+
+PREFERENCES = ("chosen", "rejected", "preferred_output", "non_preferred_output")
+_PROMPTS = ("instruction", "context", "input", "prompt", "question")
+_REPLIES = ("output", "response", "completion", *PREFERENCES)
+# In the order in which they are read.
+KEYS = ("system", "history", *_PROMPTS, *CHAT_KEYS, *_REPLIES, DEFAULT_FIELD)
+
+_IMPLIED_ROLES = {"system": SYSTEM, **dict.fromkeys(_PROMPTS, USER), **dict.fromkeys(_REPLIES, ASSISTANT)}
+_ORDER = {key: position for position, key in enumerate(KEYS)}
+
+
+def keys_to_read(present: Collection[str]) -> list[str]:
+    """Of a record's keys or a table's columns."""
+    is_preference = ("chosen" in present and "rejected" in present) or "preferred_output" in present
+    if DEFAULT_FIELD in present and not is_preference and not ("instruction" in present and "output" in present):
+        return [DEFAULT_FIELD]
+    has_reply = any(key in present for key in _REPLIES)
+    if is_preference or (has_reply and any(key in present for key in (*_PROMPTS, *CHAT_KEYS))):
+        return [key for key in KEYS if key in present]
+    chats = [key for key in CHAT_KEYS if key in present]
+    return ["system", *chats] if chats and "system" in present else chats
+
+
+def columns_to_read(head: str) -> list[str]:
+    """From the first lines of a CSV or TSV file."""
+    for line in islice(io.StringIO(head, newline=""), HEADER_SEARCH_LINES):
+        headers = (find_header(line, (), delimiter) for delimiter in DELIMITERS)
+        if columns := next(filter(None, (keys_to_read(header[1]) for header in headers if header)), None):
+            return columns
+    return [DEFAULT_FIELD]
+
+
+def arrange(cells: list[FieldText], *, are_named: bool) -> None:
+    """Puts prompts before replies, and gives a role to the texts that have none beside them."""
+    if len(cells) == 1 and cells[0].field == DEFAULT_FIELD:
+        return
+    if not are_named:
+        cells.sort(key=lambda cell: _ORDER.get(str(cell.field).partition(".")[0], 0))
+    # With no prompt beside them, `chosen` and `rejected` are whole transcripts.
+    if any(cell.field not in _REPLIES for cell in cells):
+        for cell in cells:
+            cell.speaker = cell.speaker or _IMPLIED_ROLES.get(str(cell.field))
+
+
+def search_for(fields: Sequence[str]) -> FieldSearch:
+    return FieldSearch(fields) if fields else ShapeSearch()
+
+
+class ShapeSearch(FieldSearch):
+    """Finds a record's texts by its shape."""
+
+    def __init__(self) -> None:
+        super().__init__(())
+
+    def fields_among(self, keys: Sequence[str]) -> list[str]:
+        return keys_to_read(keys) or [DEFAULT_FIELD]
+
+    def find(self, record: dict[str, Any]) -> Iterator[Found]:
+        for key in keys_to_read(record):
+            if key == DEFAULT_FIELD:
+                yield from self.walk(record, [key])
+            else:
+                yield from self._texts_of(record, key)
+
+    def _texts_of(self, record: dict[str, Any], key: str) -> Iterator[Found]:
+        value: Any = record[key]
+        steps: Steps = (key,)
+        if isinstance(value, dict) and is_chat(value.get("messages")):  # the input of OpenAI's preference format
+            value, steps = value["messages"], (key, "messages")
+        if isinstance(value, str):
+            found = [Found(key, steps, value, None, None)]
+        elif key == "history" and isinstance(value, list) and not is_chat(value):
+            found = list(_pairs(value, key))
+        else:
+            try:
+                found = list(_turns(value, steps))
+            except ValueError:  # such as messages that have no roles, or a list of parts
+                is_list = isinstance(value, list) and key not in CHAT_KEYS
+                parts = [key] if is_list and all(isinstance(one, str) or "text" in _dict(one) for one in value) else []
+                found = list(self.walk(record, parts or [f"{key}.content", f"{key}.value"]))
+        if found or key in CHAT_KEYS:
+            self.met.add(key)
+        yield from found
+
+
+def _dict(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _turns(value: Any, steps: Steps) -> Iterator[Found]:
+    """Of a chat, or of one message."""
+    is_one_message = isinstance(value, dict) and not is_chat(value)
+    chat = read_chat([value] if is_one_message else value)
+    prefix = ".".join(map(str, steps))
+    for part in chat.parts:
+        first, second = part.steps[:2]
+        field = f"{prefix}.{first if isinstance(first, str) else second}"
+        inner, turn = (part.steps[1:], None) if is_one_message else (part.steps, part.message)
+        yield Found(field, (*steps, *inner), part.text, chat.messages[part.message].role, turn)
+
+
+def _pairs(history: list[Any], key: str) -> Iterator[Found]:
+    """Alpaca's earlier turns: [[instruction, output], ...]."""
+    for index, pair in enumerate(history):
+        for side, text in enumerate(pair[:2] if isinstance(pair, list) else ()):
+            if isinstance(text, str):
+                yield Found(key, (key, index, side), text, (USER, ASSISTANT)[side], 2 * index + side)

@@ -1,0 +1,161 @@
+"""Word files. Only the text inside runs changes, so styles, links, fields and tracked changes stay as they are."""
+
+import re
+import zipfile
+import zlib
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from docx.opc.constants import CONTENT_TYPE
+from docx.opc.exceptions import OpcError
+from docx.opc.part import PartFactory, XmlPart
+from docx.oxml.ns import qn
+from docx.package import Package
+
+from pronoun_parity.errors import ParityError, first_line, require
+from pronoun_parity.formats.records import FieldText, Record
+from pronoun_parity.text.edits import Edit, apply_edits
+from pronoun_parity.text.markup.prose import NOUN
+
+# In the order in which they are read.
+_STORIES = {
+    CONTENT_TYPE.WML_DOCUMENT_MAIN: "body",
+    CONTENT_TYPE.WML_FOOTNOTES: "footnotes",
+    CONTENT_TYPE.WML_ENDNOTES: "endnotes",
+    CONTENT_TYPE.WML_COMMENTS: "comments",
+    CONTENT_TYPE.WML_HEADER: "header",
+    CONTENT_TYPE.WML_FOOTER: "footer",
+}
+for _content_type in _STORIES:  # python-docx would keep the notes as bytes
+    PartFactory.part_type_for.setdefault(_content_type, XmlPart)
+
+_PARAGRAPH, _RUN, _TEXT, _VALUE = map(qn, ("w:p", "w:r", "w:t", "w:val"))
+_REMOVED = (qn("w:del"), qn("w:moveFrom"))
+_STYLES = {_PARAGRAPH: f"{qn('w:pPr')}/{qn('w:pStyle')}", _RUN: f"{qn('w:rPr')}/{qn('w:rStyle')}"}
+_CODE_STYLE = re.compile(r"(?:^|[a-zL])Code|Verbatim|Preformatted|Tok$")
+_SIGNS = {qn("w:tab"): "\t", qn("w:br"): "\u2028", qn("w:cr"): "\u2028", qn("w:noBreakHyphen"): "-"}
+_PARAGRAPH_END = "\n\n"
+_LINE_ENDS_AS_SPACES = str.maketrans("\r\n", "  ")
+
+
+class _Run(NamedTuple):
+    start: int  # in its paragraph's text
+    text: str
+    element: Any
+
+
+@dataclass
+class _Paragraph:
+    story: str
+    text: str
+    runs: list[_Run]
+
+
+class WordFile:
+    """One document: its paragraphs that have text, numbered from 1 through the body, notes, headers and footers."""
+
+    def __init__(self, path: Path) -> None:
+        try:
+            with path.open("rb") as file:
+                self._package = Package.open(file)
+        except (OpcError, zipfile.BadZipFile, zlib.error, KeyError, ValueError, SyntaxError, EOFError) as error:
+            raise ParityError(
+                f"{path} cannot be read as a Word file ({first_line(error)}). Save it as .docx, without a password."
+            ) from error
+        parts = sorted(self._package.iter_parts(), key=lambda part: part.partname)
+        stories = [(name, part) for kind, name in _STORIES.items() for part in parts if part.content_type == kind]
+        has_body = stories and stories[0][0] == "body" and stories[0][1].element.tag == qn("w:document")
+        require(has_body, f"{path} is not an ordinary Word document. Save it as .docx.")
+        paragraphs = (_read(one, name) for name, part in stories for one in part.element.iter(_PARAGRAPH))
+        self.paragraphs = [paragraph for paragraph in paragraphs if paragraph.text or paragraph.runs]
+        self._starts = [0]
+        for paragraph in self.paragraphs:
+            self._starts.append(self._starts[-1] + len(paragraph.text) + len(_PARAGRAPH_END))
+
+    def as_document(self) -> Record:
+        text = _PARAGRAPH_END.join(paragraph.text for paragraph in self.paragraphs)
+        return Record(text, 1, 1, [FieldText(None, text)])
+
+    def as_runs(self) -> list[Record]:
+        """A record for each paragraph, with a cell for each run. Edits are listed so, and go back exactly."""
+        return [self._runs_of(number) for number in range(1, len(self.paragraphs) + 1)]
+
+    def place(self, offset: int) -> tuple[int, int]:
+        """The paragraph's number, and the offset in it."""
+        number = bisect_right(self._starts, offset)
+        return number, offset - self._starts[number - 1]
+
+    def edits_by_paragraph(self, edits: list[Edit]) -> Iterator[tuple[Record, list[list[Edit]]]]:
+        by_number: dict[int, list[Edit]] = {}
+        for edit in edits:
+            number, start = self.place(edit.start)
+            by_number.setdefault(number, []).append(replace(edit, start=start, end=start + edit.end - edit.start))
+        for number, inside in by_number.items():
+            text = self.paragraphs[number - 1].text
+            yield Record(text, number, number, [FieldText(None, text)]), [inside]
+
+    def edits_by_run(self, edits: list[Edit]) -> Iterator[tuple[Record, list[list[Edit]]]]:
+        for record, (inside,) in self.edits_by_paragraph(edits):
+            runs = self.paragraphs[record.number - 1].runs
+            by_run: list[list[Edit]] = [[] for _ in runs]
+            for edit in inside:
+                for index, share in _shares(edit, runs):
+                    by_run[index].append(share)
+            yield self._runs_of(record.number), by_run
+
+    def save(self, path: Path, edits: dict[int, list[list[Edit]]]) -> None:
+        """With the edits of each run, by paragraph."""
+        for number, by_run in edits.items():
+            for run, run_edits in zip(self.paragraphs[number - 1].runs, by_run, strict=True):
+                if run_edits:
+                    run.element.text = text = apply_edits(run.text, run_edits)
+                    if text != text.strip():
+                        run.element.set(qn("xml:space"), "preserve")
+        with path.open("wb") as file:
+            self._package.save(file)
+
+    def _runs_of(self, number: int) -> Record:
+        cells = [FieldText("run", run.text) for run in self.paragraphs[number - 1].runs]
+        return Record("", number, number, cells)
+
+
+def _read(element: Any, story: str) -> _Paragraph:
+    paragraph, is_code = _Paragraph(story, "", []), _is_code(element)
+    for run in element.iter(_RUN):
+        # A text box has paragraphs of its own inside a run.
+        if next(run.iterancestors(_PARAGRAPH, *_REMOVED)) is not element:
+            continue
+        if is_code or _is_code(run):
+            paragraph.text += "" if paragraph.text.endswith(NOUN) else NOUN
+            continue
+        for child in run:
+            if child.tag == _TEXT:
+                paragraph.runs.append(_Run(len(paragraph.text), child.text or "", child))
+                paragraph.text += (child.text or "").translate(_LINE_ENDS_AS_SPACES)
+            else:
+                paragraph.text += _SIGNS.get(child.tag, "")
+    return paragraph
+
+
+def _is_code(element: Any) -> bool:
+    style = element.find(_STYLES[element.tag])
+    return style is not None and bool(_CODE_STYLE.search(style.get(_VALUE, "")))
+
+
+def _shares(edit: Edit, runs: list[_Run]) -> Iterator[tuple[int, Edit]]:
+    """A word's letters stay in their runs, as with a bold initial. Several words go into the first run."""
+    is_insertion = edit.start == edit.end
+    touched = []
+    for index, run in enumerate(runs):
+        start, end = max(edit.start - run.start, 0), min(edit.end - run.start, len(run.text))
+        if start < end or (is_insertion and start == end and not touched):
+            touched.append((index, start, end))
+    new = edit.new
+    for index, start, end in touched:
+        cut = end - start if edit.old.isalpha() and index != touched[-1][0] else len(new)
+        old, share, new = runs[index].text[start:end], new[:cut], new[cut:]
+        if old != share:
+            yield index, replace(edit, start=start, end=end, old=old, new=share)
