@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from serving import llama_server, write_gguf
+from model_files import llama_server, write_gguf
 from support import json_lines
 from transformers import AutoModelForCausalLM, AutoTokenizer
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from serving import llama_tokenize, sample_text, write_gguf, write_tokenizer
+from model_files import llama_tokenize, sample_text, write_gguf, write_tokenizer
 from support import LORA, ROWS, run, tiny_model
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
