@@ -1,20 +1,26 @@
 """The rewriter: text to edits to text."""
 
 import hashlib
+import os
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pronoun_parity.errors import require, unknown
 from pronoun_parity.pronouns import BINARY, FAMILIES, Case, Family, parse_families
+from pronoun_parity.rewriting.changes import PersonEdits, Title, never_named, split_names
+from pronoun_parity.rewriting.groups import in_certain_sentences, in_order, in_source
 from pronoun_parity.rewriting.nouns import Lexicon, read_lexicon
 from pronoun_parity.rewriting.replacing import pronoun_edits
 from pronoun_parity.rewriting.swapping import Swaps
-from pronoun_parity.text.edits import Edit, apply_edits, within_lines
+from pronoun_parity.text.edits import Edit, apply_edits
 from pronoun_parity.text.grammar.mentions import Mention, find_mentions
-from pronoun_parity.text.grammar.sentence import has_sentence_end
 from pronoun_parity.text.markup.prose import Prose
 from pronoun_parity.text.markup.reading import MARKUPS, read_prose
+
+if TYPE_CHECKING:
+    from pronoun_parity.rewriting.person import PersonRewriter
 
 _IT = FAMILIES["it"]
 
@@ -24,12 +30,16 @@ def is_swap(to: str) -> bool:
 
 
 class Rewriter:
-    """Rewrites he and she to another family, and changes nothing else.
+    """Rewrites pronouns to another family, and changes nothing else.
 
     `to` is a family's name or its five forms, or "swap" to exchange he and she. Of several families ("xe,they"), each
-    text gets one, drawn from `seed` and the text itself. `sources` limits which of he and she are rewritten. `nouns`
-    replaces gendered nouns, from `lexicon` if one is given. `keep_quotes` leaves quotations alone, and `certain_only`
-    any sentence with an uncertain edit. `markup` is "markdown", "html", "srt" or "vtt".
+    text gets one, drawn from `seed` and the text itself. `sources` are the families to rewrite: he and she by default.
+
+    With `person`, a name and any others after commas, only that person's pronouns change, of whatever family unless
+    `sources` limits them. `encoder` is then a folder with the resolver's encoder, in place of the download.
+
+    `nouns` replaces gendered nouns, from `lexicon` if one is given. `keep_quotes` leaves quotations alone, and
+    `certain_only` any sentence with an uncertain edit. `markup` is "markdown", "mdx", "html", "srt" or "vtt".
     """
 
     def __init__(
@@ -37,62 +47,118 @@ class Rewriter:
         to: str = "they",
         *,
         sources: str | Iterable[str] | None = None,
+        person: str | None = None,
         nouns: bool = False,
         lexicon: str | PathLike[str] | None = None,
         keep_quotes: bool = False,
         certain_only: bool = False,
         markup: str | None = None,
         seed: int = 0,
+        encoder: str | PathLike[str] | None = None,
     ) -> None:
         swaps = is_swap(to)
         self._targets: Sequence[Family | None] = [None] if swaps else parse_families(to)
-        self._sources = BINARY if sources is None else parse_families(sources)
-        require(
-            all(family[Case.NOMINATIVE] != "they" for family in self._sources),
-            "Most uses of they are plural, so it can be rewritten only for one person. Name them with --person.",
-        )
-        require(
-            not swaps or set(self._sources) == set(BINARY),
-            "A swap changes both he and she, and no other family. Leave out the source, or give a family as target.",
-        )
+        given = None if sources is None else parse_families(sources)
+        _check_sources(given or BINARY, person, swaps)
         if markup and markup not in MARKUPS:
             raise unknown("markup", markup, MARKUPS)
         entries = read_lexicon(Path(lexicon)) if lexicon else None
         self._lexicon = (Swaps if swaps else Lexicon)(entries) if nouns or entries else None
         self._keep_quotes, self._certain_only, self._markup, self._seed = keep_quotes, certain_only, markup, seed
+        self.person = person
+        self.sources = given if person else given or BINARY
+        self._for_person: PersonRewriter | None = None
+        if person:
+            from pronoun_parity.rewriting import person as one_person
+
+            folder = os.fspath(encoder) if encoder else None
+            self._for_person = one_person.PersonRewriter(
+                split_names(person), given, self._lexicon, keep_quotes, certain_only, folder
+            )
 
     def rewrite(self, text: str) -> str:
         return apply_edits(text, self.edits(text))
 
     def edits(self, text: str) -> list[Edit]:
         """What `rewrite` would change, in order: each has start, end, old, new, rule and uncertain."""
-        return edit_texts(self, [text])[0]
+        return self._edit_many([text])[0]
 
     def rewrite_many(self, texts: Iterable[str]) -> list[str]:
         """Faster than one at a time, because sentences that need a parse get it in batches."""
         batch = list(texts)
-        return list(map(apply_edits, batch, edit_texts(self, batch)))
+        return list(map(apply_edits, batch, self._edit_many(batch)))
 
-    def _draw_target(self, key: str) -> Family | None:
+    def rewrite_turns(self, texts: Iterable[str], roles: Iterable[str] = ()) -> list[str]:
+        """The turns of one chat, which share a target. A person who is named in one is followed through all."""
+        turns, speakers = list(texts), list(roles)
+        require(len(speakers) in (0, len(turns)), f"There are {len(turns)} turns and {len(speakers)} roles.")
+        key = "\n".join(turns)
+        if self.person:
+            all_edits = self._named([edit_person(self, turns, speakers=speakers, key=key)])[0].edits()
+        else:
+            all_edits = edit_texts(self, turns, keys=[key] * len(turns))
+        return list(map(apply_edits, turns, all_edits))
+
+    def titles(self, text: str) -> list[Title]:
+        """The words for `person` that are left to you, such as "Ms." and "actress": each has start, end and word."""
+        require(self.person, "Titles are listed for one person. Give person=.")
+        return self._named([edit_person(self, [text], key=text)])[0].titles[0]
+
+    def target_for(self, key: str) -> Family | None:
+        """The family that a document with this key gets. None for a swap."""
         if len(self._targets) == 1:
             return self._targets[0]
         digest = hashlib.sha256(f"target:{self._seed}:{key}".encode(errors="replace")).digest()
         return self._targets[int.from_bytes(digest) % len(self._targets)]
 
+    def _edit_many(self, texts: list[str]) -> list[list[Edit]]:
+        if not self.person:
+            return edit_texts(self, texts)
+        return [result.edits()[0] for result in self._named([edit_person(self, [text], key=text) for text in texts])]
+
+    def _named(self, results: list[PersonEdits]) -> list[PersonEdits]:
+        if self.person and results and not any(result.is_named for result in results):
+            raise never_named(self.person, (name for result in results for name in result.similar_names))
+        return results
+
     def _edits(self, prose: str, layers: list[Prose], mentions: list[Mention], target: Family | None) -> list[Edit]:
-        for mention in mentions if _IT in self._sources else ():
+        for mention in mentions if _IT in (self.sources or ()) else ():
             mention.uncertain |= mention.families == (_IT,)  # it may mean a thing
         groups = list(pronoun_edits(prose, mentions, target)) if mentions else []
         if self._lexicon:
             groups += self._lexicon.edits(prose, keep_quotes=self._keep_quotes)
-        if not groups:
-            return []
         if self._certain_only:
-            groups = _in_certain_sentences(prose, groups)
-        groups = [[part for edit in group for part in within_lines(edit, prose)] for group in groups]
-        for layer in layers:
-            groups = list(map(layer.in_source, groups))
-        return _in_order([edit for group in groups for edit in group])
+            groups = in_certain_sentences(prose, groups)
+        return in_order(in_source(group, prose, layers) for group in groups)
+
+
+def _check_sources(sources: Sequence[Family], person: str | None, swaps: bool) -> None:
+    if person is not None:
+        require(isinstance(person, str) and split_names(person), 'The person needs a name, as in "Robin Lindqvist".')
+        require(not swaps, "A swap is for everyone in a text. For one person, give the family that they use as target.")
+        return
+    require(
+        all(family[Case.NOMINATIVE] != "they" for family in sources),
+        "Most uses of they are plural, so it can be rewritten only for one person. Name them with --person.",
+    )
+    require(
+        not swaps or set(sources) == set(BINARY),
+        "A swap changes both he and she, and no other family. For one, give he or she as target.",
+    )
+
+
+def edit_person(
+    rewriter: Rewriter,
+    texts: Sequence[str],
+    *,
+    speakers: Sequence[str | None] = (),
+    markup: str | None = None,
+    key: str = "",
+) -> PersonEdits:
+    """For the texts of one document. A missing name is no error here, since another document may have it."""
+    target = rewriter.target_for(key)
+    assert rewriter._for_person and target
+    return rewriter._for_person.edit(texts, speakers, markup or rewriter._markup, target)
 
 
 def edit_texts(
@@ -104,42 +170,26 @@ def edit_texts(
     always_parse: bool = False,
 ) -> list[list[Edit]]:
     """Each text's edits, for callers in this package. Texts with the same key get the same target."""
+    if rewriter.person:
+        documents = zip(texts, keys or texts, strict=True)
+        return [edit_person(rewriter, [text], markup=markup, key=key).edits()[0] for text, key in documents]
+    sources = rewriter.sources or BINARY
     views = [read_prose(text, markup or rewriter._markup) for text in texts]
-    targets = list(map(rewriter._draw_target, keys or texts))
-    needs_agreement = [bool(target and target.takes_plural_verbs) for target in targets]
+    targets = list(map(rewriter.target_for, keys or texts))
+    has_plural_source = any(family.takes_plural_verbs for family in sources)
+    are_plural = [bool(target and target.takes_plural_verbs) for target in targets]
     results: list[list[Edit]] = [[] for _ in texts]
-    for agreement in set(needs_agreement):
-        indices = [index for index, needs in enumerate(needs_agreement) if needs == agreement]
+    for to_plural in set(are_plural):
+        indices = [index for index, is_plural in enumerate(are_plural) if is_plural == to_plural]
         all_mentions = find_mentions(
             [views[index][0] for index in indices],
-            families=rewriter._sources,
-            agreement=agreement,
+            families=sources,
+            agreement=to_plural or has_plural_source,
             keep_quotes=rewriter._keep_quotes,
-            join_and=set(BINARY) <= set(rewriter._sources),
+            join_and=to_plural and set(BINARY) <= set(sources),
             always_parse=always_parse,
         )
         for index, mentions in zip(indices, all_mentions, strict=True):
             if mentions or rewriter._lexicon:
                 results[index] = rewriter._edits(*views[index], mentions, targets[index])
     return results
-
-
-def _in_certain_sentences(text: str, groups: list[list[Edit]]) -> list[list[Edit]]:
-    sentences: list[list[list[Edit]]] = []
-    position = 0
-    for group in sorted(filter(None, groups), key=lambda group: group[0].start):
-        if not sentences or has_sentence_end(text, position, group[0].start):
-            sentences.append([])
-        sentences[-1].append(group)
-        position = group[0].end
-    certain = (own for own in sentences if not any(edit.uncertain for group in own for edit in group))
-    return [group for own in certain for group in own]
-
-
-def _in_order(edits: list[Edit]) -> list[Edit]:
-    """Two subjects can claim one verb. The first claim stands."""
-    kept: list[Edit] = []
-    for edit in sorted(edits, key=lambda edit: edit.start):
-        if not kept or edit.start >= kept[-1].end:
-            kept.append(edit)
-    return kept

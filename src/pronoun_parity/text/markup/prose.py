@@ -87,6 +87,15 @@ class Prose:
             if piece.end:
                 self._edges ^= {piece.start, piece.end}
 
+    def span_in_source(self, start: int, end: int) -> tuple[int, int]:
+        """Where a stretch of the prose lies, with any markup inside it. Locked text lies where it was met."""
+        runs = self._runs(Edit(start, end, "", "", ""))[0]
+        if runs:
+            return runs[0].start, runs[-1].end
+        earlier = reversed(self._pieces[: bisect_right(self._offsets, start) - 1])
+        position = next((piece.end for piece in earlier if piece.end), 0)
+        return position, position
+
     def in_source(self, edits: list[Edit]) -> list[Edit]:
         """Edits that belong together, such as a pronoun's and its verbs': all of them, or none."""
         parts = [self._split(edit) for edit in edits]
