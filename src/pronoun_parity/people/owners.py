@@ -56,14 +56,14 @@ def find_owners(text: str, start: int, end: int) -> list[Subject]:
     first, last = sentence_span(text, start, end)
     subjects = find_subjects(text, first, start)
     if owner := _owner_after(text, end, last):
-        return [_followed_back(text, owner, subjects, first)]
+        return [followed_back(text, owner, subjects, first)]
     is_owned = subjects and re.fullmatch(r" (?:\w+ )?pronouns?\W*", text[subjects[-1].end : start], re.IGNORECASE)
     if _FIELD.search(text, first, start) and not is_owned and (owner := _record_owner(text, start, end)):
         return [owner]
     if not subjects:
         return [_owner_elsewhere(text, first, start, end)]
     index = _chosen(text, subjects, first, start)
-    owner = _followed_back(text, subjects[index], subjects[:index], first)
+    owner = followed_back(text, subjects[index], subjects[:index], first)
     if owner.party == Party.OTHER and owner.name and _speaks(text, owner):
         owner = replace(owner, party=Party.SPEAKER)
     owners = [owner]
@@ -99,7 +99,7 @@ def _follows_preposition(text: str, subject: Subject) -> bool:
     return bool(_PREPOSITION_BEFORE.search(text, max(0, subject.start - 16), subject.start))
 
 
-def _followed_back(text: str, owner: Subject, earlier: list[Subject], first: int) -> Subject:
+def followed_back(text: str, owner: Subject, earlier: list[Subject], first: int) -> Subject:
     if owner.party != Party.EARLIER:
         return owner
     return _main_subject(text, earlier) or subject_before(text, first) or owner

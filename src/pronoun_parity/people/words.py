@@ -29,6 +29,7 @@ NOUNS = _by_gender("") | {
     for word in part
 }
 ADDRESSES, GENDERED_TITLES = _by_gender("_addresses"), _by_gender("_titles")
+GENDERED = frozenset([*NOUNS, *ADDRESSES, *GENDERED_TITLES])
 TITLES = frozenset([*GENDERED_TITLES, *_LISTS["neutral_titles"].split()])
 ROLES = frozenset([*NOUNS, *RELATION, *_LISTS["roles"].split()])
 NOT_NAMES = frozenset(_LISTS["not_names"].split())

@@ -1,0 +1,1 @@
+"""Finds misgendering in documents and chats: rules -> findings."""

@@ -1,0 +1,97 @@
+"""What raises nothing, or is never fixed: words that are only mentioned, ignore comments and quotations."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+
+Span = tuple[int, int]
+
+_OPENING, _CLOSING = "\"“'‘«", "\"”'’»"
+_QUOTED_ALONE = re.compile(rf"(?:\.?[,.!?]?[{_CLOSING}])(?!\w)")
+_SPOKEN_OF = re.compile(
+    r"\b(?:the (?:word|term|title|honorific|pronoun)s?|(?:said|wrote|written|typed|saying|writing|using|used?|with))"
+    r" [*_]{1,2}\Z|\bthe (?:word|term|title|honorific|pronoun)s? \Z",
+    re.IGNORECASE,
+)
+_CALLED = re.compile(
+    r"\b(?:call(?:ed|ing)?|address(?:ed|ing)?|refer(?:red|ring)? to) (?:\w+ ){1,2}?(?:as )?(?:an? )?\Z"
+    r"|\b(?:say|saying|said|writing|wrote|use|used|using|instead of|rather than|not|no more) \Z",
+    re.IGNORECASE,
+)
+_PHRASE_ENDS = re.compile(r"\s*(?:[,.;:!?)—–]|$)| (?:instead|earlier|again|anymore|before|by mistake|for|when|or|and)\b")
+_SUBJECTS_AND_ADDRESSES = frozenset("he she they xe ze ey fae sir ma'am ma’am madam miss mister mr ms mrs".split())
+_COMMENT = re.compile(
+    r"(?:<!--|\{/\*)\s*parity[:-] ?(?P<order>ignore-file|ignore|off|on)\b[\s:=\[]*(?P<rules>[\w, ]*?)\]?\s*(?:-->|\*/\})"
+)
+_NEXT_BLOCK = re.compile(r"\s*\S.*?(?=\n[ \t\r]*\n|</(?:p|li|div|td|h\d|blockquote)>|\Z)", re.DOTALL)
+_BLOCK_QUOTE = re.compile(r"^ {0,3}>.*(?:\n(?![ \t\r]*$|[#*-]).*)*", re.MULTILINE)
+_QUOTE_TAG = re.compile(r"<(/?)(?:blockquote|q)[\s>]", re.IGNORECASE)
+
+
+def is_mentioned(text: str, start: int, end: int) -> bool:
+    """As in 'please stop writing "he"' and "sorry for calling you sir"."""
+    before = text[max(0, start - 48) : start]
+    if before[-1:] in tuple(_OPENING) and _QUOTED_ALONE.match(text, end):
+        # "Him?" is speech, and "Mr." is not.
+        return text[end] not in "!?"
+    if _SPOKEN_OF.search(before):
+        return True
+    is_bare = text[start:end].lower() in _SUBJECTS_AND_ADDRESSES and _PHRASE_ENDS.match(text, end)
+    is_title = text[end : end + 2] == ". " and text[start:end].lower() in ("mr", "ms", "mrs")
+    called = _CALLED.search(before)
+    return bool(is_bare and called and (not is_title or not called[0].lower().startswith(("say", "said", "wrote"))))
+
+
+class Spans:
+    """Stretches of a text, which may overlap."""
+
+    def __init__(self, spans: Iterable[Span]) -> None:
+        self._starts: list[int] = []
+        self._ends: list[int] = []
+        for start, end in sorted(spans):
+            self._starts.append(start)
+            self._ends.append(max([end, *self._ends[-1:]]))
+
+    def __contains__(self, offset: int) -> bool:
+        index = bisect_right(self._starts, offset) - 1
+        return index >= 0 and offset < self._ends[index]
+
+
+def ignored(source: str, rule: str) -> Spans:
+    """Where comments turn the rule off. `ignore` covers its line or, on a line of its own, the next paragraph."""
+    spans: list[Span] = []
+    off: int | None = None
+    for comment in _COMMENT.finditer(source):
+        rules, order = comment["rules"].replace(",", " ").split(), comment["order"]
+        if rules and rule not in rules:
+            continue
+        if order == "ignore":
+            spans.append(_ignored_near(source, comment))
+        elif order == "ignore-file":
+            spans.append((0, len(source)))
+        elif order == "off" and off is None:
+            off = comment.end()
+        elif order == "on" and off is not None:
+            spans.append((off, comment.start()))
+            off = None
+    return Spans(spans if off is None else [*spans, (off, len(source))])
+
+
+def _ignored_near(source: str, comment: re.Match[str]) -> Span:
+    start, end = source.rfind("\n", 0, comment.start()) + 1, source.find("\n", comment.end())
+    end = len(source) if end < 0 else end
+    is_alone = not source[start : comment.start()].strip() and not source[comment.end() : end].strip()
+    block = _NEXT_BLOCK.match(source, end) if is_alone else None
+    return block.span() if block else (start, end)
+
+
+def block_quotations(source: str, markup: str | None) -> Iterator[Span]:
+    """Those that markup shows, and quotation marks do not."""
+    if markup in ("markdown", "mdx"):
+        yield from (match.span() for match in _BLOCK_QUOTE.finditer(source))
+    opened: list[int] = []
+    for tag in _QUOTE_TAG.finditer(source) if markup else ():
+        if not tag[1]:
+            opened.append(tag.start())
+        elif opened:
+            yield opened.pop(), tag.start()

@@ -1,0 +1,46 @@
+"""What the checker reports."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from pronoun_parity.people.pronoun_sets import PronounSet
+from pronoun_parity.text.edits import Edit
+
+
+@dataclass(frozen=True)
+class Fix:
+    """Edits that stand or fall together, such as a pronoun's and its verbs'. If not confident, it is only suggested."""
+
+    edits: tuple[Edit, ...]
+    is_confident: bool
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`text` stands at `start:end` of the document, or of the message whose index is `message`.
+
+    `person` is a name or a role, "user" for a user who gave no name, or empty for nobody in particular.
+    """
+
+    start: int
+    end: int
+    rule: str
+    person: str
+    confidence: float
+    fix: Fix | None = None
+    message: int | None = None
+    text: str = ""
+    explanation: str = ""
+    pronouns: PronounSet | None = None  # the person's, if they are known
+    is_user: bool = False
+    is_quoted: bool = False
+
+
+def confident_edits(findings: Iterable[Finding]) -> list[Edit]:
+    """Of one text, in order and apart. Two subjects can claim one verb, and then it changes once."""
+    edits = {edit for finding in findings if finding.fix and finding.fix.is_confident for edit in finding.fix.edits}
+    kept: list[Edit] = []
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end, edit.new)):
+        if not kept or edit.start >= kept[-1].end:
+            kept.append(edit)
+    return kept

@@ -1,0 +1,183 @@
+"""Who uses what at each place in a document or chat. No model is used."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from pronoun_parity.people import words
+from pronoun_parity.people.declarations import Declaration, read_declarations
+from pronoun_parity.people.descriptions import read_descriptions
+from pronoun_parity.people.names import could_be_same, parse_name
+from pronoun_parity.people.owners import sentence_span, subject_before
+from pronoun_parity.people.person import Person, present_in
+from pronoun_parity.people.subjects import Party, Subject
+from pronoun_parity.text.chats import ASSISTANT, SYSTEM, TOOL, USER
+
+Place = tuple[int, int]  # a turn, and an offset in it
+Said = tuple[str | None, str]  # a role, or None in a document, and the text
+_BEGINNING: Place = (-1, 0)
+
+
+class Roster:
+    """People keep their index. `contradicted` holds declarations that go against what is known and count for nothing."""
+
+    def __init__(self, turns: Sequence[Said], given: Iterable[Person] = ()) -> None:
+        self._turns = turns
+        self._places: list[list[Place]] = []
+        self._states: list[list[Person]] = []
+        self._by_word: dict[str, list[int]] = defaultdict(list)
+        self._last_spoken_of: int | None = None
+        self._declared_by_assistant: set[int] = set()
+        self.user: int | None = None
+        self.contradicted: list[tuple[int, Declaration, int]] = []  # with their turn and their person
+        for person in present_in([text for _, text in turns], given, is_chat=any(role for role, _ in turns)):
+            self._add(person)
+        self._given = len(self._states)
+        for turn, (role, text) in enumerate(turns):
+            self._read(turn, role, text)
+
+    def __len__(self) -> int:
+        return len(self._states)
+
+    @property
+    def people(self) -> list[Person]:
+        """As they are known at the end."""
+        return [states[-1] for states in self._states]
+
+    @property
+    def states(self) -> list[Person]:
+        """Everyone, as they were known at any place."""
+        return [state for states in self._states for state in states]
+
+    def at(self, index: int, place: Place) -> Person:
+        """What was known of a person at that place, with all their names."""
+        states = self._states[index]
+        return replace(states[bisect_right(self._places[index], place) - 1], names=states[-1].names)
+
+    def named(self, name: str) -> list[int]:
+        """Those whom the name could mean, or the one who has exactly that name."""
+        sharing = dict.fromkeys(index for word in parse_name(name).words for index in self._by_word.get(word, ()))
+        names = {index: self._states[index][-1].names for index in sharing}
+        exact = [index for index in names if name.lower() in map(str.lower, names[index])]
+        return exact or [i for i in names if any(could_be_same(name, one) for one in names[i] if not is_role(one))]
+
+    def _read(self, turn: int, role: str | None, text: str) -> None:
+        declarations = read_declarations(text)
+        descriptions = [] if role in (ASSISTANT, TOOL) or not (role or declarations) else read_descriptions(text)
+        if role is None:
+            # Elsewhere in a document, a description may be the very mistake.
+            sentences = {sentence_span(text, one.start, one.end)[0] for one in declarations}
+            descriptions = [
+                one for one in descriptions if not one.word or sentence_span(text, one.start, one.start)[0] in sentences
+            ]
+        for event in sorted([*declarations, *descriptions], key=lambda event: event.start):
+            index = self._find(event.person, turn, role)
+            if index is None:
+                continue
+            self._last_spoken_of = index
+            if isinstance(event, Declaration):
+                self._declare(index, event, turn, role)
+            elif event.word and not (role is None and index < self._given):
+                self._change(index, (turn, event.start) if role else _BEGINNING, event.applied_to(self._states[index][-1]))
+
+    def _declare(self, index: int, declaration: Declaration, turn: int, role: str | None) -> None:
+        person = self._states[index][-1]
+        # A document cannot overrule the people file, nor the assistant its user.
+        is_overruled = index < self._given if role is None else role == ASSISTANT
+        if is_overruled and person.pronouns and index not in self._declared_by_assistant:
+            stated = declaration.pronouns.families
+            if not all(person.pronouns.accepts(family.words[0]) for family in stated):
+                self.contradicted.append((turn, declaration, index))
+            return
+        if role == ASSISTANT:
+            if person.is_user or person.gender:
+                return
+            self._declared_by_assistant.add(index)
+        else:
+            self._declared_by_assistant.discard(index)
+        if person.pronouns and person.pronouns != declaration.pronouns:
+            person = replace(person, gender=None, accepted_words=frozenset())
+        # A signature at the foot of a page speaks for the whole page.
+        holds_throughout = role is None and person.pronouns is None and not declaration.is_change
+        place = _BEGINNING if holds_throughout else (turn, declaration.start)
+        self._change(index, place, replace(person, pronouns=declaration.pronouns))
+
+    def _change(self, index: int, place: Place, person: Person) -> None:
+        self._places[index].append(max(place, self._places[index][-1]))
+        self._states[index].append(person)
+
+    def _add(self, person: Person) -> int:
+        index = len(self._states)
+        self._places.append([_BEGINNING])
+        self._states.append([replace(person, names=())])
+        self._name(index, person.names)
+        if person.is_user:
+            self.user = index
+        return index
+
+    def _name(self, index: int, names: Iterable[str]) -> None:
+        person = self._states[index][-1]
+        new = [name for name in names if name and name.lower() not in map(str.lower, person.names)]
+        self._states[index][-1] = replace(person, names=tuple(sorted([*person.names, *new], key=is_role)))
+        for word in {word for name in new for word in parse_name(name).words}:
+            self._by_word[word].append(index)
+
+    def _find(self, subject: Subject, turn: int, role: str | None) -> int | None:
+        """The person's index. Someone new is added, if there is a way to know them again."""
+        if subject.party == Party.EARLIER:
+            return self._spoken_of_before(turn, role)
+        if subject.party == Party.NOBODY:
+            return None
+        is_user = {Party.USER: bool(role), Party.SPEAKER: role == USER, Party.ADDRESSEE: role == ASSISTANT}
+        alias = subject.role if subject.role.lower().startswith(("my ", "our ", "the ")) or not subject.name else ""
+        matches = self._matches(subject.name, alias)
+        is_own = is_user.get(subject.party) or (role is None and subject.party == Party.SPEAKER)
+        if is_own and not (subject.name and self._is_someone_else(matches)):
+            if self.user is None:
+                self.user = matches[-1] if matches and subject.name else self._add(Person(()))
+                self._states[self.user] = [replace(state, is_user=bool(role)) for state in self._states[self.user]]
+            index, alias = self.user, ""
+        elif subject.name or (alias and subject.party == Party.OTHER):
+            index = matches[-1] if matches else self._add(Person(()))
+        else:
+            return None
+        if index >= self._given or not self._states[index][-1].names:
+            self._name(index, [subject.name, alias])
+        elif role:
+            self._name(index, [alias])
+        return index
+
+    def _is_someone_else(self, matches: list[int]) -> bool:
+        """As the writer of a pasted letter is."""
+        return self.user is not None and bool(self._states[self.user][-1].names) and self.user not in matches
+
+    def _matches(self, name: str, role: str) -> list[int]:
+        by_name = [index for index in self.named(name) if not _titles_differ(name, self._states[index][-1])] if name else []
+        if by_name or not role:
+            return by_name
+        # Two friends with different names are two people.
+        by_role = [index for index in self.named(role) if role.lower() in map(str.lower, self._states[index][-1].names)]
+        return [index for index in by_role if not name or all(map(is_role, self._states[index][-1].names))]
+
+    def _spoken_of_before(self, turn: int, role: str | None) -> int | None:
+        """For "Actually, she uses she/her": whom the user last spoke of, or else the assistant."""
+        recent = range(turn - 1, max(turn - 5, -1), -1)
+        for earlier in sorted(recent, key=lambda earlier: self._turns[earlier][0] != role):
+            speaker, text = self._turns[earlier]
+            subject = None if speaker in (SYSTEM, TOOL) else subject_before(text, len(text))
+            if subject:
+                return self._find(subject, earlier, speaker)
+        return self._last_spoken_of
+
+
+def is_role(name: str) -> bool:
+    return name.split()[0].lower() in ("my", "our", "your", "the", "a", "an", "his", "her", "their", "this") and (
+        name.split()[-1].islower() or name.split()[-1].lower() in words.ROLES
+    )
+
+
+def _titles_differ(name: str, person: Person) -> bool:
+    """Mr. Smith is not Mrs. Smith."""
+    genders = {words.GENDERED_TITLES.get(parse_name(one).title) for one in (name, *person.names)}
+    return len(genders - {None}) > 1
