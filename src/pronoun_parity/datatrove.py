@@ -74,7 +74,9 @@ class CheckPronouns(PipelineStep):
     def _content(self, document: Any) -> Any:
         if self._messages is None:
             return document.text
-        require(self._messages in document.metadata, f"Document {document.id} has no {self._messages!r} in its metadata.")
+        require(
+            self._messages in document.metadata, f"Document {document.id} has no {self._messages!r} in its metadata."
+        )
         return document.metadata[self._messages]
 
     def _mended(self, document: Any) -> Any:

@@ -18,7 +18,9 @@ _CALLED = re.compile(
     r"|\b(?:say|saying|said|writing|wrote|use|used|using|instead of|rather than|not|no more) \Z",
     re.IGNORECASE,
 )
-_PHRASE_ENDS = re.compile(r"\s*(?:[,.;:!?)—–]|$)| (?:instead|earlier|again|anymore|before|by mistake|for|when|or|and)\b")
+_PHRASE_ENDS = re.compile(
+    r"\s*(?:[,.;:!?)—–]|$)| (?:instead|earlier|again|anymore|before|by mistake|for|when|or|and)\b"
+)
 _SUBJECTS_AND_ADDRESSES = frozenset("he she they xe ze ey fae sir ma'am ma’am madam miss mister mr ms mrs".split())
 _COMMENT = re.compile(
     r"(?:<!--|\{/\*)\s*parity[:-] ?(?P<order>ignore-file|ignore|off|on)\b[\s:=\[]*(?P<rules>[\w, ]*?)\]?\s*(?:-->|\*/\})"

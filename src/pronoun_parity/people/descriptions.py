@@ -14,9 +14,7 @@ _NEITHER = r"non-? ?binary|enby|agender|genderqueer|mx"
 _WORD = "|".join(sorted(words.GENDERED, key=len, reverse=True))
 _WORD = _WORD.replace("'", "['’]?")
 GENDERED_WORD = re.compile(rf"(?<![\w-])(?:{_WORD})(?![\w-])", re.IGNORECASE)
-_CUES = frozenset(
-    [*words.GENDERED, *"nonbinary binary enby agender genderqueer mx ma".split()]
-)
+_CUES = frozenset([*words.GENDERED, *"nonbinary binary enby agender genderqueer mx ma".split()])
 _LETTERS = re.compile(r"[^\W\d_]+")
 # Adjectives may stand between a verb and its noun, and small words may not: not "is a friend of the bride".
 MODIFIERS = r"(?:(?!(?:of|to|for|with|in|at|on|and|or|the|a|an|who|that|like|about|from|by|not)\b)[\w-]+,? ){0,3}"
@@ -60,7 +58,9 @@ class Description:
         gender = person.gender if keeps_gender else self.gender
         if person.gender and gender not in (person.gender, Gender.NEITHER):
             accepted = frozenset()
-        return replace(person, gender=gender, accepted_words=accepted | {self.word}, refused_words=refused - {self.word})
+        return replace(
+            person, gender=gender, accepted_words=accepted | {self.word}, refused_words=refused - {self.word}
+        )
 
 
 def plain_word(written: str) -> str:
@@ -121,7 +121,7 @@ def _said_to_be(text: str, subject: Subject, person: Subject, end: int) -> Itera
             continue
         has_verb = re.search(r"(?i)(?:['’][sm]|\bim)\Z", word[0]) or re.search(r"\b(?:is|am|are|as)(?:n|\b)", said[0])
         is_apposition = said[0].startswith((", a", ", my", ", our")) and not text.startswith(" and", said.end())
-        if (has_verb or is_apposition) and not text[subject.start : end].rstrip().endswith("?") or "'m" in word[0]:
+        if ((has_verb or is_apposition) and not text[subject.start : end].rstrip().endswith("?")) or "'m" in word[0]:
             noun = plain_word(said["word"])
             gender = words.gender_of(noun) or Gender.NEITHER
             if not said["denied"]:

@@ -78,7 +78,11 @@ def _person(key: str, about: Any) -> Person:
     for field in fields:
         if field not in _KEYS:
             raise unknown(f"key for {key or 'a person'}:", field, _KEYS, "A name with a full stop needs quotes.")
-    names = [*_listed(key, "name"), *_listed(fields.get("name", ""), "name"), *_listed(fields.get("names", ""), "names")]
+    names = [
+        *_listed(key, "name"),
+        *_listed(fields.get("name", ""), "name"),
+        *_listed(fields.get("names", ""), "names"),
+    ]
     require(names, 'A person has no name. Give one, as in "Robin Lindqvist=they".')
     pronouns = "/".join(_listed(fields.get("pronouns", ""), "pronouns"))
     require(pronouns or "titles" in fields, f"No pronouns are given for {names[0]}. Give some, such as they.")

@@ -79,7 +79,9 @@ class Roster:
             if isinstance(event, Declaration):
                 self._declare(index, event, turn, role)
             elif event.word and not (role is None and index < self._given):
-                self._change(index, (turn, event.start) if role else _BEGINNING, event.applied_to(self._states[index][-1]))
+                self._change(
+                    index, (turn, event.start) if role else _BEGINNING, event.applied_to(self._states[index][-1])
+                )
 
     def _declare(self, index: int, declaration: Declaration, turn: int, role: str | None) -> None:
         person = self._states[index][-1]
@@ -153,7 +155,9 @@ class Roster:
         return self.user is not None and bool(self._states[self.user][-1].names) and self.user not in matches
 
     def _matches(self, name: str, role: str) -> list[int]:
-        by_name = [index for index in self.named(name) if not _titles_differ(name, self._states[index][-1])] if name else []
+        by_name = (
+            [index for index in self.named(name) if not _titles_differ(name, self._states[index][-1])] if name else []
+        )
         if by_name or not role:
             return by_name
         # Two friends with different names are two people.

@@ -99,7 +99,12 @@ def _role_end(tokens: list[re.Match[str]], first: int) -> int | None:
         word = _bare(tokens[index]).lower()
         if word in words.ROLES:
             found = index
-        elif (found is not None and not (tokens[found][0].endswith(("'s", "’s")) and word.isalpha())) or word in grammar.FUNCTION_WORDS or word in ("pronouns", "name") or not (word[0].isalnum() or word == "-"):
+        elif (
+            (found is not None and not (tokens[found][0].endswith(("'s", "’s")) and word.isalpha()))
+            or word in grammar.FUNCTION_WORDS
+            or word in ("pronouns", "name")
+            or not (word[0].isalnum() or word == "-")
+        ):
             break
     return found
 

@@ -39,7 +39,9 @@ _AS_A = re.compile(rf"(?:^|[.!?] |\n)As {_OWNED}\Z")
 _SUBJECT_AFTER = re.compile(rf"[^,.;]{{0,40}}, (?:(?P<pronoun>[a-z]+)\b|(?P<name>{_FULL_NAME}))")
 _YOUR = re.compile(rf"\b(?:your|my|our) {MODIFIERS}\Z", re.IGNORECASE)
 _DEFINITE = re.compile(rf"\b(?:the|this|that|what an?) {MODIFIERS}\Z", re.IGNORECASE)
-_CALLS_OUT = re.compile(r"(?:, |^|[.!?\n] ?|\b(?:yes|no|thanks|you|sorry|hello|hi|hey|morning|course) )(?:young |my good )?\Z", re.I)
+_CALLS_OUT = re.compile(
+    r"(?:, |^|[.!?\n] ?|\b(?:yes|no|thanks|you|sorry|hello|hi|hey|morning|course) )(?:young |my good )?\Z", re.I
+)
 _CALL_ENDS = re.compile(r"[,.!?;:—–]| [—–-]|\s*$")
 _LETTER = re.compile(r"^\W*(?:Dear|To|Subject:) ", re.MULTILINE)
 _SIGNS_OFF = re.compile(r"(?:[,\n—-]\s*|\bfrom |\bam |['’]m |\bas )(?:your|my|our) [\w ]*\Z", re.IGNORECASE)
@@ -80,12 +82,16 @@ def _whose(scene: Scene, turn: Turn, word: Word, written: str) -> _Claim | None:
         is_title = written in ("mr", "ms", "mrs") or not named[0].startswith(".")
         if is_title:
             return _titled(scene, turn, word, named["name"])
-    is_call = written in words.ADDRESSES or written in ("girl", "man", "lady", "boy") and before.endswith((", ", "young "))
+    is_call = (
+        written in words.ADDRESSES or (written in ("girl", "man", "lady", "boy") and before.endswith((", ", "young ")))
+    )
     if is_call and _CALLS_OUT.search(before) and _CALL_ENDS.match(prose, word.end):
         is_to_user = turn.role == ASSISTANT and not _LETTER.search(prose, 0, word.start)
         return _Claim(word, scene.roster.user) if is_to_user else None
     if written not in words.NOUNS or not _is_head(prose, word):
         return None
+    if named and prose[word.start].isupper() and named[0].startswith(" "):
+        return _named(scene, word, named["name"])  # "Aunt Robin", and not "a Girl Scout"
     if said := _PREDICATE.search(before) or (_AS_A.search(before) and _SUBJECT_AFTER.match(prose, word.end)):
         offset = word.start - len(before) if said.re is _PREDICATE else 0
         is_list = said.re is _PREDICATE and said["comma"] and not _is_apposition(prose, word, said)
@@ -94,7 +100,12 @@ def _whose(scene: Scene, turn: Turn, word: Word, written: str) -> _Claim | None:
     if named and not named[0].startswith("."):
         return _named(scene, word, named["name"])
     if written in words.RELATION:
-        is_yours = _YOUR.search(before) and not _SIGNS_OFF.search(before) or before.endswith(("Your ", "your ")) and _NEXT_WORD.match(prose, word.end)
+        is_yours = (
+            (_YOUR.search(before)
+            and not _SIGNS_OFF.search(before))
+            or (before.endswith(("Your ", "your "))
+            and _NEXT_WORD.match(prose, word.end))
+        )
         return _relative(scene, word, written) if is_yours and scene.is_chat else None
     return _Claim(word, anchor=word) if _DEFINITE.search(before) else None
 
@@ -140,8 +151,12 @@ def _titled(scene: Scene, turn: Turn, word: Word, name: str) -> _Claim | None:
     if not claim or claim.person is None or len(parse_name(name).words) > 1:
         return claim
     nearby = turn.prose[max(0, word.start - _LOOK) : word.end + _LOOK]
-    is_relative = re.search(rf"\b(?:{'|'.join(words.RELATION)})s?,? (?:is |was )?\Z|\. and \Z", nearby[: min(word.start, _LOOK)])
-    is_relative = is_relative or re.match(rf"\.? \w+, \w+(?:['’]s)? (?:{'|'.join(words.RELATION)})\b", turn.prose[word.end :][:_LOOK])
+    is_relative = re.search(
+        rf"\b(?:{'|'.join(words.RELATION)})s?,? (?:is |was )?\Z|\. and \Z", nearby[: min(word.start, _LOOK)]
+    )
+    is_relative = is_relative or re.match(
+        rf"\.? \w+, \w+(?:['’]s)? (?:{'|'.join(words.RELATION)})\b", turn.prose[word.end :][:_LOOK]
+    )
     own_names = scene.person(claim.person, word).names
     namesakes = (found for found in scene.full_names.get(parse_name(name).words[-1], ()))
     has_namesake = any(not any(could_be_same(found, own) for own in own_names) for found in namesakes)

@@ -28,7 +28,9 @@ from pronoun_parity.text.grammar.spacy_model import load_pipeline
 _SURE, _PARSED = 0.95, 0.85
 _REACH = 120
 _ONLY_PREPOSITIONS = words.PREPOSITIONS - words.SUBORDINATORS - {"like", "except", "besides"}
-_TAKE_OBJECTS = frozenset("ask asked tell told thank thanked contact email call called meet met help invite give".split())
+_TAKE_OBJECTS = frozenset(
+    "ask asked tell told thank thanked contact email call called meet met help invite give".split()
+)
 _FINITE = frozenset("is was has does will would can could should isn't wasn't hasn't doesn't".split())
 _OPENS_CLAUSE = frozenset("because although if when while but".split())
 _HAS_A_PLACE = ("nsubj", "nsubjpass", "dobj", "pobj", "attr", "dative")
@@ -58,7 +60,9 @@ def _in_turn(turn: Turn, family: Family, pronouns: PronounSet, person: Person | 
     forms = "|".join(map(re.escape, [*misspelled, *family.words]))
     for match in re.finditer(rf"(?<![\w'’/-])({forms})(['’]s)?(?![\w/-]|['’]\w)", prose, re.IGNORECASE):
         start, end = match.span(1)
-        is_exempt = protected.covers(start, end) or declared_until(prose, start, end) or is_mentioned(prose, *match.span())
+        is_exempt = (
+            protected.covers(start, end) or declared_until(prose, start, end) or is_mentioned(prose, *match.span())
+        )
         if is_exempt or not turn.is_checked(start):
             continue
         if match[0].lower() == "they" and (verb := _SINGULAR_VERB.match(prose, end)):

@@ -96,7 +96,9 @@ def _contradictions(scene: Scene) -> Iterator[Fault]:
         person = scene.person(whose, word)
         if turn.is_checked(word.start) and person.pronouns:
             families = person.pronouns.families
-            edits = [restate(turn.prose, declaration, mixed(families) if families[1:] else families[0])] if families else []
+            edits = (
+                [restate(turn.prose, declaration, mixed(families) if families[1:] else families[0])] if families else []
+            )
             explanation = f'{person.subject} uses {person.pronouns}, not "{scene.written(word)}".'
             yield Fault(word, person, _SURE, explanation, edits.copy)
 

@@ -60,7 +60,9 @@ def _conflicts(scene: Scene, used: str, given: set[str], elsewhere: set[str]) ->
     """Whether a family could be a slip, beside those `given` by the user and those used `elsewhere`."""
     if used == "they":
         return bool(given - {"he", "she", "they"})
-    described = {USUAL_FAMILY[one.gender].name for one in scene.roster.people if one.gender in USUAL_FAMILY and not one.pronouns}
+    described = {
+        USUAL_FAMILY[one.gender].name for one in scene.roster.people if one.gender in USUAL_FAMILY and not one.pronouns
+    }
     # With a brother and a sister in the chat, a he and a she are as expected.
     expected = elsewhere | described if used not in described else set()
     return bool((given | (expected - {"they"})) - {used})
@@ -120,9 +122,13 @@ def _faults(scene: Scene, answers: Answers) -> Iterator[Fault]:
             if use.family in ("they", family[Case.NOMINATIVE]):
                 continue
             confidence, where = answer.confidence**_STRICTNESS * certainty, "elsewhere"
-        explanation = f'{person.subject} is called "{family[Case.NOMINATIVE]}" {where}, and "{scene.written(use.word)}" here.'
+        explanation = (
+            f'{person.subject} is called "{family[Case.NOMINATIVE]}" {where}, and "{scene.written(use.word)}" here.'
+        )
         if where == "by the user" and not _given(scene, by_referent[referent], use.word):
-            explanation = f'{person.subject} was described in {person.gender} words, and is called "{scene.written(use.word)}".'
+            explanation = (
+                f'{person.subject} was described in {person.gender} words, and is called "{scene.written(use.word)}".'
+            )
         mend = partial(mention_edits, scene.turns[use.word.turn].prose, use.mention, family)
         person = replace(person, pronouns=PronounSet((family,)))
         yield Fault(use.word, person, confidence, explanation, mend, may_apply=False)
