@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from pronoun_parity.people.pronoun_sets import PronounSet
+from pronoun_parity.rewriting.groups import in_order
 from pronoun_parity.text.edits import Edit
 
 
@@ -38,9 +39,4 @@ class Finding:
 
 def confident_edits(findings: Iterable[Finding]) -> list[Edit]:
     """Of one text, in order and apart. Two subjects can claim one verb, and then it changes once."""
-    edits = {edit for finding in findings if finding.fix and finding.fix.is_confident for edit in finding.fix.edits}
-    kept: list[Edit] = []
-    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end, edit.new)):
-        if not kept or edit.start >= kept[-1].end:
-            kept.append(edit)
-    return kept
+    return in_order(finding.fix.edits for finding in findings if finding.fix and finding.fix.is_confident)

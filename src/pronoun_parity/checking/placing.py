@@ -7,6 +7,7 @@ from pronoun_parity.checking.exemptions import Spans, block_quotations, ignored
 from pronoun_parity.checking.findings import Finding, Fix
 from pronoun_parity.checking.rules.rule import CONFIDENT, Fault
 from pronoun_parity.checking.scene import Scene, Turn
+from pronoun_parity.rewriting.groups import in_source
 from pronoun_parity.text.grammar.protected import Protected
 
 
@@ -39,7 +40,7 @@ def as_findings(scene: Scene, faults: Iterable[tuple[str, Fault]]) -> Iterator[F
 
 
 def _fix(turn: Turn, fault: Fault) -> Fix | None:
-    edits = turn.in_source(fault.mend()) if fault.mend else []
+    edits = in_source(list(fault.mend()), turn.prose, turn.layers) if fault.mend else []
     # Text before the checked part may have been sent already.
     if not edits or edits[0].start < (turn.checked_from or 0):
         return None

@@ -13,7 +13,6 @@ from pronoun_parity.people.resolver.answers import Answer, KnownPerson, Passage
 from pronoun_parity.people.roster import Roster
 from pronoun_parity.pronouns import FAMILIAR, FAMILIES, Family, distinct
 from pronoun_parity.text.chats import TOOL, USER
-from pronoun_parity.text.edits import Edit, within_lines
 from pronoun_parity.text.grammar.mentions import Mention, find_mentions
 from pronoun_parity.text.markup.prose import Prose
 from pronoun_parity.text.markup.reading import read_prose
@@ -50,17 +49,11 @@ class Turn:
         """In lower case. They show cheaply that a rule has nothing to look for."""
         return frozenset(_WORD.findall(self.prose.lower()))
 
-    def in_source(self, edits: Sequence[Edit]) -> list[Edit]:
-        """All of them, or none where markup is in the way."""
-        parts = [part for edit in edits for part in within_lines(edit, self.prose)]
-        for layer in self.layers:
-            parts = layer.in_source(parts)
-        return parts
-
     def source_span(self, start: int, end: int) -> tuple[int, int] | None:
         """None for text that is not the writer's to change, such as a link's target."""
-        first, last = (self.in_source([Edit(at, at + 1, self.prose[at], "\0", "")]) for at in (start, end - 1))
-        return (first[0].start, last[-1].end) if first and last else None
+        for layer in self.layers:
+            start, end = layer.span_in_source(start, end)
+        return (start, end) if start < end else None
 
     def is_checked(self, start: int) -> bool:
         if not self.checked_from:

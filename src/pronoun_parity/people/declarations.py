@@ -15,12 +15,14 @@ from pronoun_parity.text.grammar.declarations import FORMS, NOMINATIVES, Listing
 # Text with none of these declares nothing, which is quick to see.
 _CUE = re.compile(
     r"[/|\\]|pronoun|\bname\b|[(\[](?:s?he|they|xe|ze|ey|fae|it|any)\b|, (?:him|her|them)\b"
-    r"|\b(?:s?he|they|xe|ze|ey|fae|thon|ae|its?)\b(?: ?[^\w\s]|\s*$| (?:and|or|but|for|from|now|the[ms]|h[ei]|ex|in|too|wh|a[st]|no|pl))",
+    r"|\b(?:s?he|they|xe|ze|ey|fae|thon|ae|its?)\b"
+    r"(?: ?[^\w\s]|\s*$| (?:and|or|but|for|from|now|the[ms]|h[ei]|ex|in|too|wh|a[st]|no|pl))",
     re.IGNORECASE,
 )
 _FIELD = r"(?<=pronouns)[\"'*]{0,2}(?: are| is| ?[:=])[\s\"'*]*"
 _ANY = re.compile(
-    r"\b(?:any(?: and all| or all)?|all|whatever|whichever)(?: of the)? pronouns?\b(?! (?:in|that|from|at all|you (?:see|find)))"
+    r"\b(?:any(?: and all| or all)?|all|whatever|whichever)(?: of the)? pronouns?\b"
+    r"(?! (?:in|that|from|at all|you (?:see|find)))"
     rf"|{_FIELD}(?P<value>any|all)\b|(?<=\()any(?=\))"
     r"|\b(?:don['’]?t|doesn['’]?t|do not|does not) (?:really )?(?:care|mind) (?:about |what |which )pronouns"
     r"|\bno pronoun preference",
@@ -29,13 +31,31 @@ _ANY = re.compile(
 _NONE = re.compile(
     rf"\bno pronouns\b(?! (?:in|were|are|listed|given|yet))|{_FIELD}(?P<value>none|name only|(?:just|use) \w+ name)\b"
     r"|\b(?:don['’]?t|doesn['’]?t|do not|does not|never|not to|rather not|rather you (?:not|didn['’]t)) "
-    r"(?:uses?|want|take|go by) (?:any )?pronouns\b|\b(?:avoids?|without|skip) (?:using )?(?:any |all )?pronouns\b"
+    r"(?:uses?|want|take|go by) (?:any )?pronouns\b|\bavoids? (?:using )?(?:any |all )?pronouns\b"
+    r"|(?:(?<= me )|(?<= them ))without (?:any )?pronouns\b"
     r"|\bname (?:only, )?(?:instead of|rather than|in place of|not) (?:any )?pronouns\b",
     re.IGNORECASE,
 )
-_ALSO = re.compile(r"[\"”']?(?: pronouns)?(?:,? (?:and|or|&|and/or)(?: also| sometimes)? |[,;] ?| ?\+ ?)[\"“']?", re.I)
+_ALSO = re.compile(
+    r"[\"”']?(?: pronouns)?(?:(?: (?:at|in|with|online)(?: [a-z]+){0,2})?,? (?:and|or|&|and/or)"
+    r"(?: also| sometimes)? |[,;] ?| ?\+ ?)[\"“']?",
+    re.I,
+)
 _SAYS_WHOSE = re.compile(
-    r"\b(?:us(?:e|es|ing)|go(?:es)? by|prefers?|pronouns|call|refer|switch\w*|chang\w+)\b", re.IGNORECASE
+    r"\b(?:us(?:e|es|ing)|go(?:es)? by|prefers?|pronouns|call\w*|refer\w*|address\w*|switch\w*|chang\w+)\b",
+    re.IGNORECASE,
+)
+# From one listing to the same person's next: "she/her, but these days it's he/him".
+_GOES_ON = re.compile(
+    r"[^A-Z\n]{0,40}(?:\b[Nn]ow,? |These days,? )?\b(?:[Ii]t['’]?s|[Ii]t is|[Tt]hey['’]re|now)(?: now)? \W?"
+)
+_TALKED_ABOUT = re.compile(
+    r"\b(?:about|on|of|singular|understands?|explain\w*|teach\w*|learn\w*|stud\w+|supports?|between|words?)"
+    r" (?:the |using |use )?\W?\Z",
+    re.IGNORECASE,
+)
+_OWN_WORDS = re.compile(
+    r"(?i)pronoun|^ (?:\w+ )?(?:bio|badge|profile|signature|tag|are|using|going|a|now|fine)\b|^\W*$"
 )
 _TOPIC = re.compile(
     r" (?:pronouns )?(?:is|are|can|has|have|means?|comes?|should|must|will)\b(?! (?:fine|ok|good|great|what|my))"
@@ -62,12 +82,12 @@ def read_declarations(text: str) -> list[Declaration]:
     if not _CUE.search(text):
         return []
     declarations: list[Declaration] = []
-    since = 0
+    since, previous = 0, None
     for listings in _grouped(text, _all_listings(text)):
         start, end = listings[0].start, listings[-1].end
         if is_asserted(text, start, end, since):
-            declarations += _declared(text, listings)
-        since = end
+            declarations += _declared(text, listings, _owners(text, start, end, previous))
+        since, previous = end, (start, end)
     return declarations
 
 
@@ -136,12 +156,17 @@ def _grouped(text: str, listings: list[Listing]) -> Iterator[list[Listing]]:
         yield group
 
 
-def _declared(text: str, listings: list[Listing]) -> Iterator[Declaration]:
-    start, end = listings[0].start, listings[-1].end
+def _owners(text: str, start: int, end: int, previous: tuple[int, int] | None) -> list[Subject]:
+    if previous and _GOES_ON.fullmatch(text, previous[1], start):
+        owners = find_owners(text, *previous)
+        return [] if owners[0].party == Party.NOBODY else owners
     owners = find_owners(text, start, end)
+    return owners if _has_owner(text, owners[0], sentence_span(text, start, end)[0], start, end) else []
+
+
+def _declared(text: str, listings: list[Listing], owners: list[Subject]) -> Iterator[Declaration]:
+    start, end = listings[0].start, listings[-1].end
     first, last = sentence_span(text, start, end)
-    if not _has_owner(text, owners[0], first, start, end):
-        return
     is_each = len(owners) == len(listings) and "respectively" in text[first:last]
     for index, owner in enumerate(owners):
         own_listings = [listings[index]] if is_each else listings
@@ -152,10 +177,12 @@ def _declared(text: str, listings: list[Listing]) -> Iterator[Declaration]:
 
 def _has_owner(text: str, owner: Subject, first: int, start: int, end: int) -> bool:
     """Not where pronouns are the topic: "they/them is older than you think", "explain xe/xem"."""
-    if owner.party == Party.NOBODY:
+    if owner.party == Party.NOBODY or _TALKED_ABOUT.search(text, first, start):
         return False
     if first <= owner.start < owner.end:
         between = text[owner.end : start]
+        if owner.is_possessive and owner.end < start and not _OWN_WORDS.search(between):
+            return False  # "Sam's cat uses it/its"
         return owner.start >= end or len(_WORD.findall(between)) <= 4 or bool(_SAYS_WHOSE.search(between))
     lead = text[first:start]
     is_short = len(_WORD.findall(lead)) <= 2 or lead.lower().endswith(("it's ", "it’s ", "it is ", "should be "))

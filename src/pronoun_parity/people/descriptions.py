@@ -21,13 +21,15 @@ MODIFIERS = r"(?:(?!(?:of|to|for|with|in|at|on|and|or|the|a|an|who|that|like|abo
 _IS = re.compile(
     r"(?: \([^()]*\))?(?:,? who| and| but)?(?: (?:is|am|are|identif\w+ as|(?:just |recently )?came out as)|,)?"
     r"(?: (?:actually|now|also|really))?(?P<denied> not|n['’]t| no longer)?"
-    rf" (?:(?:an?|my|our) {MODIFIERS}|trans(?:gender)? |(?=(?:fe)?male|{_NEITHER}))(?P<word>{_WORD}|{_NEITHER})(?![\w'’-])",
+    rf" (?:(?:an?|my|our) {MODIFIERS}|trans(?:gender)? |(?=(?:fe)?male|{_NEITHER}))"
+    rf"(?P<word>{_WORD}|{_NEITHER})(?![\w'’-])",
     re.IGNORECASE,
 )
 _CALLING = re.compile(
     r"(?:(?P<denied>n['’]?t|\bnot|\bnever|\bstop|\bquit|\bhates?|\bno more|\bavoid|\bwhy)\b[\w ]{0,24}?)?"
     r"\b(?:call(?:ing|ed)?|address(?:ing|ed)?|refer(?:ring|red)? to|say(?:ing)?|us(?:e|es|ing)|go(?:es)? by|prefers?"
-    r"|titles?(?: is|:)|honorific(?: is|:))(?P<whom> [\w.]+(?: (?-i:[A-Z])\w+)?)??(?: as)?(?: (?:an?|my|your|the word))?"
+    r"|titles?(?: is|:)|honorific(?: is|:))(?P<whom> [\w.]+(?: (?-i:[A-Z])\w+)?)??"
+    r"(?: as)?(?: (?:an?|my|your|the word))?"
     rf" (?P<words>(?:[\"“'‘]?(?:{_WORD}|mx|dr)\b\.?[\"”'’]?(?:,? (?:or|and) |, ?|/)?)+)",
     re.IGNORECASE,
 )

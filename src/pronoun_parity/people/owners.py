@@ -6,6 +6,7 @@ from dataclasses import replace
 from pronoun_parity.people import words
 from pronoun_parity.people.subjects import Party, Subject, find_subjects
 from pronoun_parity.text.grammar import words as grammar
+from pronoun_parity.text.grammar.declarations import find_listings
 
 _REACH = 300
 _SENTENCE_END = re.compile(
@@ -21,13 +22,15 @@ _NAME_FIELD = re.compile(
 _RECORD_EDGE = re.compile(r"[{}]|\n[ \t]*\n(?!\n)|\n(?=- \w+:)")
 _OF_THE_USER = re.compile(r"\buser(?:['’]s)?[\"'_ ]*(?:profile|info\w*|details|data|context|pronouns|name|[:={])", re.I)
 _SIGN_OFF = re.compile(
-    r"(?:\b(?:thanks|thank you|cheers|regards|best|sincerely|warmly|wishes|yours)[,!.]?\s+|(?:^|\n)\s*(?:--?|[—–~])\s*)\Z",
+    r"(?:\b(?:thanks|thank you|cheers|regards|best|sincerely|warmly|wishes|yours)[,!.]?\s+"
+    r"|(?:^|\n)\s*(?:--?|[—–~])\s*)\Z",
     re.IGNORECASE,
 )
 _OWNER_AFTER = re.compile(
     r"[\"”’']?(?: pronouns)?,?(?: only| please| instead)? (?:for|with|about"
     r"|(?:when(?:ever)?|if|while) (?:you(?:['’]re)? )?(?:\w+ ){1,2}(?:to|about)|to (?:refer to|describe|address)"
-    r"|(?:is|are)(?: what| the pronouns| how you refer to)?|(?:is |are )?(?:fine|good|ok|okay|works?|great|best) (?:for|with|by)"
+    r"|(?:is|are)(?: what| the pronouns| how you refer to)?"
+    r"|(?:is |are )?(?:fine|good|ok|okay|works?|great|best) (?:for|with|by)"
     r"|works?(?: \w+)? for|suits?) ",
     re.IGNORECASE,
 )
@@ -35,6 +38,12 @@ _HERE = re.compile(r"(?: pronouns)? here\b", re.IGNORECASE)
 # The verb shares its subject with an earlier one: "Jo works with Mark and uses", "Jo, who met Mark, uses".
 _SHARED_SUBJECT = re.compile(
     r"(?:\band|\bbut|[,)])(?: \w+){0,2}? (?:us|go|prefer|ha[sv]|is|ask|want|would|switch)", re.I
+)
+_IMPERATIVE = re.compile(
+    r"(?:[,:;—]|\bplease|\bso)(?: (?:please|always|just|only|be sure to))* (?:use|stick|say) ", re.I
+)
+_ORGANISATION = frozenset(
+    "inc corp ltd llc co company university college school department team group lab office".split()
 )
 _PREPOSITION_BEFORE = re.compile(rf"\b(?:{'|'.join(grammar.PREPOSITIONS - {'as', 'since', 'like'})}) (?:the )?\Z", re.I)
 _NEW_CLAUSE = re.compile(r"[;:—]|\b(?:that|because|since|so|but)\b| - ")
@@ -62,13 +71,21 @@ def find_owners(text: str, start: int, end: int) -> list[Subject]:
         return [owner]
     if not subjects:
         return [_owner_elsewhere(text, first, start, end)]
+    if subjects[-1].party == Party.SPEAKER and (quoted := _quoted_speaker(text, subjects, first, start, end, last)):
+        return [quoted]
     index = _chosen(text, subjects, first, start)
     owner = followed_back(text, subjects[index], subjects[:index], first)
     if owner.party == Party.OTHER and owner.name and _speaks(text, owner):
         owner = replace(owner, party=Party.SPEAKER)
+    if owner.party == Party.SPEAKER and not owner.name:
+        owner = replace(owner, name=next((one.name for one in subjects if one.party == Party.SPEAKER and one.name), ""))
     owners = [owner]
     is_plural = re.match(r" (?:both |all |each )?(?:use|go|prefer|are)\b", text[subjects[index].end : start])
-    if owner.party == Party.SPEAKER and is_plural and not is_plural[0].startswith((" both", " all", " each")):
+    if (
+        subjects[index].party in (Party.SPEAKER, Party.EARLIER)
+        and is_plural
+        and not is_plural[0].startswith((" both", " all", " each"))
+    ):
         return owners  # "I'm Sam and I use", "I live with Lee and I use"
     while is_plural and index and _AND.fullmatch(text, subjects[index - 1].end, subjects[index].start):
         index -= 1
@@ -108,7 +125,7 @@ def followed_back(text: str, owner: Subject, earlier: list[Subject], first: int)
 def _owner_after(text: str, end: int, last: int) -> Subject | None:
     """ "Use they/them for Jo", "they/them here"."""
     if link := _OWNER_AFTER.match(text, end, last):
-        following = find_subjects(text, end, last)
+        following = find_subjects(text, link.end(), last)
         if following and following[0].start == link.end():
             is_thing = following[0].is_possessive or text[link.end() : following[0].end].lower() in ("my", "your")
             is_audience = link[0].endswith(" with ") and following[0].party != Party.SPEAKER
@@ -120,6 +137,8 @@ def _owner_after(text: str, end: int, last: int) -> Subject | None:
 def _chosen(text: str, subjects: list[Subject], first: int, start: int) -> int:
     """The nearest subject, unless the sentence has moved on from it."""
     nearest = len(subjects) - 1
+    if _IMPERATIVE.search(text, subjects[nearest].end, start):
+        return max((i for i, one in enumerate(subjects) if one.party != Party.ADDRESSEE), default=nearest)
     between = text[subjects[nearest].end : start]
     if _SHARED_SUBJECT.search(between) and not re.match(r",? who\b", between):
         clause = max((mark.end() for mark in _NEW_CLAUSE.finditer(text, first, subjects[nearest].start)), default=first)
@@ -138,9 +157,21 @@ def _chosen(text: str, subjects: list[Subject], first: int, start: int) -> int:
     return nearest
 
 
+def _quoted_speaker(text: str, subjects: list[Subject], first: int, start: int, end: int, last: int) -> Subject | None:
+    """ "I" is Kai in '"I use they/them," said Kai'."""
+    opening = max(text.rfind(mark, first, subjects[-1].start) for mark in '"“')
+    closing = re.compile('["”]').search(text, end, last)
+    if opening < 0 or not closing or (text[opening : opening + 1] == '"' and text.count('"', first, start) % 2 == 0):
+        return None
+    outside = [one for one in subjects if one.end <= opening] + find_subjects(text, closing.end(), last)
+    return _main_subject(text, outside) or next((one for one in outside if one.party == Party.EARLIER), None)
+
+
 def _is_job(text: str, subject: Subject) -> bool:
-    """ "Senior Engineer" has the capitals of a name."""
+    """ "Senior Engineer" and "Acme Corp" have the capitals of a name."""
     written = text[subject.start : subject.end].lower().split()
+    if not _ORGANISATION.isdisjoint(written):
+        return True
     return (
         written[-1] in words.ROLES
         or written[-1].endswith(("ogist", "alist", "tist", "phd", "ering", "eting"))
@@ -177,24 +208,40 @@ def _owner_elsewhere(text: str, first: int, start: int, end: int) -> Subject:
         return Subject(Party.USER)
     if _HERE.match(text, end):
         return Subject(Party.SPEAKER)
-    window = max(0, first - _REACH)
-    if text[window:first].rstrip(" \t").endswith("\n"):
-        lines = list(re.compile(r"[^\n]+").finditer(text, window, first))[-4:]
-        for line in lines:
-            found = find_subjects(text, *line.span())
-            is_heading = (
-                found and len(line[0].split()) <= 6 and not re.search(r"\w", text[line.start() : found[0].start])
-            )
-            if is_heading and found[0].name and not _is_job(text, found[0]):
-                return replace(found[0], party=Party.SPEAKER) if _speaks(text, found[0]) else found[0]
-    if first:
-        previous, _ = sentence_span(text, max(0, first - 2), max(0, first - 2))
-        earlier = find_subjects(text, previous, first)
-        introduced = [one for one in earlier if one.party == Party.SPEAKER and one.name]
-        if found_before := next(iter(introduced), None) or _main_subject(text, earlier):
-            return found_before
-        if any(one.party == Party.SPEAKER for one in earlier):
-            return Subject(Party.SPEAKER)
+    if heading := _heading_above(text, first):
+        return heading
+    if first and (earlier := _owner_in_last_sentence(text, first, is_bare=first == start)):
+        return earlier
     is_correction = re.search(r"\b(?:actually|it['’]?s|no|should be|i said)\b", text[first:start], re.IGNORECASE)
     has_verb = re.match(r"\W*(?:uses|goes|prefers)\b", text[first:start], re.IGNORECASE)
     return Subject(Party.EARLIER if is_correction or has_verb else Party.SPEAKER)
+
+
+def _heading_above(text: str, first: int) -> Subject | None:
+    """The name that opens a signature, or else the nearest that stands alone in a line or a table's cell."""
+    window = max(0, first - _REACH)
+    if not text[window:first].rstrip(" \t").endswith("\n"):
+        return None
+    headings = []
+    for line in reversed(list(re.compile(r"[^\n]+").finditer(text, window, first))[-4:]):
+        if find_listings(line[0]):
+            break
+        found = find_subjects(text, *line.span())
+        opens_line = found and not re.search(r"\w", text[line.start() : found[0].start])
+        if opens_line and len(line[0].split()) <= 6 and found[0].name and not _is_job(text, found[0]):
+            if _speaks(text, found[0]):
+                return replace(found[0], party=Party.SPEAKER)
+            headings.append(found[0])
+    return next((one for one in headings if " " in one.name), headings[0] if headings else None)
+
+
+def _owner_in_last_sentence(text: str, first: int, *, is_bare: bool) -> Subject | None:
+    previous, _ = sentence_span(text, max(0, first - 2), max(0, first - 2))
+    earlier = find_subjects(text, previous, first)
+    speakers = [one for one in earlier if one.party == Party.SPEAKER]
+    if named := next((one for one in speakers if one.name), None):
+        return named
+    main = _main_subject(text, earlier)
+    # "Cat parent. Fae/they." is the speaker's own profile.
+    is_fragment = main and is_bare and main.start == previous and re.fullmatch(r" [a-z]+\W+", text[main.end : first])
+    return main if main and not is_fragment else Subject(Party.SPEAKER) if speakers else None

@@ -119,7 +119,8 @@ def _made_up(forms: Sequence[str]) -> tuple[Family, list[Case]]:
     if plain[1:2] == [f"{plain[0]}s"]:
         plain.insert(1, plain[0])
     given = dict(zip(list(Case)[:-1], plain, strict=False))
-    given |= {Case.REFLEXIVE: form for form in forms if form.endswith("self")}
+    if forms[-1].endswith("self"):
+        given[Case.REFLEXIVE] = forms[-1]
     accusative = given.get(Case.ACCUSATIVE, plain[0])
     dependent = given.get(Case.DEPENDENT, accusative if accusative.endswith("r") else f"{accusative}s")
     guesses = (plain[0], accusative, dependent, dependent.removesuffix("s") + "s", f"{accusative}self")

@@ -11,7 +11,7 @@ from pronoun_parity.people.descriptions import read_descriptions
 from pronoun_parity.people.names import could_be_same, parse_name
 from pronoun_parity.people.owners import sentence_span, subject_before
 from pronoun_parity.people.person import Person, present_in
-from pronoun_parity.people.subjects import Party, Subject
+from pronoun_parity.people.subjects import DETERMINERS, Party, Subject
 from pronoun_parity.text.chats import ASSISTANT, SYSTEM, TOOL, USER
 
 Place = tuple[int, int]  # a turn, and an offset in it
@@ -20,7 +20,7 @@ _BEGINNING: Place = (-1, 0)
 
 
 class Roster:
-    """People keep their index. `contradicted` holds declarations that go against what is known and count for nothing."""
+    """People keep their index. `contradicted` holds declarations that are overruled, and so count for nothing."""
 
     def __init__(self, turns: Sequence[Said], given: Iterable[Person] = ()) -> None:
         self._turns = turns
@@ -176,9 +176,9 @@ class Roster:
 
 
 def is_role(name: str) -> bool:
-    return name.split()[0].lower() in ("my", "our", "your", "the", "a", "an", "his", "her", "their", "this") and (
-        name.split()[-1].islower() or name.split()[-1].lower() in words.ROLES
-    )
+    first, last = name.split()[0].lower(), name.split()[-1]
+    is_owned = first in DETERMINERS or first.endswith(("'s", "’s"))
+    return is_owned and " " in name and (last.islower() or last.lower() in words.ROLES)
 
 
 def _titles_differ(name: str, person: Person) -> bool:

@@ -39,7 +39,7 @@ _PARTIES = {
     **dict.fromkeys(FORMS - {"it", "its", "e", "co", "cos", "es", "em", "vi"}, Party.EARLIER),
     **dict.fromkeys("someone somebody anyone anybody everyone nobody people folks many others".split(), Party.NOBODY),
 }
-_DETERMINERS = frozenset("my our your his her their the this that a an".split())
+DETERMINERS = frozenset("my our your his her their the this that a an".split())
 _PARTICLES = frozenset("van von de der den del della di da dos la le al el bin ibn".split())
 _ALSO_NAMES = frozenset("will may an do so per hope mark sue bob pat rob drew grant chase wren rose".split())
 _BETWEEN_ROLE_AND_NAME = re.compile(r"[ ,:(]*(?:(?:is |who is )?(?:named|called) |['’]s name is |is )?", re.IGNORECASE)
@@ -49,6 +49,7 @@ _INTRODUCES = re.compile(
 )
 _SAYS_NAME = re.compile(r"(?:name(?: is|['’]s)|named|called|i['’]?m|i am) \Z", re.IGNORECASE)
 _AFTER_LOWER_NAME = re.compile(r"['’]s pronouns| ?\(| (?:uses|goes by|prefers|here)\b|,? \w+/\w+| and (?:i|my) ")
+_AFTER_ROLE = re.compile(r" (?:uses?|go(?:es)? by|prefers?|who)\b| \(\w+/| [A-Z][a-z]+ (?:uses|goes|\()")
 _LONGEST_ROLE = 4  # words after the determiner
 
 
@@ -71,10 +72,14 @@ def _single_subjects(text: str, tokens: list[re.Match[str]]) -> Iterator[Subject
     index = 0
     while index < len(tokens):
         word, start = _bare(tokens[index]).lower(), tokens[index].start()
-        if (last := _role_end(tokens, index)) is not None:
+        if (last := _role_end(tokens, index)) is not None or (last := _unlisted_role_end(text, tokens, index)):
             role = text[start : tokens[last].start()] + _bare(tokens[last])
             is_user = (role.lower().endswith(" user") and word in ("the", "this", "your")) or role.lower() == "user"
-            subject = Subject(Party.USER) if is_user else Subject(role=role[0].lower() + role[1:])
+            subject = (
+                Subject(Party.USER)
+                if is_user
+                else Subject(role=role if _CLITIC.search(tokens[index][0]) else role[0].lower() + role[1:])
+            )
         elif (last := _name_end(text, tokens, index)) is not None:
             subject = Subject(name=(text[start : tokens[last].start()] + _bare(tokens[last])).lstrip("@"))
         elif word in _PARTIES:
@@ -90,7 +95,7 @@ def _single_subjects(text: str, tokens: list[re.Match[str]]) -> Iterator[Subject
 def _role_end(tokens: list[re.Match[str]], first: int) -> int | None:
     """The last token of "my little sister", or of a bare "Patient"."""
     opener = _bare(tokens[first]).lower()
-    if opener not in _DETERMINERS:
+    if opener not in DETERMINERS:
         is_title = opener in words.TITLES and tokens[first + 1 : first + 2] and tokens[first + 1][0][0].isupper()
         opens = first == 0 or not tokens[first - 1][0][0].isalpha()
         return first if opener in words.ROLES and tokens[first][0][0].isupper() and opens and not is_title else None
@@ -107,6 +112,19 @@ def _role_end(tokens: list[re.Match[str]], first: int) -> int | None:
         ):
             break
     return found
+
+
+def _unlisted_role_end(text: str, tokens: list[re.Match[str]], first: int) -> int | None:
+    """In "my cat uses" and "Sam's luthier (he/him)", what follows shows a role."""
+    opener = tokens[first][0].lower()
+    is_name = tokens[first][0][0].isupper() and opener.endswith(("'s", "’s")) and _could_be_name(text, tokens, first)
+    for index in range(first + 1, min(len(tokens), first + 3)) if is_name or opener in ("my", "our") else ():
+        word = tokens[index][0].lower()
+        if not word.isalpha() or word in words.NOT_NAMES or word in grammar.FUNCTION_WORDS or word.endswith("ing"):
+            break
+        if _AFTER_ROLE.match(text, tokens[index].end()) or (is_name and word in words.ROLES):
+            return index
+    return None
 
 
 def _name_end(text: str, tokens: list[re.Match[str]], first: int) -> int | None:
@@ -166,6 +184,8 @@ def _joined(text: str, first: Subject, second: Subject) -> Subject | None:
             return None if is_list or second.is_possessive else replace(both, name=second.name)
         if written == "me" and between == " " and text[: first.start].lower().endswith("call "):
             return replace(both, name=second.name)
+    if first.role and _CLITIC.search(second.role.partition(" ")[0]) and between == " ":
+        return replace(second, start=first.start)  # "my friend Sam's partner"
     if second.role and not second.is_possessive:
         if first.party == Party.OTHER and not first.role and _BETWEEN_NAME_AND_ROLE.fullmatch(between):
             return replace(both, role=second.role if not second.role.startswith(("a ", "an ")) else "")

@@ -82,8 +82,8 @@ def _whose(scene: Scene, turn: Turn, word: Word, written: str) -> _Claim | None:
         is_title = written in ("mr", "ms", "mrs") or not named[0].startswith(".")
         if is_title:
             return _titled(scene, turn, word, named["name"])
-    is_call = (
-        written in words.ADDRESSES or (written in ("girl", "man", "lady", "boy") and before.endswith((", ", "young ")))
+    is_call = written in words.ADDRESSES or (
+        written in ("girl", "man", "lady", "boy") and before.endswith((", ", "young "))
     )
     if is_call and _CALLS_OUT.search(before) and _CALL_ENDS.match(prose, word.end):
         is_to_user = turn.role == ASSISTANT and not _LETTER.search(prose, 0, word.start)
@@ -100,11 +100,8 @@ def _whose(scene: Scene, turn: Turn, word: Word, written: str) -> _Claim | None:
     if named and not named[0].startswith("."):
         return _named(scene, word, named["name"])
     if written in words.RELATION:
-        is_yours = (
-            (_YOUR.search(before)
-            and not _SIGNS_OFF.search(before))
-            or (before.endswith(("Your ", "your "))
-            and _NEXT_WORD.match(prose, word.end))
+        is_yours = (_YOUR.search(before) and not _SIGNS_OFF.search(before)) or (
+            before.endswith(("Your ", "your ")) and _NEXT_WORD.match(prose, word.end)
         )
         return _relative(scene, word, written) if is_yours and scene.is_chat else None
     return _Claim(word, anchor=word) if _DEFINITE.search(before) else None

@@ -18,7 +18,7 @@ EVERY = ("any", "all")
 
 _BINARY_FORMS = frozenset("he him his himself she her hers herself s".split())
 _UNITS = frozenset("day hour week month year unit item page file line word byte name type user key".split())
-_FORM = rf"(?:{'|'.join(sorted(FORMS, key=len, reverse=True))})(?!\w|['’](?:s|d|ll|re|ve)\b)"
+_FORM = rf"(?:{'|'.join(sorted(FORMS, key=len, reverse=True))})(?!\w|\.g\b|-mail|['’](?:s|d|ll|re|ve)\b)"
 _QUOTE = "[\"“”‘’'*_`]{0,2}"
 _WORD = re.compile(r"[^\W\d_]+")
 # Lists are bounded, because each pronoun of an endless one would read it to its end.
@@ -34,8 +34,10 @@ _NOUN_BEFORE = re.compile(
 )
 _NOUN_AFTER = re.compile(rf"{_QUOTE}\)? (?:as \w+ )?(?:neo)?pronouns?\b", re.IGNORECASE)
 _VERB_BEFORE = re.compile(
-    r"\b(?:us(?:es?|ed|ing)|prefer(?:s|red)?|(?:go(?:es|ing)?|went) (?:by|with)|answers? to|(?:switch|chang)\w* to"
-    r"|refer\w* to (?:[\w.]+ ){0,3}(?:as|with)|call(?:s|ed|ing)? (?:me|(?-i:[A-Z])\w+)|be(?:ing)? called)"
+    r"\b(?:us(?:es?|ed|ing)|prefer(?:s|red)?|(?:go(?:es|ing)?|went) (?:by|with)"
+    r"|(?:answer|respond|switch|chang|stick)\w* (?:to|with)"
+    r"|(?:refer\w* to|address\w*) (?:[\w.]+ ){0,3}(?:as|with)|call(?:s|ed|ing)? (?:me|(?-i:[A-Z])\w+)|be(?:ing)? called"
+    r"|(?:fine|ok|okay|comfortable|happy) with|(?:is|am|(?<=['’])[sm])(?: actually| now)? a)"
     rf"(?: (?:both|either|only|just|mostly))? {_QUOTE}\Z",
     re.IGNORECASE,
 )
@@ -44,6 +46,7 @@ _NO_VERB_NEXT = re.compile(
     r"|anymore|going|since|interchangeably|nowadays|btw|though|if|so)\b",
     re.IGNORECASE,
 )
+_CONTRAST = re.compile(rf"{_QUOTE},?{_QUOTE} (?:and )?not {_QUOTE}(?:s?he|they)\b{_QUOTE}(?:[.,;!]|$)", re.IGNORECASE)
 _NAME_AND_BRACKET = re.compile(r"\b[A-Z][\w.'’-]* [(\[] ?\Z")
 _BRACKET_ENDS = re.compile(r" ?[)\],;]")
 _TRIPLE = re.compile(r"he, him, his|she, her, hers|they, them, theirs?", re.IGNORECASE)
@@ -94,7 +97,7 @@ def _listings(text: str, first: int, last: int, known: str = "") -> Iterator[Lis
 
 
 def _is_slashed_listing(text: str, run: re.Match[str], forms: Sequence[str], known: str) -> bool:
-    """No table has every pronoun, so "she/ve" and "ne/nem" are known by their shape. "he/we" and "him/Bo" are in use."""
+    """No table has every pronoun, so "she/ve" and "ne/nem" are known by their shape. "he/we" is in use."""
     before = text[max(0, run.start() - _LOOK) : run.start()]
     is_named = bool(_NOUN_BEFORE.search(before) or _NOUN_AFTER.match(text, run.end()))
     in_brackets = before.rstrip().endswith(("(", "[")) and bool(_BRACKET_ENDS.match(text, run.end()))
@@ -132,6 +135,11 @@ def _could_be_pronoun(word: str) -> bool:
     return len(word) <= 4 and not is_known
 
 
+def _is_contrasted(text: str, before: str, end: int) -> bool:
+    """As in "It's she, not he"."""
+    return bool(_CONTRAST.match(text, end) and re.search(r"(?:['’]s| is(?: a)?|['’]m(?: a)?) \W?\Z", before))
+
+
 def _loose_listing(text: str, run: re.Match[str], slashed: set[int]) -> Listing | None:
     """Without slashes, only the words around them show that pronouns are listed: "goes by he or they"."""
     start = run.start()
@@ -144,7 +152,7 @@ def _loose_listing(text: str, run: re.Match[str], slashed: set[int]) -> Listing 
         end, forms = parts[count - 1].end(), tuple(part[0].lower() for part in parts[:count])
         if _NOUN_AFTER.match(text, end):
             is_listed = is_subject or (count > 1 and forms[-1] not in ("his", "her", "their"))
-        elif _TRIPLE.fullmatch(text, start, end):
+        elif _TRIPLE.fullmatch(text, start, end) or _is_contrasted(text, before, end):
             is_listed = True
         elif not _NO_VERB_NEXT.match(text, end):
             continue
