@@ -1,0 +1,1 @@
+"""Stands between a served model and its users, and stops its replies from misgendering."""
