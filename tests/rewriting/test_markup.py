@@ -11,9 +11,10 @@ from support import json_lines
 from pronoun_parity import ParityError, Rewriter
 
 CUE = "00:00:01.000 --> 00:00:02.000"
+FAULTS = [case for path in sorted(Path(__file__).parent.glob("*faults.jsonl")) for case in json_lines(path)]
 
 
-@pytest.mark.parametrize("case", json_lines(Path(__file__).parent / "faults.jsonl"), ids=lambda case: case["kind"])
+@pytest.mark.parametrize("case", FAULTS, ids=lambda case: case["kind"])
 def test_reported_fault(parity, case):
     path = Path(f"in.{case['suffix']}")
     path.write_bytes(case["text"].encode())
@@ -37,6 +38,44 @@ def test_reported_fault(parity, case):
         ("markdown", "She adds a <script> tag. He is.", "They add a <script> tag. They are."),
         ("markdown", "<div>\nShe is.\n</div>\n\n$he$ {{ he }}", "<div>\nThey are.\n</div>\n\n$he$ {{ he }}"),
         ("markdown", "It is $5, she says, or US$6.", "It is $5, they say, or US$6."),
+        ("markdown", '{\n  "by": "he"\n}\n\nShe is.', '{\n  "by": "he"\n}\n\nThey are.'),
+        ("markdown", "---\n\nShe is.\n\n---\n", "---\n\nThey are.\n\n---\n"),
+        ("markdown", "{{< highlight go >}}\nhe := her\n\nshe++\n{{< /highlight >}} {# he #}", None),
+        ("markdown", "{% if he %}She is.{% endif %}", "{% if he %}They are.{% endif %}"),
+        ("markdown", "`{{` opens, she says, and `}}` ends.", "`{{` opens, they say, and `}}` ends."),
+        (
+            "markdown",
+            '??? tip "Her way"\n\tShe is.\n\n\t=== "A"\n\n\t\tHe is.\n\n\t\t    he = 1\n\nEnd.\n\n    she = 2',
+            '??? tip "Their way"\n\tThey are.\n\n\t=== "A"\n\n\t\tThey are.\n\n\t\t    he = 1\n\nEnd.\n\n    she = 2',
+        ),
+        ("markdown", "!!! note\n    ```\n    he\n    ```\n\n```\n!!! note\n    she\n```", None),
+        ("mdx", "---\nby: he\n---\nimport he from 'he'\nexport const her = {\n  a: 1,\n\n  he: 'she',\n}\n", None),
+        ("mdx", "<Card by={{ he: '}' }} on={() => her > 1}\n  title='her > his' />\n\n{/* she's in */}", None),
+        ("mdx", "{people.map(he => (\n\n  <li>{he} isn't her</li>\n))}\n\n<Code>he</Code> `{` and `he`", None),
+        (
+            "mdx",
+            "<Tabs>\n  <Tab>\n    She is.\n\n    ```js\n    he {\n    ```\n\n    He is.\n  </Tab>\n</Tabs>",
+            "<Tabs>\n  <Tab>\n    They are.\n\n    ```js\n    he {\n    ```\n\n    They are.\n  </Tab>\n</Tabs>",
+        ),
+        (
+            "mdx",
+            "<B>She</B> has her {n} keys to\nexport her way.",
+            "<B>They</B> have their {n} keys to\nexport their way.",
+        ),
+        (
+            None,
+            "He greets {{user}} and waves. ${he} {{a::{{b}}::her}}",
+            "They greet {{user}} and wave. ${he} {{a::{{b}}::her}}",
+        ),
+        (
+            "vtt",
+            f"WEBVTT\n\n{CUE}\n \nso<00:01.100><c> she</c>\n\n{CUE}\nso she\n "
+            f"\n\n{CUE}\nso she\nis<c> in</c>\n\n{CUE}\nis in",
+            f"WEBVTT\n\n{CUE}\n \nso<00:01.100><c> they</c>\n\n{CUE}\nso they\n "
+            f"\n\n{CUE}\nso they\nare<c> in</c>\n\n{CUE}\nare in",
+        ),
+        ("srt", f"1\n{CUE}\n- Ask her\\N- He\\his.", f"1\n{CUE}\n- Ask them\\N- They\\hare."),
+        ("html", "See <a href=x>her talk</a>, or see her talk.", "See <a href=x>their talk</a>, or see them talk."),
         ("html", "<p>to her</p><p>friends</p>", "<p>to them</p><p>friends</p>"),
         ("html", "<p>She\n      <i>is</i> &lt; 3 < 4 &amp; her", "<p>They\n      <i>are</i> &lt; 3 < 4 &amp; them"),
         ("html", "<b>He</b> or <b>she</b> is", "<b>They</b><b></b> are"),
@@ -92,9 +131,9 @@ def test_random_pages_keep_their_structure(markup, structure):
         assert structure(before) == structure(after), before
 
 
-@pytest.mark.parametrize("markup", ["markdown", "html", "srt"])
+@pytest.mark.parametrize("markup", ["markdown", "mdx", "html", "srt"])
 def test_broken_markup_keeps_its_lines_and_marks(markup):
-    broken = [*"<>&$|\r\0\ud83d", "<![", "<!", "</", "&#", "[H]e ", "\x1b[1m", f"\n{CUE}\n"]
+    broken = ["{{", "}}", "\n!!! a\n", *"{}<>&$|\r\0\ud83d", "<![", "<!", "</", "&#", "[H]e ", "\x1b[1m", f"\n{CUE}\n"]
     pages = random_pages(WORDS + MARKS["markdown"] + MARKS["html"] + broken, 500)
     for before, after in zip(pages, Rewriter("xe", markup=markup).rewrite_many(pages), strict=True):
         assert re.findall(r"[\r\n<>\[\]*`]", before) == re.findall(r"[\r\n<>\[\]*`]", after), before

@@ -50,7 +50,7 @@ class Lexicon:
         protected = None
         for start, end in self._matches(text):
             protected = protected or Protected(text, quotes=keep_quotes)
-            sentence = sentence_around(text, start, end, 48, 32)
+            sentence = sentence_around(text, start, end, 48, 48)
             if not protected.covers(start, end):
                 yield list(self.edits_at(sentence))
 

@@ -31,7 +31,7 @@ class Swaps(Lexicon):
                 yield replacing(sentence.text, *sentence.spans[focus], new, "noun")
         elif not written[0].isupper() or (written.isupper() and sentence.is_in_one_case()):
             yield from replace_noun(sentence, new)
-        elif sentence.is_name(focus - 1) or sentence[focus + 1] in _PLACES or sentence[focus - 1] == "-":
+        elif sentence.is_name(focus - 1) or _opens_name_of_thing(sentence) or sentence[focus - 1] == "-":
             return  # "Stephen King", "Queen Street"
         elif sentence.is_name(focus + 1):
             is_title = word in _TITLES or word in words.TITLES or word in self._before_a_name
@@ -44,11 +44,27 @@ class Swaps(Lexicon):
             yield from replace_noun(sentence, new)
 
 
-def _is_form_of_address(sentence: Sentence) -> bool:
-    """Not "20 ms", "MS Word" or "an MR scan"."""
-    focus = sentence.focus
-    if sentence.written(focus).istitle():
+def _opens_name_of_thing(sentence: Sentence) -> bool:
+    """As in "Queen Street", "King Power Stadium" and "Queen's Park"."""
+    index = sentence.focus + 1
+    if sentence[index] in _PLACES:
         return True
+    index += sentence[index] == "'s"
+    while sentence.is_name(index):
+        if sentence[index] in _PLACES:
+            return True
+        index += 1
+    return False
+
+
+def _is_form_of_address(sentence: Sentence) -> bool:
+    """Not "20 ms", "M&Ms", "MS Word" or "an MR scan"."""
+    focus = sentence.focus
+    start = sentence.spans[focus][0]
+    if sentence.text[start - 1 : start] in ("&", "-", "/") and not sentence[focus - 2].startswith(_ABBREVIATIONS):
+        return False
+    if sentence.written(focus).istitle():
+        return not sentence[focus - 1][:1].isdigit() or sentence.is_name(focus + 1)
     has_dot = sentence.text.startswith(".", sentence.spans[focus][1])
     return sentence.is_in_one_case() and (has_dot or sentence[focus] != "ms") and not sentence[focus - 1][:1].isdigit()
 

@@ -35,6 +35,7 @@ def read_contraction(sentence: Sentence, index: int) -> tuple[str, bool]:
     if has_object:
         return "has", False
     adverbs, lacks_object = sentence.words[start:verb], sentence[sentence.focus - 1] in ("what", "all", "'s")
+    lacks_object |= _follows_its_object(sentence)
     if lacks_object or next_word in words.SINGULAR_AUXILIARIES or _PERFECT_ADVERBS.intersection(adverbs):
         return "has", True  # "what he's done", "the film she's made is", "he's never lost"
     if word == "done" and (following == "with" or not following[:1].isalnum()):
@@ -45,3 +46,16 @@ def read_contraction(sentence: Sentence, index: int) -> tuple[str, bool]:
     takes_clause = next_word in words.SUBJECTS or next_word in words.QUESTION_WORDS or next_word == "that"
     is_perfect = word in words.PERFECT or "since" in sentence.words[verb : verb + 6]
     return ("has" if is_perfect or is_particle or has_bare_object or takes_clause else "is"), True
+
+
+def _follows_its_object(sentence: Sentence) -> bool:
+    """As in "how many films he's made" and "the books that she's sold"."""
+    index = sentence.focus - 1 - (sentence[sentence.focus - 1] in ("that", "which"))
+    noun, opener = sentence[index], sentence.words[max(0, index - 3) : max(0, index)]
+    if noun in ("many", "much", "everything", "anything", "something", "nothing", "whatever"):
+        return True
+    is_circumstance = noun in words.TIMES or noun in ("way", "reason", "place", "moment", "fact", "chance", "idea")
+    is_noun = noun.isalpha() and not (noun in words.FUNCTION_WORDS or noun in words.REPORTING or words.is_adverb(noun))
+    is_determined = any(word in ("the", "many", "much", "every", "what", "which", "those") for word in opener)
+    is_placed = sentence[sentence.focus + 3] not in words.PREPOSITIONS  # "the room she's locked in"
+    return is_noun and is_determined and is_placed and not (is_circumstance or words.is_past(noun))

@@ -7,7 +7,7 @@ from pronoun_parity.text.grammar.sentence import Sentence
 
 _BEFORE_NOUNS = (words.DETERMINERS - {"that", "her", "this", "both", "either", "each", "those"}) | {"every", "&"}
 _LABELS = {"letter", "word", "vitamin", "part", "section", "chapter", "item", "variable", "constant"}
-_NUMBERS = frozenset("one two three four five six ten once twice times".split())
+_NUMBERS = words.NUMBERS | {"once", "twice", "times"}
 _ASKING = words.QUESTION_WORDS | {"so", "nor", "neither"}
 _JOINING = words.SUBORDINATORS | words.COORDINATORS | words.QUESTION_WORDS
 _FINITE_AUXILIARIES = (words.AUXILIARIES - {"be", "been"}) | words.MODALS | {"'s"}

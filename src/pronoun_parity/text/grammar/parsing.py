@@ -190,6 +190,8 @@ def _is_verb(doc: "Doc", sentence: Sentence, index: int, separator: int) -> bool
         return True
     if sentence[index + 1] == "of" and not is_known_verb(word):
         return False
+    if not is_known_verb(word) and _repeats_noun_phrase(sentence, index):
+        return False
     # "signaled to his advisers and allies his wish": a phrase with a preposition can come before the object.
     joins_plurals = separator + 1 == index and doc[separator - 1].tag_ == "NNS" and not is_known_verb(word)
     verb = doc[separator - 1].head.head
@@ -212,9 +214,19 @@ def _is_verb(doc: "Doc", sentence: Sentence, index: int, separator: int) -> bool
     if sentence[index + 1] in (",", "and"):  # "looks at the clock, sighs, and reaches"
         following = past_adverbs(sentence, index + 2 + (sentence[index + 2] == "and"))
         goes_on_as_verb = following < len(doc) and doc[following].tag_ == "VBZ"
+    # "sees something and smiles": no list of things ends so.
+    goes_on_as_verb |= sentence[before] in words.OBJECTS or words.plural_of(word) in words.GESTURES
     if doc[before].tag_ in ("NN", "NNP") and (goes_on_as_verb or "either" in sentence.words[sentence.focus :][:2]):
         return any(map(words.is_present, sentence.words[sentence.focus : separator][:4]))
     return separator + 1 < index or not doc[before].tag_.startswith(("NN", "JJ", "CD", "VBG"))
+
+
+def _repeats_noun_phrase(sentence: Sentence, index: int) -> bool:
+    """As in "sells roses for $2 and tulips for $1"."""
+    preposition = sentence[index + 1]
+    earlier = range(sentence.focus + 2, index)
+    plurals = (i for i in earlier if words.looks_singular(sentence[i]) and not is_known_verb(sentence[i]))
+    return preposition in words.PREPOSITIONS and any(sentence[i + 1] == preposition for i in plurals)
 
 
 def is_in_aside(sentence: Sentence, index: int) -> bool:

@@ -6,10 +6,11 @@ from itertools import takewhile
 from pronoun_parity.pronouns import Case
 from pronoun_parity.text.grammar import words
 from pronoun_parity.text.grammar.agreement import past_adverbs
-from pronoun_parity.text.grammar.sentence import Sentence
+from pronoun_parity.text.grammar.sentence import PHRASE_START, Sentence
 
 _NEXT_WORD = re.compile(r" ([a-z]++)[ ,.]")
 _QUOTES = ("``", "`", '"', "'")
+_AROUND_ONE_WORD = (("(", ")"), ('"', '"'), ("``", "''"))
 _OPENING = ("``", "`", "(", "$", "£", "€", "#", "@")
 _BEFORE_INDEPENDENT = frozenset("is was are were be been 's not of than as like all became remains".split())
 _BEFORE_OWN_TIME = ("in", "on", "during", "of", "was", "is", "spent", "for")  # "in her last year"
@@ -19,18 +20,22 @@ _INDEFINITE = frozenset("a an that this these those some any no another two thre
 _INTRANSITIVE = ("lives", "works")
 _NOUNS_IN_ING = "wedding ring thing writing painting training building clothing earring sibling darling".split()
 _PREPOSITIONS_AS_ADJECTIVES = ("through", "after", "behind", "below", "underneath", "per", "plus")
+_MAKING = ("make", "makes", "made", "making", "let", "lets", "help", "helps", "helped")
 _LETTING = ("let", "lets", "letting")
 _LEAVING = ("leave", "leaves", "left", "leaving", "keep", "keeps", "kept", "find", "finds", "found", "catch", "caught")
 _VERBS_WITH_PARTICLE = (
     words.ONLY_VERBS | words.ACTIONS | {"calm", "cool", "slow", "lie", "step", "warm", "speed", "log"}
 )
+_CURRENCIES = ("$", "£", "€")
+_PRICED = frozenset("bail bill debt deposit fare fee fine loan rent share ticket".split())
+_BEFORE_AFFORD = frozenset(["to", "can", "ca", "cannot", "could", "barely", "hardly"])
 _PARTICLES = ("up", "away", "back", "over", "out", "off")
 
 
 def _following(sentence: Sentence) -> int | None:
     """The index of the next word of the phrase, past opening marks. None where punctuation ends the phrase."""
     index = sentence.focus + 1
-    if (sentence[index - 2], sentence[index]) == ("(", ")"):  # an editor's "lying on (his) back"
+    if (sentence[index - 2], sentence[index]) in _AROUND_ONE_WORD:  # an editor's "lying on (his) back"
         index += 1
     while sentence[index] in _OPENING or _opens_quotation(sentence, index):
         if sentence[index] == "(" and ")" in sentence.words[index:]:  # "her (late) husband", "saw her (twice)."
@@ -56,6 +61,16 @@ def _ends_phrase(word: str) -> bool:
     return not word[:1].isalnum() or _cannot_be_owned(word)
 
 
+def _is_interjection(sentence: Sentence, index: int) -> bool:
+    """ "you like her huh?", but "gave her okay" is an approval."""
+    word, previous = sentence[index], sentence[sentence.focus - 1]
+    may_be_noun = word in ("ok", "okay", "yes", "bro", "dude") and previous not in _BEFORE_INDEPENDENT
+    if may_be_noun and (word in ("bro", "dude") or sentence[index + 1] != "?"):
+        return False
+    is_hesitation = word in ("uh", "um", "ah", "oh") and sentence[index + 1] not in ("", ".", "?", "!")
+    return word in words.INTERJECTIONS and _ends_phrase(sentence[index + 1]) and not is_hesitation
+
+
 def _is_name_or_number(sentence: Sentence, index: int) -> bool:
     """ "her May concert", "his No. 1 single", "her A levels": a capital in mid-sentence opens a name."""
     written = sentence.written(index)
@@ -72,7 +87,7 @@ def is_plainly_owned(text: str, end: int) -> bool:
         return False
     word = match[1]
     is_verb = words.is_past(word) or words.looks_singular(word)
-    return not (is_verb or word in words.FUNCTION_WORDS or words.is_adverb(word))
+    return not (is_verb or word in words.FUNCTION_WORDS or word in words.INTERJECTIONS or words.is_adverb(word))
 
 
 def role_of_his(sentence: Sentence) -> Case:
@@ -91,6 +106,8 @@ def role_of_his(sentence: Sentence) -> Case:
         return Case.DEPENDENT if shares and previous not in _BEFORE_INDEPENDENT - {"of", "all"} else Case.INDEPENDENT
     if _modifies_noun(sentence, index):
         return Case.DEPENDENT
+    if _is_interjection(sentence, index):
+        return Case.INDEPENDENT
     if _cannot_be_owned(word) or _is_own_verb(sentence, past_adverbs(sentence, index)):
         return Case.INDEPENDENT
     lists_adjectives = after in ("and", "or", ",", "-", "but") and not _ends_phrase(sentence[index + 2])
@@ -150,8 +167,16 @@ def role_of_her(sentence: Sentence) -> Case | None:
     if index is None:
         return Case.ACCUSATIVE
     word, after = sentence[index], sentence[index + 1]
-    if sentence.focus == 0 and word not in ("and", "or"):
+    opens_link = sentence.text.endswith(PHRASE_START, 0, sentence.spans[sentence.focus][0]) and not _ends_phrase(word)
+    if opens_link or (sentence.focus == 0 and word not in ("and", "or")):
         return Case.DEPENDENT
+    if _is_interjection(sentence, index) or (previous in words.GIVING and _is_bare_amount(sentence, index)):
+        return Case.ACCUSATIVE
+    if sentence[index - 1] in _CURRENCIES and previous not in words.TWO_OBJECTS and after in _PRICED:
+        return Case.DEPENDENT
+    can_pay = previous == "afford" and not _BEFORE_AFFORD.isdisjoint(sentence.words[: sentence.focus][-4:])
+    if can_pay and not _ends_phrase(word) and word not in words.MASS_NOUNS - {"food", "medicine", "medication"}:
+        return Case.DEPENDENT  # not the "afford" that gives
     takes_two = previous in words.GIVING or previous in words.JUDGING
     if sentence[index - 1] in _QUOTES or _is_name_or_number(sentence, index):
         if previous in words.NAMING and word not in words.OWNED:
@@ -184,6 +209,19 @@ def role_of_her(sentence: Sentence) -> Case | None:
     return None if could_follow_object or takes_two or previous in words.CAUSING else Case.DEPENDENT
 
 
+def _is_bare_amount(sentence: Sentence, index: int) -> bool:
+    """As in "takes her 4 hours" and "charges her $250 an hour". Not "paid her $250 fine", nor "took her 4 dogs"."""
+    end = index
+    while sentence[end][:1].isdigit() or sentence[end].partition("-")[0] in words.NUMBERS:
+        end += 1
+    has_unit = sentence[end] in words.TIMES or sentence[end] in words.UNITS
+    if end == index or not (has_unit or sentence[index - 1] in _CURRENCIES):
+        return False
+    after, beyond = sentence[end + has_unit], sentence[end + has_unit + 1]
+    is_given_away = after == "to" and sentence[sentence.focus - 1] in words.TWO_OBJECTS and beyond not in words.VERBS
+    return _ends_phrase(after) and after not in ("of", "off", "'", "'s", "-") and not is_given_away
+
+
 def _is_owned(sentence: Sentence, index: int) -> bool:
     """As in "her own" and "her widowed mother"."""
     if sentence[index] in words.OWNED:
@@ -197,9 +235,15 @@ def _is_owned(sentence: Sentence, index: int) -> bool:
 def _is_said_of_object(sentence: Sentence, index: int) -> bool:
     """As in "let her go", "saw her smile", "made her very happy" and "called her names"."""
     previous, word = sentence[sentence.focus - 1], sentence[index]
-    if word in words.ONLY_VERBS or (previous in words.CAUSING and word in words.ACTIONS):
-        return True
     after = sentence[index + 1]
+    if previous in words.CAUSING and (word in words.ONLY_VERBS or word in words.ACTIONS):
+        is_often_owned = word in ("drink", "drive", "love", "pay", "stop")  # "had her drink"
+        return not is_often_owned or (previous in _MAKING and (_ends_phrase(after) or after.endswith("ing")))
+    if word in words.ONLY_VERBS:
+        # "her commit history", "her publish button": a verb can name a thing.
+        follows_verb = previous.isalpha() and previous not in words.SUBORDINATORS - words.PREPOSITIONS
+        if follows_verb and (words.is_never_noun(word) or after in words.OBJECTS or after in words.DETERMINERS):
+            return True
     has_object = after in words.OBJECTS or after in ("a", "an", "the", "his", "her", "my", "your", "their")
     if has_object and (word.endswith("ing") or (previous in words.CAUSING and word in words.VERBS - words.OWNED)):
         return word not in words.TIMES and word not in _NOUNS_IN_ING

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from pronoun_parity.pronouns import BINARY, HE, SHE, Case, Family
 from pronoun_parity.text.grammar import words
+from pronoun_parity.text.grammar.agreement import is_known_verb
 from pronoun_parity.text.grammar.declarations import ENDS_LISTING, declared_until
+from pronoun_parity.text.grammar.foreign import is_foreign
 from pronoun_parity.text.grammar.names import is_name
 
 _OWNER = {word: family for family in BINARY for word in family.words} | {"hes": HE, "shes": SHE}
@@ -30,6 +32,13 @@ _NAMED_AFTER = re.compile(r"[\"”’']? pronouns?\b", re.IGNORECASE)
 _NOUN_BEFORE = re.compile(r"(?<![\w'’-])(?:a|[Tt]he) $")
 _STYLE_AFTER = re.compile(r" (?:Royal |Imperial |Serene )?(?:Majesty|Highness|Holiness|Excellency|Eminence)\b")
 _BRACKETED_LETTER = re.compile(r"\[[A-Za-z]\]$|\[ [tT] \] $")  # "[t]his"
+_ALSO_FOREIGN = ("he", "her", "hes")
+_QUOTE_BEFORE, _QUOTE_AFTER = (
+    re.compile(r"(?:(?<!\w)[\"“‘'«]|`` )\Z"),
+    re.compile(r"([,.?!]?)(?:[\"”’'»](?!\w)| '') ?(\w*)"),
+)
+_NO_CLAUSE_NEXT = re.compile(r"\s*(?:[^\w\s'’]|$)| (?:is a|and|or|in|for|to|means|refers|appears|comes)\b")
+_WORD_BEFORE = re.compile(r"\b(?:[Tt]he|[Aa]) (?:word|term) \Z")
 _BEFORE_H, _AFTER_H = len("(s)"), 16
 
 
@@ -74,6 +83,24 @@ def is_part_of_word(text: str, start: int, end: int) -> bool:
     return bool(_BRACKETED_LETTER.search(before))
 
 
+def is_only_mentioned(text: str, start: int, end: int) -> bool:
+    """As in 'stop writing "he"' and "the word she". Not the speech "Him?", nor the scare quotes of '"his" car'."""
+    before = text[max(0, start - 9) : start]
+    if before.endswith(("word ", "term ")):  # not "the word she used"
+        return bool(_WORD_BEFORE.search(before) and _NO_CLAUSE_NEXT.match(text, end))
+    if before[-2:-1].isalpha() and before[-1:] == " ":
+        return False
+    closing = _QUOTE_BEFORE.search(before) and _QUOTE_AFTER.match(text, end)
+    if not closing:
+        return False
+    if closing[1]:
+        return text[start].islower() and closing[1] in ",."
+    following = closing[2].lower()
+    is_noun = following and not (following in words.FUNCTION_WORDS or words.is_adverb(following))
+    is_noun = is_noun and not (words.is_past(following) or is_known_verb(following))
+    return not (is_noun and text[start:end].lower().endswith(("r", "is")))
+
+
 def _laughter_until(text: str, start: int) -> int | None:
     """ "He he" and "he-he", unless a verb follows."""
     is_second = text.endswith(("he-", "He-", "HE-"), 0, start)
@@ -102,7 +129,8 @@ def _pair(text: str, first: re.Match[str]) -> Candidate | None:
     if _OWNER[one] == _OWNER[other]:
         return None
     own, others = _OWNER[one].cases_of(one), _OWNER[other].cases_of(other)
-    cases = tuple(case for case in others if case in own or (case == Case.REFLEXIVE and Case.ACCUSATIVE in own))
+    shares_self = Case.ACCUSATIVE in own or (Case.DEPENDENT in own and joiner != "and")  # "his/herself"
+    cases = tuple(case for case in others if case in own or (case == Case.REFLEXIVE and shares_self))
     if joiner in ("/", "or") and cases == (Case.INDEPENDENT,):  # people write "his/hers towel"
         cases = (Case.DEPENDENT, Case.INDEPENDENT)
     end = second.end()
@@ -120,6 +148,8 @@ def _is_not_in_use(text: str, candidate: Candidate) -> bool:
     start, end = candidate.start, candidate.end
     word, before = text[start:end], text[max(0, start - 6) : start]
     if ("-" in before or "]" in before) and is_part_of_word(text, start, end):
+        return True
+    if is_only_mentioned(text, start, end) or (word.lower() in _ALSO_FOREIGN and is_foreign(text, start, end)):
         return True
     if word[0].isupper() and word.isalpha() and is_name(text, start, end):
         return True

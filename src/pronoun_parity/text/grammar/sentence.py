@@ -24,6 +24,8 @@ _APOSTROPHES = re.compile(_APOSTROPHE)
 _BEFORE_CLAUSE = ("", '"', "``", "''", "`", "'", "(", ":", "--", "-")
 _ENDS = frozenset(".!?")
 _GOES_ON_AFTER_QUOTE = re.compile(r" ?(?:[\"”’')]|'') ?(?:,|and\b|but\b|or\b|then\b)")
+# Markup puts this before a link's text, which shows that "see [her talk]" is not "see her talk".
+PHRASE_START = "\u200b"
 # Emphasis marks stand between words that belong together: "he *is*".
 _IGNORED = frozenset("*_\u200b\ufeff")
 

@@ -7,9 +7,10 @@ from functools import lru_cache
 from pronoun_parity.pronouns import FAMILIES, Case, Family
 from pronoun_parity.text.grammar import words
 from pronoun_parity.text.grammar.declarations import declared_until
+from pronoun_parity.text.grammar.foreign import is_foreign
 from pronoun_parity.text.grammar.homographs import cases_in_place, is_homograph
 from pronoun_parity.text.grammar.names import is_in_title
-from pronoun_parity.text.grammar.scanning import WORD_END, WORD_START, Candidate, is_part_of_word
+from pronoun_parity.text.grammar.scanning import WORD_END, WORD_START, Candidate, is_only_mentioned, is_part_of_word
 from pronoun_parity.text.grammar.sentence import Sentence, sentence_around
 
 _NAMED_AFTER = re.compile(r"[\"”’']? pronouns?\b", re.IGNORECASE)
@@ -68,6 +69,8 @@ def _is_not_in_use(text: str, start: int, end: int) -> bool:
     if _LISTED_AFTER.match(text, end) or _LISTED_BEFORE.search(before) or declared_until(text, start, end):
         return True
     if _NAMED_AFTER.match(text, end) or _ARTICLE_BEFORE.search(before) or is_part_of_word(text, start, end):
+        return True
+    if is_only_mentioned(text, start, end) or (end - start <= 3 and is_foreign(text, start, end)):
         return True
     return text[start:end].istitle() and bool(_STYLE_AFTER.match(text, end) or is_in_title(text, start, end))
 

@@ -45,6 +45,9 @@ HOMOGRAPHS, PRESENT_ADVERBS = _words("homographs"), _words("present_adverbs")
 HOMOGRAPH_PHRASES = {(word, after) for word, listed in _LISTS["homograph_phrases"].items() for after in listed.split()}
 WEATHER, IMPERSONAL, DEMANDING = _inflected("weather"), _inflected("impersonal"), _inflected("demanding")
 CONDITIONS, JUDGEMENTS = _words("conditions"), _words("judgements")
+INTERJECTIONS, NUMBERS, UNITS = _words("interjections"), _words("numbers"), _words("units")
+GESTURES = _words("gestures")
+FOREIGN, ALSO_FOREIGN = _words("foreign"), _words("also_foreign")
 ONLY_VERBS = _words("only_verbs")
 VERBS = ONLY_VERBS | _words("also_nouns") | _IRREGULAR.keys()
 ADVERBS = _words("adverbs")
@@ -95,6 +98,10 @@ def is_surely_finite(word: str) -> bool:
     if word in _PASTS:
         return word not in _PARTICIPLES and word not in _LOOKALIKES
     return looks_singular(word) and plural_of(word) in ONLY_VERBS and word not in _LOOKALIKES
+
+
+def is_never_noun(word: str) -> bool:
+    return word in ONLY_VERBS and f"{word}s" not in _LOOKALIKES
 
 
 def is_participle(word: str) -> bool:

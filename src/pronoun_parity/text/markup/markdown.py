@@ -7,7 +7,14 @@ from typing import Any
 from pronoun_parity.text.markup.prose import BLOCK_END, NOUN, Prose
 from pronoun_parity.text.markup.web import HtmlReader
 
-_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\r?\n(?=\w[\w -]*[:=]|[#\[]).*?\n\1[ \t]*(?:\r?\n|\Z)", re.DOTALL)
+# YAML, TOML, or Hugo's JSON. A rule that opens a page is not followed by a key.
+_FRONT_MATTER = re.compile(
+    r"""(?:(---|\+\+\+)[ \t]*[\r\n]\s*(?=[\w$@][\w .:/-]*[:=]|["'][^\r\n]*["'][ ]*[:=]|[\#\[{])
+           .*?[\r\n](?:\1|\.\.\.)
+         | \{[ \t]*[\r\n]\s*"[^\r\n]*"[ ]*:.*?[\r\n]\}
+       )[ \t]*(?:\r\n?|\n|\Z)""",
+    re.DOTALL | re.VERBOSE,
+)
 _INLINE = ("Emphasis", "Strong", "Strikethrough", "Link", "Image")
 # An image's text is its `alt` attribute.
 _NOT_PROSE = ("CodeBlock", "Image")
@@ -17,7 +24,7 @@ _OWN_TARGET = ("Shortcut", "Collapsed", "Autolink", "Email", {"WikiLink": {"has_
 
 def read_markdown(source: str) -> Prose:
     prose = Prose(source, fragile=True)
-    html, hidden, is_locked = HtmlReader(prose), 0, False
+    html, hidden, is_locked, is_link_start = HtmlReader(prose), 0, False, False
     closing_tags = {match[1].lower(): match.start() for match in re.finditer(r"</(\w+)", source)}
     for event, detail, start, end in _events(source):
         if event in ("Start", "End"):
@@ -26,6 +33,7 @@ def read_markdown(source: str) -> Prose:
                 hidden += 1 if event == "Start" else -1
             if tag == "Link":
                 is_locked = event == "Start" and about["link_type"] in _OWN_TARGET
+            is_link_start = (event, tag) == ("Start", "Link")
             if tag not in _INLINE:
                 prose.add_break(BLOCK_END)
         elif hidden:
@@ -39,12 +47,20 @@ def read_markdown(source: str) -> Prose:
         elif event == "Text" and is_locked:
             prose.add_locked(detail)
         elif event == "Text" or (event == "InlineMath" and source[end : end + 1].isdigit()):  # "$5, or US$6"
+            if is_link_start:
+                prose.add_link_start(start)
+            is_link_start = False
             prose.add_text(start, end)
         elif event in ("Code", "InlineMath", "DisplayMath"):
             prose.add_locked(NOUN)
         elif event in ("SoftBreak", "HardBreak"):
             prose.add_break(" " if event == "SoftBreak" else "\n")
     return prose
+
+
+def front_matter_end(source: str) -> int:
+    front = _FRONT_MATTER.match(source)
+    return front.end() if front else 0
 
 
 def _named(value: Any) -> tuple[str, Any]:
@@ -57,8 +73,7 @@ def _events(source: str) -> Iterator[tuple[str, Any, int, int]]:
 
     options = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES | Options.ENABLE_STRIKETHROUGH | Options.ENABLE_MATH
     options |= Options.ENABLE_TASKLISTS | Options.ENABLE_HEADING_ATTRIBUTES | Options.ENABLE_WIKILINKS
-    front = _FRONT_MATTER.match(source)
-    byte, character = 0, front.end() if front else 0
+    byte, character = 0, front_matter_end(source)
     # Neither a lone CR nor half of a surrogate pair suits the parser. What replaces them is as long.
     data = re.sub(r"\r(?!\n)", "\n", source[character:]).encode(errors="replace")
     for item, place in events_with_range(data.decode(), options=options):

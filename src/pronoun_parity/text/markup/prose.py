@@ -2,21 +2,29 @@
 
 import html
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right, insort
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from operator import itemgetter
 from typing import NamedTuple
 
 from pronoun_parity.text.edits import Edit
+from pronoun_parity.text.grammar.sentence import PHRASE_START
 
 # So wide that no rule of grammar reads across it.
 BLOCK_END = "\n\n\n"
 # Code and formulas take the place of a noun: "her `main` function".
 NOUN = "code"
 
-_NOT_LITERAL = re.compile(
-    r"(?P<template>\{\{[^{}]{0,500}\}\}|\{%[^{}]{0,500}%\})|(?P<entity>&#?\w{1,32};)|\s{2,}|[^\S ]"
-)
+_NOT_LITERAL = re.compile(r"&#?\w{1,32};|\s{2,}|[^\S ]")
+_OPEN_PHRASE = re.compile(r"her [a-z]")
+_DETERMINER_BEFORE = re.compile(r"\b(?:an?|the|my|y?our|his|its|\w{0,4}[eiy]r)\W{1,4}\Z", re.IGNORECASE)
+
+
+def stand_in(source: str, start: int) -> str:
+    """What the grammar reads for a value that is filled in later: "her {{tool}}", "sees {{user}} and smiles"."""
+    return NOUN if _DETERMINER_BEFORE.search(source, max(0, start - 12), start) else "something"
 
 
 class _Kind(Enum):
@@ -51,6 +59,11 @@ class Prose:
         self._pieces: list[_Piece] = []
         self._offsets = [0]
         self._edges: set[int] = set()  # where prose meets markup in the source
+        self._echoes: list[tuple[int, int, Prose]] = []  # a stretch of the prose, and where the source repeats it
+
+    @property
+    def length(self) -> int:
+        return self._offsets[-1]
 
     def text(self) -> str:
         return "".join(piece.text for piece in self._pieces)
@@ -63,9 +76,7 @@ class Prose:
         for match in _NOT_LITERAL.finditer(self.source, start, end):
             self.add_literal(start, match.start())
             start = match.end()
-            if match["template"]:
-                self.add_locked(NOUN if match[0][1] == "{" else "")
-            elif "\n" in match[0] or "\r" in match[0]:
+            if "\n" in match[0] or "\r" in match[0]:
                 self.add_break(" ")
             else:
                 self._add(_Piece(re.sub(r"\s+", " ", html.unescape(match[0])), _Kind.SPELLED, *match.span()))
@@ -76,9 +87,17 @@ class Prose:
         if not is_redundant:
             self._add(_Piece(text, _Kind.BREAK))
 
+    def add_link_start(self, start: int) -> None:
+        if _OPEN_PHRASE.match(self.source, start):
+            self.add_break(PHRASE_START)
+
     def add_locked(self, text: str) -> None:
         """Text to read and never to edit."""
         self._add(_Piece(text, _Kind.LOCKED))
+
+    def add_echo(self, start: int, echo: "Prose") -> None:
+        """The source repeats the prose at `start`. That is read once, and edited in both places."""
+        insort(self._echoes, (start, start + echo.length, echo), key=itemgetter(0))
 
     def _add(self, piece: _Piece) -> None:
         if piece.text:
@@ -99,7 +118,19 @@ class Prose:
     def in_source(self, edits: list[Edit]) -> list[Edit]:
         """Edits that belong together, such as a pronoun's and its verbs': all of them, or none."""
         parts = [self._split(edit) for edit in edits]
-        return [edit for part in parts for edit in part if edit.old != edit.new] if all(parts) else []
+        if self._echoes:
+            parts += [copy for edit in edits for copy in self._echoed(edit)]
+        placed = [edit for part in parts for edit in part if edit.old != edit.new] if all(parts) else []
+        return sorted(placed, key=lambda edit: edit.start)
+
+    def _echoed(self, edit: Edit) -> Iterator[list[Edit]]:
+        """An empty list for an echo of only a part of the edit."""
+        for index in reversed(range(bisect_left(self._echoes, edit.end, key=itemgetter(0)))):
+            start, end, echo = self._echoes[index]
+            if end <= edit.start:
+                return
+            is_inside = start <= edit.start and edit.end <= end
+            yield echo._split(replace(edit, start=edit.start - start, end=edit.end - start)) if is_inside else []
 
     def _split(self, edit: Edit) -> list[Edit]:
         runs, new = self._runs(edit)

@@ -3,13 +3,17 @@
 import re
 from collections.abc import Callable
 
+from pronoun_parity.text.markup.admonitions import has_admonitions, unindented
 from pronoun_parity.text.markup.markdown import read_markdown
+from pronoun_parity.text.markup.mdx import without_scripts
 from pronoun_parity.text.markup.prose import Prose
 from pronoun_parity.text.markup.subtitles import read_subtitles
+from pronoun_parity.text.markup.templates import has_templates, without_templates
 from pronoun_parity.text.markup.web import read_html
 
 MARKUPS: dict[str, Callable[[str], Prose]] = {
     "markdown": read_markdown,
+    "mdx": read_markdown,
     "html": read_html,
     "srt": read_subtitles,
     "vtt": read_subtitles,
@@ -27,13 +31,22 @@ _MARKS = re.compile(
 
 def read_prose(text: str, markup: str | None) -> tuple[str, list[Prose]]:
     """The prose, and the layers through which its edits go back, the innermost first."""
-    layers = []
+    layers: list[Prose] = []
+
+    def through(read: Callable[[str], Prose]) -> str:
+        layers.insert(0, read(text))
+        return layers[0].text()
+
+    if markup == "mdx":
+        text = through(without_scripts)
+    elif has_templates(text):
+        text = through(without_templates)
+    if markup == "markdown" and has_admonitions(text):
+        text = through(unindented)
     if markup:
-        layers.append(MARKUPS[markup](text))
-        text = layers[0].text()
+        text = through(MARKUPS[markup])
     if "[" in text and _MARKS.search(text):
-        layers.insert(0, _without_marks(text))
-        text = layers[0].text()
+        text = through(_without_marks)
     return text, layers
 
 

@@ -43,6 +43,8 @@ class HtmlReader(HTMLParser):
             self._depth += tag == self.inside
             return
         self._separate(tag)
+        if tag == "a":
+            self._prose.add_link_start(self._position() + len(self.get_starttag_text() or ""))
         if tag in _CODE:
             self._prose.add_locked(NOUN)
         if tag in _NOT_PROSE:
@@ -58,8 +60,7 @@ class HtmlReader(HTMLParser):
     def handle_data(self, data: str) -> None:
         if self.inside:
             return
-        line, column = self.getpos()
-        start = self._line_starts[line - 1] + column if line <= len(self._line_starts) else self._end
+        start = self._position()
         # `data` has its entities decoded, so its length says nothing of the source.
         end = self._prose.source.find("<", start, self._end)
         if end == start:
@@ -70,6 +71,10 @@ class HtmlReader(HTMLParser):
     def parse_marked_section(self, i: int, report: bool = True) -> int:
         """Browsers read `<![anything>` as a comment. Python raises."""
         return self.parse_bogus_comment(i)
+
+    def _position(self) -> int:
+        line, column = self.getpos()
+        return self._line_starts[line - 1] + column if line <= len(self._line_starts) else self._end
 
     def _separate(self, tag: str) -> None:
         if tag in _BLOCKS or tag == "br":
