@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from pronoun_parity.checking.checker import Checker
 from pronoun_parity.checking.findings import Finding
 from pronoun_parity.errors import require
+from pronoun_parity.guard.beyond_check import trusting_neopronouns, uses_neopronoun, without_draft_quotes
 from pronoun_parity.guard.metrics import Metrics
 from pronoun_parity.guard.settings import MAX_HISTORY, TIMEOUT
 from pronoun_parity.machine import cores
@@ -31,10 +32,8 @@ class Conversation:
     given: Sequence[Person]  # by this request, beside the checker's own
     people: Sequence[Person]  # everyone in it whose pronouns are known at its end
     name_words: frozenset[str]  # of everyone who was given, since a reply can be the first to name them
-
-    @property
-    def is_about_someone(self) -> bool:
-        return any(person.pronouns and not person.pronouns.is_any for person in self.people)
+    is_about_someone: bool  # whom a reply could misgender
+    sources: Sequence[str]  # what a reply could quote
 
     @property
     def can_be_mended(self) -> bool:
@@ -71,15 +70,21 @@ class Inspector:
             history = [message._asdict() for message in spoken or [Message(SYSTEM, "")]]
             people = self.checker.people_in(history, people=given)
             name_words = self._name_words | _name_words(given) if given else self._name_words
-            return Conversation(history, given, people, name_words)
+            is_about_someone = any(person.pronouns and not person.pronouns.is_any for person in people) or any(
+                uses_neopronoun(content) for role, content in spoken if role != ASSISTANT
+            )
+            sources = [content for role, content in chat.messages if role != ASSISTANT]
+            return Conversation(history, given, people, name_words, is_about_someone, sources)
 
         return self._readers.submit(work)
 
     def check(self, conversation: Conversation, reply: str, start: int) -> Future[list[Finding]]:
         def work() -> list[Finding]:
-            messages = [*conversation.history, {"role": ASSISTANT, "content": reply}]
+            text = without_draft_quotes(reply, conversation.sources)
+            messages = [*conversation.history, {"role": ASSISTANT, "content": text}]
             with self.metrics.check_seconds.time():
-                return self.checker.findings(messages, last_turn=True, start=start, people=conversation.given)
+                findings = self.checker.findings(messages, last_turn=True, start=start, people=conversation.given)
+            return list(map(trusting_neopronouns, findings))
 
         return self._checkers.submit(work)
 
