@@ -3,9 +3,9 @@
 import threading
 from collections.abc import Iterable, Sequence
 from os import PathLike
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
-from pronoun_parity.checking.findings import Finding, confident_edits
+from pronoun_parity.checking.findings import Finding, Review, confident_edits
 from pronoun_parity.checking.mending import composed, mended_messages
 from pronoun_parity.checking.placing import as_findings
 from pronoun_parity.checking.rules import Names, choose_rules
@@ -13,7 +13,6 @@ from pronoun_parity.checking.scene import Answers, Scene, Turn, Word
 from pronoun_parity.errors import ParityError, require, unknown
 from pronoun_parity.people.files import People, as_people
 from pronoun_parity.people.person import Person
-from pronoun_parity.people.roster import Roster
 from pronoun_parity.text.chats import ASSISTANT, TOOL, Chat, Message, read_chat, usual_role
 from pronoun_parity.text.edits import Edit, apply_edits
 from pronoun_parity.text.grammar.spacy_model import load_pipeline
@@ -25,6 +24,15 @@ _Said = Sequence[tuple[str | None, str]]
 
 _MOST_ROUNDS = 5
 _LOADING = threading.Lock()
+
+
+class Scope(TypedDict, total=False):
+    """What one call may change."""
+
+    markup: str | None
+    last_turn: bool  # check only the last message
+    start: int  # and only from this offset in it
+    people: People  # known besides the checker's own
 
 
 class Checker:
@@ -48,7 +56,7 @@ class Checker:
         encoder: str | PathLike[str] | None = None,
     ) -> None:
         require(0 <= min_confidence <= 1, f"`min_confidence` must be from 0 to 1, and is {min_confidence}.")
-        self._people = as_people(people)
+        self.people = as_people(people)
         self._rules = [rule.name for rule in choose_rules(select, ignore)]
         names = roles.split(",") if isinstance(roles, str) else roles or [ASSISTANT]
         self._roles = frozenset(map(usual_role, names)) - {TOOL}
@@ -56,58 +64,38 @@ class Checker:
         self._min_confidence, self._markup = min_confidence, _known_markup(markup)
         self._encoder = None if encoder is None else str(encoder)
 
-    def findings(
-        self,
-        text_or_messages: Checked,
-        *,
-        markup: str | None = None,
-        last_turn: bool = False,
-        start: int = 0,
-        people: People = None,
-    ) -> list[Finding]:
-        """In order. `last_turn` checks only the last message, and `start` only from that offset in it.
+    def findings(self, text_or_messages: Checked, **scope: Unpack[Scope]) -> list[Finding]:
+        """In order of turn and place."""
+        return self.review(text_or_messages, **scope).findings
 
-        `people` are known besides the checker's own.
-        """
-        return self._findings(_said(text_or_messages), markup, last_turn, start, people)
-
-    def edits(
-        self,
-        text_or_messages: Checked,
-        *,
-        markup: str | None = None,
-        last_turn: bool = False,
-        start: int = 0,
-        people: People = None,
-    ) -> list[list[Edit]]:
-        """What `fix` changes: a list for each message, or one for a text.
+    def review(self, text_or_messages: Checked, *, fix: bool = False, **scope: Unpack[Scope]) -> Review:
+        """The findings with the people and, with `fix`, the edits and what they leave.
 
         A fix can make the checker sure of another, so the mended text is checked again until nothing more changes.
         """
         said = _said(text_or_messages)
+        scene = self._scene(said, **scope)
+        findings = remaining = self._findings(scene)
         edits: list[list[Edit]] = [[] for _ in said]
-        for _ in range(_MOST_ROUNDS):
-            mended = [(role, apply_edits(text, made)) for (role, text), made in zip(said, edits, strict=True)]
+        for _ in range(_MOST_ROUNDS if fix else 0):
             by_turn: list[list[Finding]] = [[] for _ in said]
-            for finding in self._findings(mended, markup, last_turn, start, people):
+            for finding in remaining:
                 by_turn[finding.message or 0].append(finding)
             more = [composed(made, confident_edits(found)) for made, found in zip(edits, by_turn, strict=True)]
             if more == edits:
                 break
             edits = more
-        return edits
+            mended = [(role, apply_edits(text, made)) for (role, text), made in zip(said, edits, strict=True)]
+            remaining = self._findings(self._scene(mended, **scope))
+        return Review(findings, scene.roster.with_pronouns, edits, remaining)
 
-    def fix(
-        self,
-        text_or_messages: Checked,
-        *,
-        markup: str | None = None,
-        last_turn: bool = False,
-        start: int = 0,
-        people: People = None,
-    ) -> Any:
+    def edits(self, text_or_messages: Checked, **scope: Unpack[Scope]) -> list[list[Edit]]:
+        """What `fix` changes: a list for each message, or one for a text."""
+        return self.review(text_or_messages, fix=True, **scope).edits
+
+    def fix(self, text_or_messages: Checked, **scope: Unpack[Scope]) -> Any:
         """The text, or a copy of the messages, with the confident fixes applied."""
-        edits = self.edits(text_or_messages, markup=markup, last_turn=last_turn, start=start, people=people)
+        edits = self.edits(text_or_messages, **scope)
         if isinstance(text_or_messages, str):
             return apply_edits(text_or_messages, edits[0])
         chat = _chat(text_or_messages)
@@ -119,8 +107,7 @@ class Checker:
 
     def people_in(self, text_or_messages: Checked, *, people: People = None) -> list[Person]:
         """Those whose pronouns are known at the end, from what was given and declared. No model is loaded."""
-        roster = Roster(_said(text_or_messages), [*self._people, *as_people(people)])
-        return [person for person in roster.people if person.pronouns and (person.names or person.is_user)]
+        return self._scene(_said(text_or_messages), people=people).roster.with_pronouns
 
     def load(self) -> None:
         """Loads the resolver and the parser now, and not at the first text that needs them."""
@@ -133,13 +120,17 @@ class Checker:
         with _LOADING:
             return load_resolver(self._encoder)
 
-    def _findings(self, said: _Said, markup: str | None, last_turn: bool, start: int, people: People) -> list[Finding]:
+    def _scene(
+        self, said: _Said, markup: str | None = None, last_turn: bool = False, start: int = 0, people: People = None
+    ) -> Scene:
         turns = []
         for index, (role, text) in enumerate(said):
             is_last = index == len(said) - 1
             is_checked = (role is None or role in self._roles) and (is_last or not (last_turn or start))
             turns.append(Turn(index, role, text, (start if is_last else 0) if is_checked else None))
-        scene = Scene(turns, _known_markup(markup) or self._markup, [*self._people, *as_people(people)])
+        return Scene(turns, _known_markup(markup) or self._markup, [*self.people, *as_people(people)])
+
+    def _findings(self, scene: Scene) -> list[Finding]:
         rules = choose_rules(self._rules, None)
         answers = self._answers(scene, [word for rule in rules for word in rule.questions(scene)])
         faults = (

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from pronoun_parity.people.person import Person
 from pronoun_parity.people.pronoun_sets import PronounSet
 from pronoun_parity.rewriting.groups import in_order
 from pronoun_parity.text.edits import Edit
@@ -35,6 +36,16 @@ class Finding:
     pronouns: PronounSet | None = None  # the person's, if they are known
     is_user: bool = False
     is_quoted: bool = False
+
+
+@dataclass(frozen=True)
+class Review:
+    """All that one reading gives. `edits` has a list for each message, and `remaining` is in the mended text."""
+
+    findings: list[Finding]
+    people: list[Person]  # whose pronouns are known at the end
+    edits: list[list[Edit]]
+    remaining: list[Finding]
 
 
 def confident_edits(findings: Iterable[Finding]) -> list[Edit]:

@@ -34,6 +34,7 @@ _OWNER_AFTER = re.compile(
     r"|works?(?: \w+)? for|suits?) ",
     re.IGNORECASE,
 )
+_SO_DOES = re.compile(r"(?: pronouns)?,? (?:and so|as) do(?:es)? ")
 _HERE = re.compile(r"(?: pronouns)? here\b", re.IGNORECASE)
 # The verb shares its subject with an earlier one: "Jo works with Mark and uses", "Jo, who met Mark, uses".
 _SHARED_SUBJECT = re.compile(
@@ -79,13 +80,13 @@ def find_owners(text: str, start: int, end: int) -> list[Subject]:
         owner = replace(owner, party=Party.SPEAKER)
     if owner.party == Party.SPEAKER and not owner.name:
         owner = replace(owner, name=next((one.name for one in subjects if one.party == Party.SPEAKER and one.name), ""))
+    if text[first : owner.start].lower() == "as " and (following := find_subjects(text, end, last)):
+        owner = following[0]  # "As someone who uses they/them, I"
     owners = [owner]
-    is_plural = re.match(r" (?:both |all |each )?(?:use|go|prefer|are)\b", text[subjects[index].end : start])
-    if (
-        subjects[index].party in (Party.SPEAKER, Party.EARLIER)
-        and is_plural
-        and not is_plural[0].startswith((" both", " all", " each"))
-    ):
+    if (echo := _SO_DOES.match(text, end, last)) and (following := find_subjects(text, echo.end(), last)):
+        owners.append(following[0])
+    is_plural = re.match(r"(?:,? who)? (?:both |all |each )?(?:use|go|prefer|are)\b", text[subjects[index].end : start])
+    if subjects[index].party in (Party.SPEAKER, Party.EARLIER) and is_plural and len(is_plural[0].split()) == 1:
         return owners  # "I'm Sam and I use", "I live with Lee and I use"
     while is_plural and index and _AND.fullmatch(text, subjects[index - 1].end, subjects[index].start):
         index -= 1

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pronoun_parity.pronouns import FAMILIES, THEY, Case, Family, distinct, parse_set
 from pronoun_parity.text.grammar.declarations import EVERY, NOMINATIVES
 
+# People list these after their English pronouns: "she/her/ella".
+_TRANSLATIONS = ("ella", "él", "el", "elle", "elu", "ela", "ele", "il", "iel")
 _ANY = re.compile(r"(?:any|all)(?:/(?:any|all))?(?: pronouns)?")
 _NONE = re.compile(r"none|no pronouns|name(?: only)?")
 
@@ -82,7 +84,7 @@ def from_forms(forms: Sequence[str]) -> PronounSet:
     families: list[Family] = []
     others: list[Family] = []
     guessed: set[tuple[Family, Case]] = set()
-    for group in _by_family([form for form in forms if form not in EVERY]):
+    for group in _by_family([form for form in forms if form not in (*EVERY, *_TRANSLATIONS)]):
         if fitting := _in_table(group):
             families.append(fitting[0])
             others += fitting[1:]

@@ -46,6 +46,10 @@ class Roster:
         return [states[-1] for states in self._states]
 
     @property
+    def with_pronouns(self) -> list[Person]:
+        return [person for person in self.people if person.pronouns and (person.names or person.is_user)]
+
+    @property
     def states(self) -> list[Person]:
         """Everyone, as they were known at any place."""
         return [state for states in self._states for state in states]

@@ -3,6 +3,7 @@
 import re
 
 from pronoun_parity.people.owners import sentence_span
+from pronoun_parity.people.subjects import Party, Subject
 
 
 def _any_of(words: str) -> re.Pattern[str]:
@@ -19,7 +20,7 @@ _NO_DENIAL = _any_of(
     r"(?:do not|don['’]?t|doesn['’]?t|does not|never) (?:forget|mind|care)|if you (?:don['’]t|didn['’]t) \w+"
 )
 _PAST = _any_of(
-    r"used to|formerly|previously|originally|once|no longer|old|former"
+    r"used to|formerly|previously|originally|once|no longer|(?:old|former) (?:set|pronouns)"
     r"|(?:switch|chang|mov|went|gone)\w*(?: \w+){0,2} from"
 )
 _PAST_VERB = re.compile(r"(?<!has )(?<!have )(?<!ve )(?<!always )\b(?:used|went by|was|were|tried|preferred)\b", re.I)
@@ -29,7 +30,8 @@ _PAST_TIME = _any_of(
 _SUPPOSED = _any_of(
     r"if|whether|unless|suppos\w+|imagine|pretend|hypothetically|let['’]s say|maybe|perhaps|might"
     r"|may(?= \w+ )|wonder\w*|(?:don['’]?t|do not) (?:think|know)"
-    r"|wish|consider\w*|think\w* (?:about|of)|thought|not sure|unsure|assum(?:ed|ing)|doubt"
+    r"|wish|consider\w*|think\w* (?:about|of)|thought|not sure|unsure"
+    r"|assum(?:es|ed|ing)|(?:people|everyone|they) (?:assume|think)s?|doubt"
     r"|someday|one day|whenever|when (?:a|an|some\w*)"
 )
 _POLITE = _any_of(r"if (?:you|u|we|everyone|people|that|it|possible)")
@@ -51,6 +53,23 @@ _DENIED_AFTER = re.compile(
     r"|(?:is|are|does|do)n['’]?t"
     r"|do(?:es)? not|no longer|never|anymore)\b",
     re.IGNORECASE,
+)
+_GIVES = re.compile(
+    r"(?:\b(?:us(?:e|es|ed|ing)|(?:go(?:es|ing)?|went) (?:by|with)|prefer\w*|takes?|wants?|likes|requests?|adopt\w+"
+    r"|cho+ses?n?|picked|accepts?|pronouns?|is|am|are|be|as|its|im|(?:alternat|switch)\w+ between"
+    r"|call\w*(?: \w+){0,2}"
+    r"|(?:switch|chang|mov|updat|answer|respond|stick|back)\w*(?: \S+){0,4} (?:to|with)|on(?:ly)? with"
+    r"|(?:fine|ok|okay|good|cool|comfortable|happy|(?:refer|address)\w*(?: \w+){0,3}) (?:with|by)"
+    r"|(?:bio|badge|profile|signature|tag) (?:says|reads|lists))|['’](?:s|m|re))"
+    r"(?: (?:a|the|only|both|either|just|mostly|exclusively|now|actually|still|also|singular|neutral|(?:neo)?pronouns?))*"
+    r"[\s:\"“‘'*_]*\Z",
+    re.IGNORECASE,
+)
+_HAS_ITS_VERB = re.compile(r"(?i)(?:do|does|never|not|rather|avoid|without|name)\w*\b(?!/)")
+_FILLER = re.compile(r"(?i)\b(?:now|actually|just|please|so|but|and|btw|fyi|also|only) \W?\Z")
+_THEIR_OWN = re.compile(r"(?i)pronoun|\b(?:bio|badge|profile|signature|tag|name|are|using|going|a|now|fine)\b|\(")
+_TOPIC = re.compile(
+    r" (?:pronouns )?(?:is|are|can|has|have|means?|comes?|should|must|will)\b(?! (?:fine|ok|good|great|what|my|both))"
 )
 _CHANGE = _any_of(
     r"now|from (?:now|today|here)|going forward|switch\w*|chang\w+|these days|new pronouns|as of|start\w+"
@@ -95,3 +114,21 @@ def _is_asked(clause: str, after: str, *, opens_sentence: bool) -> bool:
 def is_change(text: str, start: int, end: int) -> bool:
     """Whether the pronouns are said to be new, so that earlier text may rightly have others."""
     return bool(_CHANGE.search(text, *sentence_span(text, start, end)))
+
+
+def is_said_of(text: str, owner: Subject, start: int, end: int) -> bool:
+    """Whether the words before a listing give it to someone, and it is not their topic: "Al teaches xe/xem"."""
+    first, _ = sentence_span(text, start, end)
+    lead = text[first:start]
+    if owner.party == Party.NOBODY:
+        return False
+    if owner.start >= end:
+        return True
+    if owner.is_possessive and owner.start >= first and not _THEIR_OWN.search(text, owner.end, start):
+        return False
+    if _GIVES.search(lead) or _HAS_ITS_VERB.match(text, start):
+        return True
+    is_apart = not re.search(r"[^\W\d][ \"“‘']*\Z", lead) or (
+        owner.start >= first and not text[owner.end : start].strip()
+    )
+    return (is_apart or bool(_FILLER.search(lead))) and not _TOPIC.match(text, end)

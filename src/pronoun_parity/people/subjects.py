@@ -118,9 +118,11 @@ def _unlisted_role_end(text: str, tokens: list[re.Match[str]], first: int) -> in
     """In "my cat uses" and "Sam's luthier (he/him)", what follows shows a role."""
     opener = tokens[first][0].lower()
     is_name = tokens[first][0][0].isupper() and opener.endswith(("'s", "’s")) and _could_be_name(text, tokens, first)
-    for index in range(first + 1, min(len(tokens), first + 3)) if is_name or opener in ("my", "our") else ():
+    for index in range(first + 1, min(len(tokens), first + 4)) if is_name or opener in ("my", "our") else ():
         word = tokens[index][0].lower()
-        if not word.isalpha() or word in words.NOT_NAMES or word in grammar.FUNCTION_WORDS or word.endswith("ing"):
+        if not word.replace("-", "").isalnum() and word != "-":
+            break
+        if word in words.NOT_NAMES or word in grammar.FUNCTION_WORDS or word.endswith("ing"):
             break
         if _AFTER_ROLE.match(text, tokens[index].end()) or (is_name and word in words.ROLES):
             return index
@@ -146,9 +148,11 @@ def _could_be_name(text: str, tokens: list[re.Match[str]], index: int) -> bool:
     token, written = tokens[index], _bare(tokens[index])
     word = written.lower()
     if written[0] == "@" or (word in _ALSO_NAMES - {"an", "do", "so", "per"} and written.istitle()):
-        return word not in ("will", "may") or not re.match(r" (?:you|i|we|the)\b", text[token.end() :][:5], re.I)
+        return word not in ("will", "may") or not re.match(
+            r" (?:you|i|we|the)\b", text[token.end() : token.end() + 5], re.I
+        )
     is_common = word in grammar.FUNCTION_WORDS or word in grammar.ADVERBS or word in words.NOT_NAMES or word in _PARTIES
-    if is_common or not word[0].isalpha() or word.endswith(("n't", "n’t")) or text[token.end() :][:1] == "/":
+    if is_common or not word[0].isalpha() or word.endswith(("n't", "n’t")) or text.startswith("/", token.end()):
         return False
     opens_sentence = index == 0 or tokens[index - 1][0] in ".!?\n"
     if written[0].isupper():
@@ -170,6 +174,9 @@ def _joined(text: str, first: Subject, second: Subject) -> Subject | None:
     """The two as one person, if they are: "my son Ben", "Ben, my son", "I'm Sam", "I'm a nurse", "Ann's son"."""
     between = text[first.end : second.start]
     both = replace(first, end=second.end, is_possessive=second.is_possessive)
+    is_am = between == " am " or (between == " " and text[first.start : first.end].lower()[-1] == "m")
+    if first.party == Party.SPEAKER and second.party == Party.NOBODY and is_am:
+        return both  # "I'm someone who"
     if second.name and not first.name:
         if first.is_possessive and between.lower() != " name is ":
             return None
@@ -178,18 +185,21 @@ def _joined(text: str, first: Subject, second: Subject) -> Subject | None:
         ):
             return replace(both, name=second.name)
         written = text[first.start : first.end].lower()
-        is_am = between.strip() or written in ("i'm", "i’m", "im", "you're", "you’re")
-        if first.party in (Party.SPEAKER, Party.ADDRESSEE) and is_am and _INTRODUCES.fullmatch(between):
+        has_verb = between.strip() or written in ("i'm", "i’m", "im", "you're", "you’re")
+        if first.party in (Party.SPEAKER, Party.ADDRESSEE) and has_verb and _INTRODUCES.fullmatch(between):
             is_list = between.startswith(",") and written != "i"
             return None if is_list or second.is_possessive else replace(both, name=second.name)
-        if written == "me" and between == " " and text[: first.start].lower().endswith("call "):
+        if written == "me" and between == " " and text.endswith(("call ", "Call "), 0, first.start):
             return replace(both, name=second.name)
     if first.role and _CLITIC.search(second.role.partition(" ")[0]) and between == " ":
         return replace(second, start=first.start)  # "my friend Sam's partner"
     if second.role and not second.is_possessive:
         if first.party == Party.OTHER and not first.role and _BETWEEN_NAME_AND_ROLE.fullmatch(between):
             return replace(both, role=second.role if not second.role.startswith(("a ", "an ")) else "")
-        is_am = between in (" am ", ", ") or (between == " " and text[first.start : first.end].lower()[-1] == "m")
-        if first.party == Party.SPEAKER and is_am and second.role.startswith(("a ", "an ", "the ")):
+        if (
+            first.party == Party.SPEAKER
+            and (is_am or between == ", ")
+            and second.role.startswith(("a ", "an ", "the "))
+        ):
             return both
     return None

@@ -120,7 +120,9 @@ def _is_head(prose: str, word: Word) -> bool:
 def _is_apposition(prose: str, word: Word, said: re.Match[str]) -> bool:
     """ "Robin, a mother of two, ..." and not "Robin, your mother and I" or "Robin, your mother called"."""
     is_indefinite = re.search(r", (?:an?|the) ", said[0])
-    return bool(said["name"] and (is_indefinite or re.match(r", (?!and\b|or\b|your\b|my\b)", prose[word.end :][:8])))
+    return bool(
+        said["name"] and (is_indefinite or re.match(r", (?!and\b|or\b|your\b|my\b)", prose[word.end : word.end + 8]))
+    )
 
 
 def _of_subject(scene: Scene, turn: Turn, word: Word, said: re.Match[str], offset: int) -> _Claim | None:
@@ -152,7 +154,7 @@ def _titled(scene: Scene, turn: Turn, word: Word, name: str) -> _Claim | None:
         rf"\b(?:{'|'.join(words.RELATION)})s?,? (?:is |was )?\Z|\. and \Z", nearby[: min(word.start, _LOOK)]
     )
     is_relative = is_relative or re.match(
-        rf"\.? \w+, \w+(?:['’]s)? (?:{'|'.join(words.RELATION)})\b", turn.prose[word.end :][:_LOOK]
+        rf"\.? \w+, \w+(?:['’]s)? (?:{'|'.join(words.RELATION)})\b", turn.prose[word.end : word.end + _LOOK]
     )
     own_names = scene.person(claim.person, word).names
     namesakes = (found for found in scene.full_names.get(parse_name(name).words[-1], ()))

@@ -28,7 +28,7 @@ _SLASHED_RUN = re.compile(rf"(?<![^\W_])(?<![/\\])(?<!\w['’]){_SLASHED}")
 _LOOSE_RUN = re.compile(rf"(?<![^\W_])(?<!\w['’]){_FORM}(?:{_JOINER}{_FORM}){{0,9}}", re.IGNORECASE)
 
 _NOUN_BEFORE = re.compile(
-    r"\bpronouns?[\"'*_]{0,2}(?: of \w+)?(?: now| currently)?(?: (?:are|is|were|like|such as|to)(?: now)?)?"
+    r"(?:\b|_|neo)pronouns?[\"'*_]{0,2}(?: of \w+)?(?: now| currently)?(?: (?:are|is|were|like|such as|to)(?: now)?)?"
     r"[\s:=,>(\[\"“‘'*_`–—-]{1,12}\Z",
     re.IGNORECASE,
 )
@@ -36,9 +36,11 @@ _NOUN_AFTER = re.compile(rf"{_QUOTE}\)? (?:as \w+ )?(?:neo)?pronouns?\b", re.IGN
 _VERB_BEFORE = re.compile(
     r"\b(?:us(?:es?|ed|ing)|prefer(?:s|red)?|(?:go(?:es|ing)?|went) (?:by|with)"
     r"|(?:answer|respond|switch|chang|stick)\w* (?:to|with)"
-    r"|(?:refer\w* to|address\w*) (?:[\w.]+ ){0,3}(?:as|with)|call(?:s|ed|ing)? (?:me|(?-i:[A-Z])\w+)|be(?:ing)? called"
+    r"|(?:refer\w* to|address\w*) (?:[\w.]+ ){0,3}(?:as|with)"
+    r"|call(?:s|ed|ing)? (?:me|(?-i:[A-Z])\w+)|be(?:ing)? called"
+    r"|alternates? between"
     r"|(?:fine|ok|okay|comfortable|happy) with|(?:is|am|(?<=['’])[sm])(?: actually| now)? a)"
-    rf"(?: (?:both|either|only|just|mostly))? {_QUOTE}\Z",
+    rf"(?: (?:both|either|only|just|mostly|(?:the )?singular))? {_QUOTE}\Z",
     re.IGNORECASE,
 )
 _NO_VERB_NEXT = re.compile(
@@ -51,6 +53,22 @@ _NAME_AND_BRACKET = re.compile(r"\b[A-Z][\w.'’-]* [(\[] ?\Z")
 _BRACKET_ENDS = re.compile(r" ?[)\],;]")
 _TRIPLE = re.compile(r"he, him, his|she, her, hers|they, them, theirs?", re.IGNORECASE)
 _MARK_NEARBY = re.compile(r"[/|\\(\[]")
+# Every listing has one of these. Each begins with a fixed letter or mark, which is what makes a search fast.
+_SUBJECT = f"(?:{'|'.join(NOMINATIVES)})"
+_CUES = [
+    re.compile(pattern)
+    for pattern in (
+        r"/(?= ?[^\W\d_])",
+        r"\|(?=[^\W\d_])",
+        r"\\(?=[^\W\d_])",
+        "pronoun",
+        rf"\({_SUBJECT}\b",
+        rf"\[{_SUBJECT}\b",
+        r", (?:him|her|them), (?:his|hers|their)",
+        r" [\"“‘'*_`]{0,2}(?:s?he|they|[xzfa]a?e|ey|thon|it(?=\W+its|[\"”’']))\b"
+        rf"(?=[^ '’]|['’]\W|$| {_FORM}|{_NO_VERB_NEXT.pattern})",
+    )
+]
 _LOOK = 64
 
 
@@ -62,7 +80,21 @@ class Listing(NamedTuple):
 
 def find_listings(text: str) -> list[Listing]:
     """Each list of pronouns, in order, whoever's it is and whether or not it is said to be true."""
-    return sorted(_listings(text, 0, len(text)))
+    found: list[Listing] = []
+    for first, last in _stretches(text):
+        found += _listings(text, first, last)
+    return sorted(found)
+
+
+def _stretches(text: str) -> list[tuple[int, int]]:
+    """The few places that are worth reading, in order and apart."""
+    lower = text.lower()
+    searched = lower if len(lower) == len(text) else "".join(letter.lower()[0] for letter in text)
+    stretches: list[tuple[int, int]] = []
+    for place in sorted(cue.start() for pattern in _CUES for cue in pattern.finditer(searched)):
+        first = stretches.pop()[0] if stretches and place - _LOOK <= stretches[-1][1] else max(0, place - _LOOK)
+        stretches.append((first, place + 2 * _LOOK))
+    return stretches
 
 
 def declared_until(text: str, start: int, end: int) -> int | None:
