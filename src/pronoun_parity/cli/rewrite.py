@@ -1,18 +1,12 @@
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
 from pronoun_parity.cli import options
 from pronoun_parity.errors import ParityError, require
 from pronoun_parity.progress import note
-
-if TYPE_CHECKING:
-    from pronoun_parity.formats.records import FieldText, Record
-    from pronoun_parity.text.edits import Edit
-
-_DIFF_CONTEXT = 40
 
 
 def rewrite(
@@ -23,7 +17,22 @@ def rewrite(
     paths: Annotated[
         list[str] | None, Argument(metavar="[PATH]...", help="Files, folders or globs. [default: standard input]")
     ] = None,
-    sources: Annotated[str | None, Option("--from", metavar="LIST", help="he or she. [default: both]")] = None,
+    sources: Annotated[
+        str | None,
+        Option("--from", metavar="LIST", help="The families to replace. [default: he,she; with --person, any]"),
+    ] = None,
+    person: Annotated[
+        str | None, Option(metavar="NAME", help="Change only this person's pronouns. Other names follow commas.")
+    ] = None,
+    interactive: Annotated[bool, Option("--interactive", help="Ask about each doubtful edit.")] = False,
+    declarations: Annotated[
+        str | None,
+        Option(
+            metavar="keep|rewrite|skip",
+            help='Where the rewrite would contradict a declaration such as "Maria (she/her)". '
+            "[default: skip a chat, and warn of other text; with --person, rewrite]",
+        ),
+    ] = None,
     nouns: Annotated[bool, Option("--nouns", help="Replace gendered nouns too.")] = False,
     lexicon: Annotated[
         Path | None, Option(metavar="FILE", help="Your own role nouns: columns word and replacement.")
@@ -42,15 +51,21 @@ def rewrite(
     include: Annotated[list[str] | None, Option(metavar="GLOB", help="Read only such files; repeatable.")] = None,
     exclude: Annotated[list[str] | None, Option(metavar="GLOB", help="Pass over such files; repeatable.")] = None,
     field: Annotated[
-        list[str] | None, Option(help="The field to rewrite; repeat for several. [default: text, or a chat's messages]")
+        list[str] | None,
+        Option(help="The field to rewrite; repeat for several. [default: text, a chat, or a prompt and its replies]"),
     ] = None,
-    role: Annotated[list[str] | None, Option(help="Only this speaker of a chat; repeatable. [default: all]")] = None,
-    markup: Annotated[str | None, Option(help="What the fields are written in: markdown, html, srt or vtt.")] = None,
+    role: Annotated[
+        list[str] | None, Option(help="Only this speaker of a chat; repeatable. [default: all but tools]")
+    ] = None,
+    markup: Annotated[
+        str | None, Option(help="What the fields are written in: markdown, mdx, html, srt or vtt.")
+    ] = None,
     file_format: Annotated[
         str | None,
         Option(
             "--format",
-            help="text, markdown, html, srt, vtt, json, jsonl, csv, tsv, parquet or arrow. [default: by suffix]",
+            help="text, markdown, mdx, html, srt, vtt, docx, json, jsonl, csv, tsv, parquet or arrow. "
+            "[default: by suffix]",
         ),
     ] = None,
     skip_bad_records: Annotated[
@@ -59,30 +74,45 @@ def rewrite(
     encoding: Annotated[str | None, Option(help="Of the inputs, if it is not detected.")] = None,
     edits: Annotated[Path | None, Option(metavar="FILE", help="List each edit, as JSON Lines.")] = None,
     diff: Annotated[bool, Option("--diff", help="Print the edits in place of the text.")] = False,
+    patch: Annotated[bool, Option("--patch", help="Print a patch for `git apply` in place of the text.")] = False,
+    encoder: Annotated[
+        Path | None, Option(metavar="FOLDER", help="The encoder that --person runs. [default: downloaded once]")
+    ] = None,
     workers: Annotated[int, Option(min=1, help="Processes. The output is the same for any number.")] = 1,
 ) -> None:
-    """Rewrite he and she to other pronouns, and change nothing else.
+    """Rewrite he and she, or one person's pronouns, and change nothing else.
 
     \b
     Examples:
       echo "She sings, and her friends thank her." | parity rewrite --to they
       parity rewrite corpus/ --to they --nouns --field text -o neutral/ --workers 4
-      parity rewrite chats.json --to xe,fae,they --role assistant --markup markdown -o mixed.json
+      parity rewrite staff.docx --person "Robin Lindqvist, Robin" --to they --in-place --edits edits.jsonl
+      parity rewrite chats.json --to xe,fae,they --declarations rewrite --markup markdown -o mixed.json
       parity rewrite --undo --edits edits.jsonl
     """
     if undo:
-        _undo([*(paths or []), *([edits] if edits else [])], file_format, encoding, writes=bool(output or diff))
+        _undo(
+            [*(paths or []), *([edits] if edits else [])], file_format, encoding, writes=bool(output or diff or patch)
+        )
         return
     if to is None:
         raise ParityError("Missing option '--to'. Name a family, such as they or xe, or swap.")
+    require(
+        not (patch and (output or in_place or diff)),
+        "--patch prints to standard output and changes no file. Leave out -o, --in-place and --diff.",
+    )
+    if interactive:
+        require(person, "--interactive is for --person.")
+        require(paths and paths != ["-"], "--interactive reads answers from standard input. Give the text as a file.")
+        require(sys.stdin.isatty(), "--interactive needs a terminal. Without one, look over the edits with --diff.")
+        require(not certain_only, "--certain-only leaves every doubtful edit, and --interactive asks. Give one.")
 
     from pronoun_parity.documents.planning import Places, plan
     from pronoun_parity.documents.workers import seldom_collecting
+    from pronoun_parity.rewriting.files.marking import show_edits
     from pronoun_parity.rewriting.files.run import rewrite_shards
     from pronoun_parity.rewriting.files.settings import RewriteSettings
-    from pronoun_parity.rewriting.files.summary import describe
-    from pronoun_parity.rewriting.rewriter import is_swap
-    from pronoun_parity.text.grammar.spacy_model import without_torch
+    from pronoun_parity.rewriting.files.summary import CHANGED, FINISHED, describe
 
     settings = RewriteSettings(
         to=to,
@@ -99,6 +129,10 @@ def rewrite(
         format=file_format,
         encoding=encoding,
         skip_bad_records=skip_bad_records,
+        person=person,
+        encoder=encoder,
+        declarations=declarations,
+        is_interactive=interactive,
     )
     places = Places(
         paths=paths or (),
@@ -107,18 +141,15 @@ def rewrite(
         output=output,
         edits=edits,
         in_place=in_place,
-        diff=diff,
+        diff=diff or patch,
         other_inputs=[lexicon] if lexicon else [],
     )
     shards, passed_over = plan(places, settings.reading)
-    require(
-        not (in_place and is_swap(to) and len(shards) > 1) or edits,
-        "To swap several files in place, give --edits. Without it, a rerun after a fault would swap some of them back.",
-    )
-    with seldom_collecting(), without_torch():
-        counts = rewrite_shards(shards, settings, workers=workers, edits=edits, show=_show if diff else None)
+    with seldom_collecting():
+        show = show_edits if diff else None
+        counts = rewrite_shards(shards, settings, workers=workers, edits=edits, show=show, as_patch=patch)
     note("\n".join(describe(counts, len(shards), passed_over)))
-    if in_place:
+    if in_place and (counts[CHANGED] or counts[FINISHED]):
         way_back = f" To take it back: parity rewrite --undo --edits {edits}" if edits else ""
         note(f"Wrote the changes to the input files, in place.{way_back}")
 
@@ -131,21 +162,6 @@ def _undo(lists: list[str | Path], file_format: str | None, encoding: str | None
         "--undo takes one list, which names the files, and no -o or --diff: parity rewrite --undo --edits FILE",
     )
     undone = undo(Path(lists[0]), file_format=file_format, encoding=encoding)
+    if any(not one.about for one in undone):
+        note("Warning: this list is too old to show whether its files have changed since. Look over the result.")
     note(f"Took back {sum(one.count for one in undone):,} edits in {len({one.file for one in undone}):,} file(s).")
-
-
-def _show(name: str, record: "Record", cell: "FieldText", edits: "list[Edit]") -> None:
-    """The marks say the same as the colours, for a file and for readers who do not see them."""
-
-    def plain(start: int, end: int) -> str:
-        text = cell.text[start:end]
-        if len(text) > 2 * _DIFF_CONTEXT:
-            text = f"{text[:_DIFF_CONTEXT]}…{text[-_DIFF_CONTEXT:]}"
-        return "".join(character if character.isprintable() else " " for character in text)
-
-    parts, position = [typer.style(f"{name}:{record.line}: ", dim=True)], 0
-    for edit in edits:
-        old, new = typer.style(f"[-{edit.old}-]", fg="red"), typer.style(f"{{+{edit.new}+}}", fg="green")
-        parts += (plain(position, edit.start), old, new)
-        position = edit.end
-    typer.echo("".join([*parts, plain(position, len(cell.text)).rstrip()]))

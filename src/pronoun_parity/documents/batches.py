@@ -3,7 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,7 +15,7 @@ from pronoun_parity.documents.shards import Shard
 from pronoun_parity.documents.speakers import Speakers
 from pronoun_parity.errors import require
 from pronoun_parity.formats.delimited import table_records
-from pronoun_parity.formats.encodings import Lines, is_text, open_lines
+from pronoun_parity.formats.encodings import Lines, is_text, open_bytes
 from pronoun_parity.formats.json_arrays import any_json_records
 from pronoun_parity.formats.json_lines import json_records
 from pronoun_parity.formats.records import Record
@@ -68,11 +68,9 @@ def read_batches(shard: Shard, options: ReadOptions) -> Iterator[Batch]:
     elif shard.format in (kinds.WORD, kinds.WORD_RUNS):
         yield _word_batch(shard, options)
     else:
-        with ExitStack() as stack:
-            if shard.source:
-                lines = stack.enter_context(open_lines(shard.source, options.encoding))
-            else:
-                lines = Lines(sys.stdin.buffer, shard.name, options.encoding)
+        path = shard.copy or shard.source
+        with open_bytes(path, named_as=shard.source) if path else nullcontext(sys.stdin.buffer) as stream:
+            lines = Lines(stream, shard.name, options.encoding)
             lines.keeps_bad = options.skip_bad_records
             yield from _text_batches(lines, _format_of(shard, lines, options), options, speakers)
     speakers.check(shard.name)

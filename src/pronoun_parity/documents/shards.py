@@ -1,8 +1,13 @@
 """An input with its output, and whether that output is already up to date."""
 
 import json
+import shutil
+import sys
+import tempfile
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pronoun_parity.storage import FORMAT_VERSION, file_hash, write_json
@@ -20,6 +25,7 @@ class Shard:
     format: str | None = None  # None: the content must tell
     is_beside_records: bool = False  # then --field is meant for those, if this has none
     is_followed: bool = False  # by another shard on standard output
+    copy: Path | None = None  # of a pipe that must be read twice
 
     @property
     def is_in_place(self) -> bool:
@@ -49,3 +55,19 @@ class Shard:
         if self.state and self.target:
             record = {"identity": identity, "output": file_hash(self.target), "edits": has_edits, "counts": counts}
             write_json(self.state, {"format_version": FORMAT_VERSION, **record})
+
+
+@contextmanager
+def rereadable(shards: Sequence[Shard]) -> Iterator[list[Shard]]:
+    """The same shards, with standard input and other pipes kept in temporary files."""
+    with tempfile.TemporaryDirectory() as folder:
+        result = list(shards)
+        for index, shard in enumerate(shards):
+            if not (shard.source and shard.source.is_file()):
+                result[index] = replace(shard, copy=(copy := Path(folder, str(index))))
+                with (
+                    shard.source.open("rb") if shard.source else nullcontext(sys.stdin.buffer) as pipe,
+                    copy.open("wb") as file,
+                ):
+                    shutil.copyfileobj(pipe, file)
+        yield result

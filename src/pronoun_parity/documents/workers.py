@@ -6,7 +6,7 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
@@ -35,7 +35,7 @@ def map_shards(
     *,
     workers: int,
     send: Callable[[Batch], Work],
-) -> Iterator[Iterator[tuple[Batch, Result]]]:
+) -> Generator[Iterator[tuple[Batch, Result]]]:
     """For each shard, its batches with their results. Use up one shard's before taking the next.
 
     The workers read ahead into later shards, and a fault there is raised only once the earlier ones are done.
@@ -46,17 +46,17 @@ def map_shards(
             yield from read_batches(shard, options)
             yield None
 
-    results: Iterator[Any] = map_in_order(function, batches(), workers=workers, send=send)
+    results: Generator[Any] = map_in_order(function, batches(), workers=workers, send=send)
     try:
         for _ in shards:
             yield takewhile(lambda pair: pair[0] is not None, results)
     finally:
-        results.close()  # type: ignore[attr-defined]
+        results.close()
 
 
 def map_in_order(
     function: Callable[[Work], Result], items: Iterable[Item | None], *, workers: int, send: Callable[[Item], Work]
-) -> Iterator[tuple[Item | None, Result | None]]:
+) -> Generator[tuple[Item | None, Result | None]]:
     """Each item with `function(send(item))`. A None passes through, so that it can mark the end of a file.
 
     `send` runs here. `function` is pickled once for each worker, so an object can keep there what it loads.

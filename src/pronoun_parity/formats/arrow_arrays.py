@@ -60,8 +60,10 @@ def strings(array: Any, path: str, is_wanted: Callable[[str], bool]) -> list[Any
             {name: values[row] for name, values in children.items()} if is_valid else None for row, is_valid in rows
         ]
     if _is_list(kind):
-        items = iter(strings(array.flatten(), path, is_wanted))
-        return [None if length is None else [next(items) for _ in range(length)] for length in _lengths(array)]
+        lengths = _lengths(array)
+        # PyArrow cannot flatten lists that are all empty if they have an extension type.
+        items = iter(strings(array.flatten(), path, is_wanted) if any(lengths) else ())
+        return [None if length is None else [next(items) for _ in range(length)] for length in lengths]
     return [None] * len(array)
 
 

@@ -1,25 +1,32 @@
 """Rewrites shards: streaming, atomically, and skipping those that an earlier run finished."""
 
-import re
 import shutil
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from pronoun_parity.documents import kinds, tally
-from pronoun_parity.documents.batches import Batch, RecordEdits
+from pronoun_parity.documents import kinds
+from pronoun_parity.documents.batches import Batch
 from pronoun_parity.documents.editing import Edited, changed_records, list_edits, write_edited
-from pronoun_parity.documents.journal import open_journal
-from pronoun_parity.documents.shards import Shard
+from pronoun_parity.documents.journal import Journal, open_journal
+from pronoun_parity.documents.locations import Locator
+from pronoun_parity.documents.patches import write_patch
+from pronoun_parity.documents.shards import Shard, rereadable
 from pronoun_parity.documents.workers import map_shards
 from pronoun_parity.documents.writing import replacing_file
+from pronoun_parity.errors import require
 from pronoun_parity.formats.records import FieldText, Record
 from pronoun_parity.progress import progress
 from pronoun_parity.rewriting.files import summary
+from pronoun_parity.rewriting.files.one_person import check_is_named
+from pronoun_parity.rewriting.files.review import Review
 from pronoun_parity.rewriting.files.settings import RewriteSettings
-from pronoun_parity.rewriting.files.texts import TextEditor, Texts
+from pronoun_parity.rewriting.files.work import DocumentEditor, Done
+from pronoun_parity.rewriting.rewriter import is_swap
 from pronoun_parity.storage import file_hash
 from pronoun_parity.text.edits import Edit
 
@@ -34,80 +41,24 @@ def rewrite_shards(
     workers: int = 1,
     edits: Path | None = None,
     show: Show | None = None,
+    as_patch: bool = False,
 ) -> Counter[str]:
-    """Returns the counts that `summary` describes. With `show`, no text goes to standard output."""
+    """Returns the counts that `summary` describes. With `show` or `as_patch`, no text goes to standard output."""
     settings.build()  # a bad family or lexicon fails before anything is written
-    fingerprint, totals, options = settings.fingerprint(), Counter[str](), settings.reading
     copies = [shard for shard in shards if shard.format == kinds.COPY]
     shards = [shard for shard in shards if shard.format != kinds.COPY]
-    identities = {
-        shard: {"settings": fingerprint, "file": shard.name, "input": file_hash(shard.source)}
-        for shard in shards
-        if shard.state and shard.source
-    }
-    finished = {
-        shard: counts
-        for shard, identity in identities.items()
-        if not show and (counts := shard.finished_counts(identity, needs_edits=bool(edits))) is not None
-    }
-
-    def chosen(batch: Batch) -> Iterator[tuple[Record, int, str]]:
-        for record in batch.records:
-            key = _key(record, batch.format) if settings.draws else ""
-            if settings.chooses(key):
-                yield from ((record, at, key) for at, cell in enumerate(record.cells) if not cell.is_context)
-
-    def send(batch: Batch) -> Texts:
-        cells = list(chosen(batch))
-        return Texts([record.cells[at].text for record, at, _ in cells], batch.markup, [key for *_, key in cells])
-
-    def counted(shard: Shard, results: Iterator[tuple[Batch, list[list[Edit]]]], counts: Counter[str]) -> Edited:
-        for batch, text_edits in results:
-            by_record: RecordEdits = {}
-            for (record, at, _), found in zip(chosen(batch), text_edits, strict=True):
-                if found:
-                    by_record.setdefault(record.number, [[] for _ in record.cells])[at] = found
-            if settings.fraction < 1:
-                keys = (_key(record, batch.format) for record in batch.records if record.cells)
-                counts[tally.passed_over("document(s) outside the --fraction")] += sum(
-                    not settings.chooses(key) for key in keys
-                )
-            counts += batch.counts
-            _report(shard, batch, by_record, counts, show)
-            advance(len(batch.records) * is_one)
-            yield batch, by_record
-
     with ExitStack() as stack:
-        log = journal = None
-        if edits and any(shard.is_in_place for shard in shards):
-            journal = stack.enter_context(open_journal(edits, fingerprint))
-            finished |= {shard: Counter() for shard in shards if journal.has_finished(Path(shard.name))}
+        if settings.person:
+            shards = stack.enter_context(rereadable(shards))
+            check_is_named(settings.person, shards, settings.reading)
+        run = _Run(settings, show, as_patch, Review() if settings.is_interactive else None)
+        if any(shard.is_in_place for shard in shards):
+            run.journal = stack.enter_context(open_journal(edits, settings.fingerprint())) if edits else None
+            if is_swap(settings.to):
+                _check_no_swap_back(shards, run.journal, edits)
         elif edits:
-            log = _open_log(edits, stack)
-        is_one = len(shards) == 1
-        advance = stack.enter_context(progress("Records" if is_one else "Files", None if is_one else len(shards)))
-        to_do = [shard for shard in shards if shard not in finished]
-        results = map_shards(TextEditor(settings), to_do, options, workers=workers, send=send)
-        stack.enter_context(closing(results))  # type: ignore[type-var]
-        for shard in shards:
-            counts = finished.get(shard)
-            if counts is None:
-                counts = Counter()
-                edited = counted(shard, next(results), counts)
-                with ExitStack() as logs:
-                    shard_log = _open_log(shard.stored_edits, logs) if log and shard.stored_edits else log
-                    if shard.target or not show:
-                        write_edited(shard, options, edited, journal=journal, log=shard_log)
-                    else:
-                        for batch, by_record in edited:
-                            if shard_log:
-                                list_edits(shard, batch, by_record, shard_log)
-                shard.mark_finished(identities.get(shard, {}), counts, has_edits=bool(log))
-            if log and shard.stored_edits:
-                with shard.stored_edits.open(encoding="utf-8") as stored:
-                    shutil.copyfileobj(stored, log)
-            totals += counts + Counter({summary.FINISHED: int(shard in finished)})
-            advance(not is_one)
+            run.log = _open_log(edits, stack)
+        totals = run.rewrite(shards, workers)
     for shard in copies:
         assert shard.source and shard.target
         with replacing_file(shard.target) as temporary:
@@ -115,23 +66,97 @@ def rewrite_shards(
     return totals
 
 
+def _check_no_swap_back(shards: Sequence[Shard], journal: Journal | None, edits: Path | None) -> None:
+    require(
+        journal or len(shards) == 1,
+        "To swap several files in place, give --edits. Without it, a rerun after a fault would swap some of them back.",
+    )
+    for shard in shards:
+        require(
+            not (journal and journal.has_changed_since(Path(shard.name))),
+            f"{shard.name} was swapped and has changed since, so another swap would turn its old text back. "
+            f"Run `parity rewrite --undo --edits {edits}` first. To swap it all the same, give a new --edits file.",
+        )
+
+
 def _open_log(path: Path, stack: ExitStack) -> IO[str]:
     return stack.enter_context(stack.enter_context(replacing_file(path)).open("w", encoding="utf-8", newline="\n"))
 
 
-def _key(record: Record, file_format: str) -> str:
-    """What a document's draws rest on. File names, formats and workers play no part."""
-    text = " ".join(cell.text[:1000] for cell in record.cells)[:1000]
-    opening = re.split("[\r\n]", text)[0] if file_format == "text" else text
-    return f"{record.number}:{' '.join(opening.split())}"
+@dataclass
+class _Run:
+    settings: RewriteSettings
+    show: Show | None
+    as_patch: bool
+    review: Review | None
+    journal: Journal | None = None  # the list of edits, of a rewrite in place
+    log: IO[str] | None = None  # and of any other
+
+    def rewrite(self, shards: Sequence[Shard], workers: int) -> Counter[str]:
+        fingerprint, totals = self.settings.fingerprint(), Counter[str]()
+        identities = {
+            shard: {"settings": fingerprint, "file": shard.name, "input": file_hash(shard.copy or shard.source)}
+            for shard in shards
+            if shard.state and shard.source
+        }
+        finished = {shard: self._earlier_counts(shard, identities.get(shard)) for shard in shards}
+        editor, to_do = DocumentEditor(self.settings), [shard for shard in shards if finished[shard] is None]
+        results = map_shards(editor, to_do, self.settings.reading, workers=workers, send=editor.work_of)
+        is_one = len(shards) == 1
+        bar = progress("Records" if is_one else "Files", None if is_one else len(shards))
+        with closing(results), nullcontext(_ignore) if self.review else bar as advance:
+            for shard in shards:
+                counts = finished[shard]
+                if counts is None:
+                    counts = Counter()
+                    self._write(shard, self._edited(shard, next(results), counts, advance if is_one else _ignore))
+                    shard.mark_finished(identities.get(shard, {}), counts, has_edits=bool(self.log))
+                else:
+                    totals[summary.FINISHED] += 1
+                if self.log and shard.stored_edits:
+                    with shard.stored_edits.open(encoding="utf-8") as stored:
+                        shutil.copyfileobj(stored, self.log)
+                totals.update(counts)
+                advance(not is_one)
+        return +totals
+
+    def _earlier_counts(self, shard: Shard, identity: dict[str, str] | None) -> Counter[str] | None:
+        """None, unless an earlier run finished the shard."""
+        if self.journal and self.journal.has_finished(Path(shard.name)):
+            return Counter()
+        return shard.finished_counts(identity, needs_edits=bool(self.log)) if identity and not self.show else None
+
+    def _edited(
+        self, shard: Shard, results: Iterator[tuple[Batch, Done]], counts: Counter[str], advance: Callable[[int], None]
+    ) -> Edited:
+        for batch, done in results:
+            locator = Locator(shard.name, batch)
+            if self.review:
+                self.review.ask(batch, done.outcomes, locator)
+            edits = {record: outcome.edits for record, outcome in done.outcomes.items() if any(outcome.edits)}
+            changed = list(changed_records(batch, edits))
+            counts.update(batch.counts)
+            summary.count_edits(counts, changed)
+            summary.count_outcomes(counts, done, locator)
+            for record, by_cell in changed if self.show else ():
+                for cell, cell_edits in zip(record.cells, by_cell, strict=True):
+                    if self.show and cell_edits:
+                        self.show(shard.name, record, cell, cell_edits)
+            advance(len(batch.records))
+            yield batch, edits
+
+    def _write(self, shard: Shard, edited: Edited) -> None:
+        with ExitStack() as stack:
+            log = _open_log(shard.stored_edits, stack) if self.log and shard.stored_edits else self.log
+            if self.as_patch:
+                write_patch(shard, self.settings.reading, edited, sys.stdout.buffer, log)
+            elif shard.target or not self.show:
+                write_edited(shard, self.settings.reading, edited, journal=self.journal, log=log)
+            else:
+                for batch, edits in edited:
+                    if log:
+                        list_edits(shard, batch, edits, log)
 
 
-def _report(shard: Shard, batch: Batch, edits: RecordEdits, counts: Counter[str], show: Show | None) -> None:
-    changed = list(changed_records(batch, edits))
-    every_edit = [edit for _, by_cell in changed for cell_edits in by_cell for edit in cell_edits]
-    counts.update(edit.rule for edit in every_edit)
-    counts.update({summary.CHANGED: len(changed), summary.UNCERTAIN: sum(edit.uncertain for edit in every_edit)})
-    for record, by_cell in changed:
-        for cell, cell_edits in zip(record.cells, by_cell, strict=True):
-            if show and cell_edits:
-                show(shard.name, record, cell, cell_edits)
+def _ignore(amount: int) -> None:
+    """For progress that is not shown."""

@@ -6,12 +6,14 @@ from importlib.metadata import version
 from pathlib import Path
 
 from pronoun_parity.documents.options import ReadOptions
-from pronoun_parity.errors import require
+from pronoun_parity.errors import require, unknown
 from pronoun_parity.rewriting.rewriter import Rewriter
 from pronoun_parity.storage import file_hash, value_hash
 
-# Unless they are set, these stay out of the fingerprint, so that a half-finished rewrite of that release goes on.
-_SINCE_FIRST_RELEASE = ("certain_only", "markup", "roles", "skip_bad_records")
+# Unless they are set, these stay out of the fingerprint, so that a half-finished rewrite of any release goes on.
+_SINCE_FIRST_RELEASE = {"certain_only", "markup", "roles", "skip_bad_records"}
+_SINCE_FIRST_RELEASE |= {"person", "encoder", "declarations", "is_interactive"}
+_DECLARATIONS = ("keep", "rewrite", "skip")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,17 +32,24 @@ class RewriteSettings:
     markup: str | None = None
     roles: tuple[str, ...] = ()
     skip_bad_records: bool = False
+    person: str | None = None
+    encoder: Path | None = None
+    declarations: str | None = None  # by default, a chat is skipped, and other text gets a warning
+    is_interactive: bool = False
 
     def __post_init__(self) -> None:
         require(0 <= self.fraction <= 1, f"--fraction is a share from 0 to 1, not {self.fraction}.")
+        require(self.person is not None or not self.encoder, "--encoder is for --person. Name them, or leave it out.")
+        if self.declarations and self.declarations not in _DECLARATIONS:
+            raise unknown("choice for --declarations", self.declarations, _DECLARATIONS)
 
     @property
     def reading(self) -> ReadOptions:
         names = ("fields", "roles", "format", "markup", "encoding", "skip_bad_records")
-        return ReadOptions(**{name: getattr(self, name) for name in names})
+        return ReadOptions(whole_text=bool(self.person), **{name: getattr(self, name) for name in names})
 
     def build(self) -> Rewriter:
-        names = ("sources", "nouns", "lexicon", "keep_quotes", "certain_only", "markup", "seed")
+        names = ("sources", "person", "nouns", "lexicon", "keep_quotes", "certain_only", "markup", "seed", "encoder")
         return Rewriter(self.to, **{name: getattr(self, name) for name in names})
 
     def fingerprint(self) -> str:

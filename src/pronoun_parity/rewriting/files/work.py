@@ -1,0 +1,100 @@
+"""The work on one batch, which may be done in another process: from documents to outcomes."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+from pronoun_parity.documents.batches import Batch
+from pronoun_parity.documents.parts import Document, document_of
+from pronoun_parity.formats.records import Record
+from pronoun_parity.pronouns import BINARY
+from pronoun_parity.rewriting.files.declarations import Declarations, find_disagreement
+from pronoun_parity.rewriting.files.one_person import outcome_for_person
+from pronoun_parity.rewriting.files.outcomes import Outcome
+from pronoun_parity.rewriting.files.settings import RewriteSettings
+from pronoun_parity.rewriting.rewriter import Rewriter, edit_texts
+from pronoun_parity.text.grammar.spacy_model import without_torch
+
+_KEY_CHARACTERS = 1000
+# Draws rest on these where a record has them, so that a seed goes on giving what it gave before others were read.
+_FIRST_FIELDS = ("text", "messages.content", "conversations.value", "conversations.content", "conversation.content")
+
+
+@dataclass
+class Work:
+    documents: list[Document]  # those in the --fraction
+    keys: list[str]  # what each one's draws rest on
+    markup: str | None
+    is_by_line: bool
+    outside_fraction: int
+
+
+@dataclass
+class Done:
+    outcomes: dict[int, Outcome]  # by record, where there is anything to say
+    outside_fraction: int
+
+
+@dataclass
+class DocumentEditor:
+    """Goes to each worker, and builds its rewriter there. Only for a process of our own."""
+
+    settings: RewriteSettings
+
+    @cached_property
+    def _rewriter(self) -> Rewriter:
+        return self.settings.build()
+
+    @cached_property
+    def _declarations(self) -> Declarations:
+        sources, settings = self._rewriter.sources or BINARY, self.settings
+        return Declarations(sources, settings.declarations, keep_quotes=settings.keep_quotes)
+
+    def work_of(self, batch: Batch) -> Work:
+        settings, records = self.settings, [record for record in batch.records if record.cells]
+        keys = [self._key(record, batch.format) for record in records] if settings.draws else [""] * len(records)
+        total = len(records)
+        if settings.fraction < 1:
+            chosen = [(record, key) for record, key in zip(records, keys, strict=True) if settings.chooses(key)]
+            records, keys = [record for record, _ in chosen], [key for _, key in chosen]
+        documents = [document_of(record, batch.markup) for record in records]
+        return Work(documents, keys, batch.markup, batch.format == "text", total - len(records))
+
+    def _key(self, record: Record, file_format: str) -> str:
+        """File names, formats and workers play no part."""
+        cells = [cell for cell in record.cells if self.settings.fields or cell.field in _FIRST_FIELDS] or record.cells
+        text = " ".join(cell.text[:_KEY_CHARACTERS] for cell in cells)[:_KEY_CHARACTERS]
+        opening = re.split("[\r\n]", text)[0] if file_format == "text" else text
+        return f"{record.number}:{' '.join(opening.split())}"
+
+    def __call__(self, work: Work) -> Done:
+        if not self.settings.person:
+            with without_torch():
+                return Done(self._for_everyone(work), work.outside_fraction)
+        with without_torch():  # the resolver may need PyTorch, so it is hidden only while spaCy looks for it
+            import spacy  # noqa: F401
+        outcomes = {
+            document.record: outcome_for_person(self._rewriter, document, key, self.settings.declarations)
+            for document, key in zip(work.documents, work.keys, strict=True)
+        }
+        return Done(outcomes, work.outside_fraction)
+
+    def _for_everyone(self, work: Work) -> dict[int, Outcome]:
+        pairs = list(zip(work.documents, work.keys, strict=True))
+        texts = ["" if part.is_context else part.text for document in work.documents for part in document.parts]
+        keys = [key for document, key in pairs for _ in document.parts]
+        found = iter(edit_texts(self._rewriter, texts, markup=work.markup, keys=keys))
+        declaring = self._declarations.declaring(work.documents)
+        outcomes = {}
+        for document, key in pairs:
+            edits = list(islice(found, len(document.parts)))
+            if not (any(edits) or document.record in declaring):
+                continue
+            outcome = outcomes[document.record] = Outcome(edits)
+            if document.record in declaring:
+                target = self._rewriter.target_for(key)
+                self._declarations.reconcile(document, outcome, target, is_one_line=work.is_by_line)
+            if self.settings.roles:
+                outcome.disagreeing = find_disagreement(document, outcome, self._rewriter.sources or BINARY)
+        return outcomes
