@@ -1,0 +1,1 @@
+"""Checks files and folders: what `parity check` runs."""

@@ -1,0 +1,146 @@
+"""Checks shards, and fixes them or writes their patch."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from enum import Enum, auto
+from pathlib import Path
+from typing import NamedTuple
+
+from pronoun_parity.checking.files.settings import CheckSettings
+from pronoun_parity.checking.files.totals import Totals
+from pronoun_parity.checking.files.verdicts import Found, Judge, Verdict
+from pronoun_parity.checking.findings import Finding
+from pronoun_parity.documents.batches import Batch, RecordEdits, read_batches
+from pronoun_parity.documents.editing import Edited, with_edits, write_edited
+from pronoun_parity.documents.journal import Journal, open_journal
+from pronoun_parity.documents.locations import Location, Locator
+from pronoun_parity.documents.parts import Document, documents_of
+from pronoun_parity.documents.patches import write_patch
+from pronoun_parity.documents.shards import Shard
+from pronoun_parity.documents.workers import map_shards
+from pronoun_parity.progress import progress
+from pronoun_parity.text.chats import ASSISTANT, usual_role
+
+Results = Iterator[tuple[Batch, list[Verdict]]]
+
+
+class Action(Enum):
+    REPORT = auto()
+    FIX = auto()
+    DIFF = auto()
+
+
+class Located(NamedTuple):
+    """A finding with its place in the file. `last` is the place of its last character."""
+
+    finding: Finding
+    part: int
+    first: Location
+    last: Location
+
+
+# Sees each document that has findings, in order.
+Show = Callable[[Document, list[Located]], None]
+
+
+def check_shards(
+    shards: Sequence[Shard],
+    settings: CheckSettings,
+    show: Show,
+    *,
+    action: Action = Action.REPORT,
+    edit_list: Path | None = None,
+    workers: int = 1,
+) -> Totals:
+    """With a fix or a patch, only the findings that remain are shown. `edit_list` is made at the first fix."""
+    groups: dict[Path | None, list[Shard]] = {}
+    for shard in shards:
+        groups.setdefault(settings.people_file_for(shard), []).append(shard)
+    checkers = {file: settings.checker(file) for file in groups}  # a bad people file fails before anything is fixed
+    totals = Totals(set(map(usual_role, settings.reading.roles or [ASSISTANT])), list(settings.people))
+    totals.people_files = [file for file in groups if file]
+    is_one = len(shards) == 1
+    with ExitStack() as stack:
+        advance = stack.enter_context(progress("Records" if is_one else "Files", None if is_one else len(shards)))
+        run = _Run(settings, show, totals, lambda count: advance(count * is_one), edit_list, stack)
+        handle = {Action.REPORT: run.report, Action.FIX: run.fix, Action.DIFF: run.diff}[action]
+        for file, group in groups.items():
+            judge = Judge(checkers[file], fix=action != Action.REPORT, with_rejected=bool(settings.reading.fields))
+            results = map_shards(judge, group, settings.reading, workers=workers, send=documents_of)
+            with closing(results):  # type: ignore[type-var]
+                for shard, of_shard in zip(group, results, strict=True):
+                    handle(shard, of_shard)
+                    totals.files += 1
+                    advance(not is_one)
+    return totals
+
+
+@dataclass
+class _Run:
+    settings: CheckSettings
+    show: Show
+    totals: Totals
+    advance: Callable[[int], None]
+    edit_list: Path | None
+    stack: ExitStack
+    journal: Journal | None = None
+
+    def report(self, shard: Shard, results: Results) -> None:
+        for batch, verdicts in self._counted(results):
+            self._show(shard, batch, {record: verdict.found for record, verdict in verdicts.items()})
+
+    def diff(self, shard: Shard, results: Results) -> None:
+        fixed_before = self.totals.fixed
+        write_patch(shard, self.settings.reading, self._edited(shard, results), sys.stdout.buffer)
+        self.totals.fixed_files += self.totals.fixed > fixed_before
+
+    def fix(self, shard: Shard, results: Results) -> None:
+        options = self.settings.reading
+        if shard.source is None:
+            write_edited(shard, options, self._edited(shard, results))
+            self.totals.fixed_files += bool(self.totals.fixed)
+            return
+        edits: RecordEdits = {}
+        remaining: dict[int, list[Found]] = {}
+        for _, verdicts in self._counted(results):
+            edits |= {record: verdict.edits for record, verdict in verdicts.items() if any(verdict.edits)}
+            remaining |= {record: verdict.remaining for record, verdict in verdicts.items() if verdict.remaining}
+        if edits:
+            if self.edit_list and not self.journal:
+                self.journal = self.stack.enter_context(open_journal(self.edit_list, "check"))
+            # A check can take minutes, so the file is read again, in case it was saved meanwhile.
+            write_edited(shard, options, with_edits(shard, options, edits), journal=self.journal)
+            self.totals.fixed_files += 1
+        for batch in read_batches(shard, options) if remaining else ():
+            self._show(shard, batch, remaining)
+
+    def _edited(self, shard: Shard, results: Results) -> Edited:
+        """For an input that stays as it is, so that what remains is shown at its places there."""
+        for batch, verdicts in self._counted(results):
+            self._show(shard, batch, {record: verdict.unfixed for record, verdict in verdicts.items()})
+            yield batch, {record: verdict.edits for record, verdict in verdicts.items() if any(verdict.edits)}
+
+    def _counted(self, results: Results) -> Iterator[tuple[Batch, dict[int, Verdict]]]:
+        """Each batch, with the verdicts on those of its records that have findings."""
+        for batch, verdicts in results:
+            pairs = list(zip(documents_of(batch), verdicts, strict=True))
+            for document, verdict in pairs:
+                self.totals.add_document(document, verdict)
+            self.totals.reading += batch.counts
+            self.advance(len(pairs))
+            yield batch, {document.record: verdict for document, verdict in pairs if verdict.found}
+
+    def _show(self, shard: Shard, batch: Batch, by_record: dict[int, list[Found]]) -> None:
+        locator = Locator(shard.name, batch)
+        for document in documents_of(batch) if by_record else ():
+            if found := by_record.get(document.record):
+                self.totals.add_reported(found)
+                self.show(document, [_located(locator, document, *one) for one in found])
+
+
+def _located(locator: Locator, document: Document, part: int, finding: Finding) -> Located:
+    end = min(finding.end, len(document.parts[part].text))
+    first, last = (locator.locate(document.record, part, offset) for offset in (finding.start, end - 1))
+    return Located(finding, part, first, last)

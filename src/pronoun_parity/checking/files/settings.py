@@ -1,0 +1,37 @@
+"""What a check of files was asked to do."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pronoun_parity.checking.checker import Checker
+from pronoun_parity.documents.options import ReadOptions
+from pronoun_parity.documents.shards import Shard
+from pronoun_parity.people.files import find_people_file, read_people
+from pronoun_parity.people.person import Person
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckSettings:
+    reading: ReadOptions
+    people: tuple[Person, ...] = ()
+    people_file: Path | None = None
+    select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    min_confidence: float = 0.5
+    encoder: Path | None = None
+
+    def people_file_for(self, shard: Shard) -> Path | None:
+        """The one that was named, or the nearest above the file, or else the nearest above the current folder."""
+        if self.people_file:
+            return self.people_file
+        return (shard.source and find_people_file(shard.source.parent)) or find_people_file(Path.cwd())
+
+    def checker(self, people_file: Path | None) -> Checker:
+        return Checker(
+            [*(read_people(people_file) if people_file else ()), *self.people],
+            select=self.select,
+            ignore=self.ignore,
+            min_confidence=self.min_confidence,
+            roles=self.reading.roles,
+            encoder=self.encoder,
+        )

@@ -1,0 +1,81 @@
+"""From a record's texts to the chats and documents that the checker reads, and from its offsets back."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+
+from pronoun_parity.documents.parts import Document, Part
+from pronoun_parity.documents.shapes import PREFERENCES
+from pronoun_parity.text.chats import Message
+
+_REJECTED = ("rejected", "non_preferred_output")
+
+
+@dataclass
+class Turn:
+    """A message, or a document. It may be stored in several of the record's parts."""
+
+    role: str | None
+    text: str = ""
+    parts: list[int] = field(default_factory=list)
+    starts: list[int] = field(default_factory=list)  # of those parts, in the text
+
+    def add(self, index: int, part: Part) -> None:
+        if self.role is None and self.parts:
+            self.text += "\n\n"
+        elif self.text[-1:].strip() and part.text[:1].strip():
+            self.text += "\n"
+        self.parts.append(index)
+        self.starts.append(len(self.text))
+        self.text += part.text
+
+    def part_at(self, offset: int) -> tuple[int, int]:
+        """The index of the part that holds the offset, and where that part starts."""
+        position = bisect_right(self.starts, offset) - 1
+        return self.parts[position], self.starts[position]
+
+
+@dataclass
+class Thread:
+    """What is read together: a chat, or a document as its only turn."""
+
+    turns: list[Turn]
+
+    @property
+    def checked(self) -> str | list[Message]:
+        if self.turns[0].role is None:
+            return self.turns[0].text
+        return [Message(str(turn.role), turn.text) for turn in self.turns]
+
+
+def threads_of(document: Document, *, with_rejected: bool) -> list[Thread]:
+    """A preference record has a thread for each of its replies, which must not see each other."""
+    parts = list(enumerate(document.parts))
+    replies = list(dict.fromkeys(_key(part) for _, part in parts if _key(part) in PREFERENCES))
+    wanted = [reply for reply in replies if with_rejected or reply not in _REJECTED]
+    threads = []
+    for reply in wanted or [""]:
+        chosen = [(index, part) for index, part in parts if _key(part) == reply or _key(part) not in replies]
+        spoken = [(index, part) for index, part in chosen if part.role]
+        written = [(index, part) for index, part in chosen if not part.role and not part.is_context]
+        threads += [_thread(one) for one in (spoken, written) if one]
+    return threads
+
+
+def is_rejected(part: Part) -> bool:
+    return _key(part) in _REJECTED
+
+
+def _key(part: Part) -> str:
+    return (part.field or "").partition(".")[0]
+
+
+def _thread(parts: list[tuple[int, Part]]) -> Thread:
+    turns: list[Turn] = []
+    previous = None
+    for index, part in parts:
+        message = (_key(part), part.turn, part.role) if part.role else None
+        if not turns or message != previous:
+            turns.append(Turn(part.role))
+        turns[-1].add(index, part)
+        previous = message
+    return Thread(turns)

@@ -1,0 +1,111 @@
+"""Checks documents, in this process or in a worker."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from pronoun_parity.checking.checker import Checker
+from pronoun_parity.checking.files.threads import Thread, threads_of
+from pronoun_parity.checking.findings import Finding
+from pronoun_parity.documents.parts import Document
+from pronoun_parity.people.person import Person
+from pronoun_parity.text.edits import Edit, apply_edits
+from pronoun_parity.text.grammar.spacy_model import without_torch
+
+
+class Found(NamedTuple):
+    """A finding, with its offsets in one part of its document."""
+
+    part: int
+    finding: Finding
+
+
+class Review(NamedTuple):
+    findings: list[Finding]
+    people: list[Person]
+    edits: list[list[Edit]]
+    remaining: list[Finding]
+
+
+@dataclass
+class Verdict:
+    """On one document. `edits` has a list for each part, and `remaining` has its offsets in the mended parts."""
+
+    found: list[Found] = field(default_factory=list)
+    people: list[Person] = field(default_factory=list)  # those whose pronouns are known
+    edits: list[list[Edit]] = field(default_factory=list)
+    remaining: list[Found] = field(default_factory=list)
+
+    @property
+    def unfixed(self) -> list[Found]:
+        """The findings whose fix is not among the edits, with their offsets in the parts as they were read."""
+        starts = {(part, edit.start) for part, edits in enumerate(self.edits) for edit in edits}
+
+        def is_fixed(part: int, finding: Finding) -> bool:
+            return finding.fix is not None and all((part, edit.start) in starts for edit in finding.fix.edits)
+
+        return [found for found in self.found if not is_fixed(*found)]
+
+
+@dataclass(frozen=True)
+class Judge:
+    checker: Checker
+    fix: bool
+    with_rejected: bool
+
+    def __call__(self, documents: Sequence[Document]) -> list[Verdict]:
+        with without_torch():
+            return [self._verdict(document) for document in documents]
+
+    def _verdict(self, document: Document) -> Verdict:
+        threads = threads_of(document, with_rejected=self.with_rejected)
+        reviews = [self._review(thread, document.markup) for thread in threads]
+        found = _in_parts(threads, [review.findings for review in reviews])
+        verdict = Verdict(found, [person for review in reviews for person in review.people], remaining=found)
+        if any(edits for review in reviews for edits in review.edits):
+            verdict.edits = _edits_of_parts(document, threads, [review.edits for review in reviews])
+            mended = threads_of(_mended(document, verdict.edits), with_rejected=self.with_rejected)
+            verdict.remaining = _in_parts(mended, [review.remaining for review in reviews])
+        return verdict
+
+    def _review(self, thread: Thread, markup: str | None) -> Review:
+        findings, people = self.checker.findings(thread.checked, markup=markup), self.checker.people_in(thread.checked)
+        if not (self.fix and any(finding.fix and finding.fix.is_confident for finding in findings)):
+            return Review(findings, people, [[] for _ in thread.turns], findings)
+        edits = self.checker.edits(thread.checked, markup=markup)
+        pairs = zip(thread.turns, edits, strict=True)
+        mended = Thread([replace(turn, text=apply_edits(turn.text, made)) for turn, made in pairs])
+        return Review(findings, people, edits, self.checker.findings(mended.checked, markup=markup))
+
+
+def _in_parts(threads: list[Thread], findings: list[list[Finding]]) -> list[Found]:
+    """Threads can share a turn, whose findings count once."""
+    placed: dict[tuple[int, int], Found] = {}
+    for thread, of_thread in zip(threads, findings, strict=True):
+        for finding in of_thread:
+            part, start = thread.turns[finding.message or 0].part_at(finding.start)
+            fix = finding.fix and replace(finding.fix, edits=tuple(_moved(finding.fix.edits, start)))
+            moved = replace(finding, start=finding.start - start, end=finding.end - start, fix=fix)
+            placed.setdefault((part, moved.start), Found(part, moved))
+    return [placed[key] for key in sorted(placed)]
+
+
+def _moved(edits: Iterable[Edit], origin: int) -> Iterator[Edit]:
+    return (replace(edit, start=edit.start - origin, end=edit.end - origin) for edit in edits)
+
+
+def _edits_of_parts(document: Document, threads: list[Thread], edits: list[list[list[Edit]]]) -> list[list[Edit]]:
+    """A part that two threads share takes the edits of the first."""
+    of_parts: dict[int, list[Edit]] = {}
+    for thread, of_thread in zip(threads, edits, strict=True):
+        for turn, of_turn in zip(thread.turns, of_thread, strict=True):
+            for part, start in zip(turn.parts, turn.starts, strict=True):
+                end = start + len(document.parts[part].text)
+                inside = (edit for edit in of_turn if start <= edit.start and edit.end <= end)
+                of_parts.setdefault(part, list(_moved(inside, start)))
+    return [of_parts.get(part, []) for part in range(len(document.parts))]
+
+
+def _mended(document: Document, edits: list[list[Edit]]) -> Document:
+    pairs = zip(document.parts, edits, strict=True)
+    return document._replace(parts=[part._replace(text=apply_edits(part.text, made)) for part, made in pairs])

@@ -1,0 +1,70 @@
+"""Sends a check's findings and its summary where the options say."""
+
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TextIO
+
+from pronoun_parity.checking.files.run import Action, Located
+from pronoun_parity.checking.files.settings import CheckSettings
+from pronoun_parity.checking.files.totals import ALL, Totals
+from pronoun_parity.documents.parts import Document
+from pronoun_parity.progress import note
+from pronoun_parity.reporting.findings import as_json, summary
+from pronoun_parity.reporting.findings.lines import print_findings
+from pronoun_parity.reporting.findings.page import Page
+
+_AS_ROW = {"json": as_json.json_finding, "sarif": as_json.sarif_result}
+
+
+@dataclass
+class Output:
+    format: str
+    stream: TextIO
+    page: Page | None
+    spool: as_json.Spool | None
+
+    def show(self, document: Document, located: list[Located]) -> None:
+        if self.spool:
+            self.spool.add(document, located)
+        else:
+            print_findings(self.format, self.stream, document, located)
+        if self.page:
+            self.page.add(document, located)
+
+    def finish(
+        self,
+        totals: Totals,
+        settings: CheckSettings,
+        action: Action,
+        passed_over: dict[str, list[Path]],
+        arguments: dict[str, Any],
+    ) -> None:
+        rows, outcome = summary.result_rows(totals), summary.outcome(totals, action)
+        reading, warnings = summary.reading_notes(totals.reading, passed_over), summary.warnings(totals, settings)
+        shares = summary.share_table(rows) if totals.conversations[ALL] > 1 else None
+        if self.page:
+            self.page.write(total=totals.reported.total(), outcome=outcome, warnings=warnings, shares=shares)
+        if self.spool and self.format == "json":
+            arguments = arguments | {"people_files": totals.people_files}
+            self.spool.print(as_json.json_document(arguments, rows, reading + warnings), self.stream)
+        elif self.spool:
+            self.spool.print(as_json.sarif_document(reading + warnings), self.stream)
+        elif shares:
+            shares.print(self.stream if self.format == "full" else sys.stderr)
+        self.stream.flush()
+        note("\n".join([*reading, outcome, *(f"Note: {warning}" for warning in warnings)]))
+        if self.page:
+            note(f"Wrote {self.page.path}.")
+
+
+@contextmanager
+def open_output(output_format: str, stream: TextIO, page: Page | None) -> Iterator[Output]:
+    if output_format not in _AS_ROW:
+        yield Output(output_format, stream, page, None)
+        return
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as file:
+        yield Output(output_format, stream, page, as_json.Spool(file, _AS_ROW[output_format]))
