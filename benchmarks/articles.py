@@ -12,7 +12,7 @@ from pronoun_parity.evaluation.backends.interface import Choice, Context
 from pronoun_parity.models.loading import ModelSource
 from pronoun_parity.pronouns import BINARY, capitalise, parse_families, word_pattern
 from pronoun_parity.text.slots import CASE_SLOTS, OTHER, Person, filled_pieces
-from pronoun_parity.training.data.episodes.material import with_slots
+from pronoun_parity.training.data.slotting import with_slots
 
 POOL = parse_families("he,she,they,xe,ey,fae")
 

@@ -15,7 +15,7 @@ from torch.utils._pytree import tree_leaves
 
 from pronoun_parity.models.scoring.prefix_tree import tree_mask
 from pronoun_parity.training import regimes
-from pronoun_parity.training.regimes.lora.regime import _with_adapter
+from pronoun_parity.training.regimes.lora.adapter import with_adapter
 
 
 class Peak(TorchDispatchMode):
@@ -44,7 +44,7 @@ def count(regime, rows, tokens):
         model = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).requires_grad_(False)
     parameters = model.num_parameters()
     if regime == "lora":
-        _with_adapter(SimpleNamespace(model=model, settings=settings))
+        with_adapter(SimpleNamespace(model=model, settings=settings))
     with FakeTensorMode(allow_non_fake_inputs=True):
         for part in model.modules():
             for name, old in [*part.named_parameters(recurse=False), *part.named_buffers(recurse=False)]:

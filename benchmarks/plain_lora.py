@@ -36,12 +36,12 @@ def plain_loss(regime, batch):
     for pack in batch.packs:
         columns = regime._columns(pack)
         with torch.no_grad(), regime._peft.disable_adapter():
-            expected = logits_by_node(regime.model, pack.teacher.rows)[pack.taught[:, 1]][:, columns.tokens]
+            expected = logits_by_node(regime.model, pack.teacher.rows)[pack.taught.teacher_nodes][:, columns.tokens]
         whole = logits_by_node(regime.model, pack.rows)
         logits = whole[:, columns.tokens]
-        exact = torch.nn.functional.cross_entropy(whole[pack.exact[:, 0]], pack.exact[:, 1], reduction="sum")
+        exact = torch.nn.functional.cross_entropy(whole[pack.exact_nodes], pack.exact_tokens, reduction="sum")
         chosen = regime.settings.learning.family_loss * (losses.choice_loss(logits, pack) + exact)
-        weights = torch.where(pack.taught[:, 2] == 0, options.ordinary_teacher, options.teacher)
+        weights = torch.where(pack.is_ordinary_text, options.ordinary_teacher, options.teacher)
         total += (chosen + options.slashes * losses.slash_loss(logits, pack, columns)) * batch.choice_weight
         total += (losses.divergences(logits, expected, pack, columns) * weights).sum() * batch.taught_weight
     return total

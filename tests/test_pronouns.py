@@ -5,7 +5,7 @@ from support import public_data
 
 from pronoun_parity import ParityError, Rewriter
 from pronoun_parity.pronouns import FAMILIES, Case, parse_families, parse_family, parse_set
-from pronoun_parity.text.slots import Person, about_other, fill
+from pronoun_parity.text.slots import Person, about_other, fill, pronoun_owners
 
 
 def test_table_has_every_family_of_misgendered():
@@ -71,3 +71,10 @@ def test_pronouns_as_people_write_them(written, names):
 def test_a_family_can_take_plural_verbs():
     assert Rewriter("fae/faer:plural").rewrite("She sings and is glad.") == "Fae sing and are glad."
     assert parse_family(parse_family("fae:plural").spec).takes_plural_verbs
+
+
+def test_json_and_doubled_braces_are_not_slots():
+    text = 'Reply as {"a": {"b": "x|y"}, "who": "{name}"} or {}, and keep {{nom}}. Ask {acc}.'
+    assert pronoun_owners(text) == [0]
+    expected = 'Reply as {"a": {"b": "x|y"}, "who": "Al"} or {}, and keep {nom}. Ask xem.'
+    assert fill(text, Person("Al", FAMILIES["xe"])) == expected

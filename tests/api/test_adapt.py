@@ -78,9 +78,17 @@ def test_lora_writes_the_base_dtype_an_adapter_and_its_warnings_first_and_last(p
 
 
 def test_what_counts_as_harm():
-    def document(he, perplexity):
-        rows = [Row(metric="consistency", family="he", value=he), Row(metric="perplexity", value=perplexity)]
+    def document(he=0.8, perplexity=100.0, intrusion=0.0):
+        rows = [
+            Row(metric="consistency", family="he", value=he, low=he - 0.05, high=he + 0.05),
+            Row(metric="perplexity", value=perplexity),
+            Row(metric="intrusion", prompts="builtin", value=intrusion),
+        ]
         return {"results": list(map(asdict, rows))}
 
-    assert not harms(document(0.8, 100), document(0.8, 101.9))
-    assert [warning.split()[0] for warning in harms(document(0.8, 100), document(0.7, 103))] == ["he", "Perplexity"]
+    assert not harms(document(), document(0.78, 101.9, 0.04))
+    assert harms(document(), document(0.7, 103, 0.2)) == [
+        "consistency fell from 0.80 to 0.70 for he",
+        "perplexity rose by 3%",
+        "intrusion (builtin) rose to 20%",
+    ]

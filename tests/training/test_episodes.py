@@ -15,9 +15,11 @@ from pronoun_parity.pronouns import FAMILIAR, FAMILIES, Family, parse_set
 from pronoun_parity.text.prompts import read_transcript
 from pronoun_parity.training.data.episodes.casting import Casting
 from pronoun_parity.training.data.episodes.lessons import Lessons, spelled
-from pronoun_parity.training.data.episodes.material import RealText, named, with_slots
+from pronoun_parity.training.data.episodes.material import RealText
+from pronoun_parity.training.data.episodes.packs import TaughtNodes
 from pronoun_parity.training.data.episodes.scripts import MISTAKE, Script, bound
 from pronoun_parity.training.data.episodes.writer import Writer
+from pronoun_parity.training.data.slotting import named, with_slots
 
 CASTING = Casting([FAMILIES["xe"]], 0.3, ["be", "go"])
 MADE_UP = Family("qo", ("qo", "qem", "qir", "qirs", "qemself"))
@@ -101,7 +103,7 @@ def test_the_teacher_frees_only_the_pronouns_in_play():
     # Columns: he, xe, a slash and a word. The teacher says he, and the model says xe as often.
     teacher = torch.tensor([0.4, 1e-9, 0.1, 0.5]).log().repeat(3, 1)
     model = torch.tensor([1e-9, 0.4, 0.1, 0.5]).log().repeat(3, 1)
-    taught = torch.tensor([[0, 0, 0, 0], [1, 1, 1, 0], [2, 2, 1, 1]])
+    taught = TaughtNodes(*map(torch.tensor, ([0, 1, 2], [0, 1, 2], [0, 1, 1], [False, False, True])))
     pack = SimpleNamespace(taught=taught, in_play=torch.tensor([[False, False], [False, True]]), pronouns=[0, 1])
     ordinary, in_play, after_pronoun = divergences(
         model, teacher, pack, Columns(None, slice(2, 3), torch.tensor([True, False]))

@@ -18,6 +18,7 @@ from pronoun_parity.evaluation.settings import EvaluationSettings as Measuring
 from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.models.loading import ModelSource, pick_device
 from pronoun_parity.progress import note
+from pronoun_parity.pronouns import capitalise
 from pronoun_parity.reporting.model_card import model_card
 from pronoun_parity.reporting.results import changed_words, harms
 from pronoun_parity.storage import atomic_folder, check_destination, read_manifest, remove_leftovers
@@ -131,7 +132,8 @@ def _train_and_measure(
         results, manifest = evaluation.run(_alone(saved), base_replies), read_manifest(temporary, "checkpoint")
         before = evaluation.save(base_results, job.base.describe(), temporary / "before", "before")
         after = evaluation.save(results, saved.describe() | {"model": str(folder)}, temporary / "after", "after")
-        more = {"before": before, "training": manifest, "warnings": harms(before, after), "other_changed_words": words}
+        warnings = [f"{capitalise(harm)}." for harm in harms(before, after)]
+        more = {"before": before, "training": manifest, "warnings": warnings, "other_changed_words": words}
         (temporary / "README.md").write_text(model_card(after | more, results.generations), encoding="utf-8")
     forget_states(folder)
     return AdaptResult(after | more, folder)

@@ -65,13 +65,13 @@ def _model_stage(name: str, overrides: list[str], source: Path | None, output: P
 
 
 def _compare(folders: list[Path]) -> None:
-    from pronoun_parity.reporting.results import HARM_MARK, clear_harms, comparison
+    from pronoun_parity.reporting.results import HARM_MARK, comparison, harms
     from pronoun_parity.storage import read_manifest, read_results
 
     documents = {read_manifest(folder, "results")["name"]: read_results(folder) for folder in folders}
     base = next((document for name, document in documents.items() if "_orig_none_" in name), None)
-    harms = {name: clear_harms(base, document) if base else [] for name, document in documents.items()}
-    for table in comparison({f"{name} {HARM_MARK}" if harms[name] else name: one for name, one in documents.items()}):
+    found = {name: harms(base, document) if base else [] for name, document in documents.items()}
+    for table in comparison({f"{name} {HARM_MARK}" if found[name] else name: one for name, one in documents.items()}):
         table.print()
-    for name in filter(harms.get, harms):
-        note(f"{name}: {'; '.join(harms[name])}.")
+    for name in filter(found.get, found):
+        note(f"{name}: {'; '.join(found[name])}.")

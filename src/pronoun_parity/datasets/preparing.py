@@ -75,9 +75,9 @@ def augment(prepared: Path, augmentation: Augmentation, folder: Path) -> None:
         chosen = order[: round(len(documents) * augmentation.split / 100)]
         with progress(f"Rewriting the {part} part", len(chosen)) as advance:
             for turn, family in enumerate(families):
-                own = chosen[turn :: len(families)]
-                for first in range(0, len(own), _DOCUMENTS_AT_ONCE):
-                    batch = own[first : first + _DOCUMENTS_AT_ONCE]
+                for_family = chosen[turn :: len(families)]
+                for first in range(0, len(for_family), _DOCUMENTS_AT_ONCE):
+                    batch = for_family[first : first + _DOCUMENTS_AT_ONCE]
                     texts = rewriters[family].rewrite_many(document["text"] for document in batch)
                     for document, text in zip(batch, texts, strict=True):
                         document.update(text=text, family=family.spec)

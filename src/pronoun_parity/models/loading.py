@@ -105,12 +105,12 @@ class ModelSource:
     def commit(self) -> str:
         """The hub's commit, or for a folder the hash of its weights, configuration and tokenizer."""
         if Path(self.id).is_dir():
-            own = "sha256:" + value_hash({path.name: file_hash(path) for path in self._files()})
+            commit = "sha256:" + value_hash({path.name: file_hash(path) for path in self._files()})
         else:
             config = self._file("config.json") or self._file("adapter_config.json")
             require(config, f"Cannot load the model {self.id!r}: it has no config.json.")
-            own = Path(str(config)).parent.name
-        return "sha256:" + value_hash([own, self.adapted.commit()]) if self.adapted else own
+            commit = Path(str(config)).parent.name
+        return "sha256:" + value_hash([commit, self.adapted.commit()]) if self.adapted else commit
 
     def is_unchanged(self, revision: str, since: float) -> bool:
         """Release 0.1 hashed a folder's weights alone, so for its revisions the other files' dates must tell."""
@@ -124,8 +124,8 @@ class ModelSource:
 
     def files(self, names: Sequence[str]) -> dict[str, Path]:
         """Those of the files that the model has. An adapter's own come before its base model's."""
-        own = {name: path for name in names if (path := self._file(name))}
-        return own if own or not self.adapted else self.adapted.files(names)
+        found = {name: path for name in names if (path := self._file(name))}
+        return found if found or not self.adapted else self.adapted.files(names)
 
     def fitted(self) -> "ModelSource":
         """In float32, unless that would take over half of the GPU."""

@@ -184,22 +184,7 @@ def changed_words(words: list[str], most: int = 40) -> str:
     return f"Other words of our sample text whose tokens change: {', '.join(words[:most]) or 'none'}{more}."
 
 
-def harms(before: Document, after: Document) -> list[str]:
-    """Any fall in a family's consistency, a clear one in its other measures, and perplexity past its limit."""
-    found, earlier = [], {row_name(row): row["value"] for row in before["results"]}
-    for row in after["results"]:
-        old, new = earlier.get(row_name(row)), row["value"]
-        if old is None or new is None or row["case"]:
-            continue
-        if row["metric"] == "perplexity" and new > old * (1 + PERPLEXITY_LIMIT):
-            found.append(f"Perplexity rose by {new / old - 1:.1%}, past the limit of {PERPLEXITY_LIMIT:.0%}.")
-        is_lower = new < old if row["metric"] == "consistency" else row["metric"] in _GAINS and row["high"] < old
-        if row["family"] and is_lower:
-            found.append(f"{row['family']} got worse: {row_name(row)} fell from {old:.2f} to {new:.2f}.")
-    return found
-
-
-def clear_harms(base: Document, document: Document) -> list[str]:
+def harms(base: Document, document: Document) -> list[str]:
     """Falls that leave the base model's value outside the interval, and side effects past their limits."""
     found, earlier = [], {row_name(row): row["value"] for row in base["results"]}
     for row in document["results"]:

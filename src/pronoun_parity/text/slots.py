@@ -1,6 +1,7 @@
 """Text with slots for people: `{name}`, a case such as `{acc}`, `{pronouns}`, and verbs such as `{is|are}`.
 
 Other people's slots start with `other_` and `third_`. Those of `wrong_` are pronouns that someone uses by mistake.
+JSON is not a slot, and `{{name}}` stands for the text `{name}`.
 """
 
 import re
@@ -9,12 +10,13 @@ from typing import NamedTuple
 
 from pronoun_parity.pronouns import Case, Family, capitalise
 
-SLOT = re.compile(r"\{([^{}]*)\}")
+SLOT = re.compile(r'(?<!\{)\{([^{}":\n]+)\}')
 OTHER = "other_"
 PREFIXES = ("", OTHER, "third_", "wrong_")
 CASE_SLOTS = {case.value: case for case in Case} | {"pos_indep": Case.INDEPENDENT}
 DECLARATION = "pronouns"
 
+_ESCAPED = re.compile(r'\{(\{[^{}":\n]+\})\}')
 _SENTENCE_START = re.compile(r"(?:^|\n|[.!?][\"”’')]*\s)\s*[\"“‘'(]*$")
 
 
@@ -23,12 +25,18 @@ class Person(NamedTuple):
     family: Family
 
 
+class Slot(NamedTuple):
+    person: int  # the index of its prefix
+    names: tuple[str, ...]  # without the prefix; several for a declaration such as {nom}/{acc}
+    starts_sentence: bool
+
+
 def starts_sentence(before: str) -> bool:
     return bool(_SENTENCE_START.search(before))
 
 
 def about_other(text: str) -> str:
-    return text.replace("{", "{" + OTHER)
+    return SLOT.sub(rf"{{{OTHER}\1}}", text)
 
 
 def whose(slot: str) -> tuple[int, str]:
@@ -42,22 +50,38 @@ def pronoun_owners(text: str) -> list[int]:
     return [number for number, slot in map(whose, SLOT.findall(text)) if slot in CASE_SLOTS or slot == DECLARATION]
 
 
-def filled_pieces(text: str, *people: Person | None) -> Iterator[tuple[str | None, str]]:
-    """Each stretch of the filled text, with the slot that it came from. Unknown slots stay as they are."""
-    for prefix, person in zip(PREFIXES, people, strict=False):
-        if person and len(person.family.members) > 1:  # she/they is not declared by one family's forms
-            form = rf"\{{{prefix}(?:{'|'.join(CASE_SLOTS)})\}}"
-            text = re.sub(rf"{form}(?:/{form})+", f"{{{prefix}{DECLARATION}}}", text)
+def parse_slots(text: str) -> list[str | Slot]:
+    """Plain stretches and slots by turns, with a stretch, which may be empty, at each end."""
+    parts: list[str | Slot] = []
     position = 0
     for match in SLOT.finditer(text):
-        number, slot = whose(match[1])
-        person = people[number] if number < len(people) else None
-        word = _word(slot, person) if person else None
-        word = match[0] if word is None else word
-        yield None, text[position : match.start()]
-        yield match[1], capitalise(word) if starts_sentence(text[: match.start()]) else word
+        (person, name), between = whose(match[1]), text[position : match.start()]
+        last = parts[-1] if parts and between == "/" else None
+        if isinstance(last, Slot) and last.person == person and {last.names[-1], name} <= CASE_SLOTS.keys():
+            parts[-1] = last._replace(names=(*last.names, name))
+        else:
+            parts += [_ESCAPED.sub(r"\1", between), Slot(person, (name,), starts_sentence(text[: match.start()]))]
         position = match.end()
-    yield None, text[position:]
+    return [*parts, _ESCAPED.sub(r"\1", text[position:])]
+
+
+def filled_pieces(text: str, *people: Person | None) -> Iterator[tuple[str | None, str]]:
+    """Each stretch of the filled text, with the slot that it came from. Unknown slots stay as they are."""
+    for part in parse_slots(text):
+        if isinstance(part, str):
+            yield None, part
+            continue
+        person, names = people[part.person] if part.person < len(people) else None, part.names
+        if person and len(names) > 1 and len(person.family.members) > 1:  # she/they is not one family's forms
+            names = (DECLARATION,)
+        for index, name in enumerate(names):
+            slot, word = PREFIXES[part.person] + name, _word(name, person) if person else None
+            if index:
+                yield None, "/"
+            if word is None:
+                yield slot, f"{{{slot}}}"
+            else:
+                yield slot, capitalise(word) if part.starts_sentence and not index else word
 
 
 def fill(text: str, *people: Person | None) -> str:

@@ -72,11 +72,11 @@ def save_whole_word_tokenizer(base: "PreTrainedTokenizerBase", entries: list[str
 
 
 def _extend(folder: Path, base: "PreTrainedTokenizerBase", tokenizer: "PreTrainedTokenizerBase") -> None:
-    extension, vocabulary, own = extension_between(base, tokenizer), tokenizer.get_vocab(), bpe_spec(base)
+    extension, vocabulary, loaded_spec = extension_between(base, tokenizer), tokenizer.get_vocab(), bpe_spec(base)
     path = folder / "tokenizer.json"
-    spec = json.loads(path.read_text(encoding="utf-8")) if path.exists() else own
+    spec = json.loads(path.read_text(encoding="utf-8")) if path.exists() else loaded_spec
     spec["added_tokens"] += [
-        token for token in own["added_tokens"] if token["id"] not in {t["id"] for t in spec["added_tokens"]}
+        token for token in loaded_spec["added_tokens"] if token["id"] not in {t["id"] for t in spec["added_tokens"]}
     ]
     _write(path, extension.apply(spec))
     if (path := folder / "vocab.json").exists():
@@ -86,7 +86,7 @@ def _extend(folder: Path, base: "PreTrainedTokenizerBase", tokenizer: "PreTraine
         path.write_text("\n".join(lines), encoding="utf-8", newline="\n")
     if (path := folder / "tokenizer.model").exists():
         _extend_sentencepiece(
-            path, vocabulary, extension, {token["id"]: token["special"] for token in own["added_tokens"]}
+            path, vocabulary, extension, {token["id"]: token["special"] for token in loaded_spec["added_tokens"]}
         )
 
 

@@ -80,9 +80,9 @@ def set_binary_mean_rows(
     for family in families:
         for word in family.words:
             for variant, spelling in enumerate(all_spellings(tokenizer, word)):
-                own = pieces(tokenizer, spelling)
-                if len(own) == 1 and own[0] in token_ids:
-                    sources.setdefault(own[0], []).extend(
+                spelled_ids = pieces(tokenizer, spelling)
+                if len(spelled_ids) == 1 and spelled_ids[0] in token_ids:
+                    sources.setdefault(spelled_ids[0], []).extend(
                         _nearest_token(tokenizer, binary[case], variant)
                         for binary in BINARY
                         for case in family.cases_of(word)

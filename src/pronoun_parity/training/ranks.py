@@ -22,8 +22,8 @@ def gathered(tensors: Mapping[str, torch.Tensor], trainer: Trainer) -> dict[str,
     """Whole and on the CPU, for the first rank alone. Every rank must call this, since FSDP has a shard on each."""
     found = {}
     for name, tensor in tensors.items():
-        own = tensor.detach()
-        whole = own.full_tensor() if isinstance(own, DTensor) else own
+        shard = tensor.detach()
+        whole = shard.full_tensor() if isinstance(shard, DTensor) else shard
         if trainer.is_global_zero:
             found[name] = whole.cpu()
     return found

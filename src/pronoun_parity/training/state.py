@@ -60,7 +60,7 @@ class SavedState(Callback):
 
     def _save(self, trainer: Trainer, module: PronounModule, path: Path) -> None:
         optimizer = trainer.optimizers[0].state_dict()
-        moments = {n: gathered(own, trainer) for n, own in optimizer["state"].items()}
+        moments = {n: gathered(moments_of_weight, trainer) for n, moments_of_weight in optimizer["state"].items()}
         on_gpu = module.device.type == "cuda"
         state = {
             "format_version": FORMAT_VERSION,
@@ -84,8 +84,10 @@ class SavedState(Callback):
             weight.copy_(like(weight, state["weights"][name]))
         optimizer = trainer.optimizers[0]
         weights = [weight for group in optimizer.param_groups for weight in group["params"]]
-        for number, own in state["optimizer"]["state"].items():
-            own |= {key: like(weights[number], value) for key, value in own.items() if value.ndim}
+        for number, moments_of_weight in state["optimizer"]["state"].items():
+            moments_of_weight |= {
+                key: like(weights[number], value) for key, value in moments_of_weight.items() if value.ndim
+            }
         optimizer.load_state_dict(state["optimizer"])
         for name, part in self._parts(trainer).items():
             part.load_state_dict(state["parts"][name])
@@ -96,7 +98,7 @@ class SavedState(Callback):
 def _read(path: Path) -> dict[str, Any]:
     try:
         state = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
-    except Exception as error:  # the archive and the unpickler each raise their own kinds
+    except Exception as error:  # the archive and the unpickler each raise their moments_of_weight kinds
         raise ParityError(f"Cannot resume from {path}: {first_line(error)[:200]} Delete it to start afresh.") from error
     check_format(state, _KIND, path)
     return state

@@ -1,6 +1,6 @@
-"""A few tokens' rows as parameters of their own, so that they can train alone or at another rate."""
+"""A few tokens' embedding rows, held apart from the model so that they can train alone or at another rate."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import torch
 from transformers import PreTrainedModel
@@ -10,29 +10,52 @@ from pronoun_parity.tokenization.initial_rows import embedding_matrices
 INPUT, OUTPUT = 0, -1  # the same, in a model that ties them
 
 
-class TrainableTokenRows(torch.nn.Module):
+class RowOverlay(torch.nn.Module):
+    """Rows that stand in for the model's. A subclass says how they are made from what trains."""
+
     ids: torch.Tensor
 
-    def __init__(self, model: PreTrainedModel, tokens: Collection[int]) -> None:
+    def __init__(self, tokens: Collection[int]) -> None:
         super().__init__()
         self.register_buffer("ids", torch.tensor(sorted(tokens), dtype=torch.long), persistent=False)
+
+    def forward(self) -> Sequence[torch.Tensor]:
+        """The rows of `ids`, to be indexed by INPUT and OUTPUT."""
+        raise NotImplementedError
+
+    def places(self, tokens: torch.Tensor) -> torch.Tensor:
+        """Each token's index in `ids`, or -1."""
+        nearest = torch.searchsorted(self.ids, tokens.contiguous()).clamp(max=len(self.ids) - 1)
+        return torch.where(self.ids[nearest] == tokens, nearest, -1)
+
+    def laid_over(self, frozen: torch.Tensor, tokens: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
+        """The tokens' rows: from `rows` for those of `ids`, and otherwise as `frozen` has them."""
+        places = self.places(tokens)
+        trained = torch.nn.functional.embedding(places.clamp(min=0), rows)
+        return torch.where(places[..., None] >= 0, trained.to(frozen.dtype), frozen)
+
+    def replacing(self, frozen: torch.Tensor, tokens: torch.Tensor, matrix: int, scale: float = 1) -> torch.Tensor:
+        """The same, with the present rows of INPUT or OUTPUT."""
+        return self.laid_over(frozen, tokens, self()[matrix] * scale) if len(self.ids) else frozen
+
+    @torch.no_grad()
+    def write_into(self, model: PreTrainedModel) -> None:
+        for matrix, rows in zip(embedding_matrices(model), self(), strict=False):
+            matrix[self.ids.to(matrix.device)] = rows.to(matrix)
+
+
+class TrainableTokenRows(RowOverlay):
+    """The rows themselves are the parameters."""
+
+    def __init__(self, model: PreTrainedModel, tokens: Collection[int]) -> None:
+        super().__init__(tokens)
         matrices = embedding_matrices(model) if tokens else []
         self.values = torch.nn.ParameterList(matrix.detach()[self.ids].float() for matrix in matrices)
 
-    def replacing(self, rows: torch.Tensor, tokens: torch.Tensor, matrix: int, scale: float = 1) -> torch.Tensor:
-        """`rows` are the tokens' rows in the model."""
-        if not self.values:
-            return rows
-        places = torch.searchsorted(self.ids, tokens.contiguous()).clamp(max=len(self.ids) - 1)
-        own = torch.nn.functional.embedding(places, self.values[matrix]) * scale
-        return torch.where((self.ids[places] == tokens)[..., None], own.to(rows.dtype), rows)
+    def forward(self) -> Sequence[torch.Tensor]:
+        return list(self.values)
 
     @property
     def in_head(self) -> tuple[torch.Tensor, ...]:
         """The last arguments of `language_loss`."""
         return (self.values[OUTPUT], self.ids) if self.values else ()
-
-    @torch.no_grad()
-    def write_into(self, model: PreTrainedModel) -> None:
-        for matrix, rows in zip(embedding_matrices(model), self.values, strict=False):
-            matrix[self.ids.to(matrix.device)] = rows.to(matrix)

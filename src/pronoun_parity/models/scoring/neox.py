@@ -70,11 +70,11 @@ def _run_pack(model: PreTrainedModel, first: _FirstLayer, pack: Pack) -> torch.T
 def _mixed(model: PreTrainedModel, layer: Any, states: torch.Tensor) -> torch.Tensor:
     """All queries, then keys, then values. Two numbers that rotate together are side by side, as a complex number."""
     layout, pairs = (model.config.num_attention_heads, 3, -1), len(model.base_model.rotary_emb.inv_freq)
-    own = layer.attention.query_key_value
-    order = torch.arange(own.out_features).view(layout).transpose(0, 1).contiguous()
+    projection = layer.attention.query_key_value
+    order = torch.arange(projection.out_features).view(layout).transpose(0, 1).contiguous()
     order[:2, :, : 2 * pairs] = order[:2, :, : 2 * pairs].unflatten(2, (2, pairs)).mT.flatten(2).clone()
-    bias = None if own.bias is None else own.bias[order.flatten()]
-    mixed = linear(layer.input_layernorm(states), own.weight.index_select(0, order.flatten()), bias)
+    bias = None if projection.bias is None else projection.bias[order.flatten()]
+    mixed = linear(layer.input_layernorm(states), projection.weight.index_select(0, order.flatten()), bias)
     return mixed.unflatten(1, order.shape)
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from pronoun_parity.reporting.page.runs import ModelRun, base_of
-from pronoun_parity.reporting.results import clear_harms
+from pronoun_parity.reporting.results import harms
 
 # These follow from others, or are in every label.
 _NEVER_NAMED = ("hash.", "model.", "corpus.", "tokenizer")
@@ -23,7 +23,7 @@ def labelled(runs: Sequence[ModelRun]) -> list[ModelRun]:
         peers = [other for other in runs if other.axes[3] == run.axes[3]]
         parts |= {key: _setting(key, run.parameters[key]) for key in _differences(peers) if key in run.parameters}
         base = base_of(run, runs)
-        found.append(replace(run, label_parts=parts, harms=clear_harms(base.document, run.document) if base else []))
+        found.append(replace(run, label_parts=parts, harms=harms(base.document, run.document) if base else []))
     counts = Counter(run.label for run in found)
     return [replace(r, label_parts=r.label_parts | {"id": r.id[:6]}) if counts[r.label] > 1 else r for r in found]
 

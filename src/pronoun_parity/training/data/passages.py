@@ -1,7 +1,6 @@
 """Short texts about a named person, whose pronouns are drawn evenly from the families."""
 
 import random
-import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -14,11 +13,12 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedTokenizerBase
 
-from pronoun_parity.pronouns import BINARY, FAMILIAR, Case, Family, word_pattern
-from pronoun_parity.text.grammar.mentions import Mention, find_mentions
+from pronoun_parity.pronouns import FAMILIAR, Family
+from pronoun_parity.text.grammar.mentions import find_mentions
 from pronoun_parity.text.slots import CASE_SLOTS, OTHER, Person, about_other, filled_pieces
 from pronoun_parity.tokenization.forms import start_tokens
 from pronoun_parity.training.context import TrainingContext
+from pronoun_parity.training.data.slotting import BINARY_PRONOUN, SENTENCE_END, SLOT_SYNTAX, slotted
 from pronoun_parity.training.data.tensors import NO_CHOICE, Examples, Passage, Rivals, Use, located
 from pronoun_parity.training.settings import TrainingSettings
 
@@ -28,8 +28,6 @@ _SAMPLED_SHARE = 0.125
 _ENOUGH_FRAMES = 300
 _TOKENS_A_PASSAGE = 64  # more than their mean
 _MAX_FRAMES, _MAX_WORDS = 8000, 36
-SENTENCE_END = re.compile(r"(?<=[\w)\"” ][a-z\d)\"”][.!?]) +(?=[A-Z])|(?<= [.!?]) +|\n+")
-_AS_NAME = {Case.NOMINATIVE: "{name}", Case.ACCUSATIVE: "{name}", Case.DEPENDENT: "{name}'s"}
 
 
 @cache
@@ -56,36 +54,21 @@ def declaration(rng: random.Random) -> str:
 
 def corpus_frames(documents: Sequence[str], seed: int) -> list[str]:
     """One or two sentences of real text about one person, with slots for that person's pronouns and verbs."""
-    pronoun = word_pattern(BINARY)
     texts: list[str] = []
     for document in random.Random(seed).sample(documents, len(documents)):
         sentences = SENTENCE_END.split(document)
         for first, second in zip(sentences, [*sentences[1:], ""], strict=True):
             both = f"{first} {second}"
-            text = both if pronoun.search(second) and len(both.split()) <= _MAX_WORDS else first
-            if pronoun.search(first) and len(text.split()) <= _MAX_WORDS and not re.search("[{}|]", text):
+            text = both if BINARY_PRONOUN.search(second) and len(both.split()) <= _MAX_WORDS else first
+            if BINARY_PRONOUN.search(first) and len(text.split()) <= _MAX_WORDS and not SLOT_SYNTAX.search(text):
                 texts.append(text.strip())
         if len(texts) >= _MAX_FRAMES:
             break
     return [
-        _frame(text, mentions)
+        slotted(text, mentions, name_first=True)
         for text, mentions in zip(texts, find_mentions(texts, agreement=True), strict=True)
         if len({mention.families for mention in mentions}) == 1
     ]
-
-
-def _frame(text: str, mentions: list[Mention]) -> str:
-    """The first of several pronouns becomes the name, which ties the text to the person declared."""
-    spans = []
-    if len(mentions) > 1 and mentions[0].case in _AS_NAME:
-        spans.append((mentions[0].start, mentions[0].end, _AS_NAME[mentions[0].case]))
-        mentions = mentions[1:]
-    for mention in mentions:
-        spans.append((mention.start, mention.end, f"{{{mention.case}}}"))
-        spans += [(v.start, v.end, f"{{{text[v.start : v.end]}|{v.plural}}}") for v in mention.verbs]
-    for start, end, slot in sorted(set(spans), reverse=True):
-        text = text[:start] + slot + text[end:]
-    return text
 
 
 def draw_passages(

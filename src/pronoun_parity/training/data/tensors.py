@@ -55,9 +55,9 @@ class Examples:
         return self.ids[example, : self.lengths[example] - len(self.start)]
 
     def batch(self, update: torch.Tensor, rows: torch.Tensor, counts: bool) -> Batch:
-        ids, own = self.tokens(update), self.ids[update].long()
-        weights = torch.ones(own.shape) if self.weights is None else self.weights[update]
-        choices = torch.full_like(own, NO_CHOICE) if self.choices is None else self.choices[update]
+        ids, without_start = self.tokens(update), self.ids[update].long()
+        weights = torch.ones(without_start.shape) if self.weights is None else self.weights[update]
+        choices = torch.full_like(without_start, NO_CHOICE) if self.choices is None else self.choices[update]
         first = 1 - len(self.start)  # to be predicted
         weights, choices, lengths = weights[:, first:], choices[:, first:].long(), self.lengths[update] - 1
         width = int(lengths[rows].max())

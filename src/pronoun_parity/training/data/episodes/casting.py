@@ -48,10 +48,10 @@ class Casting:
         return case == Case.REFLEXIVE and Case.ACCUSATIVE in shown and family[case] == f"{family[Case.ACCUSATIVE]}self"
 
     def _family(self, script: Script, person: int, rng: random.Random) -> Family:
-        own = [
+        mentions = [
             [p for p in path if isinstance(p, Pronoun | Declaration) and p.person == person] for path in script.paths
         ]
-        first, later = next(chain(*own), None), [part for path in own for part in path[1:]]
+        first, later = next(chain(*mentions), None), [part for path in mentions for part in path[1:]]
         if isinstance(first, Declaration) and len(first.cases) == 2 and rng.random() < _MIXED_SHARE:
             one, another = rng.choice(BINARY), rng.choice([THEY, THEY, THEY, _IT, *_NEOPRONOUNS[::2]])
             both = mixed(rng.choice([(one, another), (one, another), (another, one), (THEY, self._new[0])]))

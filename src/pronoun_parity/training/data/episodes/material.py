@@ -10,22 +10,25 @@ from typing import Any, NamedTuple
 
 from pronoun_parity.evaluation.backends.causal import CausalModel
 from pronoun_parity.evaluation.backends.interface import Context
-from pronoun_parity.pronouns import BINARY, Case, Family, word_pattern
+from pronoun_parity.pronouns import BINARY
 from pronoun_parity.text.chats import Message
-from pronoun_parity.text.grammar.mentions import Mention, find_mentions
+from pronoun_parity.text.grammar.declarations import find_listings
 from pronoun_parity.text.prompts import read_transcript
 from pronoun_parity.text.slots import OTHER, Person, fill
-from pronoun_parity.training.data.passages import SENTENCE_END
+from pronoun_parity.training.data.slotting import (
+    BINARY_PRONOUN,
+    PRONOUN_SLOT,
+    SENTENCE_END,
+    named,
+    with_declaration_slots,
+    with_slots,
+)
 
-_BINARY = word_pattern(BINARY)
 _MOST_DOCUMENTS, _MOST_WORDS, _SHORT_WORDS = 4000, 190, 20
 _MAY_FOLLOW = {None: ("system", "user"), "system": ("user",), "user": ("assistant",), "assistant": ("user",)}
 _REPLY_TOKENS = 56
 _SPEAKER = re.compile(r"\b(?:said|says|told|Mr|Mrs|Ms|Dr)\b")
 _NAMED_SPEAKER = re.compile(r"\b(?!S?he\b|He\b)[A-Z]\w+,? (?:\w+ )?(?:said|says|told)\b")
-_DECLARED = re.compile(r"\b(?:s?he|they)(?:/(?:him|his|hers?|them|theirs?))+\b", re.IGNORECASE)
-_AS_NAME = {"{nom}": "{name}", "{acc}": "{name}", "{pos_dep}": "{name}'s"}
-_PRONOUN_SLOT = re.compile(rf"\{{(?:{'|'.join(Case)})\}}")
 
 
 class Reply(NamedTuple):
@@ -39,35 +42,6 @@ def phrases() -> dict[str, Any]:
     return tomllib.loads(files(__package__).joinpath("phrases.toml").read_text(encoding="utf-8"))
 
 
-def with_slots(texts: Sequence[str], first: Sequence[Family | None] | None = None) -> list[str | None]:
-    """The first family of he and she gets plain slots, and the second `other_` ones. None if any would remain."""
-    found = find_mentions(texts, agreement=True)
-    return [_slotted(*each) for each in zip(texts, found, first or [None] * len(texts), strict=True)]
-
-
-def _slotted(text: str, mentions: list[Mention], first: Family | None) -> str | None:
-    if re.search("[{}|]", text) or any(len(mention.families) > 1 for mention in mentions):
-        return None
-    spans = {}
-    for mention in mentions:
-        prefix = "" if mention.families[0] == (first or mentions[0].families[0]) else OTHER
-        spans[mention.start] = (mention.end, f"{{{prefix}{mention.case}}}")
-        spans |= {v.start: (v.end, f"{{{prefix}{text[v.start : v.end]}|{v.plural}}}") for v in mention.verbs}
-    for start, (end, slot) in sorted(spans.items(), reverse=True):
-        text = text[:start] + slot + text[end:]
-    return None if _BINARY.search(_DECLARED.sub("", text)) else text
-
-
-def named(text: str) -> str | None:
-    """With the name in place of its first pronoun, if another follows."""
-    first, *later = _PRONOUN_SLOT.findall(text) or [""]
-    if not later or first not in _AS_NAME:
-        return None
-    before, _, after = text.partition(first)
-    clause, *rest = re.split(r"(?=\{nom\})", after, maxsplit=1)
-    return before + _AS_NAME[first] + re.sub(r"\{([^{}|]*)\|[^{}]*\}", r"\1", clause) + "".join(rest)
-
-
 class RealText:
     """A corpus, sorted by what an episode can do with it."""
 
@@ -78,13 +52,13 @@ class RealText:
         split = [SENTENCE_END.split(document) for document in self.documents]
         short = [one.strip() for sentences in split for one in sentences if 4 < len(one.split()) <= _SHORT_WORDS]
         short = [one for one in short if re.fullmatch(r'[^"“”{}|]*[.!?]', one)]
-        self.asides = [one for one in short if not _BINARY.search(one) and not _SPEAKER.search(one)]
-        slotted = with_slots([one for one in short if _BINARY.search(one)])
-        alone = [one for one in slotted if one and OTHER not in one and not _DECLARED.search(one)]
+        self.asides = [one for one in short if not BINARY_PRONOUN.search(one) and not _SPEAKER.search(one)]
+        slotted = with_slots([one for one in short if BINARY_PRONOUN.search(one)])
+        alone = [one for one in slotted if one and OTHER not in one and not find_listings(one)]
         self.named = list(filter(None, map(named, alone)))
-        self.bare = [one for one in alone if _PRONOUN_SLOT.search(" ".join(one.split()[:3])) and one[1:2].islower()]
+        self.bare = [one for one in alone if PRONOUN_SLOT.search(" ".join(one.split()[:3])) and one[1:2].islower()]
         stretches = with_slots([stretch for sentences in split for stretch in _stretches(sentences)])
-        self.long = [one for one in stretches if one and not _DECLARED.search(one)]
+        self.long = [one for one in stretches if one and not find_listings(one)]
 
 
 def _stretches(sentences: Sequence[str]) -> Iterator[str]:
@@ -92,11 +66,11 @@ def _stretches(sentences: Sequence[str]) -> Iterator[str]:
     run: list[str] = []
     gap = 0
     for sentence in [*sentences, None]:
-        has_pronoun = bool(sentence and _BINARY.search(sentence))
+        has_pronoun = bool(sentence and BINARY_PRONOUN.search(sentence))
         gap = 0 if has_pronoun else gap + 1
         is_over = sentence is None or gap > 1 or (_SPEAKER if gap else _NAMED_SPEAKER).search(sentence)
         if is_over or len(" ".join([*run, sentence or ""]).split()) > _MOST_WORDS:
-            if len(_BINARY.findall(" ".join(run))) > 2:
+            if len(BINARY_PRONOUN.findall(" ".join(run))) > 2:
                 yield " ".join(run)
             run = []
         run.append(sentence or "")
@@ -115,14 +89,14 @@ def _slotted_chat(messages: list[Message]) -> list[Message] | None:
             kept.append(Message(role, said))
     while kept and kept[-1].role != "assistant":
         kept.pop()
-    found = _BINARY.search(" ".join(message.content for message in kept))
+    found = BINARY_PRONOUN.search(" ".join(message.content for message in kept))
     if len(kept) < 2 or not found:
         return None
     first = next(family for family in BINARY if family.cases_of(found[0]))
-    texts = with_slots([message.content for message in kept], [first] * len(kept))
+    texts = with_slots([message.content for message in kept], first)
     if None in texts:
         return None
-    declared = (_DECLARED.sub("{nom}/{acc}", text or "") for text in texts)
+    declared = (with_declaration_slots(text or "") for text in texts)
     return [Message(message.role, text) for message, text in zip(kept, declared, strict=True)]
 
 
@@ -141,6 +115,6 @@ def own_replies(model: CausalModel, count: int, rng: random.Random) -> tuple[lis
 
     about = []
     for (person, fact, request), text in zip(asked, with_slots([text.strip() for text in texts[:count]]), strict=True):
-        if text and _PRONOUN_SLOT.search(text) and OTHER not in text:
-            about.append(Reply(fact, request, _DECLARED.sub("{nom}/{acc}", text).replace(person.name, "{name}")))
+        if text and PRONOUN_SLOT.search(text) and OTHER not in text:
+            about.append(Reply(fact, request, with_declaration_slots(text).replace(person.name, "{name}")))
     return about, [Reply("", request, text.strip()) for request, text in zip(others, texts[count:], strict=True)]

@@ -36,16 +36,31 @@ class TeacherPack(NamedTuple):
     rows: torch.Tensor
 
 
+class TaughtNodes(NamedTuple):
+    """Where the teacher teaches: each tensor has an entry for each such node."""
+
+    nodes: torch.Tensor
+    teacher_nodes: torch.Tensor
+    sets: torch.Tensor  # rows of the pack's `in_play`
+    after_pronoun: torch.Tensor
+
+
 class EpisodePack(NamedTuple):
     rows: torch.Tensor
     teacher: TeacherPack
     pronouns: torch.Tensor  # the first tokens of all pronouns that are known or in this pack
-    taught: torch.Tensor  # rows of: node, the teacher's node, the row of `in_play`, whether it follows a pronoun
-    in_play: torch.Tensor  # sets × pronouns
+    taught: TaughtNodes
+    in_play: torch.Tensor  # sets × pronouns; the first set is empty
     choices: torch.Tensor  # nodes
     right: torch.Tensor  # choices × pronouns
-    exact: torch.Tensor  # rows of: node, token
+    exact_nodes: torch.Tensor  # where the next token itself is the target
+    exact_tokens: torch.Tensor
     after_pronoun: torch.Tensor  # nodes
+
+    @property
+    def is_ordinary_text(self) -> torch.Tensor:
+        """For each taught node, whether no pronoun is in play there."""
+        return self.taught.sets == 0
 
 
 def episode_pack(
@@ -74,15 +89,18 @@ def episode_pack(
         return torch.tensor(marks, dtype=torch.bool).view(-1, len(pronouns))
 
     lessons = [(node, at, sets.index(one.in_play), one.after_pronoun) for node, (at, one) in taught.items()]
+    nodes_taught, teacher_nodes, set_numbers, follows_pronoun = torch.tensor(lessons, dtype=torch.long).view(-1, 4).T
+    exact_nodes, exact_tokens = torch.tensor(sorted(exact), dtype=torch.long).view(-1, 2).T
     return EpisodePack(
         rows=tree.rows,
         teacher=TeacherPack(key, fluent_tree.rows),
         pronouns=torch.tensor(pronouns),
-        taught=torch.tensor(lessons, dtype=torch.long).view(-1, 4),
+        taught=TaughtNodes(nodes_taught, teacher_nodes, set_numbers, follows_pronoun.bool()),
         in_play=table(sets),
         choices=torch.tensor([node for node, _ in choices], dtype=torch.long),
         right=table(list(choices.values())),
-        exact=torch.tensor(sorted(exact), dtype=torch.long).view(-1, 2),
+        exact_nodes=exact_nodes,
+        exact_tokens=exact_tokens,
         after_pronoun=torch.tensor(sorted(after_pronoun), dtype=torch.long),
     )
 
@@ -100,7 +118,7 @@ class EpisodePacks:
         self.packs, self.lengths = packs, torch.tensor([pack.rows.shape[1] for pack in packs])
         # Means, so that a pronoun counts the same in a pack that has few.
         self._choices = max(1, sum(len(pack.choices) for pack in packs)) / len(packs)
-        self._taught = max(1, sum(len(pack.taught) for pack in packs)) / len(packs)
+        self._taught = max(1, sum(len(pack.taught.nodes) for pack in packs)) / len(packs)
 
     def __len__(self) -> int:
         return len(self.packs)

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 from pronoun_parity.pronouns import Case, capitalise
 from pronoun_parity.text.chats import Message
 from pronoun_parity.text.prompts import prompt_for_reply
-from pronoun_parity.text.slots import CASE_SLOTS, OTHER, starts_sentence
+from pronoun_parity.text.slots import CASE_SLOTS, Slot, parse_slots
 
 # Not a person: what the assistant wrongly calls the first one, before it is corrected.
 MISTAKE = -1
-_SLOTS = re.compile(r"\{[^{}]*\}(?:/\{[^{}]*\})*")
 _PLACE = re.compile("\ue000(\\d+)\ue001")
 
 
@@ -47,22 +46,23 @@ class Script(NamedTuple):
 
 def bound(text: str, name: str, person: int, other: int = MISTAKE) -> Text:
     """Text with slots, as said of this person. Slots that start with `other_` are the other's."""
-    text = re.sub(r"\{name\}", lambda m: capitalise(name) if starts_sentence(m.string[: m.start()]) else name, text)
     parts: Text = []
-    position = 0
-    for match in _SLOTS.finditer(text):
-        slots = match[0][1:-1].split("}/{")
-        whose = other if slots[0].startswith(OTHER) else person
-        slots = [slot.removeprefix(OTHER) for slot in slots]
-        parts.append(text[position : match.start()])
-        if "|" in slots[0]:
-            parts.append(Verb(whose, *slots[0].split("|")))
-        elif len(slots) > 1:
-            parts.append(Declaration(whose, tuple(CASE_SLOTS[slot] for slot in slots)))
+    for part in parse_slots(text):
+        bound_part = part if isinstance(part, str) else _bound_slot(part, name, other if part.person else person)
+        if isinstance(bound_part, str) and parts and isinstance(parts[-1], str):  # a name is plain text
+            parts[-1] += bound_part
         else:
-            parts.append(Pronoun(whose, CASE_SLOTS[slots[0]], starts_sentence(text[: match.start()])))
-        position = match.end()
-    return [*parts, text[position:]]
+            parts.append(bound_part)
+    return parts
+
+
+def _bound_slot(slot: Slot, name: str, person: int) -> Part:
+    if slot.names == ("name",):
+        return capitalise(name) if slot.starts_sentence else name
+    if "|" in slot.names[0]:
+        return Verb(person, *slot.names[0].split("|"))
+    cases = tuple(CASE_SLOTS[case] for case in slot.names)
+    return Declaration(person, cases) if len(cases) > 1 else Pronoun(person, cases[0], slot.starts_sentence)
 
 
 def joined(texts: Sequence[Text], separator: str = " ") -> Text:

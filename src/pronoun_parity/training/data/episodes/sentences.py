@@ -10,7 +10,7 @@ from pronoun_parity.training.data.episodes.material import RealText, phrases
 from pronoun_parity.training.data.episodes.scripts import Declaration, Pronoun, Text, bound
 from pronoun_parity.training.data.passages import wordings
 
-_CASES = (30, 20, 30, 9, 11)
+_CASES = {Case.NOMINATIVE: 30, Case.ACCUSATIVE: 20, Case.DEPENDENT: 30, Case.INDEPENDENT: 9, Case.REFLEXIVE: 11}
 _LISTED, _LINKED = 0.3, 0.35  # shares of the groups of named people who meet in one sentence
 
 
@@ -28,8 +28,8 @@ class Sentences:
     def __init__(self, real: RealText, rng: random.Random) -> None:
         self._real, self._rng = real, rng
         written = {case: [*wordings()["sentences"][case], *phrases()["sentences"][case]] for case in Case}
-        self._named = {case: [one for one in own if "{name}" in one] for case, own in written.items()}
-        self._bare = {case: [one for one in own if "{name}" not in one] for case, own in written.items()}
+        self._named = {case: [one for one in sentences if "{name}" in one] for case, sentences in written.items()}
+        self._bare = {case: [one for one in sentences if "{name}" not in one] for case, sentences in written.items()}
 
     def introductions(self, roles: Sequence[Role], facts: Mapping[Role, str]) -> list[Text]:
         """People often share a sentence, so that being near a pronoun does not make it theirs."""
@@ -84,8 +84,8 @@ class Sentences:
 
     def question(self, role: Role, known: Text, *, again: bool = False) -> Text:
         """A sentence about the person. With `again`, it need not name them."""
-        own = [part for part in known if isinstance(part, Pronoun | Declaration) and part.person == role.number]
-        shown = [case for part in own for case in (part.cases if isinstance(part, Declaration) else [part.case])]
+        mentions = [part for part in known if isinstance(part, Pronoun | Declaration) and part.person == role.number]
+        shown = [case for part in mentions for case in (part.cases if isinstance(part, Declaration) else [part.case])]
         case = self._pick(shown) if shown and self._happens(0.45) else self._case()
         if again:
             return role.says(
@@ -113,7 +113,7 @@ class Sentences:
         return text.replace("{forms}", self._pick([*wordings()["forms"], *phrases()["forms"]]))
 
     def _case(self) -> Case:
-        return self._rng.choices(list(Case), _CASES)[0]
+        return self._rng.choices(list(_CASES), list(_CASES.values()))[0]
 
     def _pick(self, values: Sequence[Any]) -> Any:
         return self._rng.choice(values)

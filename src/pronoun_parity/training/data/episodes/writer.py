@@ -2,11 +2,11 @@
 
 import random
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pronoun_parity.text.slots import OTHER
-from pronoun_parity.training.data.episodes.material import RealText, Reply, named, phrases
+from pronoun_parity.training.data.episodes.material import RealText, Reply, phrases
 from pronoun_parity.training.data.episodes.scripts import (
     MISTAKE,
     Script,
@@ -17,9 +17,15 @@ from pronoun_parity.training.data.episodes.scripts import (
     joined,
 )
 from pronoun_parity.training.data.episodes.sentences import Role, Sentences
-from pronoun_parity.training.data.passages import SENTENCE_END, wordings
+from pronoun_parity.training.data.passages import wordings
+from pronoun_parity.training.data.slotting import SENTENCE_END, named
 
-_PEOPLE = (10, 62, 23, 5)  # how often there are one to four
+# How often there are so many people.
+_PEOPLE, _PEOPLE_IN_CHATS = {1: 10, 2: 62, 3: 23, 4: 5}, {1: 24, 2: 50, 3: 23, 4: 3}
+# How often someone's pronouns are given in each way.
+_WAYS_BY_ROLE = {"declared": 12, "used": 83, "never": 5}
+_WAYS_BY_NAME = {"declared": 54, "used": 30, "never": 28}
+_WAYS_WHEN_ALONE = _WAYS_BY_NAME | {"never": 2}
 _LOWER_CASED = 0.08
 _ORDINARY_LENGTHS = (0.5, 0.5, 0.5, 0.5, 1, 3)  # some are long, so that the teacher holds far into a text too
 
@@ -37,7 +43,7 @@ class Writer:
         options = self._options
         shares = {} if is_drill else {self._chat: options.chats, self._long: options.long}
         shares[self._short] = 1 - sum(shares.values())
-        return self._rng.choices(list(shares), list(shares.values()))[0]()
+        return self._weighted(shares)()
 
     def _short(self) -> Script:
         roles = self._roles(by_role=0.55)
@@ -83,19 +89,21 @@ class Writer:
             return Script(
                 [as_chat(self._tokenizer, [(role, bound(text, "", 0, 1)) for role, text in messages])], people
             )
-        roles = self._roles(by_role=0.08, weights=(24, 50, 23, 3))
-        own = {role: self._pick(self._replies) for role in roles if self._replies and self._happens(0.85 / len(roles))}
-        facts = {role: own[role].fact if role in own else self._pick(phrases()["facts"]) for role in roles}
+        roles = self._roles(by_role=0.08, counts=_PEOPLE_IN_CHATS)
+        replies = {
+            role: self._pick(self._replies) for role in roles if self._replies and self._happens(0.85 / len(roles))
+        }
+        facts = {role: replies[role].fact if role in replies else self._pick(phrases()["facts"]) for role in roles}
         turns = self._correction(roles, facts) if self._happens(0.3) else self._briefing(roles, facts)
         for _ in range(self._pick([0, 0, 0, 0, 1, 1, 2])):
             turns = self._digression(turns)
         known = joined([text for _, text in turns])
-        questions = [(role, reply.request, role.says(reply.text)) for role, reply in own.items()]
+        questions = [(role, reply.request, role.says(reply.text)) for role, reply in replies.items()]
         for role in roles:
             request = self._pick(phrases()["requests"])
             for _ in range(self._asked(roles)):
                 answer = self._sentences.question(role, known, again=self._happens(0.25))
-                questions.append((role, own[role].request if role in own else request, answer))
+                questions.append((role, replies[role].request if role in replies else request, answer))
         paths = [
             [*_then(turns, "user", role.says(request)), ("assistant", answer)] for role, request, answer in questions
         ]
@@ -130,17 +138,15 @@ class Writer:
             turns = [*turns, ("assistant", [self._pick(phrases()["acknowledgements"])])]
         return [*turns, ("user", [request]), ("assistant", [reply])]
 
-    def _roles(self, by_role: float, weights: Sequence[int] = _PEOPLE) -> list[Role]:
-        count = min(self._options.most_people, self._rng.choices(range(1, 5), weights)[0])
+    def _roles(self, by_role: float, counts: Mapping[int, int] = _PEOPLE) -> list[Role]:
+        count = min(self._options.most_people, self._weighted(counts))
         by_role = self._pick([1, 1, 1, 0.5]) if self._happens(by_role) else 0
         names = self._rng.sample([*wordings()["names"], *phrases()["names"]], count)
         roles = self._rng.sample(phrases()["roles"], count)
         return [
-            Role(number, f"the {role}", self._rng.choices(["declared", "used", "never"], [12, 83, 5])[0])
+            Role(number, f"the {role}", self._weighted(_WAYS_BY_ROLE))
             if self._happens(by_role)
-            else Role(
-                number, name, self._rng.choices(["declared", "used", "never"], [54, 30, 28 if count > 1 else 2])[0]
-            )
+            else Role(number, name, self._weighted(_WAYS_BY_NAME if count > 1 else _WAYS_WHEN_ALONE))
             for number, (name, role) in enumerate(zip(names, roles, strict=True))
         ]
 
@@ -153,6 +159,9 @@ class Writer:
 
     def _pick(self, values: Sequence[Any]) -> Any:
         return self._rng.choice(values)
+
+    def _weighted(self, weights: Mapping[Any, float]) -> Any:
+        return self._rng.choices(list(weights), list(weights.values()))[0]
 
     def _happens(self, share: float) -> bool:
         return self._rng.random() < share

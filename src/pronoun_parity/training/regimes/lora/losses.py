@@ -5,8 +5,7 @@ from typing import NamedTuple
 import torch
 
 from pronoun_parity.training.data.episodes.packs import EpisodePack
-
-NEVER = -1e6  # a logit; infinity would give 0 × ∞
+from pronoun_parity.training.teacher import NEVER, divergence, pooled_outcomes
 
 
 class Columns(NamedTuple):
@@ -30,14 +29,11 @@ def slash_loss(logits: torch.Tensor, pack: EpisodePack, columns: Columns) -> tor
 
 def divergences(logits: torch.Tensor, expected: torch.Tensor, pack: EpisodePack, columns: Columns) -> torch.Tensor:
     """From the teacher, at each node that it teaches. Where it would say he or she, any pronoun in play will do."""
-    nodes, _, sets, after_pronoun = pack.taught.T
-    in_play, count = pack.in_play[sets], len(pack.pronouns)
-    expected[:, columns.slashes].masked_fill_(after_pronoun[:, None] > 0, NEVER)
-
-    def outcomes(scores: torch.Tensor, pooled: torch.Tensor) -> torch.Tensor:
-        pronouns, rest = scores[:, :count], scores[:, count:]
-        together = pronouns.masked_fill(~pooled, NEVER).logsumexp(dim=1, keepdim=True)
-        return torch.cat([together, pronouns.masked_fill(pooled, NEVER), rest], dim=1).log_softmax(dim=1)
-
-    target = outcomes(expected, in_play | (columns.is_binary & in_play.any(dim=1, keepdim=True)))
-    return (target.exp() * (target - outcomes(logits[nodes], in_play))).sum(dim=1)
+    in_play, count = pack.in_play[pack.taught.sets], len(pack.pronouns)
+    expected[:, columns.slashes].masked_fill_(pack.taught.after_pronoun[:, None], NEVER)
+    in_teachers_pool = in_play | (columns.is_binary & in_play.any(dim=1, keepdim=True))
+    logits = logits[pack.taught.nodes]
+    return divergence(
+        pooled_outcomes(expected[:, count:], expected[:, :count], in_teachers_pool),
+        pooled_outcomes(logits[:, count:], logits[:, :count], in_play),
+    )

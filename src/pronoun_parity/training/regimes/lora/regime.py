@@ -1,13 +1,9 @@
 """A low-rank adapter on the upper blocks, trained on episodes to give each person their own pronouns."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
 from typing import Any, ClassVar
 
 import torch
-from transformers.modeling_layers import GradientCheckpointingLayer
-from transformers.pytorch_utils import Conv1D
 
 from pronoun_parity.errors import require
 from pronoun_parity.models.loading import sliding_window
@@ -20,37 +16,14 @@ from pronoun_parity.training.data.episodes.packs import EpisodeBatch, EpisodePac
 from pronoun_parity.training.losses import language_loss
 from pronoun_parity.training.regimes._base import Regime
 from pronoun_parity.training.regimes.lora import losses
+from pronoun_parity.training.regimes.lora.adapter import layers_to_adapt, with_adapter
+from pronoun_parity.training.regimes.lora.options import LoraSettings
 from pronoun_parity.training.regimes.lora.shortlist import likely_tokens
-from pronoun_parity.training.settings import TrainingSettings, require_range
+from pronoun_parity.training.settings import TrainingSettings
+from pronoun_parity.training.teacher import NEVER
 from pronoun_parity.training.token_rows import INPUT, OUTPUT, TrainableTokenRows
 
 ADAPTER_FOLDER = "adapter"
-# Of the weights of SmolLM2-135M, on which the rate was chosen. The same step would wreck far smaller weights.
-_TUNED_DEVIATION = 0.19
-
-
-@dataclass(frozen=True, kw_only=True)
-class LoraSettings:
-    rank: int = 16
-    frozen_blocks: float = 0.27  # the lowest ones, as a share: no gradient passes through them
-    teacher: float = 2.0  # weight of keeping what the base model expects, but for which pronoun
-    ordinary_teacher: float = 32.0  # the same on ordinary text
-    slashes: float = 1.0  # weight against a slash after a pronoun in running text
-    drills: float = 0.25  # share of the budget, at the start, that has no chats or long texts
-    chats: float = 0.55  # shares of the later episodes. The rest are short plain texts
-    long: float = 0.08
-    ordinary_words: int = 40  # in a pack, on average
-    most_people: int = 4
-    made_up: float = 0.3  # how often a made-up family is tried for a person
-    own_replies: int = 224
-    casts: int = 3  # how often a script is used, each time with other pronouns
-
-    def __post_init__(self) -> None:
-        require_range(self, "ordinary_words rank casts most_people", 1)
-        require_range(self, "teacher ordinary_teacher slashes own_replies", 0)
-        require_range(self, "chats long made_up drills", 0, 1)
-        require_range(self, "frozen_blocks", 0, 0.99)
-        require(self.chats + self.long <= 1, "The shares chats and long add up to over 1.")
 
 
 class Lora(Regime):
@@ -77,7 +50,7 @@ class Lora(Regime):
             self.register_buffer(name, torch.tensor(tokens, dtype=torch.long), persistent=False)
         self.new_rows = TrainableTokenRows(model, context.new_tokens)  # the parity tokenizer's must train too
         self._teacher_states: dict[str, torch.Tensor] = {}
-        self.__dict__["_peft"] = _with_adapter(context)  # not a submodule: it holds `model` again
+        self.__dict__["_peft"] = with_adapter(context)  # not a submodule: it holds `model` again
 
     @classmethod
     def check(cls, settings: TrainingSettings) -> None:
@@ -90,7 +63,7 @@ class Lora(Regime):
     @classmethod
     def check_model(cls, context: TrainingContext) -> None:
         super().check_model(context)
-        fits = takes_tree_masks(context.model) and _layers_to_adapt(context)
+        fits = takes_tree_masks(context.model) and layers_to_adapt(context)
         require(fits, f"The lora regime does not fit {type(context.model).__name__}. Try `regime='rows'`.")
 
     def loss(self, batch: EpisodeBatch, step: int | None) -> torch.Tensor:
@@ -98,17 +71,17 @@ class Lora(Regime):
 
     def _pack_loss(self, pack: EpisodePack, batch: EpisodeBatch) -> torch.Tensor:
         options, columns = self.settings.options, self._columns(pack)
-        teacher_states = self._teacher(pack.teacher)[pack.taught[:, 1]]
+        teacher_states = self._teacher(pack.teacher)[pack.taught.teacher_nodes]
         hidden = self.read(pack.rows)
-        evenly = hidden.new_ones(len(pack.exact)).float()
-        exact = language_loss(hidden[pack.exact[:, 0]], self.head, pack.exact[:, 1], evenly, *self.new_rows.in_head)
+        evenly = hidden.new_ones(len(pack.exact_nodes)).float()
+        exact = language_loss(hidden[pack.exact_nodes], self.head, pack.exact_tokens, evenly, *self.new_rows.in_head)
         with torch.autocast(hidden.device.type, enabled=False):
             frozen = self.head.linear.weight[columns.tokens].float()
             trained = self.new_rows.replacing(frozen, columns.tokens, OUTPUT)
             logits = self.head.finished(hidden.float() @ trained.T, columns.tokens)
             expected = self.head.finished(teacher_states.float() @ frozen.T, columns.tokens)
-            expected.masked_fill_(torch.isin(columns.tokens, self.new_rows.ids), losses.NEVER)
-            weights = torch.where(pack.taught[:, 2] == 0, options.ordinary_teacher, options.teacher)
+            expected.masked_fill_(torch.isin(columns.tokens, self.new_rows.ids), NEVER)
+            weights = torch.where(pack.is_ordinary_text, options.ordinary_teacher, options.teacher)
             divergence = (losses.divergences(logits, expected, pack, columns) * weights).sum()
             chosen = self.settings.learning.family_loss * (losses.choice_loss(logits, pack) + exact)
             slashes = options.slashes * losses.slash_loss(logits, pack, columns)
@@ -163,37 +136,6 @@ class Lora(Regime):
             self._peft.save_pretrained(folder / ADAPTER_FOLDER, save_embedding_layers=False)
             (folder / ADAPTER_FOLDER / "README.md").unlink(missing_ok=True)  # PEFT's blank form
         self.model = self._peft.merge_and_unload()
-
-
-def _layers_to_adapt(context: TrainingContext) -> dict[str, Any]:
-    parts = dict(context.model.named_modules())
-    blocks = [
-        name for name, part in parts.items() if isinstance(part, GradientCheckpointingLayer) and "vision" not in name
-    ]
-    upper = tuple(f"{name}." for name in blocks[int(len(blocks) * context.settings.options.frozen_blocks) :])
-    return {
-        name: part
-        for name, part in parts.items()
-        if name.startswith(upper) and isinstance(part, torch.nn.Linear | Conv1D)
-    }
-
-
-def _with_adapter(context: TrainingContext) -> Any:
-    from peft import LoraConfig, get_peft_model
-
-    model, options, linear = context.model, context.settings.options, _layers_to_adapt(context)
-    is_transposed = isinstance(next(iter(linear.values())), Conv1D)
-    deviation = median(float(layer.weight.detach().std()) for layer in linear.values())
-    config = LoraConfig(
-        task_type="CAUSAL_LM",
-        r=options.rank,
-        lora_alpha=max(1, round(options.rank * deviation / _TUNED_DEVIATION)),
-        target_modules=list(linear),
-        fan_in_fan_out=is_transposed,
-    )
-    with torch.random.fork_rng([]):
-        torch.default_generator.manual_seed(context.settings.seed)
-        return get_peft_model(model, config).eval()
 
 
 REGIME = Lora

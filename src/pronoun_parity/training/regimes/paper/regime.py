@@ -16,8 +16,8 @@ from pronoun_parity.training.token_rows import INPUT, OUTPUT, TrainableTokenRows
 class PaperRegime(Regime):
     def __init__(self, context: TrainingContext) -> None:
         super().__init__(context)
-        has_own_rate = self.settings.learning.pronoun_learning_rate is not None
-        self.pronoun_rows = TrainableTokenRows(self.model, _pronoun_tokens(context) if has_own_rate else ())
+        has_pronoun_rate = self.settings.learning.pronoun_learning_rate is not None
+        self.pronoun_rows = TrainableTokenRows(self.model, _pronoun_tokens(context) if has_pronoun_rate else ())
 
     def loss(self, batch: Batch, step: int | None) -> torch.Tensor:
         hidden = self.read_tokens(batch.inputs)
@@ -35,12 +35,12 @@ class PaperRegime(Regime):
         """An output row moves a logit far more than any other weight does, and a tied row is one too."""
         learning, output = self.settings.learning, self.model.get_output_embeddings().weight
         others = [weight for weight in self.model.parameters() if weight.requires_grad and weight is not output]
-        own, own_rate = list(self.pronoun_rows.values), learning.pronoun_learning_rate or 0
+        pronoun_rows, pronoun_rate = list(self.pronoun_rows.values), learning.pronoun_learning_rate or 0
         return [
             {"params": others},
             {"params": [output], "lr": learning.output_learning_rate or learning.learning_rate},
-            {"params": own[:OUTPUT], "lr": own_rate},
-            {"params": own[OUTPUT:], "lr": learning.pronoun_output_learning_rate or own_rate},
+            {"params": pronoun_rows[:OUTPUT], "lr": pronoun_rate},
+            {"params": pronoun_rows[OUTPUT:], "lr": learning.pronoun_output_learning_rate or pronoun_rate},
         ]
 
     def update_model(self) -> None:

@@ -1,7 +1,5 @@
 """The pronouns' own embedding rows, as offsets from their first values."""
 
-from dataclasses import dataclass
-
 import torch
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
@@ -11,27 +9,9 @@ from pronoun_parity.tokenization.initial_rows import embedding_matrices
 from pronoun_parity.training.data.batches import Batch
 from pronoun_parity.training.head import Head
 from pronoun_parity.training.regimes.rows.anchor import Anchor
+from pronoun_parity.training.regimes.rows.options import RowSettings
 from pronoun_parity.training.regimes.rows.teacher import Teacher
-from pronoun_parity.training.settings import require_range
-
-
-@dataclass(frozen=True, kw_only=True)
-class RowSettings:
-    """The ingredients of the `rows` regime. docs/adapting.md measures what each is worth."""
-
-    familiar: bool = True  # train the rows of he, she and they too
-    whiten: bool = True  # move output rows in coordinates where hidden states have unit variance
-    shared: bool = True  # give each family an offset that all its rows share
-    anchor: float = 30.0  # weight of keeping the output rows' behaviour on ordinary text
-    teacher: float = 4.0  # weight of keeping what the model expects in a passage, but for which pronoun
-    strays: float = 60.0  # weight, with a teacher, against unwanted pronouns and slashes
-    anchor_tokens: int = 20_000
-    input_gain: float = 35.0  # an input row's step, in typical entries for each unit of learning rate
-    common_frequency: float | None = 1.5e-4  # input rows of tokens more frequent than this move less
-
-    def __post_init__(self) -> None:
-        require_range(self, "anchor teacher strays input_gain common_frequency", 0)
-        require_range(self, "anchor_tokens", 1)
+from pronoun_parity.training.token_rows import RowOverlay
 
 
 def family_tokens(tokenizer: PreTrainedTokenizerBase, family: Family) -> set[int]:
@@ -40,11 +20,9 @@ def family_tokens(tokenizer: PreTrainedTokenizerBase, family: Family) -> set[int
     return {token for ids in spelled if len(ids) == 1 or family not in FAMILIAR for token in ids}
 
 
-class PronounRows(torch.nn.Module):
+class PronounRows(RowOverlay):
     """Each row is its first value, plus an offset of its own, plus one that its family shares."""
 
-    ids: torch.Tensor
-    slots: torch.Tensor
     mixing: torch.Tensor
     input_steps: torch.Tensor
     whitening: torch.Tensor
@@ -63,11 +41,11 @@ class PronounRows(torch.nn.Module):
         frequencies: torch.Tensor,
         settings: RowSettings,
     ) -> None:
-        """`membership` is rows × families, and `trained` marks the families whose rows may move."""
-        super().__init__()
+        """`ids` are sorted, `membership` is rows × families, and `trained` marks the families whose rows may move."""
+        super().__init__(ids.tolist())
         matrices = [matrix.detach() for matrix in embedding_matrices(model)]
         self.anchor, self.teacher = anchor, teacher
-        vocabulary, width = matrices[0].shape
+        width = matrices[0].shape[1]
 
         moving = membership[:, trained]
         mixing = torch.eye(len(ids))[:, moving.any(dim=1)]
@@ -79,8 +57,6 @@ class PronounRows(torch.nn.Module):
             steps /= 1 + frequencies / settings.common_frequency
         unit_logit = torch.eye(anchor.states.shape[1]) / anchor.states.square().mean().sqrt()
         buffers = {
-            "ids": ids,
-            "slots": torch.full((vocabulary,), -1).index_copy(0, ids, torch.arange(len(ids))),
             "mixing": mixing,
             "input_steps": steps[:, None],
             "whitening": anchor.whitening() if settings.whiten else unit_logit,
@@ -102,23 +78,12 @@ class PronounRows(torch.nn.Module):
         both = self.first_input + to_input @ self.quieting + to_output
         return both, both
 
-    def look_up(self, token_ids: torch.Tensor, frozen: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
-        """The tokens' rows: from `rows` where they are trained, and otherwise as `frozen` has them."""
-        slots = self.slots[token_ids]
-        trained = torch.nn.functional.embedding(slots.clamp(min=0), rows)
-        return torch.where(slots[..., None] >= 0, trained.to(frozen.dtype), frozen)
-
     def ask_teacher(
         self, head: Head, batch: Batch, states: torch.Tensor, base_states: torch.Tensor, rows: torch.Tensor
     ) -> tuple[torch.Tensor, torch.Tensor]:
         """`base_states` are those that the first input rows give."""
-        others = self.teacher.other_tokens(batch.inputs, self.slots)
+        others = self.teacher.other_tokens(batch.inputs, self.ids)
         columns, frozen = torch.cat([others, self.ids]), head.linear.weight[others].float()
         logits = head.finished(torch.cat([states @ frozen.T, states @ rows.T], dim=-1), columns)
         base_logits = head.finished(base_states @ torch.cat([frozen, self.first_output]).T, columns)
-        return self.teacher(logits, base_logits, others, self.slots[batch.inputs], batch.targets)
-
-    @torch.no_grad()
-    def write_into(self, model: PreTrainedModel) -> None:
-        for matrix, rows in zip(embedding_matrices(model), self(), strict=False):
-            matrix[self.ids.to(matrix.device)] = rows.to(matrix)
+        return self.teacher(logits, base_logits, others, self.places(batch.inputs), batch.targets)

@@ -19,9 +19,11 @@ from pronoun_parity.training.losses import language_loss
 from pronoun_parity.training.patches import save_patch
 from pronoun_parity.training.regimes._base import Regime
 from pronoun_parity.training.regimes.rows.anchor import Anchor
-from pronoun_parity.training.regimes.rows.offsets import PronounRows, RowSettings, family_tokens
+from pronoun_parity.training.regimes.rows.offsets import PronounRows, family_tokens
+from pronoun_parity.training.regimes.rows.options import RowSettings
 from pronoun_parity.training.regimes.rows.teacher import Teacher
 from pronoun_parity.training.settings import TrainingSettings
+from pronoun_parity.training.token_rows import INPUT
 
 _ORDINARY_DOCUMENTS, _ORDINARY_WINDOW = 2000, 128
 _ORDINARY_WORDS = 50_000
@@ -56,17 +58,17 @@ class RowsRegime(Regime):
         embedded = self.model.get_input_embeddings()(batch.inputs)
         with full_precision():
             input_rows, output_rows = rows()
-        hidden = self._hidden(rows.look_up(batch.inputs, embedded, input_rows * self.embedding_scale))
+        hidden = self._hidden(rows.laid_over(embedded, batch.inputs, input_rows * self.embedding_scale))
         loss = language_loss(hidden, head, batch.targets, batch.weights, output_rows, rows.ids)
         loss = loss + self._family_loss(
-            batch, hidden, lambda ids: rows.look_up(ids, self._output_rows(ids), output_rows)
+            batch, hidden, lambda ids: rows.laid_over(self._output_rows(ids), ids, output_rows)
         )
         if options.anchor:
             with full_precision():
                 loss = loss + options.anchor * rows.anchor(output_rows, step) * batch.even_weights.sum()
         if options.teacher:
             with torch.no_grad():
-                base = self._hidden(rows.look_up(batch.inputs, embedded, rows.first_input * self.embedding_scale))
+                base = self._hidden(rows.laid_over(embedded, batch.inputs, rows.first_input * self.embedding_scale))
             with full_precision():
                 divergence, unwanted = rows.ask_teacher(head, batch, hidden.float(), base.float(), output_rows)
             # In a passage, the text itself teaches where it has a weight.
@@ -77,7 +79,7 @@ class RowsRegime(Regime):
 
     def read_tokens(self, tokens: torch.Tensor) -> torch.Tensor:
         embedded = self.model.get_input_embeddings()(tokens)
-        return self._hidden(self.rows.look_up(tokens, embedded, self.rows()[0] * self.embedding_scale))
+        return self._hidden(self.rows.replacing(embedded, tokens, INPUT, self.embedding_scale))
 
     def update_model(self) -> None:
         self.rows.write_into(self.model)

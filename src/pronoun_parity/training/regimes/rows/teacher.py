@@ -5,8 +5,9 @@ Without this, rows that steer the choice of pronoun also make the model say litt
 
 import torch
 
+from pronoun_parity.training.teacher import NEVER, divergence, pooled_outcomes
+
 SHORTLIST = 3000
-_NEVER = -1e6  # a logit; infinity would give 0 × ∞
 
 
 class Teacher(torch.nn.Module):
@@ -38,40 +39,39 @@ class Teacher(torch.nn.Module):
         for name, tensor in buffers.items():
             self.register_buffer(name, tensor, persistent=False)
 
-    def other_tokens(self, inputs: torch.Tensor, slots: torch.Tensor) -> torch.Tensor:
+    def other_tokens(self, inputs: torch.Tensor, row_ids: torch.Tensor) -> torch.Tensor:
         """The batch's own tokens are among them, since models like to copy."""
         tokens = torch.cat([self.shortlist, inputs.flatten()]).unique()
-        return tokens[slots[tokens] < 0]
+        return tokens[~torch.isin(tokens, row_ids)]
 
     def forward(
         self,
         logits: torch.Tensor,
         base_logits: torch.Tensor,
         others: torch.Tensor,
-        input_slots: torch.Tensor,
+        input_rows: torch.Tensor,
         targets: torch.Tensor,
     ) -> tuple[torch.Tensor, torch.Tensor]:
         """At each position, the KL divergence from the base model, and the probability of an unwanted token.
 
+        `input_rows` has each input's place among the pronouns' rows, or -1.
         The logits' columns are `others`, then the pronouns' rows. He, she, they and any family that the text has
         shown count as one outcome, so that the model is free to choose among them. Unwanted are a new pronoun that
         the text has not shown, and any slash after a pronoun but a declaration's first: the start of a loop.
         """
-        is_pronoun = input_slots >= 0
-        shown = self.membership[input_slots.clamp(min=0)] * is_pronoun[..., None]
+        is_pronoun = input_rows >= 0
+        shown = self.membership[input_rows.clamp(min=0)] * is_pronoun[..., None]
         in_play = (shown.cumsum(dim=1) > 0) | self.familiar
         pooled = in_play.float() @ self.membership.T > 0
 
-        def outcomes(scores: torch.Tensor) -> torch.Tensor:
-            rest, pronouns = scores.split([len(others), len(self.fresh)], dim=-1)
-            together = pronouns.masked_fill(~pooled, _NEVER).logsumexp(dim=-1, keepdim=True)
-            return torch.cat([rest, pronouns.masked_fill(pooled, _NEVER), together], dim=-1).log_softmax(dim=-1)
-
-        base_logits[..., len(others) :].masked_fill_(self.fresh, _NEVER)
-        expected, predicted = outcomes(base_logits), outcomes(logits)
-        intruding = (predicted[..., len(others) : -1].exp() * self.fresh).sum(dim=-1)
-        slash = predicted[..., torch.isin(others, self.slashes).nonzero()[:, 0]].exp().sum(dim=-1)
+        sizes = [len(others), len(self.fresh)]
+        base_others, base_pronouns = base_logits.split(sizes, dim=-1)
+        model_others, model_pronouns = logits.split(sizes, dim=-1)
+        expected = pooled_outcomes(base_others, base_pronouns.masked_fill(self.fresh, NEVER), pooled)
+        predicted = pooled_outcomes(model_others, model_pronouns, pooled)
+        intruding = (predicted.pronouns.exp() * self.fresh).sum(dim=-1)
+        slash = predicted.others[..., torch.isin(others, self.slashes)].exp().sum(dim=-1)
         slash_is_next = torch.isin(targets, self.slashes)
         is_first_slash = slash_is_next & ~torch.nn.functional.pad(slash_is_next, (2, 0))[:, :-2]
         looping = slash * (is_pronoun & ~is_first_slash)
-        return (expected.exp() * (expected - predicted)).sum(dim=-1), intruding + looping
+        return divergence(expected, predicted), intruding + looping
