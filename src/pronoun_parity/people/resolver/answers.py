@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from pronoun_parity.pronouns import Family
 from pronoun_parity.text.grammar.mentions import Mention
@@ -42,13 +43,13 @@ class Kind(StrEnum):
     NOBODY = "nobody"  # nobody in particular: "the user opens his editor"
 
 
-@dataclass(frozen=True)
-class Referent:
+class Referent(NamedTuple):
     """Equal for every pronoun of one person. `known` is their index among the known people, if they are one."""
 
     kind: Kind
     name: str = ""
     known: int | None = None
+    first_at: int = 0  # tells apart two people who have the same description
 
 
 @dataclass(frozen=True)
