@@ -11,14 +11,18 @@ if TYPE_CHECKING:
     from pronoun_parity.api.auditing import audit
     from pronoun_parity.api.evaluating import evaluate
     from pronoun_parity.api.results import AdaptResult, AuditResult, EvaluationResult
+    from pronoun_parity.checking.checker import Checker
     from pronoun_parity.errors import ParityError
+    from pronoun_parity.guard.guard import Guard
     from pronoun_parity.models.scoring.scorer import Scorer
     from pronoun_parity.rewriting.rewriter import Rewriter
 
 __all__ = [
     "AdaptResult",
     "AuditResult",
+    "Checker",
     "EvaluationResult",
+    "Guard",
     "ParityError",
     "Rewriter",
     "Scorer",
@@ -29,6 +33,8 @@ __all__ = [
 
 _MODULES = {
     **dict.fromkeys(("AdaptResult", "AuditResult", "EvaluationResult"), "api.results"),
+    "Checker": "checking.checker",
+    "Guard": "guard.guard",
     "ParityError": "errors",
     "Rewriter": "rewriting.rewriter",
     "Scorer": "models.scoring.scorer",

@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import traceback
 import warnings
 from typing import Annotated
 
@@ -15,6 +16,7 @@ from pronoun_parity.cli import (
     embed,
     evaluate,
     fetch,
+    guard,
     harness,
     init,
     report,
@@ -28,8 +30,20 @@ from pronoun_parity.cli import (
 from pronoun_parity.errors import explain, reworded, without_password
 from pronoun_parity.machine import use_huge_pages
 
+# 1 is a finding or a failed gate, and 2 a mistake that the user can mend.
+OUR_FAULT = 3
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (adapt.adapt, apply.apply, evaluate.evaluate, tokens.tokens, rewrite.rewrite, audit.audit, fetch.fetch):
+for command in (
+    guard.guard,
+    adapt.adapt,
+    apply.apply,
+    evaluate.evaluate,
+    tokens.tokens,
+    rewrite.rewrite,
+    audit.audit,
+    fetch.fetch,
+):
     app.command()(command)
 for experiment in (harness.harness, train.train, embed.embed, tune.tune, report.report, ui.ui, init.init):
     app.command()(experiment)
@@ -80,6 +94,7 @@ def main() -> None:
         os._exit(0)
     except Exception as error:
         if not (message := explain(error)):
-            raise
+            traceback.print_exc()
+            sys.exit(OUR_FAULT)
         print(f"Error: {reworded(without_password(message), _spellings(sys.argv[1]))}", file=sys.stderr)
         sys.exit(2)
