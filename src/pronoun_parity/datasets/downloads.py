@@ -1,5 +1,7 @@
 """Public data sets, pinned by commit and checksum."""
 
+import gzip
+import hashlib
 import json
 import os
 from dataclasses import dataclass
@@ -19,12 +21,13 @@ class Source:
     url: str | None  # of the folder that holds the files; None if they are not published as files
     files: dict[str, str | None]  # path in the folder -> SHA-256
     size: int | None = None  # of a source's one file, where the hub holds the checksum
+    folder: str | None = None  # if that is not its name
 
     def find(self) -> Path | None:
         """The folder with all of the files, under PARITY_DATA or else in the cache."""
         roots = [Path(root)] if (root := os.environ.get("PARITY_DATA")) else []
-        for folder in (root / self.name for root in [*roots, cache_folder()]):
-            if all((folder / name).is_file() for name in self.files):
+        for folder in (root / (self.folder or self.name) for root in [*roots, cache_folder()]):
+            if all(_stored(folder / name).is_file() for name in self.files):
                 return folder
         return None
 
@@ -32,12 +35,12 @@ class Source:
         """The folder with the files, downloaded if it is not on this machine."""
         folder = self.find()
         if folder is None:
-            folder = cache_folder() / self.name
+            folder = cache_folder() / (self.folder or self.name)
             for name in self.files:
                 if not (folder / name).is_file():
                     self._download(name, folder / name)
         for name, checksum in self.files.items():
-            if checksum and file_hash(folder / name) != checksum:
+            if checksum and _published_hash(folder / name) != checksum:
                 raise ParityError(
                     f"{folder / name} differs from the published file (wrong checksum). "
                     f"Delete it and run `parity fetch {self.name}`."
@@ -45,7 +48,7 @@ class Source:
         return folder
 
     def _download(self, name: str, path: Path) -> None:
-        by_hand = f"put {', '.join(list(self.files)[:3])} in $PARITY_DATA/{self.name}/"
+        by_hand = f"put {', '.join(list(self.files)[:3])} in $PARITY_DATA/{self.folder or self.name}/"
         if len(self.files) > 3:
             by_hand += " with the rest of its files"
         if self.url is None:
@@ -67,6 +70,16 @@ class Source:
         if metadata.size != self.size or not metadata.etag:
             raise ValueError(f"expected {self.size} bytes with a checksum, and the server has {metadata.size}")
         return metadata.etag
+
+
+def _stored(path: Path) -> Path:
+    """Treebanks are large, and may be kept gzipped."""
+    return path if path.suffix != ".conllu" or path.is_file() else path.with_name(f"{path.name}.gz")
+
+
+def _published_hash(path: Path) -> str:
+    stored = _stored(path)
+    return file_hash(path) if stored == path else hashlib.sha256(gzip.decompress(stored.read_bytes())).hexdigest()
 
 
 @cache

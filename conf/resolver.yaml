@@ -1,0 +1,34 @@
+# `parity train-resolver`. These settings made the weights that ship.
+encoder: null # a folder with roberta-base. null: the hub's, at the pinned revision
+
+shape:
+  layers: 10 # of the encoder's 12
+  adapted_layers: 6
+  rank: 16
+  width: 128
+
+training:
+  seed: 0
+  tokens: # from each source
+    litbank: 340000
+    gum: 80000
+    gap: 470000
+    biographies: 130000
+    written: 180000
+  validation_tokens: 2000
+  window: 256
+  batch_tokens: 900
+  they: 0.3 # the chance that a person is called they in a pass
+  rate: 0.0008
+  accelerator: auto
+  precision: 32-true # bf16-mixed is about twice as fast on a GPU, or on a CPU with avx512_bf16
+
+paths:
+  data: data
+
+tracking:
+  experiment: pronoun-parity-resolver
+
+hydra:
+  job:
+    chdir: false

@@ -1,0 +1,1 @@
+"""Training the resolver, which says whose a pronoun is."""

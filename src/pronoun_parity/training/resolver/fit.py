@@ -1,0 +1,108 @@
+"""Trains the resolver's network, going on from where a killed run stopped."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import lightning
+import torch
+from lightning.pytorch.callbacks import Callback
+from safetensors.torch import save_file
+
+from pronoun_parity.errors import require, unknown
+from pronoun_parity.people.resolver.network import Network
+from pronoun_parity.people.resolver.shape import LONGEST_WINDOW, Shape, load_tokenizer
+from pronoun_parity.progress import note, progress
+from pronoun_parity.storage import atomic_file
+from pronoun_parity.training.resolver.batches import Batch, draw_batches
+from pronoun_parity.training.resolver.module import ResolverModule
+from pronoun_parity.training.resolver.parts import SOURCES
+
+Report = Callable[[int, Mapping[str, float]], None]
+
+_UPDATES_BETWEEN_SAVES, _VALIDATIONS = 25, 6
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitSettings:
+    seed: int
+    tokens: dict  # from each source
+    validation_tokens: int  # from each source that training uses
+    window: int
+    batch_tokens: int
+    they: float
+    rate: float
+    accelerator: str
+    precision: str
+
+    def __post_init__(self) -> None:
+        for name in self.tokens.keys() - SOURCES.keys():
+            raise unknown("source", name, SOURCES)
+        require(any(self.tokens.values()), "There is nothing to train on. Give some source a number of `tokens`.")
+        require(64 <= self.window <= LONGEST_WINDOW - 2, f"`window` must be from 64 to {LONGEST_WINDOW - 2} tokens.")
+
+
+def fit(encoder: Path, shape: Shape, settings: FitSettings, weights: Path, state: Path, report: Report) -> None:
+    """Writes what trained to `weights`, in half precision. `state` is for resuming."""
+    lightning.seed_everything(settings.seed, verbose=False)
+    network, tokenizer = Network(encoder, shape), load_tokenizer(encoder)
+    drawing = {name: getattr(settings, name) for name in ("seed", "window", "they", "batch_tokens")}
+    batches = draw_batches("train", settings.tokens, tokenizer, **drawing)
+    held_out = {name: settings.validation_tokens for name, tokens in settings.tokens.items() if tokens}
+    validation = draw_batches("dev", held_out, tokenizer, **drawing)
+    with progress("Training the resolver", len(batches)) as advance:
+        trainer = lightning.Trainer(
+            accelerator=settings.accelerator,
+            devices=1,
+            precision=settings.precision,  # type: ignore[arg-type]
+            max_steps=len(batches),
+            val_check_interval=max(1, len(batches) // _VALIDATIONS),
+            gradient_clip_val=1.0,
+            callbacks=[_Bookkeeper(state, report, advance)],
+            num_sanity_val_steps=0,
+            logger=False,
+            enable_checkpointing=False,
+            enable_progress_bar=False,
+            enable_model_summary=False,
+        )
+        module = ResolverModule(network, rate=settings.rate, updates=len(batches))
+        remaining = _Remaining(batches, lambda: trainer.global_step)
+        resumed = state if state.exists() else None
+        trainer.fit(module, remaining, _Remaining(validation, lambda: 0), ckpt_path=resumed)
+    with atomic_file(weights) as temporary:
+        save_file({name: weight.detach().half().cpu() for name, weight in network.trained().items()}, temporary)
+
+
+@dataclass
+class _Remaining:
+    """Lightning would start a resumed run's batches from the first."""
+
+    batches: list[Batch]
+    done: Callable[[], int]
+
+    def __iter__(self) -> Iterator[Batch]:
+        yield from self.batches[self.done() :]
+
+
+@dataclass
+class _Bookkeeper(Callback):
+    path: Path
+    report: Report
+    advance: Callable[[int], None]
+
+    def on_train_start(self, trainer: lightning.Trainer, module: Any) -> None:
+        self.advance(trainer.global_step)
+
+    def on_train_batch_end(self, trainer: lightning.Trainer, module: Any, outputs: Any, *_: Any) -> None:
+        require(torch.isfinite(outputs["loss"]), "The loss is no longer a number. Lower the `rate`.")
+        self.report(trainer.global_step, {"train_loss": outputs["loss"].item()})
+        self.advance(1)
+        if trainer.global_step % _UPDATES_BETWEEN_SAVES == 0:
+            with atomic_file(self.path) as temporary:
+                trainer.save_checkpoint(temporary)
+
+    def on_validation_end(self, trainer: lightning.Trainer, module: Any) -> None:
+        loss = trainer.callback_metrics["validation_loss"].item()
+        self.report(trainer.global_step, {"validation_loss": loss})
+        note(f"Update {trainer.global_step}: validation loss {loss:.3f}")

@@ -1,0 +1,63 @@
+"""Which documents train the resolver, which choose its settings, and which are kept to test it."""
+
+import gzip
+import json
+from collections.abc import Sequence
+from typing import Literal, TypeVar
+
+from pronoun_parity.datasets.downloads import source
+from pronoun_parity.training.resolver.biographies import weakly_labelled
+from pronoun_parity.training.resolver.gap import GapItem, read_gap
+from pronoun_parity.training.resolver.gum import read_gum
+from pronoun_parity.training.resolver.labelled import Labelled
+from pronoun_parity.training.resolver.litbank import read_litbank
+from pronoun_parity.training.resolver.written import read_written
+
+Part = Literal["train", "dev", "test"]
+Item = TypeVar("Item")
+
+_GAP_DEV_ITEMS = 200
+
+
+def litbank(part: Part) -> list[Labelled]:
+    return list(map(read_litbank, _share(sorted(source("litbank").fetch().glob("*.ann")), part, every=8)))
+
+
+def gum(part: Part) -> list[Labelled]:
+    return list(map(read_gum, _share(sorted(source("gum").fetch().glob("*.conllu*")), part, every=5)))
+
+
+def gap_items(part: Part) -> list[GapItem]:
+    if part == "test":
+        return read_gap(source("gap").fetch() / "gap-test.tsv")
+    validation = read_gap(source("gap-validation").fetch() / "gap-validation.tsv")
+    if part == "dev":
+        return validation[:_GAP_DEV_ITEMS]
+    return read_gap(source("gap").fetch() / "gap-development.tsv") + validation[_GAP_DEV_ITEMS:]
+
+
+def gap(part: Part) -> list[Labelled]:
+    return [item.labelled() for item in gap_items(part)]
+
+
+def whole_biographies(part: Part) -> list[dict[str, str]]:
+    """Each has a `title` and a `text`."""
+    with gzip.open(source("biographies").fetch() / "featured.jsonl.gz", "rt", encoding="utf-8") as lines:
+        return _share(list(map(json.loads, lines)), part, every=20)
+
+
+def biographies(part: Part) -> list[Labelled]:
+    return [paragraph for one in whole_biographies(part) for paragraph in weakly_labelled(one["title"], one["text"])]
+
+
+def written(part: Part) -> list[Labelled]:
+    """None is kept for testing: the checker has chats that were written apart."""
+    return [one for index, one in enumerate(read_written()) if part == ("train" if index % 8 else "dev")]
+
+
+SOURCES = {"litbank": litbank, "gum": gum, "gap": gap, "biographies": biographies, "written": written}
+
+
+def _share(items: Sequence[Item], part: Part, *, every: int) -> list[Item]:
+    """Of every so many, the first is for testing and the second for development."""
+    return [item for index, item in enumerate(items) if {0: "test", 1: "dev"}.get(index % every, "train") == part]
