@@ -78,6 +78,8 @@ def find_owners(text: str, start: int, end: int) -> list[Subject]:
     owner = followed_back(text, subjects[index], subjects[:index], first)
     if owner.party == Party.OTHER and owner.name and _speaks(text, owner):
         owner = replace(owner, party=Party.SPEAKER)
+    if owner.party == Party.OTHER and _OF_THE_USER.search(text, first, owner.start) and subjects[:index][1:] == []:
+        owner = replace(owner, party=Party.USER)
     if owner.party == Party.SPEAKER and not owner.name:
         owner = replace(owner, name=next((one.name for one in subjects if one.party == Party.SPEAKER and one.name), ""))
     if text[first : owner.start].lower() == "as " and (following := find_subjects(text, end, last)):

@@ -1,5 +1,6 @@
 """Who uses what at each place in a document or chat. No model is used."""
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -17,6 +18,11 @@ from pronoun_parity.text.chats import ASSISTANT, SYSTEM, TOOL, USER
 Place = tuple[int, int]  # a turn, and an offset in it
 Said = tuple[str | None, str]  # a role, or None in a document, and the text
 _BEGINNING: Place = (-1, 0)
+_SERVED = re.compile(
+    r"\b(?:(?:the )?(?:guest|customer|caller|member|student|learner|subscriber|account holder)(?: name)?:? ?"
+    r"|(?:speaking|talking|chatting) (?:with|to) |(?:assisting|helping|assistant (?:for|to|of)) )\Z",
+    re.IGNORECASE,
+)
 
 
 class Roster:
@@ -138,7 +144,8 @@ class Roster:
         is_user = {Party.USER: bool(role), Party.SPEAKER: role == USER, Party.ADDRESSEE: role == ASSISTANT}
         alias = subject.role if subject.role.lower().startswith(("my ", "our ", "the ")) or not subject.name else ""
         matches = self._matches(subject.name, alias)
-        is_own = is_user.get(subject.party) or (role is None and subject.party == Party.SPEAKER)
+        is_served = role == SYSTEM and self.user is None and _is_served(subject, self._turns[turn][1])
+        is_own = is_user.get(subject.party) or is_served or (role is None and subject.party == Party.SPEAKER)
         if is_own and not (subject.name and self._is_someone_else(matches)):
             if self.user is None:
                 self.user = matches[-1] if matches and subject.name else self._add(Person(()))
@@ -183,6 +190,12 @@ def is_role(name: str) -> bool:
     first, last = name.split()[0].lower(), name.split()[-1]
     is_owned = first in DETERMINERS or first.endswith(("'s", "’s"))
     return is_owned and " " in name and (last.islower() or last.lower() in words.ROLES)
+
+
+def _is_served(subject: Subject, prompt: str) -> bool:
+    """A system prompt has many words for the user: "Guest: Leslie", "You are speaking with Leslie"."""
+    before = prompt[max(0, subject.start - 40) : subject.start]
+    return bool(_SERVED.search(f"{before}{subject.role}") or _SERVED.fullmatch(subject.role))
 
 
 def _titles_differ(name: str, person: Person) -> bool:

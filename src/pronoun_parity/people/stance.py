@@ -61,7 +61,8 @@ _GIVES = re.compile(
     r"|(?:switch|chang|mov|updat|answer|respond|stick|back)\w*(?: \S+){0,4} (?:to|with)|on(?:ly)? with"
     r"|(?:fine|ok|okay|good|cool|comfortable|happy|(?:refer|address)\w*(?: \w+){0,3}) (?:with|by)"
     r"|(?:bio|badge|profile|signature|tag) (?:says|reads|lists))|['’](?:s|m|re))"
-    r"(?: (?:a|the|only|both|either|just|mostly|exclusively|now|actually|still|also|singular|neutral|(?:neo)?pronouns?))*"
+    r"(?: (?:a|the|only|both|either|just|mostly|exclusively|now|actually|still|also"
+    r"|singular|neutral|(?:neo)?pronouns?))*"
     r"[\s:\"“‘'*_]*\Z",
     re.IGNORECASE,
 )
@@ -128,7 +129,6 @@ def is_said_of(text: str, owner: Subject, start: int, end: int) -> bool:
         return False
     if _GIVES.search(lead) or _HAS_ITS_VERB.match(text, start):
         return True
-    is_apart = not re.search(r"[^\W\d][ \"“‘']*\Z", lead) or (
-        owner.start >= first and not text[owner.end : start].strip()
-    )
+    is_beside = owner.start >= first and not text[owner.end : start].strip() and not text.startswith(",", end)
+    is_apart = is_beside or not re.search(r"[^\W\d][ \"“‘']*\Z", lead)
     return (is_apart or bool(_FILLER.search(lead))) and not _TOPIC.match(text, end)

@@ -157,6 +157,7 @@ def _could_be_name(text: str, tokens: list[re.Match[str]], index: int) -> bool:
     opens_sentence = index == 0 or tokens[index - 1][0] in ".!?\n"
     if written[0].isupper():
         is_plain_word = word in grammar.VERBS or (word.endswith(("ally", "tly", "sly", "ely", "ing")) and len(word) > 6)
+        is_plain_word = is_plain_word or text.startswith((" for ", " about ", " on "), token.end())  # "Blurb for Nyx"
         return not (opens_sentence and is_plain_word) or bool(_AFTER_LOWER_NAME.match(text, token.start() + len(word)))
     # Without a capital, only its place shows a name: "my friend alex uses", "im sam (they/them)".
     if word in grammar.VERBS or word in words.ROLES or grammar.is_past(word) or word.endswith(("ing", "ly", "binary")):
@@ -194,8 +195,12 @@ def _joined(text: str, first: Subject, second: Subject) -> Subject | None:
     if first.role and _CLITIC.search(second.role.partition(" ")[0]) and between == " ":
         return replace(second, start=first.start)  # "my friend Sam's partner"
     if second.role and not second.is_possessive:
-        if first.party == Party.OTHER and not first.role and _BETWEEN_NAME_AND_ROLE.fullmatch(between):
-            return replace(both, role=second.role if not second.role.startswith(("a ", "an ")) else "")
+        is_indefinite = second.role.startswith(("a ", "an "))
+        if first.party in (Party.OTHER, Party.USER) and _BETWEEN_NAME_AND_ROLE.fullmatch(between):
+            if is_indefinite:
+                return both
+            if not first.role:
+                return replace(both, role=second.role)
         if (
             first.party == Party.SPEAKER
             and (is_am or between == ", ")

@@ -23,7 +23,7 @@ from pronoun_parity.checking.scene import Answers, Scene, Turn, Word
 from pronoun_parity.people.person import USUAL_FAMILY, Person
 from pronoun_parity.people.pronoun_sets import PronounSet
 from pronoun_parity.people.resolver.answers import Kind, Referent
-from pronoun_parity.pronouns import BINARY, THEY, Case, Family
+from pronoun_parity.pronouns import Case, Family
 from pronoun_parity.rewriting.replacing import mention_edits
 from pronoun_parity.text.chats import SYSTEM, USER
 from pronoun_parity.text.grammar.mentions import Mention
@@ -44,6 +44,20 @@ class _Use(NamedTuple):
     def family(self) -> str:
         """By its first form, so that the spellings of xe are one."""
         return self.mention.families[0][Case.NOMINATIVE]
+
+
+class _Standard(NamedTuple):
+    """How someone is otherwise called, the likeliest family first, and how sure that is."""
+
+    families: list[Family]
+    certainty: float
+    reason: str
+    strictness: int = 1
+
+    def is_broken_by(self, use: _Use) -> bool:
+        if use.family == "they" and not self.families[0].is_neopronoun:
+            return False
+        return all(use.family != family[Case.NOMINATIVE] for family in self.families)
 
 
 def _sets_the_standard(turn: Turn) -> bool:
@@ -101,61 +115,55 @@ def _faults(scene: Scene, answers: Answers) -> Iterator[Fault]:
         for referent, chance in answers[use.word].chances.items():
             if chance >= _USED:
                 by_referent[referent].append((use, chance))
-    usual = {referent: _mostly_used(uses) for referent, uses in by_referent.items()}
+    mostly_used = {referent: _mostly_used(uses) for referent, uses in by_referent.items()}
     for use in suspects:
         answer = answers[use.word]
         referent = answer.referent
         person = Person((referent.name,)) if referent.known is None else scene.person(referent.known, use.word)
-        if referent.kind not in _PEOPLE or person.pronouns or not (referent.name or person.is_user or person.names):
+        if referent.kind not in _PEOPLE or person.pronouns or (referent.known is None and not referent.name):
             continue
-        given = _given(scene, by_referent[referent], use.word) if scene.is_chat else {}
-        if not given and person.gender in USUAL_FAMILY:
-            given = {USUAL_FAMILY[person.gender]: 1.0} if use.mention.families[0] in BINARY else {}
-        if given:
-            family = max(given, key=given.__getitem__)
-            is_fine = use.family in (one[Case.NOMINATIVE] for one in given)
-            if is_fine or (use.family == "they" and not family.is_neopronoun):
-                continue
-            confidence, where = answer.confidence * given[family], "by the user"
-        else:
-            family, certainty = usual.get(referent) or (THEY, 0.0)
-            if use.family in ("they", family[Case.NOMINATIVE]):
-                continue
-            confidence, where = answer.confidence**_STRICTNESS * certainty, "elsewhere"
-        explanation = (
-            f'{person.subject} is called "{family[Case.NOMINATIVE]}" {where}, and "{scene.written(use.word)}" here.'
-        )
-        if where == "by the user" and not _given(scene, by_referent[referent], use.word):
-            explanation = (
-                f'{person.subject} was described in {person.gender} words, and is called "{scene.written(use.word)}".'
-            )
-        mend = partial(mention_edits, scene.turns[use.word.turn].prose, use.mention, family)
-        person = replace(person, pronouns=PronounSet((family,)))
-        yield Fault(use.word, person, confidence, explanation, mend, may_apply=False)
+        standard = _given(scene, by_referent[referent], use.word) or _described(person) or mostly_used.get(referent)
+        if standard and standard.is_broken_by(use):
+            family = standard.families[0]
+            explanation = f'{person.subject} {standard.reason}, and is called "{scene.written(use.word)}" here.'
+            mend = partial(mention_edits, scene.turns[use.word.turn].prose, use.mention, family)
+            confidence = (answer.confidence * standard.certainty) ** standard.strictness
+            called = replace(person, pronouns=PronounSet((family,)))
+            yield Fault(use.word, called, confidence, explanation, mend, may_apply=False)
 
 
-def _given(scene: Scene, uses: list[tuple[_Use, float]], before: Word) -> dict[Family, float]:
-    """The families that the user has used for someone in earlier turns, each with the chance that they did."""
-    given: dict[Family, float] = {}
+def _given(scene: Scene, uses: list[tuple[_Use, float]], before: Word) -> _Standard | None:
+    """The families that the user has used for someone in earlier turns."""
+    chances: dict[Family, float] = {}
     last_turn = -1
-    for use, chance in uses:
+    for use, chance in uses if scene.is_chat else ():
         turn = scene.turns[use.word.turn]
         if turn.index < before.turn and _sets_the_standard(turn):
             if turn.index > last_turn and _CORRECTS.search(turn.prose):
-                given.clear()
+                chances.clear()
             last_turn, family = turn.index, use.mention.families[0]
-            given[family] = 1 - (1 - given.get(family, 0.0)) * (1 - chance)
-    return given
+            chances[family] = 1 - (1 - chances.get(family, 0.0)) * (1 - chance)
+    if not chances:
+        return None
+    families = sorted(chances, key=chances.__getitem__, reverse=True)
+    return _Standard(families, chances[families[0]], f'was called "{families[0][Case.NOMINATIVE]}" by the user')
 
 
-def _mostly_used(uses: list[tuple[_Use, float]]) -> tuple[Family, float] | None:
-    """With how sure that is. Of two families that are used as often, the first counts."""
+def _described(person: Person) -> _Standard | None:
+    if person.gender not in USUAL_FAMILY:
+        return None
+    return _Standard([USUAL_FAMILY[person.gender]], 1.0, f"was described in {person.gender} words")
+
+
+def _mostly_used(uses: list[tuple[_Use, float]]) -> _Standard | None:
+    """Of two families that are used as often, the first counts."""
     singular = [(use.mention.families[0], chance) for use, chance in uses if use.family != "they"]
     counts = Counter(family for family, chance in singular if chance >= 0.5)
     if not counts:
         return None
     family = counts.most_common(1)[0][0]
-    return family, max(chance for one, chance in singular if one == family) ** _STRICTNESS
+    certainty = max(chance for one, chance in singular if one == family)
+    return _Standard([family], certainty, f'is called "{family[Case.NOMINATIVE]}" elsewhere', _STRICTNESS)
 
 
 RULE = Rule("slip", True, __doc__, _questions, _faults)
