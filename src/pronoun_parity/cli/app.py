@@ -13,6 +13,7 @@ from pronoun_parity.cli import (
     adapt,
     apply,
     audit,
+    check,
     embed,
     evaluate,
     fetch,
@@ -24,6 +25,7 @@ from pronoun_parity.cli import (
     stage,
     tokens,
     train,
+    train_resolver,
     tune,
     ui,
 )
@@ -34,18 +36,11 @@ from pronoun_parity.machine import use_huge_pages
 OUR_FAULT = 3
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (
-    guard.guard,
-    adapt.adapt,
-    apply.apply,
-    evaluate.evaluate,
-    tokens.tokens,
-    rewrite.rewrite,
-    audit.audit,
-    fetch.fetch,
-):
-    app.command()(command)
-for experiment in (harness.harness, train.train, embed.embed, tune.tune, report.report, ui.ui, init.init):
+for tool in (check.check, rewrite.rewrite, guard.guard, evaluate.evaluate, adapt.adapt, apply.apply, tokens.tokens):
+    app.command()(tool)
+for other_tool in (audit.audit, fetch.fetch, harness.harness):
+    app.command()(other_tool)
+for experiment in (train.train, embed.embed, train_resolver.train_resolver, tune.tune, report.report, ui.ui, init.init):
     app.command()(experiment)
 app.command(hidden=True)(stage.stage)
 
@@ -62,7 +57,7 @@ def _print_version(asked: bool) -> None:
 def parity(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
-    """Measure and repair misgendering in language models, rewrite the pronouns of a corpus, and audit word vectors."""
+    """Find and mend misgendering in documents, chat logs and language models, and audit word vectors."""
 
 
 def _quieten_libraries() -> None:
@@ -75,10 +70,10 @@ def _quieten_libraries() -> None:
 
 def _spellings(command: str) -> dict[str, str]:
     """The flag or config key for each argument that this command has."""
-    if command in ("train", "tune", "embed", "stage"):
-        from pronoun_parity.experiments.config import EMBED, TRAIN, keys_by_argument
+    if command in ("train", "tune", "embed", "train-resolver", "stage"):
+        from pronoun_parity.experiments.config import EMBED, RESOLVER, TRAIN, keys_by_argument
 
-        return keys_by_argument(EMBED if command == "embed" else TRAIN)
+        return keys_by_argument({"embed": EMBED, "train-resolver": RESOLVER}.get(command, TRAIN))
     parameters = typer.main.get_command(app).commands[command].params  # type: ignore[attr-defined]
     return {one.name: one.opts[0] if one.opts[0].startswith("-") else one.opts[0].upper() for one in parameters}
 

@@ -9,10 +9,13 @@ from pronoun_parity.progress import note
 def fetch(
     names: Annotated[
         list[str],
-        Argument(metavar="NAME...", help="gap, wikibio, small-heap, misgendered, tango, ruff, debiaswe or spacy."),
+        Argument(
+            metavar="NAME...",
+            help="encoder, spacy, gap, litbank, gum, wikibio, small-heap, misgendered, tango, ruff or debiaswe.",
+        ),
     ],
 ) -> None:
-    """Download data sets, and print where they are.
+    """Download data sets and the models that read text, and print where they are.
 
     Each is pinned and checked. One that is under PARITY_DATA is not downloaded.
 
@@ -22,11 +25,13 @@ def fetch(
     """
     from pronoun_parity.datasets import small_heap
     from pronoun_parity.datasets.downloads import sources
+    from pronoun_parity.people.resolver.shape import ENCODER_CREDIT, find_encoder
     from pronoun_parity.text.grammar.spacy_model import find_or_fetch
 
     known = {name: (source.fetch, source.credit) for name, source in sources().items()}
     known[small_heap.NAME] = (small_heap.fetch, small_heap.CREDIT)
     known["spacy"] = (find_or_fetch, "Explosion's en_core_web_sm; MIT")
+    known["encoder"] = (find_encoder, ENCODER_CREDIT)
     for name in names:
         if name not in known:
             raise unknown("data set", name, known)

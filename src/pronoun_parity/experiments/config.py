@@ -19,7 +19,7 @@ from pronoun_parity.evaluation.settings import split_list
 from pronoun_parity.storage import shipped_file, value_hash
 
 # The primary configs, by their names in conf/.
-TRAIN, EMBED = "config", "embed"
+TRAIN, EMBED, RESOLVER = "config", "embed", "resolver"
 
 _CLOSED_GROUPS = ("tokenizer", "regime", "trainer", "experiment")
 _OPEN_GROUPS = ("model", "corpus", "benchmark", "split")

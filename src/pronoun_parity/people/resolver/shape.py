@@ -47,12 +47,13 @@ def find_encoder(folder: str | os.PathLike[str] | None = None) -> Path:
     from huggingface_hub import hf_hub_download
 
     try:
-        return [Path(hf_hub_download(ENCODER, name, revision=REVISION)) for name in _ENCODER_FILES][0].parent
+        paths = [hf_hub_download(ENCODER, name, revision=REVISION) for name in _ENCODER_FILES]
     except Exception as error:  # the hub and httpx each raise their own kinds
         raise ParityError(
             f"Cannot download the resolver's encoder, {ENCODER}: {first_line(error)[:200]}\n"
             "Run `parity fetch encoder` when the network is back, or set PARITY_ENCODER to a folder that holds it."
         ) from error
+    return Path(paths[0]).parent
 
 
 def load_tokenizer(encoder: Path) -> Any:
