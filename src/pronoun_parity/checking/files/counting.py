@@ -72,7 +72,6 @@ def _families_used(prose: str, others: tuple[Family, ...]) -> Iterator[str]:
     for one in found.values():
         if not protected or protected.covers(one.start, one.end) or is_mentioned(prose, one.start, one.end):
             continue
-        if prose[one.start : one.end].lower() == "em" and spelled.isdisjoint({"ey", "eir", "eirs", "emself"}):
-            yield "they"  # as in "get 'em"
-        else:
+        # With no other form of ey beside it, "em" is slang or a unit.
+        if prose[one.start : one.end].lower() != "em" or spelled & {"ey", "eir", "eirs", "emself"}:
             yield PAIR if len(one.families) > 1 else one.families[0][Case.NOMINATIVE]

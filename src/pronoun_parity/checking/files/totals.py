@@ -38,7 +38,7 @@ class Totals:
     _opening: str = ""
 
     def add_document(self, document: Document, verdict: Verdict) -> None:
-        self.documents += 1
+        self.documents += document.is_chat or any(part.text.strip() for part in document.parts)
         self.with_known_people += bool(verdict.people)
         self.rejected_replies += any(map(is_rejected, document.parts))
         self.found += len(verdict.found)

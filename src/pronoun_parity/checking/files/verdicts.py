@@ -20,13 +20,6 @@ class Found(NamedTuple):
     finding: Finding
 
 
-class Review(NamedTuple):
-    findings: list[Finding]
-    people: list[Person]
-    edits: list[list[Edit]]
-    remaining: list[Finding]
-
-
 @dataclass
 class Verdict:
     """On one document. `edits` has a list for each part, and `remaining` has its offsets in the mended parts."""
@@ -59,7 +52,7 @@ class Judge:
 
     def _verdict(self, document: Document) -> Verdict:
         threads = threads_of(document, with_rejected=self.with_rejected)
-        reviews = [self._review(thread, document.markup) for thread in threads]
+        reviews = [self.checker.review(thread.checked, markup=document.markup, fix=self.fix) for thread in threads]
         found = _in_parts(threads, [review.findings for review in reviews])
         verdict = Verdict(found, [person for review in reviews for person in review.people], remaining=found)
         if any(edits for review in reviews for edits in review.edits):
@@ -67,15 +60,6 @@ class Judge:
             mended = threads_of(_mended(document, verdict.edits), with_rejected=self.with_rejected)
             verdict.remaining = _in_parts(mended, [review.remaining for review in reviews])
         return verdict
-
-    def _review(self, thread: Thread, markup: str | None) -> Review:
-        findings, people = self.checker.findings(thread.checked, markup=markup), self.checker.people_in(thread.checked)
-        if not (self.fix and any(finding.fix and finding.fix.is_confident for finding in findings)):
-            return Review(findings, people, [[] for _ in thread.turns], findings)
-        edits = self.checker.edits(thread.checked, markup=markup)
-        pairs = zip(thread.turns, edits, strict=True)
-        mended = Thread([replace(turn, text=apply_edits(turn.text, made)) for turn, made in pairs])
-        return Review(findings, people, edits, self.checker.findings(mended.checked, markup=markup))
 
 
 def _in_parts(threads: list[Thread], findings: list[list[Finding]]) -> list[Found]:

@@ -27,6 +27,10 @@ def print_findings(output_format: str, stream: TextIO, document: Document, locat
     typer.echo(text, file=stream, color=stream.isatty() and not os.environ.get("NO_COLOR"))
 
 
+def github_notice(message: str) -> str:
+    return f"::notice title=parity::{message.translate(_GITHUB_DATA)}"
+
+
 def _heading(one: Located) -> str:
     finding, place = one.finding, one.first
     path = typer.style(printable(place.path), bold=True)
@@ -66,5 +70,6 @@ def _github(document: Document, one: Located) -> str:
     # GitHub takes columns only within one line.
     properties |= {"col": first.column, "endColumn": last.column + 1} if first.line == last.line else {}
     listed = ",".join(f"{key}={str(value).translate(_GITHUB_PROPERTY)}" for key, value in properties.items())
-    message = "\n".join(filter(None, (typer.unstyle(_concise(document, one)), remedy(finding))))
+    heading = printable(f"{first.path}:{first.line}:{first.column}: {finding.rule} {finding.explanation}")
+    message = "\n".join(filter(None, (heading, details(finding, first), remedy(finding))))
     return f"::error {listed}::{message.translate(_GITHUB_DATA)}"

@@ -14,7 +14,7 @@ from pronoun_parity.checking.files.totals import ALL, Totals
 from pronoun_parity.documents.parts import Document
 from pronoun_parity.progress import note
 from pronoun_parity.reporting.findings import as_json, summary
-from pronoun_parity.reporting.findings.lines import print_findings
+from pronoun_parity.reporting.findings.lines import github_notice, print_findings
 from pronoun_parity.reporting.findings.page import Page
 
 _AS_ROW = {"json": as_json.json_finding, "sarif": as_json.sarif_result}
@@ -55,6 +55,8 @@ class Output:
             self.spool.print(as_json.sarif_document(reading + warnings), self.stream)
         elif shares:
             shares.print(self.stream if self.format == "full" else sys.stderr)
+        if self.format == "github":
+            self.stream.writelines(f"{github_notice(warning)}\n" for warning in warnings)
         self.stream.flush()
         note("\n".join([*reading, outcome, *(f"Note: {warning}" for warning in warnings)]))
         if self.page:
