@@ -38,3 +38,39 @@ def test_a_newer_format_is_refused():
     Path(MANIFEST).write_text(json.dumps({"kind": "corpus", "format_version": 99}))
     with pytest.raises(ParityError, match="Upgrade"):
         read_manifest(Path(), "corpus")
+
+
+@pytest.mark.parametrize("lists_its_files", [True, False], ids=["today", "released"])
+def test_replacing_a_result_keeps_what_the_user_added_and_nothing_stale(lists_its_files):
+    def write(folder, text, *names):
+        for name in names:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text)
+
+    out, mine = Path("out"), ["model.gguf", "adapter/adapter.gguf", "notes/config.json"]
+    with atomic_folder(out, "checkpoint") as temporary:
+        write(temporary, "old", "model-00001-of-00002.safetensors", "adapter/adapter_config.json", "after/a.json")
+        write_manifest(temporary, "checkpoint")
+    if not lists_its_files:
+        write_manifest(out, "checkpoint")
+    write(out, "mine", *mine)
+    (out / ".git/refs").mkdir(parents=True)
+    (out / "latest").symlink_to("notes")
+    for _ in range(2):
+        with atomic_folder(out, "checkpoint") as temporary:
+            write(temporary, "new", "model.safetensors", "after/a.json")
+            write_manifest(temporary, "checkpoint")
+        found = {path.relative_to(out).as_posix(): path.read_text() for path in out.rglob("*") if path.is_file()}
+        del found[MANIFEST]
+        assert found == dict.fromkeys(mine, "mine") | {"model.safetensors": "new", "after/a.json": "new"}
+        assert (out / ".git/refs").is_dir() and (out / "latest").readlink() == Path("notes")
+    assert [path.name for path in Path().iterdir()] == ["out"]
+
+
+def test_a_users_file_whose_name_is_now_needed_is_kept_under_another():
+    make(Path("out"))
+    Path("out/README.md").write_text("mine")
+    with atomic_folder(Path("out"), "corpus") as temporary:
+        (temporary / "README.md").write_text("new")
+        write_manifest(temporary, "corpus")
+    assert [Path(name).read_text() for name in ("out/README.md", "out/README.md.kept")] == ["new", "mine"]

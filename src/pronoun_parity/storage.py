@@ -6,8 +6,9 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,9 @@ PATCH_VERSION = 2  # 1 had no merges
 MANIFEST = "parity.json"
 _MARK_LENGTH = 8
 PARTIAL = ".partial"
+# What releases may have written whose manifests list no files. Left beside a new model, these would be loaded with it.
+_UNLISTED = """*config.json model.safetensors* model-*.safetensors pronouns.patch adapter/adapter_* tokenizer.* vocab.*
+    merges.txt *tokens*.json *piece*.model chat_template.jinja README.md LICENSE NOTICE"""
 
 
 def cache_folder() -> Path:
@@ -107,19 +111,59 @@ def check_destination(folder: Path, kind: str, *, overwrite: bool) -> None:
 
 @contextmanager
 def atomic_folder(folder: Path, kind: str, *, overwrite: bool = True) -> Iterator[Path]:
-    """Yields a temporary folder, which becomes `folder` if the block ends well."""
+    """Yields a temporary folder, which becomes `folder` if the block ends well. Files that the user added stay."""
     check_destination(folder, kind, overwrite=overwrite)
     folder = folder.resolve()
-    temporary, earlier = _temporary_beside(folder), _temporary_beside(folder)
+    # Not named as a leftover is, since a kill between the two renames leaves the user's files only there.
+    temporary, earlier = _temporary_beside(folder), _temporary_beside(folder).with_suffix(".replaced")
     temporary.mkdir()
     try:
         yield temporary
+        written = _files_in(temporary)
+        if MANIFEST in written:
+            write_json(temporary / MANIFEST, read_manifest(temporary, kind) | {"files": written})
         if folder.exists():
+            for name in added_files(folder, written):
+                _keep(folder / name, temporary / name)
             folder.rename(earlier)
         temporary.rename(folder)
         shutil.rmtree(earlier, ignore_errors=True)
     finally:
         shutil.rmtree(temporary, ignore_errors=True)
+
+
+def added_files(folder: Path, rewritten: Collection[str] = ()) -> list[str]:
+    """The files and whole folders in a result that parity did not write. `rewritten` are those of its successor."""
+    if not (folder / MANIFEST).exists():
+        return sorted(path.name for path in folder.iterdir())
+    ours = json.loads((folder / MANIFEST).read_text(encoding="utf-8")).get("files") or [
+        name
+        for name in _files_in(folder)
+        if name in rewritten
+        or any(fnmatch(name, one) and name.count("/") == one.count("/") for one in _UNLISTED.split())
+    ]
+    places = {parent for name in [MANIFEST, *ours] for parent in Path(name).parents if (folder / parent).is_dir()}
+    found = {path.relative_to(folder) for place in places for path in (folder / place).iterdir()}
+    return sorted(path.as_posix() for path in found - places - set(map(Path, [MANIFEST, *ours])))
+
+
+def _files_in(folder: Path) -> list[str]:
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if not path.is_dir())
+
+
+def _keep(source: Path | str, target: Path | str) -> None:
+    """Links where it can, so that a large file is not copied, and is never missing from both places."""
+    source, target = Path(source), Path(target)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    while os.path.lexists(target):
+        target = target.with_name(f"{target.name}.kept")
+    if source.is_dir() and not source.is_symlink():
+        shutil.copytree(source, target, symlinks=True, copy_function=_keep)
+        return
+    try:
+        os.link(source, target, follow_symlinks=False)
+    except (OSError, NotImplementedError):
+        shutil.copy2(source, target, follow_symlinks=False)
 
 
 def build_once(stem: Path, identity: object, build: Callable[[Path], None]) -> Path:

@@ -25,6 +25,11 @@ def test_a_patch_rebuilds_the_checkpoint(parity, models, corpus_file, tokenizer,
     assert {row["family"] for row in json_lines("out/after/generations.jsonl")} == {"he", "she", "they", family, None}
 
     parity("apply", "out/pronouns.patch", base, "-o", "again")
+    if kind == "tied":
+        Path("out/model.gguf").write_text("mine")
+        cheap = ["--corpus", corpus_file, *QUICK, "--measures", "consistency"]
+        assert "Kept your files" in parity("adapt", base, "--pronouns", family, "-o", "out", *cheap, "--overwrite").err
+        assert Path("out/model.gguf").read_text() == "mine"
     torch.testing.assert_close(load_file("again/model.safetensors"), load_file("out/model.safetensors"), atol=0, rtol=0)
     for folder in ("out", "again"):
         loaded = AutoTokenizer.from_pretrained(folder)

@@ -21,7 +21,7 @@ from pronoun_parity.progress import note
 from pronoun_parity.pronouns import capitalise
 from pronoun_parity.reporting.model_card import model_card
 from pronoun_parity.reporting.results import changed_words, harms
-from pronoun_parity.storage import atomic_folder, check_destination, read_manifest, remove_leftovers
+from pronoun_parity.storage import added_files, atomic_folder, check_destination, read_manifest, remove_leftovers
 from pronoun_parity.training import regimes
 from pronoun_parity.training.job import Job, forget_states, refuse_early, train
 
@@ -136,6 +136,8 @@ def _train_and_measure(
         more = {"before": before, "training": manifest, "warnings": warnings, "other_changed_words": words}
         (temporary / "README.md").write_text(model_card(after | more, results.generations), encoding="utf-8")
     forget_states(folder)
+    if kept := added_files(folder):
+        note(f"Kept your files in {folder}: {', '.join(kept)}. Any that came from the earlier weights are out of date.")
     return AdaptResult(after | more, folder)
 
 
