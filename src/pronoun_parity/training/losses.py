@@ -35,9 +35,9 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
         context.unit = weights.max() if len(weights) else 1.0
         loss, device = torch.zeros((), device=hidden.device), hidden.device.type
         dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else matrix.dtype
-        if dtype != matrix.dtype and head.cap:
+        if dtype.itemsize > 2 or head.cap:
             matrix = matrix.to(dtype)
-        elif dtype != matrix.dtype:
+        else:
             # Softmax ignores what all rows share. Pythia's share 1,500 nats, which half precision cannot carry.
             centre = matrix.mean(dim=0)
             matrix, rows = (matrix - centre).to(dtype), None if rows is None else rows - centre

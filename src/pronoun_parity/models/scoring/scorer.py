@@ -10,12 +10,14 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from pronoun_parity.errors import ParityError, require
 from pronoun_parity.models.loading import context_length, sliding_window
+from pronoun_parity.models.precision import float32_logits
 from pronoun_parity.models.scoring import cpu, neox
 from pronoun_parity.models.scoring.prefix_tree import Pack, Request, pack_requests, shared_length, tree_mask
 
 # Attention costs the square of a pack's length, and a GPU needs long packs to be busy.
 _CPU_PACK_NODES, _GPU_PACK_NODES = 384, 2048
 _REQUESTS_AT_ONCE = 8192
+_TAKE_ANY_MASK = (None, "eager", "sdpa")
 
 
 class Scorer:
@@ -61,7 +63,7 @@ class Scorer:
         was_training = self._model.training
         self._model.eval()
         try:
-            with torch.inference_mode():
+            with torch.inference_mode(), float32_logits(self._model):
                 totals = self._way(longest)(requests)
         finally:
             self._model.train(was_training)
@@ -91,7 +93,9 @@ class Scorer:
 
     @cached_property
     def _takes_trees(self) -> bool:
-        """ALiBi and recurrence fail the trial."""
+        """ALiBi and recurrence fail the trial. Flash attention is not tried: our mask can crash its kernel."""
+        if self._model.config.get_text_config()._attn_implementation not in _TAKE_ANY_MASK:
+            return False
         if "position_ids" not in inspect.signature(self._model.forward).parameters:
             return False
         return self._passes_trial(self._score_trees, siblings=([8, 9], [10] * 5))

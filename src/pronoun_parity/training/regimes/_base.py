@@ -111,7 +111,8 @@ class Regime(torch.nn.Module):
         return self.model.base_model(inputs_embeds=embedded, use_cache=False, **inputs).last_hidden_state
 
     def _output_rows(self, tokens: torch.Tensor) -> torch.Tensor:
-        return torch.nn.functional.embedding(tokens.clamp(min=0), self.model.get_output_embeddings().weight)
+        """In float32, or trained rows that are laid over them would be rounded to the frozen ones' dtype."""
+        return torch.nn.functional.embedding(tokens.clamp(min=0), self.model.get_output_embeddings().weight).float()
 
     def _family_loss(self, batch: Batch, hidden: torch.Tensor, output_rows: Any = None) -> torch.Tensor | float:
         """`output_rows` looks the rivals' rows up, if the model does not hold them."""

@@ -5,6 +5,7 @@ from functools import cached_property
 import torch
 from transformers import PreTrainedModel
 
+from pronoun_parity.models.precision import linear_in_float32
 from pronoun_parity.training.head import Head
 
 _STATES_A_STEP = 4096
@@ -29,7 +30,7 @@ class Anchor(torch.nn.Module):
         usage = torch.zeros(len(head.linear.weight), device=model.device)
         for batch in windows.long().to(model.device).split(4):
             hidden = model.base_model(input_ids=batch, use_cache=False).last_hidden_state.flatten(0, 1)
-            logits = head.finished(_in_float32(hidden, head.linear.weight))
+            logits = head.finished(linear_in_float32(hidden, head.linear.weight))
             chosen = logits[:, row_ids].masked_fill(is_new.to(model.device), -torch.inf)
             logits[:, row_ids] = -torch.inf
             usage += logits[::8].softmax(dim=1).sum(dim=0)
@@ -69,10 +70,3 @@ class Anchor(torch.nn.Module):
         part = slice(None) if step is None else slice(step % slices, None, slices)
         logits = torch.cat([self._head.finished(self.states[part] @ rows.T, self.row_ids), self.rest[part]], dim=1)
         return torch.nn.functional.kl_div(logits.log_softmax(dim=1), self.base[part], reduction="batchmean")
-
-
-def _in_float32(states: torch.Tensor, matrix: torch.Tensor) -> torch.Tensor:
-    """Half precision would round a logit of 1,000 by a whole nat. A large matrix is widened a part at a time."""
-    if matrix.dtype == torch.float32:
-        return torch.nn.functional.linear(states, matrix)
-    return torch.cat([states.float() @ rows.float().T for rows in matrix.split(8192)], dim=1)
