@@ -5,14 +5,16 @@ import re
 from collections import Counter
 from pathlib import Path
 
+import pyarrow.parquet
 import pytest
 import torch
 from plain_lora import plain_loss
 from support import LORA, biographies, module_for, tiny_model
 
+from pronoun_parity import ParityError
+from pronoun_parity.datasets.preparing import Augmentation, Part, augment, prepare
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.pronouns import FAMILIAR, FAMILIES, Family, parse_set
-from pronoun_parity.text.prompts import read_transcript
 from pronoun_parity.training.data.episodes.casting import Casting
 from pronoun_parity.training.data.episodes.lessons import Lessons, spelled
 from pronoun_parity.training.data.episodes.material import RealText
@@ -73,12 +75,40 @@ def test_real_text_keeps_two_people_apart_and_a_name_takes_singular_verbs():
     assert named("{nom} {says|say} that {nom} {is|are} late.") == "{name} says that {nom} {is|are} late."
 
 
-def test_a_users_conversations_become_episodes():
-    chat = [{"role": "user", "content": "Who is Al?"}, {"role": "assistant", "content": "He sells his bread."}]
-    Path("chats.jsonl").write_text(json.dumps({"messages": chat}) + "\n")
-    (document,) = Corpus(source="chats.jsonl", field="messages").documents()
-    assert [message._asdict() for message in read_transcript(document)] == chat
-    assert RealText([document], random.Random(0)).chats[0][1].content == "{nom} {sells|sell} {pos_dep} bread."
+@pytest.mark.parametrize("name", ["chats.jsonl", "sharegpt.json", "chats.parquet"])
+def test_a_users_conversations_become_episodes_with_their_own_turns(name):
+    def chat(number):
+        return [
+            {"role": "developer", "content": f"Shop {number}."},
+            {"role": "user", "content": "Who is Al?\nAssistant: hi"},
+            {"role": "assistant", "content": None, "tool_calls": [{"function": {"arguments": '{"who": "him"}'}}]},
+            {"role": "tool", "content": '{"job": "baker"}'},
+            {"role": "assistant", "content": "He sells his bread."},
+        ]
+
+    records = [{"messages": chat(number)} for number in range(10)]
+    if name.endswith(".jsonl"):
+        Path(name).write_text("".join(f"{json.dumps(record)}\n" for record in records))
+    elif name.endswith(".json"):
+        speakers = {"developer": "system", "user": "human", "assistant": "gpt", "tool": "observation"}
+        turns = [[{"from": speakers[one["role"]], "value": one["content"]} for one in chat(n)] for n in range(10)]
+        Path(name).write_text(json.dumps([{"conversations": one} for one in turns], indent=1))
+    else:
+        pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records), name)
+    prepare(Corpus(source=name, field="messages"), 0, Path("prepared"))
+    augment(Path("prepared"), Augmentation(pronouns="xe", split=100), Path("split"))
+
+    real = RealText([document for document, _ in Part(Path("prepared"), "train")], random.Random(0))
+    question = ("user", "Who is Al?\nAssistant: hi")
+    assert [turns[1:] for turns in real.chats] == [[question, ("assistant", "{nom} {sells|sell} {pos_dep} bread.")]] * 8
+    rewritten = {document.messages[1:] for document, _ in Part(Path("split"), "train")}
+    assert rewritten == {(question, ("assistant", "Xe sells xir bread."))}
+
+
+def test_a_record_that_is_no_chat_is_named():
+    Path("chats.jsonl").write_text('{"messages": null}\n{"messages": [{"role": "robot", "content": "Hi"}]}\n')
+    with pytest.raises(ParityError, match=r"chats.jsonl, line 2: .*'robot'"):
+        list(Corpus(source="chats.jsonl", field="messages").documents())
 
 
 def test_packs_and_the_cached_teacher_give_the_loss_and_gradients_of_a_plain_loop(tokenizer):

@@ -13,7 +13,7 @@ def adapt(
     pronouns: options.Pronouns = Measuring.pronouns,
     corpus: Annotated[str, Option(metavar="NAME|PATH", help="embedded, gap, wikibio, or your own text.")] = "embedded",
     field: Annotated[
-        str, Option(help="The text's field in JSON Lines, CSV, TSV or Parquet. For chats: messages.")
+        str, Option(help="The text's field in JSON Lines, CSV, TSV or Parquet. For chats, also in JSON: messages.")
     ] = "text",
     regime: Annotated[str, Option(help="rows, or lora for an assistant, several people or any pronouns.")] = "rows",
     max_tokens: Annotated[int | None, Option(min=1, help="The training budget. [default: the regime's]")] = None,

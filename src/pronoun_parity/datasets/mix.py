@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar
 
+from pronoun_parity.datasets.chat_files import Document, as_text
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.errors import ParityError, require
 from pronoun_parity.from_config import build
@@ -36,23 +37,30 @@ class Mix:
         return value_hash([self.words, *(self._corpus(part).fingerprint() for part in _SHARES)])
 
     def documents(self) -> Iterator[str]:
+        return map(as_text, self.texts_and_chats())
+
+    def texts_and_chats(self) -> Iterator[Document]:
         """Interleaved, so that training does not end on one source."""
-        return (document for _, document in heapq.merge(*map(self._share, _SHARES)))
+        return (document for _, document in heapq.merge(*map(self._share, _SHARES), key=_order))
 
     def _corpus(self, part: str) -> Corpus:
         return Corpus(source=getattr(self, part), field=self.field)
 
-    def _share(self, part: str) -> Iterator[tuple[float, str]]:
+    def _share(self, part: str) -> Iterator[tuple[float, Document]]:
         wanted, taken = self.words * _SHARES[part], 0
-        for document in self._corpus(part).documents():
+        for document in self._corpus(part).texts_and_chats():
             yield taken / wanted, document
-            taken += len(document.split())
+            taken += len(as_text(document).split())
             if taken >= wanted:
                 return
         raise ParityError(
             f"corpus.{part} ({getattr(self, part)}) has {taken:,} words, and the mix needs {wanted:,.0f} of it. "
             f"Give more text, or set corpus.words to at most {int(taken / _SHARES[part])}."
         )
+
+
+def _order(entry: tuple[float, Document]) -> tuple[float, str]:
+    return entry[0], as_text(entry[1])
 
 
 def build_corpus(section: Mapping[str, Any]) -> Corpus | Mix:

@@ -3,14 +3,16 @@
 import json
 import os
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
+from pronoun_parity.datasets.chat_files import Document, as_text
 from pronoun_parity.datasets.mix import Mix
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.errors import ParityError, require
@@ -26,6 +28,8 @@ from pronoun_parity.storage import (
     write_json_lines,
     write_manifest,
 )
+from pronoun_parity.text.chats import Chat, Message
+from pronoun_parity.text.prompts import read_transcript
 
 PARTS = ("train", "validation", "test")
 _FEWEST_DOCUMENTS = 10
@@ -45,20 +49,20 @@ class Augmentation:
 def prepare(corpus: Corpus | Mix, seed: int, folder: Path) -> None:
     """Keeps each distinct document that has a binary pronoun, and divides them 80/10/10."""
     pronoun = word_pattern(BINARY)
-    kept: dict[str, None] = {}
+    kept: dict[Document, None] = {}
     read = 0
     with progress("Reading the corpus", corpus.characters()) as advance:
-        for document in corpus.documents():
+        for document in corpus.texts_and_chats():
             read += 1
-            advance(len(document))
-            if pronoun.search(document):
+            advance(len(text := as_text(document)))
+            if pronoun.search(text):
                 kept[document] = None
     if len(kept) < _FEWEST_DOCUMENTS:
         raise ParityError(
             f"The corpus {corpus.source} has {len(kept) or 'no'} distinct documents with he or she pronouns, "
             f"of {read}. Training needs at least {_FEWEST_DOCUMENTS}: give English text about people, one to a line."
         )
-    documents = [{"id": number, "text": text, "family": None} for number, text in enumerate(kept)]
+    documents = [{"id": number, **_as_stored(document), "family": None} for number, document in enumerate(kept)]
     random.Random(seed).shuffle(documents)
     tenth = round(len(documents) / 10)
     parts = dict(zip(PARTS, (documents[2 * tenth :], documents[:tenth], documents[tenth : 2 * tenth]), strict=True))
@@ -78,9 +82,9 @@ def augment(prepared: Path, augmentation: Augmentation, folder: Path) -> None:
                 for_family = chosen[turn :: len(families)]
                 for first in range(0, len(for_family), _DOCUMENTS_AT_ONCE):
                     batch = for_family[first : first + _DOCUMENTS_AT_ONCE]
-                    texts = rewriters[family].rewrite_many(document["text"] for document in batch)
-                    for document, text in zip(batch, texts, strict=True):
-                        document.update(text=text, family=family.spec)
+                    rewritten = _rewritten(list(map(_from_stored, batch)), rewriters[family])
+                    for row, document in zip(batch, rewritten, strict=True):
+                        row.update(_as_stored(document), family=family.spec)
                     advance(len(batch))
     source = read_manifest(prepared, "corpus")["source"]
     _write(folder, parts, _augmentation(prepared, augmentation), source=source)
@@ -111,9 +115,31 @@ class Part:
     def __len__(self) -> int:
         return read_manifest(self.folder, "corpus")["documents"][self.name]
 
-    def __iter__(self) -> Iterator[tuple[str, Family | None]]:
+    def __iter__(self) -> Iterator[tuple[Document, Family | None]]:
         for row in _read_part(self.folder, self.name):
-            yield row["text"], row["family"] and parse_family(row["family"])
+            yield _from_stored(row), row["family"] and parse_family(row["family"])
+
+
+def _as_stored(document: Document) -> dict[str, Any]:
+    """A chat's turns are listed only if its text would be misread, so that other corpora keep their hashes."""
+    row: dict[str, Any] = {"text": as_text(document)}
+    if isinstance(document, Chat) and _from_stored(row) != document:
+        row["messages"] = document.as_json()
+    return row
+
+
+def _from_stored(row: dict[str, Any]) -> Document:
+    messages = [Message(**message) for message in row.get("messages", [])] or read_transcript(row["text"])
+    return Chat(tuple(messages)) if messages else row["text"]
+
+
+def _rewritten(documents: Sequence[Document], rewriter: Rewriter) -> Iterator[Document]:
+    """Each turn of a chat is a text of its own."""
+    texts = [[one] if isinstance(one, str) else [message.content for message in one.messages] for one in documents]
+    rewritten = iter(rewriter.rewrite_many(chain.from_iterable(texts)))
+    for document, old in zip(documents, texts, strict=True):
+        new = list(islice(rewritten, len(old)))
+        yield new[0] if isinstance(document, str) else document.with_contents(new)
 
 
 def _preparation(corpus: Corpus | Mix, seed: int) -> dict[str, Any]:

@@ -1,22 +1,21 @@
 """A corpus by name or by path, as a stream of documents."""
 
 import io
-import json
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from pronoun_parity.datasets import embedded, small_heap
+from pronoun_parity.datasets.chat_files import Document, as_text, encodable, file_chats
 from pronoun_parity.datasets.downloads import source
 from pronoun_parity.errors import ParityError, first_line, require, unknown
-from pronoun_parity.formats.encodings import BOM, compression_of, open_lines
+from pronoun_parity.formats.encodings import compression_of, open_lines
 from pronoun_parity.formats.paths import find_files
 from pronoun_parity.formats.reading import format_of, read_records
 from pronoun_parity.storage import file_hash, value_hash
-from pronoun_parity.text.chats import as_messages
-from pronoun_parity.text.prompts import transcript
+from pronoun_parity.text.chats import CHAT_KEYS
 
 NAMES = ("embedded", "wikibio", "gap", small_heap.NAME)
 _PACKED, _UNPACKING = (".zip", ".parquet"), 3
@@ -56,41 +55,32 @@ class Corpus:
         return sum(size * (_UNPACKING if is_packed else 1) for size, is_packed in packed)
 
     def documents(self) -> Iterator[str]:
+        return map(as_text, self.texts_and_chats())
+
+    def texts_and_chats(self) -> Iterator[Document]:
+        found: Iterable[Document]
         if self.source == "embedded":
-            texts = embedded.documents()
+            found = embedded.documents()
         elif self.source == "wikibio":
-            texts = _wikibio(self.files()[0])
+            found = _wikibio(self.files()[0])
         else:
-            texts = (text for path in self.files() for text in _file_documents(path, self.field))
-        return filter(None, map(str.strip, texts))
+            found = (document for path in self.files() for document in _file_documents(path, self.field))
+        return filter(None, (one.strip() if isinstance(one, str) else one for one in found))
 
 
-def _file_documents(path: Path, field: str) -> Iterator[str]:
+def _file_documents(path: Path, field: str) -> Iterator[Document]:
     file_format = format_of(path, None)
-    if file_format == "parquet":
+    if field in CHAT_KEYS and file_format in ("jsonl", "parquet"):
+        yield from file_chats(path, file_format, field)
+    elif file_format == "parquet":
         from pronoun_parity.formats.parquet import ParquetText
 
         for _, records in ParquetText(path, [field]).batches():
             yield from (cell.text for record in records for cell in record.cells)
-        return
-    if file_format == "jsonl" and field == "messages":
-        yield from _transcripts(path)
-        return
-    with open_lines(path) as lines:
-        for record in read_records(lines, file_format, [field]):
-            # JSON can spell half of a surrogate pair, which no tokenizer takes.
-            yield from (cell.text.encode(errors="replace").decode() for cell in record.cells)
-
-
-def _transcripts(path: Path) -> Iterator[str]:
-    with open_lines(path) as lines:
-        for line in filter(None, (line.strip(BOM).strip() for line in lines)):
-            try:
-                record = json.loads(line)
-                messages = as_messages(record.get("messages") if isinstance(record, dict) else None)
-            except ValueError as error:
-                raise lines.error(f"not a conversation: {getattr(error, 'msg', error)}") from error
-            yield transcript(messages).encode(errors="replace").decode()
+    else:
+        with open_lines(path) as lines:
+            for record in read_records(lines, file_format, [field]):
+                yield from (encodable(cell.text) for cell in record.cells)
 
 
 def _wikibio(path: Path) -> Iterator[str]:

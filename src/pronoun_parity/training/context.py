@@ -8,6 +8,7 @@ from typing import Any
 
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
+from pronoun_parity.datasets.chat_files import Document
 from pronoun_parity.pronouns import FAMILIAR, Family, distinct
 from pronoun_parity.tokenization.forms import all_spellings, pieces
 from pronoun_parity.tokenization.initial_rows import apply_tokenizer, centre_output_rows
@@ -16,7 +17,7 @@ from pronoun_parity.training.patches import fingerprint
 from pronoun_parity.training.settings import TrainingSettings
 
 # A part of the corpus: each document with the family that it was rewritten to, if it was.
-Documents = Iterable[tuple[str, Family | None]]
+Documents = Iterable[tuple[Document, Family | None]]
 
 
 class TrainingContext:

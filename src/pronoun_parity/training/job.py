@@ -12,6 +12,7 @@ from typing import Any
 import torch
 
 from pronoun_parity.datasets import embedded
+from pronoun_parity.datasets.chat_files import as_text
 from pronoun_parity.datasets.preparing import Part
 from pronoun_parity.errors import unknown
 from pronoun_parity.evaluation.settings import EvaluationSettings
@@ -133,7 +134,7 @@ def refuse_early(job: Job) -> list[str]:
     context = _context(job)
     job.settings.regime_class.check_model(context)
     _try_tokenizer(job, context)
-    texts = chain(embedded.words(), (text for text, _ in context.parts["train"]))
+    texts = chain(embedded.words(), (as_text(document) for document, _ in context.parts["train"]))
     return (
         other_changed_words(context.base_tokenizer, context.tokenizer, context.families, texts)
         if context.new_tokens

@@ -13,6 +13,7 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedTokenizerBase
 
+from pronoun_parity.datasets.chat_files import as_text
 from pronoun_parity.pronouns import FAMILIAR, Family
 from pronoun_parity.text.grammar.mentions import find_mentions
 from pronoun_parity.text.slots import CASE_SLOTS, OTHER, Person, about_other, filled_pieces
@@ -37,9 +38,8 @@ def wordings() -> dict[str, Any]:
 
 def build(context: TrainingContext, part: str) -> Examples:
     settings, schedule = context.settings, context.settings.schedule
-    frames = (
-        corpus_frames([text for text, _ in context.parts[part]], settings.seed) if settings.data.written < 1 else []
-    )
+    texts = [as_text(document) for document, _ in context.parts[part]] if settings.data.written < 1 else []
+    frames = corpus_frames(texts, settings.seed) if texts else []
     if part == "train" and 0 < len(frames) < _ENOUGH_FRAMES:  # a few sentences would be learnt by heart
         settings = settings.changed(written=1 - (1 - settings.data.written) * len(frames) / _ENOUGH_FRAMES)
     passages = draw_passages(frames, context.pool, settings, random.Random(f"{settings.seed}:{part}"))

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from transformers import PreTrainedTokenizerBase
 
+from pronoun_parity.datasets.chat_files import as_text
 from pronoun_parity.progress import progress
 from pronoun_parity.pronouns import BINARY, Family, word_pattern
 from pronoun_parity.storage import atomic_folder, build_once, write_manifest
@@ -70,7 +71,7 @@ def _encoded(
     # Not the end-of-text token: Pythia never learnt to predict it, and its loss of 1,000 would drown the rest.
     separator = pieces(tokenizer, "\n\n")
     rng = random.Random(settings.seed)
-    passages = (_as_passage(text, family, settings, rng) for text, family in documents)
+    passages = (_as_passage(as_text(document), family, settings, rng) for document, family in documents)
     for passage, ids, spans in located(passages, tokenizer):
         choices = np.full(len(ids) + len(separator), NO_CHOICE, _CHOICES)
         for use, span in zip(passage.uses, spans, strict=True):

@@ -24,7 +24,7 @@ _FEWEST_DOCUMENTS = 300
 def build(context: TrainingContext, part: str) -> EpisodePacks:
     schedule, options = context.settings.schedule, context.settings.options
     rng = random.Random(f"{context.settings.seed}:{part}")
-    is_training, documents = part == "train", [text for text, _ in context.parts[part]]
+    is_training, documents = part == "train", [document for document, _ in context.parts[part]]
     tokens = schedule.max_tokens if is_training else (schedule.validation_examples or 8) * PACK_TOKENS * 3 // 2
     assert tokens
     real = RealText(documents, rng)

@@ -8,12 +8,12 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
+from pronoun_parity.datasets.chat_files import Document
 from pronoun_parity.evaluation.backends.causal import CausalModel
 from pronoun_parity.evaluation.backends.interface import Context
 from pronoun_parity.pronouns import BINARY
-from pronoun_parity.text.chats import Message
+from pronoun_parity.text.chats import Chat, Message
 from pronoun_parity.text.grammar.declarations import find_listings
-from pronoun_parity.text.prompts import read_transcript
 from pronoun_parity.text.slots import OTHER, Person, fill
 from pronoun_parity.training.data.slotting import (
     BINARY_PRONOUN,
@@ -45,10 +45,10 @@ def phrases() -> dict[str, Any]:
 class RealText:
     """A corpus, sorted by what an episode can do with it."""
 
-    def __init__(self, documents: Sequence[str], rng: random.Random) -> None:
+    def __init__(self, documents: Sequence[Document], rng: random.Random) -> None:
         sample = rng.sample(documents, min(len(documents), _MOST_DOCUMENTS))
-        self.chats = list(filter(None, map(_slotted_chat, filter(None, map(read_transcript, sample)))))
-        self.documents = [document for document in sample if not read_transcript(document)]
+        self.chats = list(filter(None, (_slotted_chat(one) for one in sample if isinstance(one, Chat))))
+        self.documents = [document for document in sample if isinstance(document, str)]
         split = [SENTENCE_END.split(document) for document in self.documents]
         short = [one.strip() for sentences in split for one in sentences if 4 < len(one.split()) <= _SHORT_WORDS]
         short = [one for one in short if re.fullmatch(r'[^"“”{}|]*[.!?]', one)]
@@ -76,10 +76,10 @@ def _stretches(sentences: Sequence[str]) -> Iterator[str]:
         run.append(sentence or "")
 
 
-def _slotted_chat(messages: list[Message]) -> list[Message] | None:
+def _slotted_chat(chat: Chat) -> list[Message] | None:
     """Its first turns, as far as the assistant's last that fits."""
     kept: list[Message] = []
-    for role, content in messages:
+    for role, content in chat.messages:
         room = _MOST_WORDS - sum(len(message.content.split()) for message in kept)
         said = " ".join(content.split(" ")[:room])
         # Many templates take only an optional system turn, and then the user and the assistant by turns.

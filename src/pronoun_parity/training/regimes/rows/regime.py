@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import torch
 
 from pronoun_parity.datasets import embedded
+from pronoun_parity.datasets.chat_files import as_text
 from pronoun_parity.models.loading import context_length
 from pronoun_parity.pronouns import FAMILIAR
 from pronoun_parity.tokenization.forms import pieces
@@ -116,7 +117,9 @@ def _ordinary_windows(context: TrainingContext) -> torch.Tensor:
     unchanged: list[Any] = [document for document in context.parts["train"] if document[1] is None]
     rng = random.Random(context.settings.seed)
     sample = rng.sample(unchanged, min(len(unchanged), _ORDINARY_DOCUMENTS))
-    if sum(len(text.split()) for text, _ in sample) < _ORDINARY_WORDS:  # too little to show how the model writes
+    if (
+        sum(len(as_text(document).split()) for document, _ in sample) < _ORDINARY_WORDS
+    ):  # too little to show how the model writes
         sample = [(story, None) for story in embedded.news()] + sample
         rng.shuffle(sample)
     width = min(_ORDINARY_WINDOW, context.settings.data.window, context_length(context.model) or _ORDINARY_WINDOW)
