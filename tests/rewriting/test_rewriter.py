@@ -14,6 +14,7 @@ from support import json_lines, public_data
 
 from pronoun_parity import Rewriter
 from pronoun_parity.rewriting.nouns import Lexicon
+from pronoun_parity.rewriting.rewriter import edit_changes
 from pronoun_parity.text.grammar import mentions
 from pronoun_parity.text.grammar.words import VERBS, plural_of
 
@@ -274,3 +275,8 @@ def test_properties_hold_on_real_text():
 )
 def test_his_before_a_phrase_that_modifies_a_noun(text, form):
     assert Rewriter("xe").rewrite(text) == text.replace(" his ", f" {form} ")
+
+
+def test_a_pronoun_and_its_verbs_are_one_change():
+    (changes,) = edit_changes(Rewriter(), ["Is he in? She sings and hums."])
+    assert [[edit.new for edit in change.edits] for change in changes] == [["Are", "they"], ["They", "sing", "hum"]]

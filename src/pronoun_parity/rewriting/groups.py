@@ -9,7 +9,8 @@ from pronoun_parity.text.markup.prose import Prose
 
 def in_source(group: list[Edit], prose: str, layers: Sequence[Prose]) -> list[Edit]:
     """From the prose's offsets to the source's. Empty if the edits would damage the markup."""
-    group = [part for edit in group for part in within_lines(edit, prose)]
+    if not all(edit.old.isprintable() for edit in group):
+        group = [part for edit in group for part in within_lines(edit, prose)]
     for layer in layers:
         group = layer.in_source(group)
     return group

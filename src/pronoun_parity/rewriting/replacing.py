@@ -33,9 +33,11 @@ def mention_edits(text: str, mention: Mention, target: Family) -> list[Edit]:
     """The edits, in order, that turn one pronoun and its verbs to `target`. They stand or fall together."""
     if mention.families == (target,):
         return []
-    verbs = _verbs(text, mention, target)  # first, since looking for them can make the pronoun uncertain
+    # First, since looking for them can make the pronoun uncertain.
+    verbs = _verbs(text, mention, target) if mention.verbs or mention.lacks_verbs else []
     pronoun = [_pair(text, mention, target)] if len(mention.families) > 1 else _single(text, mention, target)
-    return sorted((edit for edit in pronoun + verbs if edit.old != edit.new), key=lambda edit: edit.start)
+    edits = [edit for edit in pronoun + verbs if edit.old != edit.new]
+    return sorted(edits, key=lambda edit: edit.start) if len(edits) > 1 else edits
 
 
 def _single(text: str, mention: Mention, target: Family) -> list[Edit]:

@@ -2,14 +2,14 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pronoun_parity.errors import require, unknown
-from pronoun_parity.pronouns import BINARY, FAMILIES, Case, Family, parse_families
-from pronoun_parity.rewriting.changes import PersonEdits, Title, never_named, split_names
+from pronoun_parity.pronouns import BINARY, Case, Family, parse_families
+from pronoun_parity.rewriting.changes import Change, PersonEdits, Title, never_named, split_names
 from pronoun_parity.rewriting.groups import in_certain_sentences, in_order, in_source
 from pronoun_parity.rewriting.nouns import Lexicon, read_lexicon
 from pronoun_parity.rewriting.replacing import pronoun_edits
@@ -21,8 +21,6 @@ from pronoun_parity.text.markup.reading import MARKUPS, read_prose
 
 if TYPE_CHECKING:
     from pronoun_parity.rewriting.person import PersonRewriter
-
-_IT = FAMILIES["it"]
 
 
 def is_swap(to: str) -> bool:
@@ -121,15 +119,17 @@ class Rewriter:
             raise never_named(self.person, (name for result in results for name in result.similar_names))
         return results
 
-    def _edits(self, prose: str, layers: list[Prose], mentions: list[Mention], target: Family | None) -> list[Edit]:
-        for mention in mentions if _IT in (self.sources or ()) else ():
-            mention.uncertain |= mention.families == (_IT,)  # it may mean a thing
+    def _groups(
+        self, prose: str, layers: list[Prose], mentions: list[Mention], target: Family | None
+    ) -> list[list[Edit]]:
+        for mention in mentions:
+            mention.uncertain |= mention.families[0].name == "it"  # it may mean a thing
         groups = list(pronoun_edits(prose, mentions, target)) if mentions else []
         if self._lexicon:
             groups += self._lexicon.edits(prose, keep_quotes=self._keep_quotes)
         if self._certain_only:
             groups = in_certain_sentences(prose, groups)
-        return in_order(in_source(group, prose, layers) for group in groups)
+        return [in_source(group, prose, layers) for group in groups]
 
 
 def _check_sources(sources: Sequence[Family], person: str | None, swaps: bool) -> None:
@@ -173,12 +173,29 @@ def edit_texts(
     if rewriter.person:
         documents = zip(texts, keys or texts, strict=True)
         return [edit_person(rewriter, [text], markup=markup, key=key).edits()[0] for text, key in documents]
+    return [in_order(groups) if groups else [] for groups in _edit_groups(rewriter, texts, markup, keys, always_parse)]
+
+
+def edit_changes(
+    rewriter: Rewriter, texts: list[str], *, markup: str | None = None, keys: Sequence[str] = ()
+) -> list[list[Change]]:
+    """The same edits in their groups, for a rewriter with no person."""
+    return [
+        [Change(tuple(group), 1.0) for group in sorted(filter(None, groups), key=lambda group: group[0].start)]
+        for groups in _edit_groups(rewriter, texts, markup, keys, False)
+    ]
+
+
+def _edit_groups(
+    rewriter: Rewriter, texts: list[str], markup: str | None, keys: Sequence[str], always_parse: bool
+) -> Iterator[Sequence[list[Edit]]]:
     sources = rewriter.sources or BINARY
     views = [read_prose(text, markup or rewriter._markup) for text in texts]
     targets = list(map(rewriter.target_for, keys or texts))
     has_plural_source = any(family.takes_plural_verbs for family in sources)
-    are_plural = [bool(target and target.takes_plural_verbs) for target in targets]
-    results: list[list[Edit]] = [[] for _ in texts]
+    plural_names = {target.name for target in rewriter._targets if target and target.takes_plural_verbs}
+    are_plural = [target is not None and target.name in plural_names for target in targets]
+    results: dict[int, list[list[Edit]]] = {}
     for to_plural in set(are_plural):
         indices = [index for index, is_plural in enumerate(are_plural) if is_plural == to_plural]
         all_mentions = find_mentions(
@@ -191,5 +208,5 @@ def edit_texts(
         )
         for index, mentions in zip(indices, all_mentions, strict=True):
             if mentions or rewriter._lexicon:
-                results[index] = rewriter._edits(*views[index], mentions, targets[index])
-    return results
+                results[index] = rewriter._groups(*views[index], mentions, targets[index])
+    return (results.get(index, ()) for index in range(len(texts)))

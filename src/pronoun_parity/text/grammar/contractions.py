@@ -35,7 +35,8 @@ def read_contraction(sentence: Sentence, index: int) -> tuple[str, bool]:
     if has_object:
         return "has", False
     adverbs, lacks_object = sentence.words[start:verb], sentence[sentence.focus - 1] in ("what", "all", "'s")
-    lacks_object |= _follows_its_object(sentence)
+    # In "the room she's locked in", the noun is the preposition's.
+    lacks_object |= next_word not in words.PREPOSITIONS and _follows_its_object(sentence)
     if lacks_object or next_word in words.SINGULAR_AUXILIARIES or _PERFECT_ADVERBS.intersection(adverbs):
         return "has", True  # "what he's done", "the film she's made is", "he's never lost"
     if word == "done" and (following == "with" or not following[:1].isalnum()):
@@ -57,5 +58,4 @@ def _follows_its_object(sentence: Sentence) -> bool:
     is_circumstance = noun in words.TIMES or noun in ("way", "reason", "place", "moment", "fact", "chance", "idea")
     is_noun = noun.isalpha() and not (noun in words.FUNCTION_WORDS or noun in words.REPORTING or words.is_adverb(noun))
     is_determined = any(word in ("the", "many", "much", "every", "what", "which", "those") for word in opener)
-    is_placed = sentence[sentence.focus + 3] not in words.PREPOSITIONS  # "the room she's locked in"
-    return is_noun and is_determined and is_placed and not (is_circumstance or words.is_past(noun))
+    return is_noun and is_determined and not (is_circumstance or words.is_past(noun))

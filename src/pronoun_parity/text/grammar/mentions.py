@@ -13,7 +13,7 @@ from pronoun_parity.text.grammar.parsing import parse, parsed_role, parsed_verbs
 from pronoun_parity.text.grammar.plurals import parsed_plural_verbs, plural_verbs
 from pronoun_parity.text.grammar.protected import Protected
 from pronoun_parity.text.grammar.roles import is_plainly_owned, role_of_her, role_of_his
-from pronoun_parity.text.grammar.scanning import Candidate, scan
+from pronoun_parity.text.grammar.scanning import Candidate, may_have_pronoun, scan
 from pronoun_parity.text.grammar.sentence import Sentence, merged, sentence_around
 from pronoun_parity.text.grammar.spellings import cases_of, scan_families, with_stand_ins
 from pronoun_parity.text.grammar.verbs import Verb, read_verb
@@ -70,6 +70,8 @@ def find_mentions(
     questions: list[_Question] = []
     for text in texts:
         found.append([])
+        if not others and not may_have_pronoun(text):
+            continue
         protected = None
         for candidate in _candidates(text, binary, others, agreement and join_and):
             protected = protected or Protected(text, quotes=keep_quotes)
@@ -123,7 +125,7 @@ def _mention(text: str, candidate: Candidate) -> Mention:
 
 
 def _is_binary(mention: Mention) -> bool:
-    return mention.families[0] in BINARY
+    return mention.families[0].name in ("he", "she")
 
 
 def _sentence(text: str, mention: Mention, reach: tuple[int, int], stand_in: str) -> Sentence:
@@ -137,7 +139,7 @@ def _settle_role(text: str, mention: Mention, cases: tuple[Case, ...], always_pa
     if Case.DEPENDENT not in cases:
         return []
     decide, stand_in = (role_of_her, "her") if Case.ACCUSATIVE in cases else (role_of_his, "his")
-    if decide is role_of_his and not always_parse and is_plainly_owned(text, mention.end):
+    if not always_parse and is_plainly_owned(text, mention.end, may_be_object=decide is role_of_her):
         mention.case = Case.DEPENDENT
         return []
     role = None if always_parse else decide(_sentence(text, mention, _NEIGHBOURS, stand_in))

@@ -80,12 +80,14 @@ def _is_name_or_number(sentence: Sentence, index: int) -> bool:
     return written[0].isupper() and written != "I" and not in_capitals
 
 
-def is_plainly_owned(text: str, end: int) -> bool:
-    """What `role_of_his` finds for most sentences, from the one word after `end`."""
+def is_plainly_owned(text: str, end: int, *, may_be_object: bool) -> bool:
+    """What `role_of_his` and `role_of_her` find for most sentences, from the one word after `end`."""
     match = _NEXT_WORD.match(text, end)
     if not match:
         return False
     word = match[1]
+    if may_be_object:
+        return word in words.OWNED and word not in ("first", "head", "late")
     is_verb = words.is_past(word) or words.looks_singular(word)
     return not (is_verb or word in words.FUNCTION_WORDS or word in words.INTERJECTIONS or words.is_adverb(word))
 

@@ -23,6 +23,11 @@ WORD_START = r"(?<![^\W_])(?<![^\W_][_'’\xad])(?<![^\W_]__)"
 _PRONOUN = re.compile(rf"{WORD_START}(?ai:(s/he|\(s\)he|\[s\]he|s\(he\))|{_WORDS}){WORD_END}")
 # Every pronoun has an h near its start. Finding that first is several times faster.
 _NEAR_PRONOUN = re.compile(r"[hH](?<![a-rt-zA-RT-Z].)(?ai:e(?:s|r|rs|rself)?|i(?:s|m|mself))(?![a-zA-Z])")
+# Most pronouns stand between ordinary words, or open a sentence, and so need few of the checks. This starts at the h.
+_PLAIN_USE = re.compile(
+    r"(?:(?<=[a-z,] )(?<!a )(?<![Tt]he )(?<!word )(?<!term )h(?:e|er|is|im)|(?<=[a-z,] s)(?<!a s)(?<![Tt]he s)"
+    r"(?<!word s)(?<!term s)he|(?<=\. )H(?:er|is)|(?<=[^rsf]\. )He|(?<=\. S)he)(?= (?!or\b|and\b|he\b|pronoun)[a-z])"
+)
 _SECOND = re.compile(
     rf"(\s?/\s?|-?\s+or\s+|\s+and/or\s+|\s+and\s+|\s?\((?:or )?|, or )((?ai:{_WORDS})){WORD_END}", re.I
 )
@@ -32,10 +37,11 @@ _NAMED_AFTER = re.compile(r"[\"”’']? pronouns?\b", re.IGNORECASE)
 _NOUN_BEFORE = re.compile(r"(?<![\w'’-])(?:a|[Tt]he) $")
 _STYLE_AFTER = re.compile(r" (?:Royal |Imperial |Serene )?(?:Majesty|Highness|Holiness|Excellency|Eminence)\b")
 _BRACKETED_LETTER = re.compile(r"\[[A-Za-z]\]$|\[ [tT] \] $")  # "[t]his"
-_ALSO_FOREIGN = ("he", "her", "hes")
+_ALSO_FOREIGN = ("he", "He", "her", "Her")
+_BEFORE_MENTION = ("word ", "term ", "`` ", *"\"“‘'«")
 _QUOTE_BEFORE, _QUOTE_AFTER = (
     re.compile(r"(?:(?<!\w)[\"“‘'«]|`` )\Z"),
-    re.compile(r"([,.?!]?)(?:[\"”’'»](?!\w)| '') ?(\w*)"),
+    re.compile(r"(?: (?=[,.?!] ''))?([,.?!]?)(?:[\"”’'»](?!\w)| '') ?(\w*)"),
 )
 _NO_CLAUSE_NEXT = re.compile(r"\s*(?:[^\w\s'’]|$)| (?:is a|and|or|in|for|to|means|refers|appears|comes)\b")
 _WORD_BEFORE = re.compile(r"\b(?:[Tt]he|[Aa]) (?:word|term) \Z")
@@ -51,10 +57,22 @@ class Candidate(NamedTuple):
     uncertain: bool = False  # that it is a pronoun
 
 
+def may_have_pronoun(text: str) -> bool:
+    return bool(_NEAR_PRONOUN.search(text))
+
+
 def scan(text: str, *, join_and: bool) -> Iterator[Candidate]:
     """With `join_and`, "he and she" is one candidate: a plural can stand for both."""
     position = 0
     while near := _NEAR_PRONOUN.search(text, position):
+        if plain := _PLAIN_USE.match(text, near.start()):
+            start, position = plain.start() - (text[plain.start() - 1] in "sS"), plain.end()
+            word = text[start:position].lower()
+            if skipped := declared_until(text, start, position):
+                position = skipped
+            elif not (word in _ALSO_FOREIGN and is_foreign(text, start, position)):
+                yield Candidate(start, position, (_OWNER[word],), _CASES[word])
+            continue
         match = _PRONOUN.search(text, max(position, near.start() - _BEFORE_H), near.start() + _AFTER_H)
         if not match or match.start() > near.start():
             position = near.end()
@@ -88,8 +106,6 @@ def is_only_mentioned(text: str, start: int, end: int) -> bool:
     before = text[max(0, start - 9) : start]
     if before.endswith(("word ", "term ")):  # not "the word she used"
         return bool(_WORD_BEFORE.search(before) and _NO_CLAUSE_NEXT.match(text, end))
-    if before[-2:-1].isalpha() and before[-1:] == " ":
-        return False
     closing = _QUOTE_BEFORE.search(before) and _QUOTE_AFTER.match(text, end)
     if not closing:
         return False
@@ -149,7 +165,9 @@ def _is_not_in_use(text: str, candidate: Candidate) -> bool:
     word, before = text[start:end], text[max(0, start - 6) : start]
     if ("-" in before or "]" in before) and is_part_of_word(text, start, end):
         return True
-    if is_only_mentioned(text, start, end) or (word.lower() in _ALSO_FOREIGN and is_foreign(text, start, end)):
+    if before.endswith(_BEFORE_MENTION) and is_only_mentioned(text, start, end):
+        return True
+    if word in _ALSO_FOREIGN and is_foreign(text, start, end):
         return True
     if word[0].isupper() and word.isalpha() and is_name(text, start, end):
         return True

@@ -32,6 +32,8 @@ _MARKS = re.compile(
 def read_prose(text: str, markup: str | None) -> tuple[str, list[Prose]]:
     """The prose, and the layers through which its edits go back, the innermost first."""
     layers: list[Prose] = []
+    if not markup and "{" not in text and "[" not in text:
+        return text, layers
 
     def through(read: Callable[[str], Prose]) -> str:
         layers.insert(0, read(text))
