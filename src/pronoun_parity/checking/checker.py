@@ -1,6 +1,5 @@
 """The checker: a text or a chat to findings, and to the mended text."""
 
-import threading
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from typing import Any, TypedDict, Unpack
@@ -23,7 +22,6 @@ Checked = str | Sequence[Any] | Chat
 _Said = Sequence[tuple[str | None, str]]
 
 _MOST_ROUNDS = 5
-_LOADING = threading.Lock()
 
 
 class Scope(TypedDict, total=False):
@@ -117,8 +115,7 @@ class Checker:
     def _resolver(self) -> Any:
         from pronoun_parity.people.resolver.resolver import load_resolver
 
-        with _LOADING:
-            return load_resolver(self._encoder)
+        return load_resolver(self._encoder)
 
     def _scene(
         self, said: _Said, markup: str | None = None, last_turn: bool = False, start: int = 0, people: People = None

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from pronoun_parity.people import words
 from pronoun_parity.people.declarations import Declaration, read_declarations
-from pronoun_parity.people.descriptions import read_descriptions
+from pronoun_parity.people.descriptions import Description, read_descriptions
 from pronoun_parity.people.names import could_be_same, parse_name
 from pronoun_parity.people.owners import sentence_span, subject_before
 from pronoun_parity.people.person import Person, present_in
@@ -81,7 +81,8 @@ class Roster:
             descriptions = [
                 one for one in descriptions if not one.word or sentence_span(text, one.start, one.start)[0] in sentences
             ]
-        for event in sorted([*declarations, *descriptions], key=lambda event: event.start):
+        events: list[Declaration | Description] = [*declarations, *descriptions]
+        for event in sorted(events, key=lambda event: event.start):
             index = self._find(event.person, turn, role)
             if index is None:
                 continue
