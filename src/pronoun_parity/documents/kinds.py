@@ -17,7 +17,8 @@ OF_RECORDS = ("jsonl", "json", "csv", "tsv", *COLUMNAR)
 WORD = "docx"
 FORMATS = ("text", *MARKUPS, WORD, *OF_RECORDS)
 SUFFIXES = reading.SUFFIXES | {".json": "json", ".arrow": "arrow", ".srt": "srt", ".vtt": "vtt", ".docx": WORD}
-SUFFIXES |= {".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html", ".xhtml": "html"}
+SUFFIXES |= {".md": "markdown", ".markdown": "markdown", ".mdx": "mdx"}
+SUFFIXES |= {".html": "html", ".htm": "html", ".xhtml": "html"}
 # Formats that a user cannot name.
 COPY = "copy"  # the file goes to the output as it is
 WORD_RUNS = "docx runs"  # as its edits are listed

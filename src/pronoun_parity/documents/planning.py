@@ -115,7 +115,7 @@ def _format_of(file: InputFile, options: ReadOptions, *, may_be_metadata: bool) 
     if may_be_metadata and options.format in (None, *kinds.OF_RECORDS):
         if kinds.is_metadata(file.path, options.fields):
             return kinds.COPY
-        if by_suffix == "markdown":
+        if by_suffix in ("markdown", "mdx"):
             return by_suffix
     return options.format or (None if by_suffix == "text" else by_suffix)
 
