@@ -114,7 +114,7 @@ def main():
     parser.add_argument("--chats", type=int, default=CHATS)
     parser.add_argument("--words", type=int, default=NOVEL_WORDS, help="of the novel")
     parser.add_argument("--novel", type=Path, help="a text file")
-    parser.add_argument("--person", default="Lady Dedlock=she", help="someone in the novel")
+    parser.add_argument("--person", default="Sir Walter Elliot=he", help="someone in the novel")
     parser.add_argument("--select", default="misgendered,address,slip,form", help="the rules for the novel")
     options = parser.parse_args()
     is_reduced = options.chats < CHATS or options.words < NOVEL_WORDS

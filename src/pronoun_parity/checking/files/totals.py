@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 
 from pronoun_parity.checking.files.threads import is_rejected
@@ -10,11 +11,11 @@ from pronoun_parity.checking.files.verdicts import Found, Verdict
 from pronoun_parity.documents.parts import Document
 from pronoun_parity.people.names import find_names
 from pronoun_parity.people.person import Person
-from pronoun_parity.rewriting.changes import nearest_names
 
 # Groups of conversations, beside those named for a set of pronouns.
 ALL, UNDECLARED = "all", "not declared"
 _CHARACTERS_SEARCHED_FOR_NAMES = 200_000
+_ALIKE = 0.75
 
 
 @dataclass
@@ -55,9 +56,8 @@ class Totals:
 
     def name_like(self, person: Person) -> str | None:
         """For someone who never occurs, from the start of what was read."""
-        names = (form for name in find_names(self._opening) for form in (name.text, *name.text.split()))
-        nearest = person.names and nearest_names(person.names, names)
-        return nearest[0] if nearest else None
+        written = {form for name in find_names(self._opening) for form in (name.text, *name.text.split())}
+        return next((like for name in person.names for like in get_close_matches(name, written, 1, _ALIKE)), None)
 
     def _look_for_absent(self, document: Document, present: list[Person]) -> None:
         def occurs(person: Person) -> bool:

@@ -1,5 +1,6 @@
 """A finding in words. All of it can come from users' text, so none of it may steer a terminal or a page."""
 
+import math
 import unicodedata
 
 from pronoun_parity.checking.findings import Finding
@@ -35,7 +36,8 @@ def within_record(place: Location) -> list[str]:
 
 def details(finding: Finding, place: Location) -> str:
     person = [f"person: {finding.person}"] if finding.person else []
-    return printable(", ".join([*person, *within_record(place), f"confidence {finding.confidence:.2f}"]))
+    confidence = math.floor(round(100 * finding.confidence, 2)) / 100  # so that 0.799 does not seem to reach 0.8
+    return printable(", ".join([*person, *within_record(place), f"confidence {confidence:.2f}"]))
 
 
 def remedy(finding: Finding) -> str:
