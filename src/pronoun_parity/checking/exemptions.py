@@ -13,6 +13,9 @@ _SPOKEN_OF = re.compile(
     r" [*_]{1,2}\Z|\bthe (?:word|term|title|honorific|pronoun)s? \Z",
     re.IGNORECASE,
 )
+_SYMBOLS = re.compile(
+    r"\b[HX]e(?:,| and| or) [A-Z][a-z]?\b(?<! I)[,. ]|\b[A-Z][a-z]?, [HX]e[,.]"
+)  # of chemical elements
 _CALLED = re.compile(
     r"\b(?:call(?:ed|ing)?|address(?:ed|ing)?|refer(?:red|ring)? to) (?:\w+ ){1,2}?(?:as )?(?:an? )?\Z"
     r"|\b(?:say|saying|said|writing|wrote|use|used|using|instead of|rather than|not|no more) \Z",
@@ -37,7 +40,7 @@ def is_mentioned(text: str, start: int, end: int) -> bool:
     if before[-1:] in tuple(_OPENING) and _QUOTED_ALONE.match(text, end):
         # "Him?" is speech, and "Mr." is not.
         return text[end] not in "!?"
-    if _SPOKEN_OF.search(before):
+    if _SPOKEN_OF.search(before) or _SYMBOLS.search(text, max(0, start - 4), end + 8):
         return True
     is_bare = text[start:end].lower() in _SUBJECTS_AND_ADDRESSES and _PHRASE_ENDS.match(text, end)
     is_title = text[end : end + 2] == ". " and text[start:end].lower() in ("mr", "ms", "mrs")

@@ -115,7 +115,7 @@ class Scene:
 
     def known_people(self) -> list[KnownPerson]:
         return [
-            KnownPerson(person.names or ("the user",), _expected(person), USER if person.is_user else None)
+            KnownPerson(person.names, _expected(person), USER if person.is_user else None)
             for person in self.roster.people
         ]
 

@@ -9,6 +9,7 @@ from pronoun_parity.people.owners import followed_back, sentence_span
 from pronoun_parity.people.person import Person
 from pronoun_parity.people.subjects import Party, Subject, find_subjects
 from pronoun_parity.people.words import Gender
+from pronoun_parity.text.grammar.words import FUNCTION_WORDS
 
 _NEITHER = r"non-? ?binary|enby|agender|genderqueer|mx"
 _WORD = "|".join(sorted(words.GENDERED, key=len, reverse=True))
@@ -17,11 +18,11 @@ GENDERED_WORD = re.compile(rf"(?<![\w-])(?:{_WORD})(?![\w-])", re.IGNORECASE)
 _CUES = frozenset([*words.GENDERED, *"nonbinary binary enby agender genderqueer mx ma".split()])
 _LETTERS = re.compile(r"[^\W\d_]+")
 # Adjectives may stand between a verb and its noun, and small words may not: not "is a friend of the bride".
-MODIFIERS = r"(?:(?!(?:of|to|for|with|in|at|on|and|or|the|a|an|who|that|like|about|from|by|not)\b)[\w-]+,? ){0,3}"
+MODIFIERS = rf"(?:(?!(?:{'|'.join(sorted(FUNCTION_WORDS | {'not'}))})\b)[\w-]+,? ){{0,3}}"
 _IS = re.compile(
     r"(?: \([^()]*\))?(?:,? who| and| but)?(?: (?:is|am|are|identif\w+ as|(?:just |recently )?came out as)|,)?"
-    r"(?: (?:actually|now|also|really))?(?P<denied> not|n['’]t| no longer)?"
-    rf" (?:(?:an?|my|our) {MODIFIERS}|trans(?:gender)? |(?=(?:fe)?male|{_NEITHER}))"
+    r"(?: (?:actually|now|also|really))?(?P<denied> not|n['’]t| no longer| no(?= ))?"
+    rf" (?:(?:an?|my|our|the|his|her|their|\w+['’]s) {MODIFIERS}|(?<=no )|trans(?:gender)? |(?=(?:fe)?male|{_NEITHER}))"
     rf"(?P<word>{_WORD}|{_NEITHER})(?![\w'’-])",
     re.IGNORECASE,
 )
@@ -33,6 +34,7 @@ _CALLING = re.compile(
     rf" (?P<words>(?:[\"“'‘]?(?:{_WORD}|mx|dr)\b\.?[\"”'’]?(?:,? (?:or|and) |, ?|/)?)+)",
     re.IGNORECASE,
 )
+_AS_A = re.compile(rf"As an? {MODIFIERS}(?P<word>{_WORD}|{_NEITHER})\b[^,.]{{0,40}}, ", re.IGNORECASE)
 _NOT_THAT = re.compile(rf"(?:,|\band|\bbut|[—–-]) ?(?:not|never) (?:an? |my )?[\"“'‘]?({_WORD})\b", re.IGNORECASE)
 _SUPPOSED = re.compile(r"\b(?:if|whether|thinks?|thought|assum\w+|pretend|wish)\b[^,;]*\Z", re.IGNORECASE)
 _INTRODUCTION = re.compile(r"\b(?:I(?:['’]?m| am|,)|[Mm]y name|[Cc]all me|im|i['’]m) ")
@@ -88,9 +90,14 @@ def _in_sentence(text: str, start: int, end: int) -> Iterator[Description]:
     people = [followed_back(text, one, subjects[:index], start) for index, one in enumerate(subjects)]
     said: list[Description] = []
     for subject, person in zip(subjects, people, strict=True):
-        if not _SUPPOSED.search(text, start, subject.start):
+        if not _SUPPOSED.search(text, start, subject.start) and not text.endswith("not ", start, subject.start):
             said += _named_as(subject)
             said += _said_to_be(text, subject, person, end)
+    if (opening := _AS_A.match(text, start, end)) and (
+        described := [one for one in people if one.start == opening.end()]
+    ):
+        noun = plain_word(opening["word"])
+        said.append(Description(start, described[0], noun, words.gender_of(noun) or Gender.NEITHER))
     for calling in _CALLING.finditer(text, start, end):
         person = _called(calling, subjects, people)
         for word in map(plain_word, re.findall(r"\w+(?:['’]am)?", calling["words"])):
@@ -98,8 +105,10 @@ def _in_sentence(text: str, start: int, end: int) -> Iterator[Description]:
                 said.append(Description(calling.start(), person, word, is_refused=bool(calling["denied"])))
     said.sort(key=lambda description: description.start)
     for contrast in _NOT_THAT.finditer(text, start, end):
-        if earlier := [one for one in said if one.start < contrast.start()]:
-            said.append(Description(contrast.start(), earlier[-1].person, plain_word(contrast[1]), is_refused=True))
+        earlier = [one.person for one in said if one.start < contrast.start()]
+        is_own_title = re.match(r"(?i)(?:actually,? )?it['’]?s (?:m[rsx]s?|miss|dr)\b", text[start:end])
+        for person in earlier[-1:] or [Subject(Party.SPEAKER)] * bool(is_own_title):
+            said.append(Description(contrast.start(), person, plain_word(contrast[1]), is_refused=True))
     yield from said
 
 

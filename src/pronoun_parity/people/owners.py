@@ -3,29 +3,15 @@
 import re
 from dataclasses import replace
 
-from pronoun_parity.people import words
+from pronoun_parity.people.profiles import HERE, OF_THE_USER, heading_above, is_job, record_owner, speaks
 from pronoun_parity.people.subjects import Party, Subject, find_subjects
 from pronoun_parity.text.grammar import words as grammar
-from pronoun_parity.text.grammar.declarations import find_listings
 
 _REACH = 300
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])(?<!\b(?i:dr|mr|ms|mx|st|jr))(?<!\b(?i:mrs|e\.g|i\.e))(?<!\b(?i:prof))[.!?]+[\"”’)]*(?:\s+|\Z)|\n\s*"
 )
 _FIELD = re.compile(r"(?:pronouns?)[\"'*_]{0,2}\s*[:=>][\s\"'*_\[]*\Z", re.IGNORECASE)
-_NAME_FIELD = re.compile(
-    r"(?<![a-z])(?<!last.)(?<!last)(?<!file)(?P<key>(?:(?:user|display|full|first|preferred|chosen)[ _-]?)?name|user"
-    r"|patient|student|employee|customer|client|speaker|author|guest|character|candidate)"
-    r"[\"'*_]{0,2}\s*[:=>][ \t\"'*_]*(?P<name>[^\W\d_][\w'’.-]*(?: (?-i:[A-Z])[\w'’.-]*(?![\w:]))*)(?<![.'])",
-    re.IGNORECASE,
-)
-_RECORD_EDGE = re.compile(r"[{}]|\n[ \t]*\n(?!\n)|\n(?=- \w+:)")
-_OF_THE_USER = re.compile(r"\buser(?:['’]s)?[\"'_ ]*(?:profile|info\w*|details|data|context|pronouns|name|[:={])", re.I)
-_SIGN_OFF = re.compile(
-    r"(?:\b(?:thanks|thank you|cheers|regards|best|sincerely|warmly|wishes|yours)[,!.]?\s+"
-    r"|(?:^|\n)\s*(?:--?|[—–~])\s*)\Z",
-    re.IGNORECASE,
-)
 _OWNER_AFTER = re.compile(
     r"[\"”’']?(?: pronouns)?,?(?: only| please| instead)? (?:for|with|about"
     r"|(?:when(?:ever)?|if|while) (?:you(?:['’]re)? )?(?:\w+ ){1,2}(?:to|about)|to (?:refer to|describe|address)"
@@ -35,16 +21,12 @@ _OWNER_AFTER = re.compile(
     re.IGNORECASE,
 )
 _SO_DOES = re.compile(r"(?: pronouns)?,? (?:and so|as) do(?:es)? ")
-_HERE = re.compile(r"(?: pronouns)? here\b", re.IGNORECASE)
 # The verb shares its subject with an earlier one: "Jo works with Mark and uses", "Jo, who met Mark, uses".
 _SHARED_SUBJECT = re.compile(
     r"(?:\band|\bbut|[,)])(?: \w+){0,2}? (?:us|go|prefer|ha[sv]|is|ask|want|would|switch)", re.I
 )
 _IMPERATIVE = re.compile(
     r"(?:[,:;—]|\bplease|\bso)(?: (?:please|always|just|only|be sure to))* (?:use|stick|say) ", re.I
-)
-_ORGANISATION = frozenset(
-    "inc corp ltd llc co company university college school department team group lab office".split()
 )
 _PREPOSITION_BEFORE = re.compile(rf"\b(?:{'|'.join(grammar.PREPOSITIONS - {'as', 'since', 'like'})}) (?:the )?\Z", re.I)
 _NEW_CLAUSE = re.compile(r"[;:—]|\b(?:that|because|since|so|but)\b| - ")
@@ -68,7 +50,7 @@ def find_owners(text: str, start: int, end: int) -> list[Subject]:
     if owner := _owner_after(text, end, last):
         return [followed_back(text, owner, subjects, first)]
     is_owned = subjects and re.fullmatch(r" (?:\w+ )?pronouns?\W*", text[subjects[-1].end : start], re.IGNORECASE)
-    if _FIELD.search(text, first, start) and not is_owned and (owner := _record_owner(text, start, end)):
+    if _FIELD.search(text, first, start) and not is_owned and (owner := record_owner(text, start, end)):
         return [owner]
     if not subjects:
         return [_owner_elsewhere(text, first, start, end)]
@@ -76,9 +58,9 @@ def find_owners(text: str, start: int, end: int) -> list[Subject]:
         return [quoted]
     index = _chosen(text, subjects, first, start)
     owner = followed_back(text, subjects[index], subjects[:index], first)
-    if owner.party == Party.OTHER and owner.name and _speaks(text, owner):
+    if owner.party == Party.OTHER and owner.name and speaks(text, owner):
         owner = replace(owner, party=Party.SPEAKER)
-    if owner.party == Party.OTHER and _OF_THE_USER.search(text, first, owner.start) and subjects[:index][1:] == []:
+    if owner.party == Party.OTHER and OF_THE_USER.search(text, first, owner.start) and subjects[:index][1:] == []:
         owner = replace(owner, party=Party.USER)
     if owner.party == Party.SPEAKER and not owner.name:
         owner = replace(owner, name=next((one.name for one in subjects if one.party == Party.SPEAKER and one.name), ""))
@@ -152,9 +134,7 @@ def _chosen(text: str, subjects: list[Subject], first: int, start: int) -> int:
         gap = text[subjects[nearest - 1].end : subjects[nearest].start]
         is_place = gap in (" from ", " in ", " at ", " of ", " on ") and subjects[nearest - 1].party != Party.EARLIER
         is_named = bool(subjects[nearest - 1].name)
-        if not (
-            is_place or (is_named and _is_job(text, subjects[nearest]) and _SEPARATOR.search(gap) and len(gap) < 4)
-        ):
+        if not (is_place or (is_named and is_job(text, subjects[nearest]) and _SEPARATOR.search(gap) and len(gap) < 4)):
             break
         nearest -= 1
     return nearest
@@ -170,72 +150,19 @@ def _quoted_speaker(text: str, subjects: list[Subject], first: int, start: int, 
     return _main_subject(text, outside) or next((one for one in outside if one.party == Party.EARLIER), None)
 
 
-def _is_job(text: str, subject: Subject) -> bool:
-    """ "Senior Engineer" and "Acme Corp" have the capitals of a name."""
-    written = text[subject.start : subject.end].lower().split()
-    if not _ORGANISATION.isdisjoint(written):
-        return True
-    return (
-        written[-1] in words.ROLES
-        or written[-1].endswith(("ogist", "alist", "tist", "phd", "ering", "eting"))
-        or written[0] == "head"
-    )
-
-
-def _speaks(text: str, owner: Subject) -> bool:
-    """ "Sam here", or a name under "Best wishes"."""
-    before = text[max(0, owner.start - 24) : owner.start]
-    is_item = before.rstrip(" ").endswith("-") and not before.rstrip(" ").endswith("--")
-    is_thanked = before.lower().endswith(("thanks ", "thank you "))
-    return bool(_HERE.match(text, owner.end) or (_SIGN_OFF.search(before) and not is_item and not is_thanked))
-
-
-def _record_owner(text: str, start: int, end: int) -> Subject | None:
-    """The name in the same profile or JSON object as a field of pronouns."""
-    first, last = max(0, start - _REACH), end + _REACH
-    is_user = bool(_OF_THE_USER.search(text, first, start + 1))
-    first = max((edge.end() for edge in _RECORD_EDGE.finditer(text, first, start)), default=first)
-    last = edge.start() if (edge := _RECORD_EDGE.search(text, end, last)) else last
-    fields = [*list(_NAME_FIELD.finditer(text, first, start))[::-1], *_NAME_FIELD.finditer(text, end, last)]
-    fields = [field for field in fields if field["name"].lower() not in words.NOT_NAMES]
-    if not fields:
-        return None
-    field = min(fields, key=lambda field: field["key"].lower() in ("user", "username"))
-    party = Party.USER if is_user else Party.OTHER
-    return Subject(party, field["name"], start=field.start("name"), end=field.end("name"))
-
-
 def _owner_elsewhere(text: str, first: int, start: int, end: int) -> Subject:
     """The sentence names nobody. It is a line of a signature, or goes on from the last, or is the speaker's own."""
-    if _OF_THE_USER.search(text, max(0, start - _REACH), start + 1):
+    if OF_THE_USER.search(text, max(0, start - _REACH), start + 1):
         return Subject(Party.USER)
-    if _HERE.match(text, end):
+    if HERE.match(text, end):
         return Subject(Party.SPEAKER)
-    if heading := _heading_above(text, first):
+    if heading := heading_above(text, first):
         return heading
     if first and (earlier := _owner_in_last_sentence(text, first, is_bare=first == start)):
         return earlier
     is_correction = re.search(r"\b(?:actually|it['’]?s|no|should be|i said)\b", text[first:start], re.IGNORECASE)
     has_verb = re.match(r"\W*(?:uses|goes|prefers)\b", text[first:start], re.IGNORECASE)
     return Subject(Party.EARLIER if is_correction or has_verb else Party.SPEAKER)
-
-
-def _heading_above(text: str, first: int) -> Subject | None:
-    """The name that opens a signature, or else the nearest that stands alone in a line or a table's cell."""
-    window = max(0, first - _REACH)
-    if not text[window:first].rstrip(" \t").endswith("\n"):
-        return None
-    headings = []
-    for line in reversed(list(re.compile(r"[^\n]+").finditer(text, window, first))[-4:]):
-        if find_listings(line[0]):
-            break
-        found = find_subjects(text, *line.span())
-        opens_line = found and not re.search(r"\w", text[line.start() : found[0].start])
-        if opens_line and len(line[0].split()) <= 6 and found[0].name and not _is_job(text, found[0]):
-            if _speaks(text, found[0]):
-                return replace(found[0], party=Party.SPEAKER)
-            headings.append(found[0])
-    return next((one for one in headings if " " in one.name), headings[0] if headings else None)
 
 
 def _owner_in_last_sentence(text: str, first: int, *, is_bare: bool) -> Subject | None:

@@ -147,7 +147,7 @@ class Roster:
         matches = self._matches(subject.name, alias)
         is_served = role == SYSTEM and self.user is None and _is_served(subject, self._turns[turn][1])
         is_own = is_user.get(subject.party) or is_served or (role is None and subject.party == Party.SPEAKER)
-        if is_own and not (subject.name and self._is_someone_else(matches)):
+        if is_own and not self._is_someone_else(subject, turn, matches):
             if self.user is None:
                 self.user = matches[-1] if matches and subject.name else self._add(Person(()))
                 self._states[self.user] = [replace(state, is_user=bool(role)) for state in self._states[self.user]]
@@ -162,9 +162,11 @@ class Roster:
             self._name(index, [alias])
         return index
 
-    def _is_someone_else(self, matches: list[int]) -> bool:
-        """As the writer of a pasted letter is."""
-        return self.user is not None and bool(self._states[self.user][-1].names) and self.user not in matches
+    def _is_someone_else(self, subject: Subject, turn: int, matches: list[int]) -> bool:
+        """As one who signs a pasted letter is, if the user has another name."""
+        is_signature = subject.name and self._turns[turn][1].startswith(subject.name, subject.start)
+        has_name = self.user is not None and self._states[self.user][-1].names
+        return bool(is_signature and has_name and self.user not in matches)
 
     def _matches(self, name: str, role: str) -> list[int]:
         by_name = (

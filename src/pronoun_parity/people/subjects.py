@@ -50,6 +50,7 @@ _INTRODUCES = re.compile(
 _SAYS_NAME = re.compile(r"(?:name(?: is|['’]s)|named|called|i['’]?m|i am) \Z", re.IGNORECASE)
 _AFTER_LOWER_NAME = re.compile(r"['’]s pronouns| ?\(| (?:uses|goes by|prefers|here)\b|,? \w+/\w+| and (?:i|my) ")
 _AFTER_ROLE = re.compile(r" (?:uses?|go(?:es)? by|prefers?|who)\b| \(\w+/| [A-Z][a-z]+ (?:uses|goes|\()")
+_CALL = re.compile(r"(?:call|address|refer to) \Z", re.IGNORECASE)
 _LONGEST_ROLE = 4  # words after the determiner
 
 
@@ -190,7 +191,7 @@ def _joined(text: str, first: Subject, second: Subject) -> Subject | None:
         if first.party in (Party.SPEAKER, Party.ADDRESSEE) and has_verb and _INTRODUCES.fullmatch(between):
             is_list = between.startswith(",") and written != "i"
             return None if is_list or second.is_possessive else replace(both, name=second.name)
-        if written == "me" and between == " " and text.endswith(("call ", "Call "), 0, first.start):
+        if written == "me" and between in (" ", " as ") and _CALL.search(text, max(0, first.start - 10), first.start):
             return replace(both, name=second.name)
     if first.role and _CLITIC.search(second.role.partition(" ")[0]) and between == " ":
         return replace(second, start=first.start)  # "my friend Sam's partner"

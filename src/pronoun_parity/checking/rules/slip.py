@@ -23,7 +23,7 @@ from pronoun_parity.checking.scene import Answers, Scene, Turn, Word
 from pronoun_parity.people.person import USUAL_FAMILY, Person
 from pronoun_parity.people.pronoun_sets import PronounSet
 from pronoun_parity.people.resolver.answers import Kind, Referent
-from pronoun_parity.pronouns import Case, Family
+from pronoun_parity.pronouns import BINARY, Case, Family
 from pronoun_parity.rewriting.replacing import mention_edits
 from pronoun_parity.text.chats import SYSTEM, USER
 from pronoun_parity.text.grammar.mentions import Mention
@@ -122,7 +122,10 @@ def _faults(scene: Scene, answers: Answers) -> Iterator[Fault]:
         person = Person((referent.name,)) if referent.known is None else scene.person(referent.known, use.word)
         if referent.kind not in _PEOPLE or person.pronouns or (referent.known is None and not referent.name):
             continue
-        standard = _given(scene, by_referent[referent], use.word) or _described(person) or mostly_used.get(referent)
+        given, described = _given(scene, by_referent[referent], use.word), _described(person)
+        if given and described and given.families[0] in BINARY:
+            given = described  # the user's "she" is less likely to be their uncle's than the resolver to be wrong
+        standard = given or described or mostly_used.get(referent)
         if standard and standard.is_broken_by(use):
             family = standard.families[0]
             explanation = f'{person.subject} {standard.reason}, and is called "{scene.written(use.word)}" here.'
