@@ -70,7 +70,8 @@ _HAS_ITS_VERB = re.compile(r"(?i)(?:do|does|never|not|rather|avoid|without|name)
 _FILLER = re.compile(r"(?i)\b(?:now|actually|just|please|so|but|and|btw|fyi|also|only) \W?\Z")
 _THEIR_OWN = re.compile(r"(?i)pronoun|\b(?:bio|badge|profile|signature|tag|name|are|using|going|a|now|fine)\b|\(")
 _TOPIC = re.compile(
-    r" (?:pronouns )?(?:is|are|can|has|have|means?|comes?|should|must|will)\b(?! (?:fine|ok|good|great|what|my|both))"
+    r" (?:pronouns )?(?:is|are|was|were|can|could|ha[sd]|have|did|means?|comes?|should|must|will|would|[a-z]+ed)\b"
+    r"(?! (?:fine|ok|good|great|what|my|both))"
 )
 _CHANGE = _any_of(
     r"now|from (?:now|today|here)|going forward|switch\w*|chang\w+|these days|new pronouns|as of|start\w+"
