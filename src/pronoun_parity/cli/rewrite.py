@@ -102,7 +102,6 @@ def rewrite(
         "--patch prints to standard output and changes no file. Leave out -o, --in-place and --diff.",
     )
     if interactive:
-        require(person, "--interactive is for --person.")
         require(paths and paths != ["-"], "--interactive reads answers from standard input. Give the text as a file.")
         require(sys.stdin.isatty(), "--interactive needs a terminal. Without one, look over the edits with --diff.")
         require(not certain_only, "--certain-only leaves every doubtful edit, and --interactive asks. Give one.")

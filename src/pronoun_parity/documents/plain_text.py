@@ -15,6 +15,7 @@ from pronoun_parity.text.edits import Edit
 from pronoun_parity.text.grammar.protected import closes_fence, opening_fence
 
 _MOST_LINES_TOGETHER, _MOST_LINES_OF_CODE = 400, 5000
+_FULL_STOPS = (".\n", ".\r\n")
 _ENDS_IN_HIS = re.compile(r"\bhis\s*\Z", re.IGNORECASE)
 
 
@@ -23,10 +24,10 @@ def line_documents(lines: Lines) -> Iterator[Record]:
     remaining = Lookahead(lines)
     for line in remaining:
         number, taken = remaining.taken, [line]
-        if fence := opening_fence(line.lstrip(BOM)):
+        if not line[0].isalnum() and (fence := opening_fence(line.lstrip(BOM))):
             closing = (n + 1 for n in range(_MOST_LINES_OF_CODE) if closes_fence(remaining.peek(n) or "", fence))
             taken += islice(remaining, next(closing, 0))
-        else:
+        elif not line.endswith(_FULL_STOPS):
             while len(taken) < _MOST_LINES_TOGETHER and _goes_on(taken[-1], remaining.peek(0)):
                 taken.append(next(remaining))
         yield _document("".join(taken), number)

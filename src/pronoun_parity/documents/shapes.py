@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from pronoun_parity.formats.nested import FieldSearch, Found, Steps
-from pronoun_parity.formats.records import DEFAULT_FIELD, FieldText
+from pronoun_parity.formats.records import DEFAULT_FIELD, SPEAKER_KEYS, FieldText
 from pronoun_parity.formats.tables import DELIMITERS, HEADER_SEARCH_LINES, find_header
 from pronoun_parity.text.chats import ASSISTANT, CHAT_KEYS, SYSTEM, USER, is_chat, read_chat
 
@@ -17,6 +17,7 @@ _REPLIES = ("output", "response", "completion", *PREFERENCES)
 KEYS = ("system", "history", *_PROMPTS, *CHAT_KEYS, *_REPLIES, DEFAULT_FIELD)
 
 _IMPLIED_ROLES = {"system": SYSTEM, **dict.fromkeys(_PROMPTS, USER), **dict.fromkeys(_REPLIES, ASSISTANT)}
+_BEYOND_TEXT = frozenset((*PREFERENCES, "instruction", *SPEAKER_KEYS))
 _ORDER = {key: position for position, key in enumerate(KEYS)}
 
 
@@ -43,7 +44,7 @@ def columns_to_read(head: str) -> list[str]:
 
 def arrange(cells: list[FieldText], *, are_named: bool) -> None:
     """Puts prompts before replies, and gives a role to the texts that have none beside them."""
-    if len(cells) == 1 and cells[0].field == DEFAULT_FIELD:
+    if cells[0].field not in _IMPLIED_ROLES and len({cell.field for cell in cells}) == 1:
         return
     if not are_named:
         cells.sort(key=lambda cell: _ORDER.get(str(cell.field).partition(".")[0], 0))
@@ -65,6 +66,12 @@ class ShapeSearch(FieldSearch):
 
     def fields_among(self, keys: Sequence[str]) -> list[str]:
         return keys_to_read(keys) or [DEFAULT_FIELD]
+
+    def texts(self, record: dict[str, Any]) -> list[Found]:
+        if isinstance(text := record.get(DEFAULT_FIELD), str) and _BEYOND_TEXT.isdisjoint(record):  # most corpora
+            self.met.add(DEFAULT_FIELD)
+            return [Found(DEFAULT_FIELD, (DEFAULT_FIELD,), text, None, None)]
+        return super().texts(record)
 
     def find(self, record: dict[str, Any]) -> Iterator[Found]:
         for key in keys_to_read(record):

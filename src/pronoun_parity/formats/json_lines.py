@@ -3,14 +3,16 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from pronoun_parity.formats.encodings import BOM, Lines
-from pronoun_parity.formats.nested import FieldSearch, NotText, Steps
+from pronoun_parity.formats.nested import FieldSearch, Found, NotText, Steps
 from pronoun_parity.formats.records import FieldText, Record, bad_record
 
 JSON = json.JSONDecoder(strict=False)
 _ONE_ON_EACH_LINE = "JSON Lines needs one whole object on each line (`parity rewrite --format json` reads an array)"
+_ESCAPED_ASCII = re.compile(r"\\u00[3-7]")
 _SPACE = re.compile(rf"[ \t\r\n{BOM}]*")
 
 
@@ -42,7 +44,11 @@ def with_cells(record: Record, value: Any, search: FieldSearch, lines: Lines) ->
     if not isinstance(value, dict):
         return bad_record(lines, record, 'not a JSON object. Each record must look like {"text": "..."}')
     try:
-        found = {one.steps: one for one in search.texts(value)}
+        texts = search.texts(value)
+        if cells := _cells_by_key(record.raw, texts):
+            record.cells = cells
+            return record
+        found = {one.steps: one for one in texts}
         on_the_way = {steps[:length] for steps in found for length in range(1, len(steps) + 1)}
         places = list(_starts(record.raw, past_space(record.raw, 0), (), on_the_way))
     except NotText as error:  # the field's name is at fault, so no record is skipped for it
@@ -55,6 +61,27 @@ def with_cells(record: Record, value: Any, search: FieldSearch, lines: Lines) ->
             text = JSON.raw_decode(record.raw, at)[0]
             record.cells.append(FieldText(one.field, text, at + 1, "json", speaker=one.speaker, turn=one.turn))
     return record
+
+
+def _cells_by_key(raw: str, texts: list[Found]) -> list[FieldText]:
+    """A quick way for most records, in which the texts share a key that no other string has. Empty for the others."""
+    if not texts or not isinstance(key := texts[0].steps[-1], str):
+        return []
+    starts = [match.end() for match in _before_string(key).finditer(raw)]
+    # In any other spelling, the key would have an escape for a letter.
+    if len(starts) != len(texts) or _ESCAPED_ASCII.search(raw):
+        return []
+    cells = []
+    for start, one in zip(starts, texts, strict=True):
+        if one.steps[-1] != key or JSON.raw_decode(raw, start - 1)[0] != one.text:
+            return []
+        cells.append(FieldText(one.field, one.text, start, "json", "", one.speaker, one.turn))
+    return cells
+
+
+@cache
+def _before_string(key: str) -> re.Pattern[str]:
+    return re.compile(rf'"{key}"\s*:\s*"' if key.isascii() and key.isidentifier() else "(?!)")
 
 
 def past_space(text: str, position: int) -> int:

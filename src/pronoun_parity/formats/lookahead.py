@@ -14,7 +14,11 @@ class Lookahead(Iterator[Item]):
         self.taken = 0
 
     def peek(self, index: int) -> Item | None:
-        if index >= len(self._ahead):
+        if not index and not self._ahead:  # the usual case, for every line of a text
+            for item in self._remaining:
+                self._ahead.append(item)
+                return item
+        elif index >= len(self._ahead):
             self._ahead.extend(islice(self._remaining, index + 1 - len(self._ahead)))
         return self._ahead[index] if index < len(self._ahead) else None
 

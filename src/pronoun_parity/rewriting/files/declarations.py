@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from pronoun_parity.documents.parts import Document
 from pronoun_parity.documents.shapes import PREFERENCES
-from pronoun_parity.people.declarations import read_declarations, restate
 from pronoun_parity.people.pronoun_sets import PronounSet
 from pronoun_parity.pronouns import HE, SHE, Case, Family, distinct, mixed, word_pattern
 from pronoun_parity.rewriting.files.outcomes import Outcome, Place
@@ -27,6 +26,8 @@ _NO_VERB = (
     r"(?!['’](?:s|d|ll)\b)(?: ?[^\w\s]|\s*$|_|\n|\s(?:and|or|but|for|from|now|only|as|at|in|with|too|not|since|if|so"
     r"|h[ei][rm]|the[ms]e?|instead|when|please|going|exclusively|nowadays|btw|though|pronouns?)\b)"
 )
+_NEARBY = re.compile(r"[/|\\(\[]|pronoun|\b(?:us[ei]|go|went|p?refer|call|answer|switch|chang)|e, h[ei]|y, them")
+_LOOK = 64
 
 
 class _AtOdds(NamedTuple):
@@ -53,7 +54,9 @@ class Declarations:
         records = set()
         for cue in (cue for pattern in self._cues for cue in pattern.finditer(lower)):
             document = documents[bisect_right(ends, cue.start())]
-            if document.record not in records and (document.markup or declared_until(joined, *cue.span())):
+            if document.record in records or not _NEARBY.search(lower, max(0, cue.start() - _LOOK), cue.end() + _LOOK):
+                continue
+            if document.markup or declared_until(joined, *cue.span()):
                 records.add(document.record)
         return records
 
@@ -77,6 +80,8 @@ class Declarations:
             outcome.contradicted = next(places, None)
 
     def _at_odds(self, document: Document, target: Family | None) -> Iterator[_AtOdds]:
+        from pronoun_parity.people.declarations import read_declarations, restate  # slow to import, and seldom needed
+
         views = [read_prose(part.text, document.markup) for part in document.parts]
         declarations = [read_declarations(prose) for prose, _ in views]
         denied = {

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 
 from pronoun_parity.documents.batches import Batch
 from pronoun_parity.documents.parts import Document, document_of
@@ -13,7 +12,8 @@ from pronoun_parity.rewriting.files.declarations import Declarations, find_disag
 from pronoun_parity.rewriting.files.one_person import outcome_for_person
 from pronoun_parity.rewriting.files.outcomes import Outcome
 from pronoun_parity.rewriting.files.settings import RewriteSettings
-from pronoun_parity.rewriting.rewriter import Rewriter, edit_texts
+from pronoun_parity.rewriting.groups import in_order
+from pronoun_parity.rewriting.rewriter import Rewriter, edit_changes, edit_texts
 from pronoun_parity.text.grammar.spacy_model import without_torch
 
 _KEY_CHARACTERS = 1000
@@ -81,17 +81,22 @@ class DocumentEditor:
         return Done(outcomes, work.outside_fraction)
 
     def _for_everyone(self, work: Work) -> dict[int, Outcome]:
-        pairs = list(zip(work.documents, work.keys, strict=True))
+        pairs, is_asking = list(zip(work.documents, work.keys, strict=True)), self.settings.is_interactive
         texts = ["" if part.is_context else part.text for document in work.documents for part in document.parts]
         keys = [key for document, key in pairs for _ in document.parts]
-        found = iter(edit_texts(self._rewriter, texts, markup=work.markup, keys=keys))
+        changes = edit_changes(self._rewriter, texts, markup=work.markup, keys=keys) if is_asking else []
+        if is_asking:
+            found = [in_order(change.edits for change in of_text) for of_text in changes]
+        else:
+            found = edit_texts(self._rewriter, texts, markup=work.markup, keys=keys)
         declaring = self._declarations.declaring(work.documents)
-        outcomes = {}
+        outcomes, end = {}, 0
         for document, key in pairs:
-            edits = list(islice(found, len(document.parts)))
+            start, end = end, end + len(document.parts)
+            edits = found[start:end]
             if not (any(edits) or document.record in declaring):
                 continue
-            outcome = outcomes[document.record] = Outcome(edits)
+            outcome = outcomes[document.record] = Outcome(edits, changes[start:end])
             if document.record in declaring:
                 target = self._rewriter.target_for(key)
                 self._declarations.reconcile(document, outcome, target, is_one_line=work.is_by_line)
