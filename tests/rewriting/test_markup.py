@@ -110,6 +110,16 @@ def test_markup_in_a_field_and_on_a_pipe(parity):
         Rewriter(markup="markdwn")
 
 
+def test_mdx_whose_scripts_never_close_is_refused():
+    with pytest.raises(ParityError, match="not MDX"):
+        Rewriter(markup="mdx").rewrite("She is. { " * 100)
+
+
+def test_fixed_spaces_are_read_as_spaces_and_kept():
+    text = "If he or she has her own key, Ari (she/her) is in."
+    assert Rewriter().rewrite(text.replace(" ", "\xa0")) == Rewriter().rewrite(text).replace(" ", "\xa0")
+
+
 WORDS = "he |She |her |his |or |and |is |runs |'s |dog |actress |. |é |&amp;|&#39;s |\n|\n\n".split("|")
 MARKS = {
     "markdown": "*|**|`|[|](her)|![|> |- |# |    |```\n|\n[her]: u\n|<b>|</b>|<i title=he>|\\|  \n".split("|"),

@@ -93,9 +93,9 @@ def test_doubtful_edits_are_marked_and_near_misses_offered(script):
 
 
 def test_titles_are_listed_and_left(script):
-    text = script("Ms. Lindqvist, an {!}actress, met Mr. Ito and Dr. Lindqvist's mother.")
+    text = script("Ms. Lindqvist, an {!}actress, met Mr. Ito and Dr. Lindqvist's {?}mother. {!}Xir {?}son came.")
     rewriter = Rewriter(person=ROBIN)
-    assert rewriter.rewrite(text) == text
+    assert rewriter.rewrite(text) == text.replace("Xir", "Their")
     assert [text[start:end] for start, end, _ in rewriter.titles(text)] == ["Ms.", "actress"]
 
 

@@ -39,7 +39,10 @@ def test_every_family_goes_to_every_number(source, target):
 @pytest.mark.parametrize(
     ("source", "text"),
     [
-        ("it", "It is raining, and it seems that the IT desk shut. It's hard to say. It was Bo who rang."),
+        (
+            "it",
+            "It is raining, and it seems that the IT desk shut. It's hard to say. It was Bo who rang. What time is it?",
+        ),
         ("ey", "Use an em dash, 2 em wide, in <em>this</em>. Go get 'em. EY audits us. We like em dashes."),
         ("co", "Smith & Co. and the co-op met the co founder, cos I asked. Take cos(x) or cos x. Holmes and co left."),
         (
@@ -48,7 +51,7 @@ def test_every_family_goes_to_every_number(source, target):
         ),
         ("e", "Take vitamin E, e.g. by e-mail. The letter e, and e = 2.718. Call the EMS."),
         ("vi", "Henry VI spoke vis-à-vis the rest, or vis a vis. See part (vi) and the vi editor."),
-        ("fae", "The fae dance at night, and a fae queen rules."),
+        ("fae", "The fae dance at night, and a fae queen rules. Many fae are sly."),
         ("xe", "Ari (xe/xem) uses xe pronouns, at xe.com and in `xe is`."),
         ("ne/nem/nir/nirs/nemself", "Ari (ne/nem) is in."),
     ],

@@ -1,5 +1,6 @@
 """Rewriting one person's pronouns, and nobody else's. Only this module of the package uses the resolver."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -24,6 +25,7 @@ NEAR_MISS, LIKELY, SURE = 0.2, 0.5, 0.9
 _PERSON = 0  # among the known people
 # Nearly every "it" is a thing, so it counts only where it is declared or given as the source.
 _USUAL_FAMILIES = tuple(family for name, family in FAMILIES.items() if name != "it")
+_OWNER_BEFORE = re.compile(r"\b(?P<word>\w+)(?P<ending>['’]s)? \Z")
 
 
 @dataclass
@@ -171,9 +173,22 @@ class PersonRewriter:
         sharing = [other for other in text.declarations if other.start == declaration.start]
         return len(sharing) > 1 and not all(map(self._is_theirs, sharing))
 
+    def _is_relative(self, text: _Text, start: int) -> bool:
+        """Whatever the resolver says, "Robin's sister" and Robin's "her sister" are someone else."""
+        owner = _OWNER_BEFORE.search(text.prose, max(0, start - 40), start)
+        if owner and owner["ending"]:
+            return naming.is_one_of(owner["word"], self.names)
+        return (
+            owner is not None
+            and text.chance(owner.span("word")) > LIKELY
+            and owner["word"].lower().endswith(("r", "s"))
+        )
+
     def _titles(self, text: _Text) -> list[Title]:
         spans = set(naming.titles_before_name(self.names, text.prose))
-        spans |= {span for span in text.gendered_nouns if text.chance(span) > LIKELY}
+        spans |= {
+            span for span in text.gendered_nouns if text.chance(span) > LIKELY and not self._is_relative(text, span[0])
+        }
         spans |= {(d.start, d.end) for d in text.declarations if self._is_theirs(d) and self._is_shared(text, d)}
         titles = []
         for start, end in sorted(span for span in spans if not text.protected.covers(*span)):

@@ -6,6 +6,7 @@ from pronoun_parity.text.grammar.agreement import governed_verbs, is_known_verb,
 from pronoun_parity.text.grammar.sentence import Sentence
 
 _BEFORE_NOUNS = (words.DETERMINERS - {"that", "her", "this", "both", "either", "each", "those"}) | {"every", "&"}
+_BEFORE_NOUNS |= {"many", "several", "few", "other"}
 _LABELS = {"letter", "word", "vitamin", "part", "section", "chapter", "item", "variable", "constant"}
 _NUMBERS = words.NUMBERS | {"once", "twice", "times"}
 _ASKING = words.QUESTION_WORDS | {"so", "nor", "neither"}
@@ -121,12 +122,12 @@ def _may_be_subject(sentence: Sentence) -> bool:
     if word in ("who", "'re", "'ve") or (word in ("and", "or") and len(after) > 1):
         return word == "who" or _opens_clause(sentence)
     is_verb = words.looks_singular(word) or word in words.VERBS or words.is_past(word.rpartition("-")[2])
-    is_aside = word in (",", "(", "--", "...") or word.endswith("ly") or not _ends_phrase(word)
+    is_aside = word in (",", "(", "--", "...") or word.endswith("ly") or not _is_phrase_end(word)
     first = governed_verbs(sentence).first if is_aside else None
     return _opens_clause(sentence) and (is_verb or (first is not None and _is_finite(sentence, first)))
 
 
-def _ends_phrase(word: str) -> bool:
+def _is_phrase_end(word: str) -> bool:
     return not word[:1].isalnum() or word in words.FUNCTION_WORDS or words.is_adverb(word)
 
 
@@ -142,8 +143,8 @@ def _is_object(sentence: Sentence) -> bool:
     if word in words.PREPOSITIONS and following in words.DETERMINERS - {"that"}:  # "as per the rules"
         return takes_more and previous not in ("pay", "pays", "paid", "charge", "charges", "charged", "set", "made")
     if word in words.PREPOSITIONS:
-        return _ends_phrase(following) or takes_more
-    return _ends_phrase(following) or is_governed
+        return _is_phrase_end(following) or takes_more
+    return _is_phrase_end(following) or is_governed
 
 
 def _is_before_noun(sentence: Sentence) -> bool:
@@ -151,7 +152,7 @@ def _is_before_noun(sentence: Sentence) -> bool:
     word, previous, following = sentence[focus], sentence[focus - 1], sentence[focus + 1]
     if len(following) == 1 and following.isalpha() and not sentence.is_name(focus + 1):  # "cos x", "vis a vis"
         return False
-    if _ends_phrase(following.lstrip(".") or ".") and following not in words.AFTER_POSSESSIVE | {'"', "``", "(", "$"}:
+    if _is_phrase_end(following.lstrip(".") or ".") and following not in words.AFTER_POSSESSIVE | {'"', "``", "(", "$"}:
         return following not in words.FUNCTION_WORDS and words.is_adverb(following) and sentence[focus + 2].isalpha()
     if word not in words.PREPOSITIONS or following in words.OWNED or words.looks_singular(following):
         return True
@@ -178,7 +179,7 @@ def _is_possessive_before_verb(sentence: Sentence) -> bool:
             later in ("are", "were", "have", "had", "of") or later in words.ONLY_VERBS
         )
     return (previous in words.VERBS or words.is_past(previous) or words.is_surely_finite(previous)) and (
-        words.looks_singular(word) or not _ends_phrase(after)
+        words.looks_singular(word) or not _is_phrase_end(after)
     )
 
 
@@ -188,7 +189,7 @@ def _stands_alone(sentence: Sentence) -> bool:
     if following in words.SUBJECTS or following in words.DETERMINERS or following in ("of", "there"):  # "cos I can"
         return False
     is_placed = previous in words.FUNCTION_WORDS or words.is_verb_form(previous) or previous in ("'s", "not", "all")
-    return _is_finite(sentence, focus + 1) or (is_placed and _ends_phrase(following))
+    return _is_finite(sentence, focus + 1) or (is_placed and _is_phrase_end(following))
 
 
 def _is_dummy(sentence: Sentence) -> bool:
@@ -200,6 +201,8 @@ def _is_dummy(sentence: Sentence) -> bool:
             return True
         has_copula |= sentence[index] in _COPULAS
         index = past_adverbs(sentence, index + 1)
+    if has_copula and sentence[sentence.focus - 2] in ("time", "day", "year"):  # "what time is it"
+        return True
     word, rest = sentence[index], sentence.words[index + 1 : index + 6]
     if word in words.WEATHER:
         return not takes_object(sentence, index)

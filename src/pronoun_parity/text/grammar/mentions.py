@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 from pronoun_parity.pronouns import BINARY, Case, Family, members_of
 from pronoun_parity.text.grammar.agreement import Governed, governed_verbs
+from pronoun_parity.text.grammar.her import role_of_her
 from pronoun_parity.text.grammar.parsing import parse, parsed_role, parsed_verbs
-from pronoun_parity.text.grammar.plurals import parsed_plural_verbs, plural_verbs
+from pronoun_parity.text.grammar.plural_parsing import parsed_plural_verbs
+from pronoun_parity.text.grammar.plurals import plural_verbs
 from pronoun_parity.text.grammar.protected import Protected
-from pronoun_parity.text.grammar.roles import is_plainly_owned, role_of_her, role_of_his
+from pronoun_parity.text.grammar.roles import is_plainly_owned, role_of_his
 from pronoun_parity.text.grammar.scanning import Candidate, may_have_pronoun, scan
 from pronoun_parity.text.grammar.sentence import Sentence, merged, sentence_around
 from pronoun_parity.text.grammar.spellings import cases_of, scan_families, with_stand_ins

@@ -2,6 +2,7 @@
 
 import re
 
+from pronoun_parity.errors import ParityError
 from pronoun_parity.text.markup.markdown import front_matter_end
 from pronoun_parity.text.markup.prose import Prose, stand_in
 
@@ -23,11 +24,12 @@ _SCRIPT = re.compile(
 _CODE_ELEMENTS = frozenset("code pre kbd script style Code CodeBlock InlineCode SyntaxHighlighter Math Mermaid".split())
 _REST_OF_LINE = re.compile(r"[ \t]*(?:[\r\n<]|\Z)")
 _LONGEST_SCRIPT = 20_000  # characters
+_MOST_UNCLOSED = 50  # each is read that far
 
 
 def without_scripts(source: str) -> Prose:
     """Indents go too: in MDX they make no code."""
-    prose, position = Prose(source), 0
+    prose, position, unclosed = Prose(source), 0, 0
     at = front_matter_end(source)
     while match := _NOT_PROSE.search(source, at):
         start, at = match.span()
@@ -35,10 +37,15 @@ def without_scripts(source: str) -> Prose:
             prose.add_literal(position, start)
             _add_unindented(prose, start, at)
             position = at
-        elif not match["literal"] and (end := _end_of(source, match)):
+        elif match["literal"]:
+            continue
+        elif end := _end_of(source, match):
             prose.add_literal(position, start)
             prose.add_locked(_in_place_of(source, match, end))
             position = at = end
+        elif not match["module"] and (unclosed := unclosed + 1) > _MOST_UNCLOSED:
+            line = source.count("\n", 0, start) + 1
+            raise ParityError(f"This is not MDX: many a {{ or < never closes, as on line {line}. Read it as markdown.")
     prose.add_literal(position, len(source))
     return prose
 

@@ -27,12 +27,13 @@ _MARKS = re.compile(
     | (\[)(?i:s?he|hi[ms]|hers?)(\])(?=[ '’])""",
     re.VERBOSE,
 )
+_FIXED_SPACES = "\xa0\u202f\u2009"  # word processors are full of them
 
 
 def read_prose(text: str, markup: str | None) -> tuple[str, list[Prose]]:
     """The prose, and the layers through which its edits go back, the innermost first."""
     layers: list[Prose] = []
-    if not markup and "{" not in text and "[" not in text:
+    if not markup and "{" not in text and "[" not in text and text.isascii():
         return text, layers
 
     def through(read: Callable[[str], Prose]) -> str:
@@ -47,9 +48,21 @@ def read_prose(text: str, markup: str | None) -> tuple[str, list[Prose]]:
         text = through(unindented)
     if markup:
         text = through(MARKUPS[markup])
+    if any(space in text for space in _FIXED_SPACES):
+        text = through(_with_plain_spaces)
     if "[" in text and _MARKS.search(text):
         text = through(_without_marks)
     return text, layers
+
+
+def _with_plain_spaces(source: str) -> Prose:
+    prose, position = Prose(source), 0
+    for match in re.finditer(f"[{_FIXED_SPACES}]", source):
+        prose.add_literal(position, match.start())
+        prose.add_text(*match.span())
+        position = match.end()
+    prose.add_literal(position, len(source))
+    return prose
 
 
 def _without_marks(source: str) -> Prose:
