@@ -11,7 +11,7 @@ def fetch(
         list[str],
         Argument(
             metavar="NAME...",
-            help="encoder, spacy, gap, litbank, gum, wikibio, small-heap, misgendered, tango, ruff or debiaswe.",
+            help="encoder, spacy, or a data set such as misgendered, tango, ruff or gap.",
         ),
     ],
 ) -> None:

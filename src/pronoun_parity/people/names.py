@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
+from pronoun_parity.formats.wrapping import is_wrapped_at
 from pronoun_parity.pronouns import FAMILIES
 from pronoun_parity.text.grammar import words
 
@@ -19,7 +20,8 @@ _SHORT_TITLES = "Mr|Mrs|Ms|Mx|Dr|Prof|Rev|Capt|Col|Gen|Lt|Sgt|Sen|Rep|Gov|Mme|Ml
 _PARTICLES = frozenset("van von der den de del della da di du la le bin ibn al el ten ter dos".split())
 _WORD = re.compile(rf"(?:{_SHORT_TITLES}|[A-Z])\.|[^\W\d_]+(?:(?:-|['’](?![sdSD]\b|ll\b|ve\b|re\b|m\b))[^\W\d_]+)*")
 # A space, the end of a wrapped line, or the quotes around a nickname.
-_WITHIN_NAME = re.compile(r"[\"”]?(?:[ \xa0]| ?\r?\n ?)[\"“]?|(?<=\.)")
+_WITHIN_NAME = re.compile(r"[\"”]?(?:[ \xa0]| ?(?P<line_end>\r?\n) ?)[\"“]?|(?<=\.)")
+_HONOUR = re.compile(r"PhD|Esq|(?![IVX]+$)[A-Z]{2,5}")  # after a name: OBE, MD
 _NEVER_NAMES = frozenset(
     {"i", "dear", "hi", "hello", "hey", "thanks", "thank", "meet", "oh", "yes", "no", "please", "sorry", "congrats"}
     | {form for family in FAMILIES.values() if not family.is_neopronoun for form in family.forms}
@@ -54,7 +56,7 @@ def find_names(text: str) -> list[Name]:
     runs: list[list[re.Match[str]]] = [[]]
     for word in _WORD.finditer(text):
         run = runs[-1]
-        goes_on = bool(run and _WITHIN_NAME.fullmatch(text, run[-1].end(), word.start()))
+        goes_on = bool(run) and _is_within_name(text, run[-1].end(), word.start())
         if goes_on and word[0] in _PARTICLES:
             run.append(word)
         elif word[0][0].isupper() and _could_be_name(word[0]):
@@ -65,6 +67,11 @@ def find_names(text: str) -> list[Name]:
     return [_name(text, run) for run in runs if run]
 
 
+def _is_within_name(text: str, start: int, end: int) -> bool:
+    gap = _WITHIN_NAME.fullmatch(text, start, end)
+    return gap is not None and (not gap["line_end"] or is_wrapped_at(text, *gap.span("line_end")))
+
+
 def _could_be_name(word: str) -> bool:
     lower = word.lower()
     return lower in _OFTEN_NAMES or not (
@@ -73,7 +80,7 @@ def _could_be_name(word: str) -> bool:
 
 
 def _name(text: str, run: list[re.Match[str]]) -> Name:
-    while run[-1][0] in _PARTICLES:
+    while run[-1][0] in _PARTICLES or (len(run) > 2 and _HONOUR.fullmatch(run[-1][0]) and not run[1][0].isupper()):
         run.pop()
     # What comes before a title describes the person: "Former Irish President Mary Robinson".
     titles = [index for index, word in enumerate(run[:-1]) if plain(word[0]) in TITLES]

@@ -30,6 +30,8 @@ _SPEAKERS_OWN = ("my", "your", "our")
 _FIRST_PERSON = ("i", "me", "my", "mine", "myself")
 # A short name is shared among the full names that it fits, by these weights.
 _OPENING, _OF_SUBJECT, _OF_KNOWN, _OF_NEAREST, _OF_GIVEN_NAME = 200, 12.0, 2.0, 4.0, 0.5
+_OF_ANOTHER = 1.2
+_SAME_DESCRIPTION = 3000  # characters within which "the captain" is taken to be the same one
 _NEAR, _MOST_CANDIDATES = 600, 12
 
 
@@ -61,7 +63,11 @@ class Cast:
         self._known_as = dict(self._given)
         for key, index in self._given.items():
             fuller = self._fuller(key)
-            self._known_as.setdefault(max(fuller, key=fuller.__getitem__), index)
+            # "Poet Ana Ruiz" is Ana Ruiz too.
+            described = (other for other in fuller if len(key[1]) > 1 and other[1][-len(key[1]) :] == key[1])
+            for other in (max(fuller, key=fuller.__getitem__), *described):
+                self._known_as.setdefault(other, index)
+        self._described: dict[str, tuple[int, Referent]] = {}
 
     def is_name(self, position: int) -> bool:
         return self._name_at(position) is not None
@@ -94,7 +100,13 @@ class Cast:
             return {self.known_referent(self._roles[word.lower()]): 1.0}
         if determiner in _SPEAKERS_OWN and self._script.speaker_at(position):
             return {Referent(Kind.ROLE, f"my {word.lower()}"): 1.0}  # which a reply calls "your ..."
-        return {Referent(Kind.ROLE, f"{determiner} {word}".strip(), first_at=position): 1.0}
+        description = f"{determiner} {word}".strip()
+        referent = Referent(Kind.ROLE, description, first_at=position)
+        if determiner in (*_SPEAKERS_OWN, "the"):
+            last_at, earlier = self._described.get(description, (position, referent))
+            referent = earlier if abs(position - last_at) < _SAME_DESCRIPTION else referent
+            self._described[description] = position, referent
+        return {referent: 1.0}
 
     def _name_at(self, position: int) -> Name | None:
         index = bisect_right(self._starts, position) - 1
@@ -133,23 +145,22 @@ class Cast:
         title, words = key
         related = self._by_word.get(words[-1], [])
         fuller = [other for other in related if _is_short_for(key, other)][:_MOST_CANDIDATES]
-        weights: dict[_Key, float] = defaultdict(float)
-        for other in fuller:
-            own = self._weight(other) * (_OF_GIVEN_NAME if other[1][-1] != words[-1] else 1)
-            further = self._fuller(other)
-            for full, weight in further.items():
-                weights[full] += own * weight / sum(further.values())
+        may_be_another = False
         if title and len(words) == 1:
             # Beside a Mr. Bennet, Mrs. Bennet is someone else, and neither need be Elizabeth Bennet.
-            same_title = {other: weight for other, weight in weights.items() if other[0] == title}
+            same_title = [other for other in fuller if other[0] == title]
             has_rival = any(other[0] not in ("", title) and other[1] == words for other in related)
-            if same_title:
-                return same_title
-            if has_rival and not any(other in self._given and other[0] in ("", title) for other in weights):
-                return {key: 1.0}
-            if has_rival or title in _OF_SPOUSES:
-                weights[key] = sum(weights.values()) * 1.01
-        return dict(weights) if any(weights.values()) else {key: 1.0}
+            may_be_another = not same_title and (has_rival or title in _OF_SPOUSES)
+            fuller = same_title or [other for other in fuller if not has_rival or other in self._given]
+        weights: dict[_Key, float] = defaultdict(float)
+        for other in fuller:
+            weight = self._weight(other) * (_OF_GIVEN_NAME if other[1][-1] != words[-1] else 1)
+            further = self._fuller(other)
+            for full, share in further.items():
+                weights[full] += weight * share / sum(further.values())
+        if may_be_another and weights:
+            weights[key] = sum(weights.values()) * (_OF_ANOTHER if has_rival else 1 / _OF_ANOTHER)
+        return dict(weights) or {key: 1.0}
 
     def _weight(self, key: _Key) -> float:
         places = self._places.get(key, [])
