@@ -9,8 +9,11 @@ from pathlib import Path
 
 import pytest
 import yaml
+from support import ROOT
 
+from pronoun_parity.checking.checker import Checker
 from pronoun_parity.checking.files import run
+from pronoun_parity.people.resolver.resolver import load_resolver
 
 ROBIN = ("--person", "Robin Lindqvist=they")
 BEFORE, AFTER = "Robin Lindqvist is new. He runs his lab.", "Robin Lindqvist is new. They run their lab."
@@ -150,7 +153,7 @@ def test_parquet_keeps_its_other_values(parity, report, chat):
 def test_the_hook_stops_a_commit_and_fixes_it(write, tmp_path):
     """pre-commit reads our manifest. It runs the installed command, since installing another takes minutes."""
     git("init", "hooks")
-    manifest = shutil.copy(Path(__file__).parents[3] / ".pre-commit-hooks.yaml", "hooks")
+    manifest = shutil.copy(ROOT / ".pre-commit-hooks.yaml", "hooks")
     git("add", ".", cwd="hooks")
     git("commit", "-m", "Add the hook", cwd="hooks")
     assert yaml.safe_load(Path(manifest).read_text())[0]["language"] == "python"
@@ -175,3 +178,12 @@ def test_the_hook_stops_a_commit_and_fixes_it(write, tmp_path):
     assert first.returncode == 1 and "Checked 1 file, with the people of parity.toml" in first.stdout, first.stdout
     assert page.read_text() == "Robin is new. They are a nurse.\n"
     assert pre_commit().returncode == 0
+
+
+@pytest.mark.slow
+def test_the_example_with_the_real_resolver(parity, report, monkeypatch):
+    monkeypatch.setattr(Checker, "_resolver", lambda self: load_resolver())
+    path = Path(shutil.copy(ROOT / "examples/chats.jsonl", "."))
+    assert [(one["record"], one["text"]) for one in report(path)["findings"]] == [(1, "She"), (4, "sir")]
+    parity("check", path, "--fix", status=1)
+    assert path.read_text() == (ROOT / "examples/chats.jsonl").read_text().replace("She has led", "They have led")

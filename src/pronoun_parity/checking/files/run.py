@@ -63,7 +63,10 @@ def check_shards(
     totals.people_files = [file for file in groups if file]
     is_one = len(shards) == 1
     with ExitStack() as stack:
-        advance = stack.enter_context(progress("Records" if is_one else "Files", None if is_one else len(shards)))
+        bar = progress("Records" if is_one else "Files", None if is_one else len(shards))
+        # A bar would run into a patch or a fixed text on the same screen.
+        prints_text = action == Action.DIFF or (action == Action.FIX and is_one and shards[0].source is None)
+        advance = (lambda count: None) if prints_text and sys.stdout.isatty() else stack.enter_context(bar)
         run = _Run(settings, show, totals, lambda count: advance(count * is_one), edit_list, stack)
         handle = {Action.REPORT: run.report, Action.FIX: run.fix, Action.DIFF: run.diff}[action]
         for file, group in groups.items():

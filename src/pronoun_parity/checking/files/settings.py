@@ -6,6 +6,7 @@ from pathlib import Path
 from pronoun_parity.checking.checker import Checker
 from pronoun_parity.documents.options import ReadOptions
 from pronoun_parity.documents.shards import Shard
+from pronoun_parity.errors import require
 from pronoun_parity.people.files import find_people_file, read_people
 from pronoun_parity.people.person import Person
 
@@ -19,6 +20,10 @@ class CheckSettings:
     ignore: tuple[str, ...] = ()
     min_confidence: float = 0.5
     encoder: Path | None = None
+
+    def __post_init__(self) -> None:
+        # The encoder is loaded at the first pronoun in question, which may come late in a run.
+        require(not self.encoder or self.encoder.is_dir(), f"--encoder needs a folder, and {self.encoder} is none.")
 
     def people_file_for(self, shard: Shard) -> Path | None:
         """The one that was named, or the nearest above the file, or else the nearest above the current folder."""
