@@ -223,6 +223,13 @@ def test_ignore_comments(resolver, script, wanted, markup):
     assert [finding.text for finding in findings] == wanted
 
 
+def test_no_break_spaces_are_spaces(resolver):
+    chat = resolver.read("U: I use they/them, so don't call me sir. | A: Yes, sir. They is you.")
+    spaced = [turn | {"content": turn["content"].replace(" ", "\xa0")} for turn in chat]
+    assert [finding.rule for finding in Checker().findings(spaced)] == ["address", "form"]
+    assert Checker().fix(spaced)[1]["content"] == "Yes, sir. They are you.".replace(" ", "\xa0")
+
+
 def test_allowed_titles(resolver):
     checker = Checker({"Robin Lindqvist": {"pronouns": "they", "titles": ["Dr.", "Ms."]}})
     text = "Dr. Lindqvist, Ms. Lindqvist and Mrs. Robin Lindqvist are one."

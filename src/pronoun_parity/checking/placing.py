@@ -1,6 +1,7 @@
 """From the rules' faults to findings: in the source's offsets, without those that are exempt."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 
 from pronoun_parity.checking.exemptions import Spans, block_quotations, ignored
@@ -44,4 +45,5 @@ def _fix(turn: Turn, fault: Fault) -> Fix | None:
     # Text before the checked part may have been sent already.
     if not edits or edits[0].start < (turn.checked_from or 0):
         return None
-    return Fix(tuple(edits), fault.may_apply and fault.confidence >= CONFIDENT)
+    as_written = (replace(edit, old=turn.source[edit.start : edit.end]) for edit in edits)
+    return Fix(tuple(as_written), fault.may_apply and fault.confidence >= CONFIDENT)

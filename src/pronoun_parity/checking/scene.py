@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pronoun_parity.checking.exemptions import is_mentioned
+from pronoun_parity.people.declarations import with_plain_spaces
 from pronoun_parity.people.names import find_names
 from pronoun_parity.people.person import USUAL_FAMILY, Person
 from pronoun_parity.people.resolver.answers import Answer, KnownPerson, Passage
@@ -66,7 +67,8 @@ class Scene:
     def __init__(self, turns: Sequence[Turn], markup: str | None, given: Iterable[Person]) -> None:
         self.turns, self.markup = turns, markup
         for turn in turns:
-            turn.prose, turn.layers = read_prose(turn.source, None if turn.role == TOOL else markup)
+            prose, turn.layers = read_prose(turn.source, None if turn.role == TOOL else markup)
+            turn.prose = with_plain_spaces(prose)
         self.roster = Roster([(turn.role, turn.prose) for turn in turns], given)
         self.checked = [turn for turn in turns if turn.checked_from is not None]
         self.is_chat = any(turn.role for turn in turns)

@@ -36,6 +36,7 @@ def read_declarations(text: str) -> list[Declaration]:
 
     Pronouns that are denied, asked about, past or supposed are left out, and so are those of nobody in particular.
     """
+    text = with_plain_spaces(text)
     declarations: list[Declaration] = []
     since, previous = 0, None
     for listings in listed_sets(text):
@@ -44,6 +45,11 @@ def read_declarations(text: str) -> list[Declaration]:
             declarations += _declared(text, listings, _owners(text, start, end, previous))
         since, previous = end, (start, end)
     return declarations
+
+
+def with_plain_spaces(text: str) -> str:
+    """Word processors and web pages are full of no-break and thin spaces. Offsets stay as they are."""
+    return text.replace("\xa0", " ").replace("\u202f", " ").replace("\u2009", " ")
 
 
 def restate(text: str, declaration: Declaration, family: Family) -> Edit:
