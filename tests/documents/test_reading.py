@@ -132,3 +132,24 @@ def test_unread_markup_gets_a_warning(parity, name):
     result = parity("rewrite", name, "--to", "xe")
     assert result.out == "Xe is." and "read as plain text" in result.err
     assert "Warning" not in parity("rewrite", name, "--to", "xe", "--format", "text").err
+
+
+@pytest.mark.parametrize("messages", [json.dumps(CHAT), [{"who": "user", "body": "He is."}]])
+def test_a_chat_that_cannot_be_read_is_an_error(parity, messages):
+    Path("a.jsonl").write_text(json.dumps({"messages": messages}))
+    Path("a.csv").write_text(as_csv([["messages"], [messages]]))
+    pyarrow.parquet.write_table(pyarrow.table({"messages": [messages]}), "a.parquet")
+    for name in ("a.jsonl", "a.csv", "a.parquet"):
+        assert "messages" in parity("rewrite", name, "--to", "xe", "--in-place", status=2).err
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        '{"about": {"text": "he"}, "text": "%s"}',
+        '{"about": {"text": "he"}, "\\u0074ext": "%s"}',
+        '{"a\\"text": "he", "text" : "%s"}',
+    ],
+)
+def test_another_key_of_the_same_name_is_left(parity, record):
+    assert parity("rewrite", "--to", "xe", stdin=(record % "he").encode()).out == record % "xe"

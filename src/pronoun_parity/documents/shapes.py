@@ -36,9 +36,10 @@ def keys_to_read(present: Collection[str]) -> list[str]:
 def columns_to_read(head: str) -> list[str]:
     """From the first lines of a CSV or TSV file."""
     for line in islice(io.StringIO(head, newline=""), HEADER_SEARCH_LINES):
-        headers = (find_header(line, (), delimiter) for delimiter in DELIMITERS)
-        if columns := next(filter(None, (keys_to_read(header[1]) for header in headers if header)), None):
-            return columns
+        for delimiter in DELIMITERS:
+            _, columns = find_header(line, (), delimiter) or ("", [])
+            if wanted := keys_to_read(set(columns).difference(CHAT_KEYS)):
+                return wanted
     return [DEFAULT_FIELD]
 
 
@@ -81,32 +82,35 @@ class ShapeSearch(FieldSearch):
                 yield from self._texts_of(record, key)
 
     def _texts_of(self, record: dict[str, Any], key: str) -> Iterator[Found]:
-        value: Any = record[key]
-        steps: Steps = (key,)
-        if isinstance(value, dict) and is_chat(value.get("messages")):  # the input of OpenAI's preference format
-            value, steps = value["messages"], (key, "messages")
-        if isinstance(value, str):
-            found = [Found(key, steps, value, None, None)]
+        value = record[key]
+        if isinstance(value, str) and key not in CHAT_KEYS:  # a chat in a string is JSON, and no prose
+            found = [Found(key, (key,), value, None, None)]
         elif key == "history" and isinstance(value, list) and not is_chat(value):
             found = list(_pairs(value, key))
+        elif key not in CHAT_KEYS and _is_list_of_texts(value):
+            found = list(self.walk(record, [key]))
         else:
             try:
-                found = list(_turns(value, steps))
-            except ValueError:  # such as messages that have no roles, or a list of parts
-                is_list = isinstance(value, list) and key not in CHAT_KEYS
-                parts = [key] if is_list and all(isinstance(one, str) or "text" in _dict(one) for one in value) else []
-                found = list(self.walk(record, parts or [f"{key}.content", f"{key}.value"]))
-        if found or key in CHAT_KEYS:
+                found = list(_turns(value, key))
+            except ValueError:  # such as messages that have no roles
+                found = list(self.walk(record, [f"{key}.content", f"{key}.value"]))
+        if found or (key in CHAT_KEYS and (not value or is_chat(value))):
             self.met.add(key)
         yield from found
 
 
-def _dict(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
+def _is_list_of_texts(value: Any) -> bool:
+    """Strings, or the parts of one message."""
+    if not isinstance(value, list) or is_chat(value):
+        return False
+    return all(isinstance(item, str) or (isinstance(item, dict) and DEFAULT_FIELD in item) for item in value)
 
 
-def _turns(value: Any, steps: Steps) -> Iterator[Found]:
+def _turns(value: Any, key: str) -> Iterator[Found]:
     """Of a chat, or of one message."""
+    steps: Steps = (key,)
+    if isinstance(value, dict) and is_chat(value.get("messages")):  # the input of OpenAI's preference format
+        value, steps = value["messages"], (key, "messages")
     is_one_message = isinstance(value, dict) and not is_chat(value)
     chat = read_chat([value] if is_one_message else value)
     prefix = ".".join(map(str, steps))

@@ -18,7 +18,7 @@ from docx.package import Package
 from pronoun_parity.errors import ParityError, first_line, require
 from pronoun_parity.formats.records import FieldText, Record
 from pronoun_parity.text.edits import Edit, apply_edits
-from pronoun_parity.text.markup.prose import NOUN
+from pronoun_parity.text.markup.prose import BLOCK_END, NOUN
 
 # In the order in which they are read.
 _STORIES = {
@@ -37,7 +37,6 @@ _REMOVED = (qn("w:del"), qn("w:moveFrom"))
 _STYLES = {_PARAGRAPH: f"{qn('w:pPr')}/{qn('w:pStyle')}", _RUN: f"{qn('w:rPr')}/{qn('w:rStyle')}"}
 _CODE_STYLE = re.compile(r"(?:^|[a-zL])Code|Verbatim|Preformatted|Tok$")
 _SIGNS = {qn("w:tab"): "\t", qn("w:br"): "\u2028", qn("w:cr"): "\u2028", qn("w:noBreakHyphen"): "-"}
-_PARAGRAPH_END = "\n\n"
 _LINE_ENDS_AS_SPACES = str.maketrans("\r\n", "  ")
 
 
@@ -73,10 +72,10 @@ class WordFile:
         self.paragraphs = [paragraph for paragraph in paragraphs if paragraph.text or paragraph.runs]
         self._starts = [0]
         for paragraph in self.paragraphs:
-            self._starts.append(self._starts[-1] + len(paragraph.text) + len(_PARAGRAPH_END))
+            self._starts.append(self._starts[-1] + len(paragraph.text) + len(BLOCK_END))
 
     def as_document(self) -> Record:
-        text = _PARAGRAPH_END.join(paragraph.text for paragraph in self.paragraphs)
+        text = BLOCK_END.join(paragraph.text for paragraph in self.paragraphs)
         return Record(text, 1, 1, [FieldText(None, text)])
 
     def as_runs(self) -> list[Record]:

@@ -35,7 +35,8 @@ class ParquetText:
             self._schema = self._open()
         kinds = {name: kind for column in self._schema for name, kind in leaves(column.name, column.type)}
         self._fields = self._search.fields_among(self._schema.names)
-        for name in fields or [name for name in self._fields if name == DEFAULT_FIELD]:
+        self._are_fields_known = bool(fields) or self._fields == [DEFAULT_FIELD]  # or else only the rows can tell
+        for name in self._fields if self._are_fields_known else ():
             if (kind := _kind_of(name, kinds)) is None:
                 raise no_such_field(str(path), name, list(kinds))
             if not (is_string(kind) or kind == pyarrow.null() or is_json(kind)):
@@ -56,6 +57,8 @@ class ParquetText:
                     ]
                     records.append(Record("", number, number, cells))
                 yield batch, records
+        if number and not self._are_fields_known:
+            self._search.check(str(self._path))
 
     @contextmanager
     def copy_to(self, path: Path) -> Iterator[Callable[[Any, NewTexts], None]]:

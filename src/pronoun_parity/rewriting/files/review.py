@@ -50,7 +50,9 @@ class Review:
         edits = in_order([change.edits])
         start, end = max(0, edits[0].start - _CHARACTERS_BEFORE), edits[-1].end + _CHARACTERS_AFTER
         doubt = (
-            f"{change.chance:.0%} likely to be theirs" if change.chance < _NEARLY_CERTAIN else "the grammar is unsure"
+            f"{int(100 * change.chance)}% likely to be theirs"
+            if change.chance < _NEARLY_CERTAIN
+            else "the grammar is unsure"
         )
         passage = "…" * (start > 0) + marked(text, edits, start, end) + "…" * (end < len(text))
         echo(f"\n{place}: {doubt}\n{passage}", err=True)

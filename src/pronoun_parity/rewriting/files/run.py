@@ -122,7 +122,8 @@ class _Run:
 
     def _earlier_counts(self, shard: Shard, identity: dict[str, str] | None) -> Counter[str] | None:
         """None, unless an earlier run finished the shard."""
-        if self.journal and self.journal.has_finished(Path(shard.name)):
+        asks_again = self.review and not is_swap(self.settings.to)  # about what was left the last time
+        if self.journal and not asks_again and self.journal.has_finished(Path(shard.name)):
             return Counter()
         return shard.finished_counts(identity, needs_edits=bool(self.log)) if identity and not self.show else None
 
