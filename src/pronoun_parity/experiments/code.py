@@ -6,18 +6,30 @@ from pronoun_parity.storage import atomic_folder, file_hash, value_hash, write_m
 
 _PACKAGE = Path(__file__).parents[1]
 _SHARED = ("*.py", "cli/stage.py", "experiments/c*.py", "formats/**/*", "text/**/*", "datasets/**/*")
+# The resolver's weights are left out: they are the result of one stage, and only evaluation runs them.
+_PEOPLE = ("people/**/*.py", "people/data/*")
+_REWRITING = ("rewriting/**/*", "documents/**/*", *_PEOPLE)
 _MODELS = ("experiments/stages.py", "experiments/steps.py", "tokenization/**/*", "models/**/*")
+_TRAINING = ("training/*.py", "training/data/**/*", "training/regimes/**/*")
 _CODE = {
-    "corpora": (*_SHARED, "rewriting/**/*"),
-    "training": (*_SHARED, *_MODELS, "rewriting/**/*", "training/**/*", "evaluation/backends/**/*"),
-    "evaluation": (*_SHARED, *_MODELS, "evaluation/**/*", "reporting/metrics.py", "reporting/plot_data.py"),
-    "vectors": (*_SHARED, "experiments/vector_*.py", "rewriting/**/*", "embeddings/**/*", "reporting/*.py"),
+    "corpora": (*_SHARED, *_REWRITING),
+    "training": (*_SHARED, *_MODELS, *_REWRITING, *_TRAINING, "evaluation/backends/**/*", "evaluation/settings.py"),
+    "evaluation": (
+        *(*_SHARED, *_MODELS, *_REWRITING),
+        *("evaluation/**/*", "checking/**/*", "people/**/*", "reporting/*.py"),
+    ),
+    "vectors": (*_SHARED, *_REWRITING, "experiments/vector_*.py", "embeddings/**/*", "models/*.py", "reporting/*.py"),
+    "resolver": (*_SHARED, *_REWRITING, "experiments/resolver*.py", "training/resolver/**/*"),
 }
 
 
-def code_hash(kind: str) -> str:
+def code_files(kind: str) -> list[Path]:
     found = {path for pattern in _CODE[kind] for path in _PACKAGE.glob(pattern)}
-    return value_hash([file_hash(path) for path in sorted(found) if path.is_file() and "__pycache__" not in path.parts])
+    return sorted(path for path in found if path.is_file() and "__pycache__" not in path.parts)
+
+
+def code_hash(kind: str) -> str:
+    return value_hash(list(map(file_hash, code_files(kind))))
 
 
 def write_hashes(folder: Path) -> None:
