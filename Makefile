@@ -3,15 +3,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: run test lint bench install
+.PHONY: run test test-fast lint bench install
 
 run: $(INSTALLED)
+	$(BIN)/parity check examples/chats.jsonl || test $$? = 1  # the example has findings on purpose
 	$(BIN)/dvc repro
 	@$(BIN)/parity stage compare results/base results/orig-lexical results/ptp-lexical results/ptp-b-rows
 	@$(BIN)/parity report
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+
+test-fast: $(INSTALLED)
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

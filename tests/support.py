@@ -13,19 +13,10 @@ from pathlib import Path
 
 import pytest
 
-from pronoun_parity.training import regimes
-
 ROOT = Path(__file__).parents[1]
 PYTHIA = "EleutherAI/pythia-70m-deduped"
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PARITY = [sys.executable, "-m", "pronoun_parity"]
-WINDOWS = regimes.settings_for(regime="lexical", learning_rate=1e-2, window=32, max_tokens=2048, accelerator="cpu")
-FULL = regimes.settings_for(**WINDOWS.flat() | {"regime": "full"})
-ADAPT = regimes.settings_for(**regimes.recipe("rows"))
-LORA = regimes.settings_for(
-    **regimes.recipe("lora") | {"max_tokens": 2400, "validation_examples": 1, "accelerator": "cpu"}
-)
-ROWS = ADAPT.changed(max_tokens=3000, accelerator="cpu", rows={"anchor_tokens": 512})
 
 
 def public_data(name):
@@ -117,7 +108,7 @@ def tiny_model(kind, vocabulary, **changes):
         "falcon": sizes | {"alibi": True},
     }[kind]
     torch.manual_seed(0)
-    config = transformers.AutoConfig.for_model(kind, **common, **settings | changes)
+    config = transformers.AutoConfig.for_model(kind, **common | settings | changes)
     return transformers.AutoModelForCausalLM.from_config(config).eval()
 
 

@@ -2,7 +2,8 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from support import ADAPT, ROOT
+from recipes import ADAPT
+from support import ROOT
 
 from pronoun_parity import ParityError
 from pronoun_parity.experiments.cell import Cell

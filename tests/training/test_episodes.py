@@ -9,7 +9,8 @@ import pyarrow.parquet
 import pytest
 import torch
 from plain_lora import plain_loss
-from support import LORA, biographies, module_for, tiny_model
+from recipes import LORA
+from support import biographies, module_for, tiny_model
 
 from pronoun_parity import ParityError
 from pronoun_parity.datasets.preparing import Augmentation, Part, augment, prepare

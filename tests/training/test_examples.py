@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 import torch
-from support import ADAPT, biographies
+from recipes import ADAPT
+from support import biographies
 
 from pronoun_parity.pronouns import FAMILIES, parse_families
 from pronoun_parity.text.slots import Person, fill

@@ -4,7 +4,8 @@ from copy import deepcopy
 
 import pytest
 import torch
-from support import ROWS, biographies, module_for, tiny_model
+from recipes import ROWS
+from support import biographies, module_for, tiny_model
 from torch.nn.functional import cross_entropy
 
 from pronoun_parity.evaluation.settings import EvaluationSettings
@@ -39,6 +40,7 @@ def test_the_loss_centres_a_matrix_that_is_stored_in_fp16(in_fp16):
         assert relative_error(found, wanted) < 0.005
 
 
+@pytest.mark.slow
 def test_rows_gets_the_gradient_of_float32_from_a_model_in_fp16(in_fp16, tokenizer):
     parts = {part: [(text, None) for text in biographies(5)] for part in ("train", "validation")}
     settings = ROWS.changed(written=1.0, max_tokens=600, rows={"anchor_tokens": 256, "anchor": 0, "teacher": 0})
@@ -51,6 +53,7 @@ def test_rows_gets_the_gradient_of_float32_from_a_model_in_fp16(in_fp16, tokeniz
     assert relative_error(*gradients) < 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("autocast", [False, True], ids=["at the start", "at a validation"])
 def test_a_learning_curve_is_that_of_float32(in_fp16, tokenizer, autocast):
     exact, pairs = deepcopy(in_fp16).float(), [(text[:20], text[20:32]) for text in biographies(6)]

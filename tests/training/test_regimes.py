@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 import torch
+from recipes import FULL, LORA, ROWS, WINDOWS
 from safetensors.torch import load_file
-from support import FULL, LORA, ROWS, WINDOWS, biographies, module_for, tiny_model
+from support import biographies, module_for, tiny_model
 from transformers import AutoModelForCausalLM
 
 from pronoun_parity import ParityError

@@ -5,8 +5,9 @@ import pytest
 import torch
 from lightning import Trainer
 from lightning.pytorch.plugins import MixedPrecision
+from recipes import FULL, LORA, ROWS, WINDOWS
 from safetensors.torch import load_file
-from support import FULL, LORA, ROWS, WINDOWS, tiny_model
+from support import tiny_model
 
 from pronoun_parity.storage import read_manifest
 from pronoun_parity.training import fit

@@ -9,11 +9,12 @@ from pathlib import Path
 import pytest
 import torch
 from model_files import llama_tokenize, sample_text, write_gguf, write_tokenizer
-from support import LORA, ROWS, run, tiny_model
+from recipes import LORA, ROWS
+from support import run, tiny_model
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from pronoun_parity.evaluation.backends.causal import CausalModel
-from pronoun_parity.training.job import train
+from pronoun_parity.training.job import _context, train
 
 TEXT = (
     "Sam uses xe/xem/xir. Xe lost xir key, and he thanked xem (she/her) for xirs. Xem? Xirself! They did it themself."
@@ -44,7 +45,8 @@ def model_of(tmp_path_factory):
     ],
 )
 def test_plain_transformers_gives_the_logits_that_training_saw(job, model_of, kind, regime, tokens_of):
-    trained = train(job(SHORT_ROWS if regime == "rows" else LORA.changed(max_tokens=1100), tokens_of, model_of(kind)))
+    planned = job(SHORT_ROWS if regime == "rows" else LORA.changed(max_tokens=1100), tokens_of, model_of(kind))
+    trained = train(planned)
     tokens, head = torch.tensor([trained.context.tokenizer.encode(TEXT)]), trained.regime.head
     with torch.no_grad():
         seen = head.finished(trained.regime.read_tokens(tokens) @ head.linear.weight.T)
@@ -54,8 +56,8 @@ def test_plain_transformers_gives_the_logits_that_training_saw(job, model_of, ki
     assert loaded.encode(TEXT) == tokens[0].tolist()
     torch.testing.assert_close(AutoModelForCausalLM.from_pretrained("out")(tokens).logits, seen, atol=2e-3, rtol=1e-3)
     original = AutoModelForCausalLM.from_pretrained(model_of(kind))
-    old = tokens.clamp(max=original.config.vocab_size - 1)
-    assert (original(old).logits - seen[..., : original.config.vocab_size]).abs().max() > 0.05
+    untrained = _context(planned).model  # with the same new tokens, at their first rows
+    assert (untrained(tokens).logits - seen).abs().max() > 0.05
     if tokens_of != "orig":
         pieces = {piece.lstrip("Ġ▁/").lower() for piece in loaded.tokenize(TEXT)}
         assert pieces >= {"xe", "xem", "xir", "xirs", "xirself", "themself"} and not pieces & {"x", "em", "self"}
@@ -85,9 +87,8 @@ def test_a_model_whose_logits_training_cannot_give_is_refused_before_any_measuri
 
 
 def test_the_start_token_begins_every_example_and_window(job, model_of):
-    from support import WINDOWS
+    from recipes import WINDOWS
 
-    from pronoun_parity.training.job import _context
     from pronoun_parity.training.module import PronounModule
 
     for settings in (WINDOWS, SHORT_ROWS, LORA):
