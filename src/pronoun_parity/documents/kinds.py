@@ -26,7 +26,7 @@ WORD_RUNS = "docx runs"  # as its edits are listed
 BINARY = {"parquet": "Parquet", "arrow": "Arrow", WORD: "a Word file", WORD_RUNS: "a Word file"}
 
 _OPENINGS = {
-    "json": re.compile(r'(?:\[\s*)?\{\s*"[^"\r\n]*"\s*:'),
+    "json": re.compile(r'(?:\[\s*)?\{\s*"(?:[^"\\\r\n]|\\.)*"\s*:'),
     "html": re.compile(r"<!doctype html|<html[\s>]", re.IGNORECASE),
     "vtt": re.compile(r"WEBVTT\b"),
     "srt": re.compile(r"\d+\s+\d\d:\d\d:\d\d[,.]\d+ --> "),
