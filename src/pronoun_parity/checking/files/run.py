@@ -72,7 +72,7 @@ def check_shards(
         for file, group in groups.items():
             judge = Judge(checkers[file], fix=action != Action.REPORT, with_rejected=bool(settings.reading.fields))
             results = map_shards(judge, group, settings.reading, workers=workers, send=documents_of)
-            with closing(results):  # type: ignore[type-var]
+            with closing(results):
                 for shard, of_shard in zip(group, results, strict=True):
                     handle(shard, of_shard)
                     totals.files += 1
