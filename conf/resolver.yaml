@@ -20,6 +20,7 @@ training:
   batch_tokens: 900
   they: 0.3 # the chance that a person is called they in a pass
   rate: 0.0008
+  names_alone: 650 # updates in which a pronoun must link to a name in sight. After them a description will do
   accelerator: auto
   precision: 32-true # bf16-mixed is about twice as fast on a GPU, or on a CPU with avx512_bf16
 

@@ -13,13 +13,14 @@ from typing import NamedTuple
 from pronoun_parity.people.resolver.answers import Kind, KnownPerson, Referent
 from pronoun_parity.people.resolver.cast import Cast, Chances, family_of_word
 from pronoun_parity.people.resolver.script import Script
-from pronoun_parity.people.resolver.shape import GROUP, NOBODY, PERSON, THING
+from pronoun_parity.people.resolver.shape import GROUP, NOBODY, THING
 from pronoun_parity.pronouns import Case, Family
 
 NOTHING = -1  # where a link leads if there is none to make
 SOMEONE = Referent(Kind.ROLE, "someone", first_at=NOTHING)
 
 _NO_PERSON = {GROUP: Referent(Kind.GROUP), THING: Referent(Kind.THING), NOBODY: Referent(Kind.NOBODY)}
+_OWNED = ("my ", "your ", "our ", "his ", "her ", "their ")  # "my boss" is someone in particular
 _ROUNDS, _LEAST_CHANCE = 5, 1e-4
 _FADING, _MOST_REMEMBERED = 0.7, 8
 # How often training called a person so, which the encoder's own guess between one and many already reflects.
@@ -42,11 +43,13 @@ class Weighing:
     """Training fits these to the development documents."""
 
     sharpness: float = 1.0  # the power to which the network's chances are raised
+    description: float = 2.0  # the odds of a link to a description, beside one to a name
     chain: float = 0.3  # the say of earlier pronouns, where a name is in sight too
     surprise: float = 0.02  # the chance that a pronoun means someone to whom nothing links it
     stranger: float = 0.2  # and then, that it is nobody who was mentioned
     main_person: float = 0.5  # the extra odds of someone who has all of the text's pronouns
     openness: float = 0.3  # how many pronouns' worth of doubt there is about a person's family
+    consistency: float = 2.0  # how far the family that someone is mostly called by crowds out the others
     slip: float = 0.01  # how often anyone is called by another family
     misgendering: float = 0.15  # and someone whose pronouns the caller gave
     stated: float = 3.0  # how many pronouns a declaration, a title or "sister" is worth
@@ -58,7 +61,7 @@ def weigh(
 ) -> dict[int, Chances]:
     """For each linked word, by its start."""
     families = {one.start: one.families for one in script.mentions if one.start in links}
-    sharpened = {start: _sharpened(own, weighing.sharpness) for start, own in links.items()}
+    sharpened = {start: _sharpened(own, cast, weighing) for start, own in links.items()}
     usage = _Usage(cast, known, weighing)
     for _ in range(_ROUNDS):
         reading = _Reading(cast, sharpened, usage, families)
@@ -78,7 +81,7 @@ class _Usage:
             one: person.pronouns for one, person in zip(self.known, known, strict=True) if person.pronouns
         }
         self._titled = cast.stated()
-        self._counts: dict[tuple[Referent, str | None], float] = {}
+        self._counts: dict[Referent, dict[str, float]] = {}
         self._own: dict[int, Chances] = {}
 
     def count(self, answers: dict[int, Chances], families: dict[int, tuple[Family, ...]]) -> None:
@@ -88,12 +91,11 @@ class _Usage:
             for start, chances in answers.items()
             if len(families[start]) == 1
         }
-        self._counts = defaultdict(float)
+        self._counts = defaultdict(lambda: defaultdict(float))
         for start, chances in self._own.items():
             for referent, amount in chances.items():
-                self._counts[referent, families[start][0][Case.NOMINATIVE]] += amount
-                self._counts[referent, None] += amount
-        totals = {one: amount for (one, family), amount in self._counts.items() if family is None}
+                self._counts[referent][families[start][0][Case.NOMINATIVE]] += amount
+        totals = {referent: sum(counts.values()) for referent, counts in self._counts.items()}
         whole = sum(totals.values()) + _MOST_REMEMBERED  # a short text has no main person
         self.shares = {one: totals[one] / whole for one in sorted(totals, key=totals.__getitem__)[-_MOST_REMEMBERED:]}
 
@@ -103,14 +105,16 @@ class _Usage:
         if not _is_person(referent) or referent == SOMEONE:
             is_free = subject in _IN_TRAINING and referent != SOMEONE
             return 1.0 if is_free else self._usual(referent, subject) / self._supposed(subject)
-        own = self._own.get(start, {}).get(referent, 0.0)  # a pronoun is no evidence for itself
-        same = self._counts.get((referent, subject), 0.0) - own
-        total = self._counts.get((referent, None), 0.0) - own
-        if stated := self._stated(referent):
-            same += weighing.stated * any(one[Case.NOMINATIVE] == subject for one in stated) / len(stated)
-            total += weighing.stated
-        usual = self._usual(referent, subject)
-        habit = (max(same, 0.0) + weighing.openness * usual) / (total + weighing.openness)
+        counts = defaultdict(float, self._counts.get(referent, {}))
+        counts[subject] = max(0, counts[subject] - self._own.get(start, {}).get(referent, 0))  # no evidence for itself
+        stated = self._stated(referent)
+        for one in stated:
+            counts[one[Case.NOMINATIVE]] += weighing.stated
+        total, usual = sum(counts.values()), self._usual(referent, subject)
+        # A run of another person's pronouns would otherwise pass for a habit of this one's.
+        power = 1 if referent in self._declared else weighing.consistency
+        same = total * counts[subject] ** power / (sum(count**power for count in counts.values()) or 1)
+        habit = (same + weighing.openness * usual) / (total + weighing.openness)
         # A declaration is given because misgendering is feared. A long text soon shows whether there is any.
         fear = weighing.misgendering * weighing.stated / total if referent in self._declared else 0.0
         return (habit + (weighing.slip + fear) * usual) / self._supposed(subject)
@@ -195,24 +199,29 @@ def _of_kinds(chances: Chances, kinds: tuple[float, ...]) -> Chances:
     """The share that is no one person is taken from descriptions first, since "the critics" was never a person."""
     named = {one: chance for one, chance in chances.items() if one.kind is Kind.NAME or one.known is not None}
     described = {one: chance for one, chance in chances.items() if one not in named and _is_person(one)}
-    of_names = min(sum(named.values()), kinds[PERSON])
     others = {referent: kinds[kind] for kind, referent in _NO_PERSON.items()}
+    in_particular = sum(named.values()) + sum(described[one] for one in described if one.name.startswith(_OWNED))
+    others[_NO_PERSON[NOBODY]] *= max(0, 1 - in_particular)
+    of_people = max(0, 1 - sum(others.values()))
+    of_names = min(sum(named.values()), of_people)
     rest = _normalised(described) or {SOMEONE: 1.0}
-    return _mixed((of_names, _normalised(named)), (kinds[PERSON] - of_names, rest), (1, others))
+    return _mixed((of_names, _normalised(named)), (of_people - of_names, rest), (1, others))
 
 
 def _is_person(referent: Referent) -> bool:
     return referent.kind in (Kind.NAME, Kind.ROLE, Kind.SPEAKER)
 
 
-def _sharpened(links: Links, power: float) -> Links:
+def _sharpened(links: Links, cast: Cast, weighing: Weighing) -> Links:
     def raised(chances: dict[int, float]) -> dict[int, float]:
-        total = sum(chance**power for chance in chances.values())
-        return {end: chance**power / total for end, chance in chances.items()}
+        total = sum(chance**weighing.sharpness for chance in chances.values())
+        return {end: chance**weighing.sharpness / total for end, chance in chances.items()}
 
-    return Links(
-        raised(links.to_words), raised(links.to_pronouns), tuple(raised(dict(enumerate(links.kinds))).values())
-    )
+    to_words = {
+        end: chance * (1 if end == NOTHING or cast.is_name(end) else weighing.description)
+        for end, chance in links.to_words.items()
+    }
+    return Links(raised(to_words), raised(links.to_pronouns), tuple(raised(dict(enumerate(links.kinds))).values()))
 
 
 def _mixed(*parts: tuple[float, Mapping[Referent, float]]) -> Chances:

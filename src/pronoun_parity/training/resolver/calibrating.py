@@ -24,7 +24,7 @@ from pronoun_parity.training.resolver.trials import Trial, gap_trials, subjects
 
 _RANGE_TEXTS, _RANGE_TOKENS = 8, 200
 _FACTORS = (2.0, 1.4)  # by which a setting is tried higher and lower, in each round of the search
-_LIMITS = {"chain": 0.9, "they": 0.5, "misgendering": 1.0}
+_LIMITS = {"chain": 0.9, "they": 0.5, "misgendering": 1.0, "consistency": 4.0}
 _LEAST_CHANCE = 0.002  # labels have mistakes too
 
 
@@ -52,11 +52,11 @@ def input_ranges(encoder: Path, shape: Shape, trained: dict[str, np.ndarray]) ->
 
 
 def development_trials(sources: Sequence[str]) -> list[Trial]:
-    """Each main person as written, as someone who uses they, and misgendered in both."""
+    """Each main person as written, as someone who uses they, and misgendered, mostly with their pronouns given."""
     trials = gap_trials(parts.gap_items("dev")) if "gap" in sources else []
     for name in {"litbank", "gum", "written"}.intersection(sources):
-        for subject in subjects(parts.SOURCES[name]("dev"), fewest_pronouns=2):
-            trials += (subject.trial(), subject.trial(is_declared=True, planting=0))
+        for number, subject in enumerate(subjects(parts.SOURCES[name]("dev"), fewest_pronouns=2)):
+            trials += (subject.trial(), subject.trial(is_declared=number % 4 > 0, planting=0))
             trials.append(subject.trial(THEY, is_declared=name == "written", planting=0 if name == "written" else None))
     return sorted(trials, key=lambda trial: trial.labelled.name)
 

@@ -29,6 +29,7 @@ class Question:
 
     token: int
     words: list[int]  # the right ones, or none if they are not known
+    descriptions: list[int]  # which are right too, since they link on to the name
     same_pronouns: list[int]
     other_pronouns: list[int]  # earlier ones that are known to mean someone else
     kinds: tuple[int, ...]
@@ -97,11 +98,11 @@ def _questions(text: str, tokens: Tokens, marks: Sequence[Mark], *, complete: bo
         token, is_pronoun = own[-1], mark.form is Form.PRONOUN
         if mark.form is Form.NAME or (not is_pronoun and THING in mark.kinds):
             continue
+        nouns = [index for index in words[mark.entity, Form.NOUN] if is_pronoun or index < own[0]]
         if mark.entity is None:
             wrong = {index for entity in mark.excluded for form in Form for index in words[entity, form]}
             right = [index for index in (0, *all_words) if index not in wrong and index != token]
         else:
-            nouns = [index for index in words[mark.entity, Form.NOUN] if is_pronoun or index < own[0]]
             right = words[mark.entity, Form.NAME] or nouns or [0] * complete
         earlier = [(other, index) for other, index in pronouns if index < token]
         same = [index for other, index in earlier if mark.entity and other.entity == mark.entity]
@@ -111,7 +112,8 @@ def _questions(text: str, tokens: Tokens, marks: Sequence[Mark], *, complete: bo
             weight *= _WEIGHT_OF_IT
         # A corpus shows someone to be one person by their pronouns, which a noun may never get.
         kinds = mark.kinds if is_pronoun or len(mark.kinds) == 1 else tuple(KINDS)
-        yield Question(token, right, same or [0] * (complete and bool(mark.entity)), others, kinds, weight)
+        same = same or [0] * (complete and bool(mark.entity))
+        yield Question(token, right, nouns if is_pronoun else [], same, others, kinds, weight)
 
 
 def _differ(one: Mark, other: Mark) -> bool:

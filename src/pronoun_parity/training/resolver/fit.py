@@ -1,6 +1,8 @@
 """Trains the resolver's network, going on from where a killed run stopped."""
 
+import logging
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -33,6 +35,7 @@ class FitSettings:
     batch_tokens: int
     they: float
     rate: float
+    names_alone: int
     accelerator: str
     precision: str
 
@@ -45,13 +48,14 @@ class FitSettings:
 
 def fit(encoder: Path, shape: Shape, settings: FitSettings, weights: Path, state: Path, report: Report) -> None:
     """Writes what trained to `weights`, in half precision. `state` is for resuming."""
+    logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
     lightning.seed_everything(settings.seed, verbose=False)
     network, tokenizer = Network(encoder, shape), load_tokenizer(encoder)
     drawing = {name: getattr(settings, name) for name in ("seed", "window", "they", "batch_tokens")}
     batches = draw_batches("train", settings.tokens, tokenizer, **drawing)
     held_out = {name: settings.validation_tokens for name, tokens in settings.tokens.items() if tokens}
     validation = draw_batches("dev", held_out, tokenizer, **drawing)
-    with progress("Training the resolver", len(batches)) as advance:
+    with ExitStack() as stack:
         trainer = lightning.Trainer(
             accelerator=settings.accelerator,
             devices=1,
@@ -59,17 +63,17 @@ def fit(encoder: Path, shape: Shape, settings: FitSettings, weights: Path, state
             max_steps=len(batches),
             val_check_interval=max(1, len(batches) // _VALIDATIONS),
             gradient_clip_val=1.0,
-            callbacks=[_Bookkeeper(state, report, advance)],
+            callbacks=[_Bookkeeper(state, report, stack)],
             num_sanity_val_steps=0,
             logger=False,
             enable_checkpointing=False,
             enable_progress_bar=False,
             enable_model_summary=False,
         )
-        module = ResolverModule(network, rate=settings.rate, updates=len(batches))
+        module = ResolverModule(network, rate=settings.rate, updates=len(batches), names_alone=settings.names_alone)
         remaining = _Remaining(batches, lambda: trainer.global_step)
         resumed = state if state.exists() else None
-        trainer.fit(module, remaining, _Remaining(validation, lambda: 0), ckpt_path=resumed)
+        trainer.fit(module, remaining, _Remaining(validation, lambda: 0), ckpt_path=resumed, weights_only=True)
     with atomic_file(weights) as temporary:
         save_file({name: weight.detach().half().cpu() for name, weight in network.trained().items()}, temporary)
 
@@ -89,10 +93,11 @@ class _Remaining:
 class _Bookkeeper(Callback):
     path: Path
     report: Report
-    advance: Callable[[int], None]
+    stack: ExitStack
 
     def on_train_start(self, trainer: lightning.Trainer, module: Any) -> None:
-        self.advance(trainer.global_step)
+        left = trainer.max_steps - trainer.global_step
+        self.advance = self.stack.enter_context(progress("Training the resolver", left))
 
     def on_train_batch_end(self, trainer: lightning.Trainer, module: Any, outputs: Any, *_: Any) -> None:
         require(torch.isfinite(outputs["loss"]), "The loss is no longer a number. Lower the `rate`.")

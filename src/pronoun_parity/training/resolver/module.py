@@ -17,9 +17,10 @@ _CHAIN, _PAIRS, _KIND = 0.5, 0.5, 0.5
 
 
 class ResolverModule(lightning.LightningModule):
-    def __init__(self, network: Network, *, rate: float, updates: int) -> None:
+    def __init__(self, network: Network, *, rate: float, updates: int, names_alone: int) -> None:
         super().__init__()
         self.network, self._rate, self._updates = network.train(), rate, updates
+        self._names_alone = names_alone
         self.strict_loading = False
 
     def training_step(self, batch: Sequence[Example]) -> torch.Tensor:
@@ -39,8 +40,10 @@ class ResolverModule(lightning.LightningModule):
             padded([example.tokens.partners for example in batch], _PADDING),
             padded([[1] * len(example.tokens.ids) for example in batch], 0),
         )
+        names_alone = self.global_step < self._names_alone
         losses = [
-            window_loss(Scores(*(one[row].float() for one in scores)), example) for row, example in enumerate(batch)
+            window_loss(Scores(*(one[row].float() for one in scores)), example, names_alone=names_alone)
+            for row, example in enumerate(batch)
         ]
         weight = sum(question.weight for example in batch for question in example.questions)
         loss = torch.stack(losses).sum() / weight
@@ -66,7 +69,7 @@ class ResolverModule(lightning.LightningModule):
         }
 
 
-def window_loss(scores: Scores, example: Example) -> torch.Tensor:
+def window_loss(scores: Scores, example: Example, *, names_alone: bool) -> torch.Tensor:
     """Summed over its questions. A link's loss is that of all the right ends together."""
     questions, device = example.questions, scores.kinds.device
     rows = [question.token for question in questions]
@@ -79,7 +82,8 @@ def window_loss(scores: Scores, example: Example) -> torch.Tensor:
 
     length, words = scores.to_words.shape[1], [i for i, begins in enumerate(example.tokens.begins_word) if begins]
     offered = table([[0, *(word for word in words if word != row)] for row in rows], length)
-    loss = _choice_loss(scores.to_words[rows], offered, table([one.words for one in questions], length))
+    right = table([one.words if names_alone else one.words + one.descriptions for one in questions], length)
+    loss = _choice_loss(scores.to_words[rows], offered, right)
 
     same = table([question.same_pronouns for question in questions], length)
     earlier = same | table([(0, *question.other_pronouns) for question in questions], length)
