@@ -108,6 +108,7 @@ def test_options_and_edges(options, text, want):
         ("Stop writing “she”, or 'him.' The word he is a pronoun.", None),
         ('"Him?" I took "his" car. It is the word she used.', '"Them?" I took "their" car. It is the word they used.'),
         ("Ya lo he terminado. Komm doch mal her und hilf mir. Jeg bor her og det er fint.", None),
+        ('You can keep "him" then.', 'You can keep "them" then.'),
         ("He sang la vie en rose for her.", "They sang la vie en rose for them."),
         ("It cost her twenty dollars, and we owe her £5.", "It cost them twenty dollars, and we owe them £5."),
         ("I paid her $250 fine and took her 4 dogs.", "I paid their $250 fine and took their 4 dogs."),

@@ -32,6 +32,8 @@ def cases_in_place(sentence: Sentence, cases: tuple[Case, ...]) -> tuple[tuple[C
         return (Case.DEPENDENT,), False
     if Case.NOMINATIVE in cases and _is_subject(sentence):
         return (Case.NOMINATIVE,), Case.DEPENDENT not in cases
+    if cases == (Case.NOMINATIVE,) and _has_verb_or_partner(sentence):
+        return cases, False
     if word == "its" or not is_homograph(word):
         others = tuple(case for case in cases if case != Case.NOMINATIVE)
         return ((Case.NOMINATIVE,), False) if Case.NOMINATIVE in cases and sentence.focus == 0 else (others, True)
@@ -108,6 +110,14 @@ def _is_subject(sentence: Sentence) -> bool:
     # "kept it locked" and "sent co notes" are objects.
     takes_more = any(previous in verbs for verbs in (words.JUDGING, words.CAUSING, words.GIVING))
     return previous in words.REPORTING or not takes_more or takes_object(sentence, verb)
+
+
+def _has_verb_or_partner(sentence: Sentence) -> bool:
+    """Enough for a spelling that is never an object: "found out ey was", "in 1918 ey and Bo wrote"."""
+    index = past_adverbs(sentence, sentence.focus + 1)
+    partner = sentence[index + 1]
+    is_joined = sentence[index] == "and" and len(partner) > 1 and (sentence.is_name(index + 1) or partner[-1] in "rs")
+    return is_joined or words.is_past(sentence[index]) or sentence[index] in _FINITE_AUXILIARIES
 
 
 def _opens_clause(sentence: Sentence) -> bool:

@@ -44,6 +44,11 @@ _QUOTE_BEFORE, _QUOTE_AFTER = (
     re.compile(r"(?: (?=[,.?!] ''))?([,.?!]?)(?:[\"”’'»](?!\w)| '') ?(\w*)"),
 )
 _NO_CLAUSE_NEXT = re.compile(r"\s*(?:[^\w\s'’]|$)| (?:is a|and|or|in|for|to|means|refers|appears|comes)\b")
+_ABOUT_WORDS = re.compile(
+    r"\b(?:words?|pronouns?|terms?|forms?|sa(?:y|id)|writ|wrote|call|us(?:e|ing)|refer|replac|chang|correct|mean|typ|spell"
+    r"|instead)|[\"”’'] (?:is|and|or|not|to|with)\b|\b(?:and|or|not|as) [\"“‘'`]",
+    re.IGNORECASE,
+)
 _WORD_BEFORE = re.compile(r"\b(?:[Tt]he|[Aa]) (?:word|term) \Z")
 _BEFORE_H, _AFTER_H = len("(s)"), 16
 
@@ -109,6 +114,9 @@ def is_only_mentioned(text: str, start: int, end: int) -> bool:
     closing = _QUOTE_BEFORE.search(before) and _QUOTE_AFTER.match(text, end)
     if not closing:
         return False
+    is_subject = text[start:end].lower().endswith(("e", "ey"))
+    if not (is_subject or _ABOUT_WORDS.search(text, max(0, start - 60), end + 60)):
+        return False  # 'you can have "him"'
     if closing[1]:
         return text[start].islower() and closing[1] in ",."
     following = closing[2].lower()
