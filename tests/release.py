@@ -2,6 +2,8 @@
 
 import inspect
 import json
+import os
+import signal
 import sys
 from contextlib import redirect_stdout
 from importlib import import_module
@@ -68,12 +70,37 @@ def parity(name, *arguments, status=0):
             assert stop.code == status, arguments
 
 
+def killed(arguments):
+    """Runs a command in the folder `killed`, in a process that is killed as soon as it has saved its first update."""
+    import mlflow  # noqa: F401 (imported once for all the forks)
+
+    from pronoun_parity.training.state import SavedState
+
+    if child := os.fork():
+        assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGKILL, arguments
+        return
+    save = SavedState._save
+
+    def save_and_die(*values):
+        save(*values)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    SavedState._is_due, SavedState._save = lambda _, __, module: module.update == 1, save_and_die
+    try:
+        os.chdir("killed")
+        parity("killed", *arguments)
+    finally:
+        os._exit(1)
+
+
 if __name__ == "__main__":
     import pronoun_parity
 
-    root, plan = Path(sys.argv[1]), json.loads(sys.argv[2])
+    root, plan, to_kill = Path(sys.argv[1]), *map(json.loads, sys.argv[2:])
     assert Path(pronoun_parity.__file__).is_relative_to(root)
     surface = {"commands": commands(), "exports": exports(), "config": config_keys(root / "conf")}
     Path("surface.json").write_text(json.dumps(surface))
+    for name in to_kill:  # first, while there are no threads to fork
+        killed(plan[name])
     for name, arguments in plan.items():
         parity(name, *arguments, status=2 if name == "rewrite" else 0)

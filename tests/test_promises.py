@@ -13,17 +13,17 @@ import torch
 from safetensors.torch import load_file
 from support import ROOT, biographies, json_lines, run, values
 
+from pronoun_parity.datasets.preparing import PARTS, Part
 from pronoun_parity.experiments.config import as_plain, compose, flatten
-from pronoun_parity.storage import read_manifest
+from pronoun_parity.storage import added_files, read_manifest
 
-RELEASES = ["6f08754"]
 SMALL = ["corpus=people.txt", "trainer=cpu", "max_tokens=1024", "training.window=32", "evaluation.names=1"]
 CELL = ["model=base", *SMALL, "evaluation.measures=consistency"]
 MEASURING = ["--names", "1", "--measures", "consistency,case_agreement,carry_over"]
 PLAN = {
     "init": ["init", "."],
     "tokens": ["tokens", "base", "--save", "tokenizer", "--json"],
-    "adapt": ["adapt", "base", "--corpus", "people.txt", "--max-tokens", "1000", "-o", "adapted", *MEASURING],
+    "adapt": ["adapt", "base", "--corpus", "people.txt", "--max-tokens", "4000", "-o", "adapted", *MEASURING],
     "train": ["train", *CELL],
     "tune": ["tune", *CELL, "tune.trials=1", "tune.perplexity_limit=9"],
     "embed": ["embed", "-m", "corpus=people.txt", "word2vec.dimensions=8", "variant=original,debiased"],
@@ -32,6 +32,28 @@ PLAN = {
     "rewrite": ["rewrite", "texts", "--to", "xe", "-o", "rewritten"],  # it stops at the second file
     "report": ["report"],
 }
+LORA = ["--regime", "lora", "--corpus", "people.txt", "--max-tokens", "1500", "--benchmark", "builtin-dev"]
+# Each release's plan, and the commands of it that are also killed midway.
+RELEASES = {
+    "6f08754": (PLAN, ["adapt", "train"]),
+    "29d2bcf": (
+        PLAN
+        | {
+            "lora": ["adapt", "base", *LORA, "-o", "assistant", "--measures", "consistency"],
+            "baseline": ["evaluate", "base", *MEASURING, "--json"],
+            "in-place": ["rewrite", "story.md", "--to", "they", "--in-place", "--edits", "edits.jsonl"],
+            "chats": ["stage", "prepare", "corpus=chats.jsonl", "corpus.field=messages", "--output", "chats"],
+        },
+        ["adapt", "train", "lora"],
+    ),
+}
+STORY = "She is a pilot.\n\nHe thanks her.\n"
+CHATS = [[{"role": "user", "content": "Who?"}, {"role": "assistant", "content": text}] for text in biographies(10)]
+
+
+def needs(step):
+    if not Path(f"{step}.out").exists():
+        pytest.skip(f"this release had no {step}")
 
 
 @pytest.fixture(scope="module", params=RELEASES)
@@ -46,8 +68,12 @@ def project(request, models, tmp_path_factory):
     (folder / "texts").mkdir()
     (folder / "texts/a.jsonl").write_text('{"text": "She lost her key."}\n')
     (folder / "texts/b.jsonl").write_text('{"text": "He left."\n')
+    (folder / "story.md").write_text(STORY)
+    (folder / "chats.jsonl").write_text("".join(f"{json.dumps({'messages': chat})}\n" for chat in CHATS))
+    shutil.copytree(folder / "base", folder / "killed/base")
+    shutil.copy(folder / "people.txt", folder / "killed")
     environment = os.environ | {"PYTHONPATH": str(source / "src")}
-    command = [sys.executable, release.__file__, source, json.dumps(PLAN)]
+    command = [sys.executable, release.__file__, source, *map(json.dumps, RELEASES[request.param])]
     result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     return folder
@@ -178,3 +204,60 @@ def test_a_half_finished_rewrite_goes_on(parity, inside):
     assert "1 of 2 files were already finished" in parity(*PLAN["rewrite"]).err
     texts = [row["text"] for name in "ab" for row in json_lines(f"rewritten/{name}.jsonl")]
     assert texts == ["Xe lost xir key.", "Xe left."]
+
+
+@pytest.mark.parametrize(
+    ("step", "checkpoint"), [("adapt", "adapted"), ("train", "outputs/*/checkpoint"), ("lora", "assistant")]
+)
+def test_a_killed_run_goes_on_to_the_weights_of_a_whole_one(parity, inside, monkeypatch, request, step, checkpoint):
+    needs(step)
+    command = RELEASES["29d2bcf"][0][step]
+    if request.node.callspec.params["project"] == "6f08754":
+        # Its state is of another tokenizer and recipe, so the same command can only finish by starting again.
+        monkeypatch.chdir("killed")
+        assert "Resuming after" not in parity(*command).err
+        assert list(Path().glob(f"{checkpoint}/model.safetensors"))
+        return
+    (whole,) = (load_file(path / "model.safetensors") for path in Path().glob(checkpoint))
+    monkeypatch.chdir("killed")
+    assert "Resuming after update 1" in parity(*command).err
+    (resumed,) = Path().glob(checkpoint)
+    torch.testing.assert_close(load_file(resumed / "model.safetensors"), whole, atol=3e-4, rtol=0)
+
+
+def test_an_adapter_is_its_merged_model(parity, inside):
+    needs("lora")
+    stored = json.loads(Path("assistant/after/results.json").read_text())
+    measuring = ["--benchmark", "builtin-dev", "--names", 1, "--measures", "consistency", "--json"]
+    again = json.loads(parity("evaluate", "assistant/adapter", *measuring).out)
+    assert values(again, "consistency") == values(stored, "consistency")
+
+
+def test_results_serve_as_a_baseline(parity, inside):
+    needs("baseline")
+    shutil.copy("baseline.out", "baseline.json")
+    assert not json.loads(parity("evaluate", "base", *MEASURING, "--baseline", "baseline.json", "--json").out)[
+        "failures"
+    ]
+
+
+def test_a_list_of_edits_is_undone(parity, inside):
+    needs("in-place")
+    assert Path("story.md").read_text() != STORY
+    parity("rewrite", "--undo", "--edits", "edits.jsonl")
+    assert Path("story.md").read_text() == STORY
+
+
+def test_a_corpus_of_chats_opens_as_chats_and_is_prepared_alike(parity, inside):
+    needs("chats")
+    opened = [document.as_json() for part in PARTS for document, _ in Part(Path("chats"), part)]
+    assert sorted(opened, key=str) == sorted(CHATS, key=str)
+    parity("stage", "prepare", "corpus=chats.jsonl", "corpus.field=messages", "--output", "chats-again")
+    assert read_manifest(Path("chats-again"), "corpus")["hashes"] == read_manifest(Path("chats"), "corpus")["hashes"]
+
+
+def test_replacing_a_checkpoint_keeps_only_the_users_files(parity, inside):
+    shutil.copytree("adapted", "replaced")
+    Path("replaced/model.gguf").write_text("mine")
+    parity(*("replaced" if word == "adapted" else word for word in PLAN["adapt"]), "--overwrite")
+    assert added_files(Path("replaced")) == ["model.gguf"]

@@ -100,6 +100,8 @@ def fit(
         )
         if state.first_update and trainer.is_global_zero:
             note(f"Resuming after update {state.first_update} of {len(module.updates)}.")
+        elif states and trainer.is_global_zero and any(states.glob("*.pt")):
+            note("Training from the start: the run that stopped here had other settings, or an older release's recipe.")
         # The output rows of unlikely tokens get gradients so small that a CPU slows tenfold on them.
         torch.set_flush_denormal(True)
         try:
