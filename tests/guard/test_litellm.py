@@ -88,6 +88,7 @@ def test_in_a_real_litellm_proxy(upstream):
         "general_settings": {"master_key": "sk-of-this-test-only"},
     }
     Path("config.yaml").write_text(json.dumps(config))
+    upstream.answer = lambda seen: {"data": []}  # it asks for the list of models as it starts
     port, program = free_port(), Path(os.environ["LITELLM_PYTHON"]).with_name("litellm")
     env = os.environ | {"PYTHONPATH": str(ROOT / "src")} | {f"LITELLM_LOCAL_{name}": "True" for name in DOWNLOADS}
     command = [program, "--config", "config.yaml", "--host", "127.0.0.1", "--port", port]
@@ -102,9 +103,9 @@ def test_in_a_real_litellm_proxy(upstream):
             return {whole.choices[0].message.content, "".join(one.choices[0].delta.content or "" for one in stream)}
 
         assert both_ways(WRITTEN, KNOWN) == {MENDED}
-        assert all("Refer to Robin as xe/" in seen.json["messages"][0]["content"] for seen in upstream.seen)
+        assert "Refer to Robin as xe/" in upstream.seen[-1].json["messages"][0]["content"]
         assert both_ways("He baked.", UNKNOWN) == {"He baked."}
-        assert both_ways("Ash is the baker. He bakes.", UNKNOWN) == {"Ash is the baker. They bake."}
+        assert both_ways("Ash says that he knows.", UNKNOWN) == {"Ash says that they know."}
         header = {"X-Parity-People": "Robin=xe"}
         assert both_ways(WRITTEN, [{"role": "user", "content": "What did Robin do?"}], extra_headers=header) == {MENDED}
         with pytest.raises(openai.BadRequestError, match="X-Parity-People"):

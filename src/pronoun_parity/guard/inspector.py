@@ -55,7 +55,7 @@ class Inspector:
         require(timeout > 0 and max_history > 0, "`timeout` and `max_history` must be above 0.")
         self.checker, self.timeout, self.max_history = checker, timeout, max_history
         self.metrics = metrics or Metrics()
-        self._name_words = _name_words(checker._people)
+        self._name_words = _name_words(checker.people)
         # Apart, so that a request that needs no model never waits for it.
         self._readers = ThreadPoolExecutor(_SPARE_THREADS, "guard-read")
         self._checkers = ThreadPoolExecutor(cores() + _SPARE_THREADS, "guard-check")
