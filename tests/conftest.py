@@ -23,7 +23,7 @@ SLOW_FILES = """
 # Slow tests in other files, which have no mark of their own: they load real models or data, or start processes.
 SLOW_TESTS = """
     test_adapt_and_whose_words_an_error_uses test_a_regime_is_one_file_and_one_yaml
-    test_every_option_composes_and_builds_the_papers_settings test_the_papers_grid_is_its_tables
+    test_every_option_composes_and_builds test_the_papers_grid_is_its_tables
     test_embedded_text_has_no_markup_and_none_of_the_held_out_text test_dvc_takes_a_folder_outside_git
     test_the_step_runs_in_the_local_executors_workers test_the_published_table
     test_json_names_a_missing_word_that_the_locale_cannot_encode

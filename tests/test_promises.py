@@ -236,9 +236,8 @@ def test_an_adapter_is_its_merged_model(parity, inside):
 def test_results_serve_as_a_baseline(parity, inside):
     needs("baseline")
     shutil.copy("baseline.out", "baseline.json")
-    assert not json.loads(parity("evaluate", "base", *MEASURING, "--baseline", "baseline.json", "--json").out)[
-        "failures"
-    ]
+    again = json.loads(parity("evaluate", "base", *MEASURING, "--baseline", "baseline.json", "--json").out)
+    assert values(again, "consistency") == values(json.loads(Path("baseline.json").read_text()), "consistency")
 
 
 def test_a_list_of_edits_is_undone(parity, inside):

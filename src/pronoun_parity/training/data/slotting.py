@@ -53,8 +53,8 @@ def with_declaration_slots(text: str) -> str:
 
 def named(text: str) -> str | None:
     """A text that has slots already, with the name in place of its first pronoun, if another follows."""
-    first, *later = list(PRONOUN_SLOT.finditer(text)) or [None]
-    if not first or not later or Case(first[1]) not in _AS_NAME:
+    first = PRONOUN_SLOT.search(text)
+    if not first or not PRONOUN_SLOT.search(text, first.end()) or Case(first[1]) not in _AS_NAME:
         return None
     clause, *rest = re.split(r"(?=\{nom\})", text[first.end() :], maxsplit=1)
     singular = re.sub(r"\{([^{}|]*)\|[^{}]*\}", r"\1", clause)
