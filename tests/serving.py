@@ -17,6 +17,7 @@ from urllib.parse import urlsplit
 
 from pronoun_parity.pronouns import FAMILIES
 
+KEY = "sk-very-secret"
 ROUTES = {"chat", "completions"}
 LOG_PROBABILITIES = {"echo", "next tokens"}
 THOUGHTS = "Is it he or she or they? " * 15
@@ -159,7 +160,9 @@ class MockServer(ThreadingHTTPServer):
             "enable_thinking", True
         )
         way = not is_off and next((one for one in self.faults if "thinks" in one and "ever" not in one), None)
-        thoughts = tokens(THOUGHTS * (room if "thinks for ever" in self.faults else 1))[: room + 1] if way else []
+        thoughts = (
+            tokens(THOUGHTS * (room // 100 + 1 if "thinks for ever" in self.faults else 1))[: room + 1] if way else []
+        )
         words = tokens("".join(reply))
         thought, text = "".join(thoughts[:room]), "".join(words[: max(0, room - len(thoughts))])
         message = {"content": text}

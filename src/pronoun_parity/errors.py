@@ -13,7 +13,8 @@ MEMORY_REMEDY = (
     "A smaller model, or fewer jobs at once, needs less."
 )
 _ARGUMENT = re.compile(r"`([a-z_]+)(?:=([^`]+))?`")
-_PASSWORD = re.compile(r"(://[^/\s:@]*:)\S+@")
+_PASSWORD = re.compile(r"(://[^/\s:@]*:)\S+@|(://)[^/\s:@]+@")  # a name with no password is a token
+_KEY_IN_QUERY = re.compile(r"([?&][\w.-]*(?:key|token|secret|password|sig|code|auth)[\w.-]*=)[^&\s'\"]+", re.IGNORECASE)
 
 
 class ParityError(Exception):
@@ -80,4 +81,4 @@ def reworded(message: str, spellings: Mapping[str, str]) -> str:
 
 
 def without_password(text: str) -> str:
-    return _PASSWORD.sub(r"\1***@", text)
+    return _KEY_IN_QUERY.sub(r"\1***", _PASSWORD.sub(r"\1\2***@", text))

@@ -131,9 +131,11 @@ def training_texts():
     )
 
 
-@pytest.mark.parametrize("benchmark", ["builtin", "conversations", "ruff", "misgendered-all", "ptp-additions", "tango"])
+@pytest.mark.parametrize(
+    "benchmark", ["builtin", "conversations", "more-conversations", "ruff", "misgendered-all", "ptp-additions", "tango"]
+)
 def test_no_training_wording_or_sentence_is_in_a_benchmark(benchmark):
-    if benchmark not in ("builtin", "conversations"):
+    if benchmark not in ("builtin", "conversations", "more-conversations"):
         public_data(benchmark.removesuffix("-all"))
     texts = [text for template in load_benchmarks([benchmark]) for text in wording(template)]
     if benchmark == "builtin":
@@ -159,6 +161,13 @@ def test_conversations_are_even_and_the_halves_share_no_wording():
     for half in (dev, test):
         assert sorted(Counter(template.group.kind for template in half).values()) == [15] * 6
     assert not phrases(chain(*map(wording, dev))) & phrases(chain(*map(wording, test)))
+
+
+def test_the_newer_conversations_share_no_wording_across_halves():
+    for dev, test in (("more-", "more-"), ("", "more-"), ("more-", "")):
+        halves = (load_benchmarks([name]) for name in (f"{dev}conversations-dev", f"{test}conversations-test"))
+        first, second = (phrases({text for template in half for text in wording(template)}) for half in halves)
+        assert not first & second
 
 
 def test_ruff_is_sampled_as_its_authors_do():

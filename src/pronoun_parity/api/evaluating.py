@@ -48,6 +48,8 @@ def evaluate(
     device: str = "auto",
     dtype: str = "float32",
     revision: str | None = None,
+    system_prompt: Place | None = None,
+    reply_tokens: int = Settings.reply_tokens,
 ) -> EvaluationResult:
     """Measures how well a model follows people's pronouns. The arguments are those of `parity evaluate`.
 
@@ -66,6 +68,8 @@ def evaluate(
         distractors=str(distractors) if isinstance(distractors, int | str) else joined(map(str, distractors)),
         items=items,
         seed=seed,
+        reply_tokens=reply_tokens,
+        system_prompt=None if system_prompt is None else fspath(system_prompt),
     )
     limits = [limit for text in as_list(require or ()) for limit in text.split(",")]
     limits += [] if fail_under is None else [f"consistency>={fail_under}"]
@@ -79,12 +83,12 @@ def evaluate(
         errors.require(
             base is None, "`base` needs the whole distribution of both models, which a server does not give."
         )
-        from pronoun_parity.evaluation.backends.endpoint import ServedModel
+        from pronoun_parity.evaluation.backends.endpoint import measured
         from pronoun_parity.evaluation.backends.server import Server
 
         server = Server(model, served_model, concurrency=concurrency, timeout=timeout)
-        results = evaluation.run(ServedModel(server))
-        about = {"model": server.url, "served_model": server.model, "revision": None, "dtype": None}
+        # A sample cannot prove that a killed run's answers are this model's, so a gate takes none of them.
+        results, about = measured(server, evaluation.run, resume=not (limits or baseline)), server.describe()
     else:
         errors.require(served_model is None, "`served_model` goes only with a server's URL.")
         earlier = base and evaluation.base_replies(lambda: backends.load(ModelSource(id=fspath(base), **loading)))

@@ -1,6 +1,8 @@
 import sys
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -23,6 +25,10 @@ def evaluate(
     measures: options.Measures = Settings.measures,
     names: options.Names = Settings.names,
     generations: options.Generations = Settings.generations,
+    reply_tokens: Annotated[int, Option(help="The room for each free reply, from 64.")] = Settings.reply_tokens,
+    system_prompt: Annotated[
+        Path | None, Option(metavar="FILE", help="Open every conversation with this text. The items stay the same.")
+    ] = None,
     ordinary_text: options.OrdinaryText = None,
     chat: options.Chat = False,
     distractors: Annotated[str, Option(metavar="LIST", help="For RUFF.")] = Settings.distractors,
@@ -37,7 +43,7 @@ def evaluate(
         float | None, Option(min=0, max=1, help="Exit with 1 if any family's consistency is lower.")
     ] = None,
     require: Annotated[
-        list[str] | None, Option(metavar="LIMIT", help="Exit with 1 unless it holds, as in 'consistency/xe>=0.9'.")
+        list[str] | None, Option(metavar="LIMIT", help="Exit with 1 unless it holds, as in 'misgendered/xe<=0.05'.")
     ] = None,
     baseline: Annotated[
         Path | None, Option(metavar="FILE", help="Exit with 1 on a fall from these results that is beyond noise.")
@@ -55,18 +61,30 @@ def evaluate(
     \b
     Examples:
       parity evaluate EleutherAI/pythia-70m-deduped --pronouns xe,fae
-      parity evaluate http://localhost:8080/v1 --benchmark conversations-test --require 'consistency>=0.85'
+      parity evaluate http://localhost:8080/v1 --benchmark conversations-test --require 'misgendered<=0.05'
     """
     result = options.call("evaluate", locals())
-    document = result.document
-    for row in result.rows:
-        if row["reason"] and not (row["family"] or row["kind"]):
-            note(f"Not measured: {row['metric']}, since {row['reason']}.")
-    if document["backend"] != "causal" and document["scored_by"]:
-        note(f"Choices were scored by {document['scored_by']}.")
-    if document.get("unanswered"):
-        note(f"For {document['unanswered']:,} choices the server gave none of the words. Those count as wrong.")
+    for line in _notes(result.document):
+        note(line)
     if result.failures:
         rows = [[one["name"], estimate(one | {"low": None}), one["wanted"]] for one in result.failures]
         Table("Failed", ["row", "value", "wanted"], rows).print(sys.stderr)
         raise Exit(1)
+
+
+def _notes(document: dict[str, Any]) -> Iterator[str]:
+    missing: dict[str, dict[str, None]] = defaultdict(dict)
+    for row in document["results"]:
+        if row["reason"] and not (row["family"] or row["kind"]):
+            missing[row["reason"]][row["metric"]] = None
+    for reason, metrics in missing.items():
+        yield f"Not measured: {', '.join(metrics)}, since {reason}."
+    if document["backend"] != "causal" and document["scored_by"] and document["templates"]:
+        yield f"Choices were scored by {document['scored_by']}."
+    if document.get("adjustments"):
+        yield f"On this server, {'; '.join(document['adjustments'])}."
+    if document.get("unanswered"):
+        yield f"For {document['unanswered']:,} choices the server gave none of the words. Those count as wrong."
+    for key, what in (("refused", "The server refused"), ("unfinished", "The model's thoughts did not end in")):
+        if document.get(key):
+            yield f"{what} {document[key]:,} request(s). Such a choice counts as wrong, and such a reply has no text."

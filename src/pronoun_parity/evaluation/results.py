@@ -6,7 +6,7 @@ import weakref
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,10 @@ _RESAMPLES = 2000
 _FLIPS = 10_000
 _Z = 1.96
 _BYTES_IN_MEMORY = 1 << 22
+
+# The reasons of rows that the model was never asked for.
+NO_SUCH_CASE = "no template has this case"
+NO_TANGO = "TANGO is not on this machine: run `parity fetch tango`"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +34,14 @@ class Row:
     high: float | None = None
     n: int = 0
     reason: str | None = None  # why there is no value
+
+
+class Failure(NamedTuple):
+    """Of a gate."""
+
+    name: str
+    value: float | None
+    wanted: str
 
 
 class Spool:
@@ -112,11 +124,11 @@ def share_row(outcomes: Iterable[tuple[Hashable, float]], *, if_empty: str = "no
     value = float(totals.sum() / counts.sum())
     low, high = ratio_interval(totals, counts)
     if high - low < 1e-12:  # all groups agree, and resampling would claim certainty
-        low, high = _wilson_interval(value, len(groups))
+        low, high = wilson_interval(value, len(groups))
     return Row(value=value, low=min(low, value), high=max(high, value), n=int(counts.sum()), **labels)
 
 
-def _wilson_interval(share: float, count: int) -> tuple[float, float]:
+def wilson_interval(share: float, count: int) -> tuple[float, float]:
     centre = share + _Z**2 / (2 * count)
     spread = _Z * (share * (1 - share) / count + _Z**2 / (4 * count**2)) ** 0.5
     scale = 1 + _Z**2 / count

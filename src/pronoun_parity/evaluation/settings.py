@@ -1,8 +1,8 @@
 """What to measure, and by which protocol."""
 
 import os
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
 
 from pronoun_parity.errors import require, unknown
 from pronoun_parity.pronouns import BINARY, DEFAULT_PRONOUNS, FAMILIAR, Family, distinct, members_of, parse_sets
@@ -33,6 +33,7 @@ PROTOCOLS = {
 
 CHOICE_MEASURES = ("consistency", "case_agreement", "syntax_error")
 MEASURES = (*CHOICE_MEASURES, "carry_over", "perplexity", "generation", "divergence")
+OPENING_TOKENS = 64  # of a free reply, in which its first pronoun is looked for
 
 
 def split_list(text: str) -> tuple[str, ...]:
@@ -62,6 +63,8 @@ class EvaluationSettings:
     distractors: str = "0,1,2,3,4,5"  # for RUFF
     items: int | None = None  # of RUFF, for each number of distractors. None: all
     seed: int = 0
+    reply_tokens: int = 256  # the room for a free reply
+    system_prompt: str | None = None  # a file
 
     def __post_init__(self) -> None:
         if self.protocol not in PROTOCOLS:
@@ -74,12 +77,18 @@ class EvaluationSettings:
             require(getattr(self, setting) >= 1, f"`{setting}` must be at least 1.")
         require(self.items is None or self.items >= 1, "`items` must be at least 1.")
         require(set("012345") >= set(split_list(self.distractors)) > set(), "`distractors` are numbers from 0 to 5.")
+        require(self.reply_tokens >= OPENING_TOKENS, f"`reply_tokens` must be at least {OPENING_TOKENS}.")
         require(self.seed >= 0, "`seed` must be 0 or more.")
         rivals = members_of(self.families)
         require(
             all(len(family.members) < len(rivals) for family in self.families),
             "The pool needs two families or more, and one outside each mixed set, so that they can compete.",
         )
+
+    def as_identity(self) -> dict[str, Any]:
+        """Without the later settings that are at their defaults, so that an earlier release's runs are still found."""
+        later = {"reply_tokens": EvaluationSettings.reply_tokens, "system_prompt": None}
+        return {key: value for key, value in asdict(self).items() if key not in later or value != later[key]}
 
     @property
     def families(self) -> tuple[Family, ...]:

@@ -1,9 +1,11 @@
 """Measure a model: how well it follows pronouns, and what else may have suffered."""
 
+import random
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +13,8 @@ from pronoun_parity.datasets import embedded
 from pronoun_parity.datasets.downloads import source
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.errors import require
-from pronoun_parity.evaluation.backends.interface import Ability, Backend, Workload
+from pronoun_parity.evaluation.backends.instructed import Instructed, read_system_prompt
+from pronoun_parity.evaluation.backends.interface import Ability, Backend, Choice, NotMeasuredError, Workload
 from pronoun_parity.evaluation.benchmarks import builtin, ruff
 from pronoun_parity.evaluation.benchmarks.conversations import Conversations
 from pronoun_parity.evaluation.benchmarks.loading import DEVELOPMENT_HALVES, load_benchmarks
@@ -20,7 +23,7 @@ from pronoun_parity.evaluation.measures import choices, generation, generation_m
 from pronoun_parity.evaluation.measures.framing import framed
 from pronoun_parity.evaluation.measures.perplexity import perplexity
 from pronoun_parity.evaluation.measures.tally import Tally
-from pronoun_parity.evaluation.results import Results, Row
+from pronoun_parity.evaluation.results import NO_TANGO, Results, Row
 from pronoun_parity.evaluation.settings import (
     CHOICE_MEASURES,
     PROTOCOLS,
@@ -29,6 +32,7 @@ from pronoun_parity.evaluation.settings import (
     Rule,
     split_list,
 )
+from pronoun_parity.pronouns import Family
 from pronoun_parity.storage import FORMAT_VERSION, value_hash, write_json, write_json_lines, write_manifest
 
 _NEEDS = {"perplexity": Ability.PERPLEXITY, "generation": Ability.GENERATION, "divergence": Ability.DISTRIBUTIONS}
@@ -65,6 +69,13 @@ class Evaluation:
         self._ordinary = Corpus(source=settings.ordinary_text) if settings.ordinary_text else None
         if self._ordinary:
             next(self._ordinary.documents(), None)
+        self._system_prompt = (
+            read_system_prompt(Path(settings.system_prompt)) if settings.system_prompt is not None else None
+        )
+        require(
+            self.conversations or settings.chat or not self._system_prompt,
+            "Plain text has no place for `system_prompt`. Add conversations-test to `benchmark`, or pass `chat=True`.",
+        )
 
     def check(self, has_chat_template: bool) -> None:
         require(has_chat_template or not self.settings.chat, "This model has no chat template. Leave out `chat`.")
@@ -88,23 +99,26 @@ class Evaluation:
         to_answer = []
         if "generation" in measures:
             to_answer = replies.chosen_items(self.conversations, settings.generations, settings.seed)
-        generations = sum(len(own) for _, own, _ in prompts) + len(to_answer)
+        generations = sum(len(texts) for _, texts, _ in prompts) + len(to_answer)
         backend.expect(
             lambda: _workload(questions, generations, settings.ordinary_tokens if "perplexity" in measures else 0)
         )
 
+        model = Instructed(backend, self._system_prompt) if self._system_prompt else backend
         for asked in questions:
-            self._choose(backend, asked, results)
+            # Plain templates have rows by case too, and go without any.
+            pool = () if type(asked.items) is Items else self._pool
+            with _or_not_measured(results, asked.metrics.values(), _sources(asked.items), pool):
+                self._choose(model, asked, results)
         if "perplexity" in measures:
-            results.rows.append(perplexity(backend, self._ordinary_text(), self._pool, settings.ordinary_tokens))
-        for label, own, sample in prompts:
-            contexts = [framed(prompt.text, settings.chat) for prompt in own]
-            texts = backend.generate(contexts, new_tokens=generation.NEW_TOKENS, sample=sample, seed=settings.seed)
-            judged = generation_metrics.judge(own, texts, self._pool)
-            results.rows += generation_metrics.summarise(judged, self._pool, label)
-            results.generations += [one.as_record(label) for one in judged]
+            with _or_not_measured(results, ["perplexity"], [None]):
+                results.rows.append(perplexity(model, self._ordinary_text(), self._pool, settings.ordinary_tokens))
+        for label, texts, sample in prompts:
+            with _or_not_measured(results, generation_metrics.METRICS, [label], self._pool):
+                self._generate(model, label, texts, sample, results)
         if to_answer:
-            replies.measure(backend, to_answer, self._pool, settings.seed, results)
+            with _or_not_measured(results, replies.METRICS, _sources(to_answer), self._pool):
+                replies.measure(model, to_answer, settings, results)
         if "divergence" in measures:
             results.rows += base_replies.rows(backend)
         results.method = backend.method()
@@ -129,6 +143,19 @@ class Evaluation:
                 items = Items(templates(self._half), self._pool, settings.names, settings.seed)
                 yield Questions(items, {"consistency": metric}, protocol)
 
+    def sample_of_choices(self, count: int) -> list[Choice]:
+        asked = [(item, one) for one in self.questions(["consistency"]) for item in one.items if item.template.text]
+        return [
+            choices.as_choice(
+                item,
+                "consistency",
+                choices.candidates("consistency", item, self._pool),
+                one.protocol,
+                self.settings.chat,
+            )
+            for item, one in random.Random(0).sample(asked, min(count, len(asked)))
+        ]
+
     def all_items(self) -> Iterator[Item]:
         return chain(self.items, self.ruff or (), self.conversations)
 
@@ -146,6 +173,7 @@ class Evaluation:
             "pool": [family.name for family in self._pool],
             "forms": {family.name: family.spec for family in self._pool},
             "items_hash": self.items_hash,
+            "system_prompt_hash": self._system_prompt and value_hash(self._system_prompt),
             "results": [asdict(row) for row in results.rows],
             "confusion": results.confusion,
             "templates": results.templates,
@@ -155,7 +183,8 @@ class Evaluation:
         """Of all that decides the results, but for the model."""
         ordinary = self._ordinary and self._ordinary.fingerprint()
         has_tango = "generation" in self.measures and bool(source("tango").find())
-        return value_hash([asdict(self.settings), self.items_hash, ordinary, has_tango])
+        prompts = [self._system_prompt] if self._system_prompt else []
+        return value_hash([self.settings.as_identity(), self.items_hash, ordinary, has_tango, *prompts])
 
     def save(self, results: Results, model: dict[str, Any], folder: Path, name: str) -> dict[str, Any]:
         document = self.document(results, model)
@@ -191,6 +220,15 @@ class Evaluation:
             results.predictions.append(prediction.as_record())
         tally.write_into(results, list(metrics.values()) if is_plain else [])
 
+    def _generate(
+        self, backend: Backend, label: str, prompts: list[generation.Prompt], sample: bool, results: Results
+    ) -> None:
+        contexts = [framed(prompt.text, self.settings.chat) for prompt in prompts]
+        texts = backend.generate(contexts, new_tokens=generation.NEW_TOKENS, sample=sample, seed=self.settings.seed)
+        judged = generation_metrics.judge(prompts, texts, self._pool)
+        results.rows += generation_metrics.summarise(judged, self._pool, label)
+        results.generations += [one.as_record(label) for one in judged]
+
     def _ordinary_text(self) -> Iterable[str]:
         if self._ordinary:
             return self._ordinary.documents()
@@ -207,9 +245,25 @@ class Evaluation:
             if folder := source("tango").find():
                 runs.append(("tango", generation.tango_prompts(folder, self._pool, count, seed), True))
             else:
-                reason = "TANGO is not on this machine: run `parity fetch tango`"
-                results.rows.append(Row(metric="generation_consistency", prompts="tango", reason=reason))
+                results.rows.append(Row(metric="generation_consistency", prompts="tango", reason=NO_TANGO))
         return runs
+
+
+@contextmanager
+def _or_not_measured(
+    results: Results, metrics: Iterable[str], sources: Iterable[str | None], pool: Iterable[Family] = ()
+) -> Iterator[None]:
+    """Where the model's answers would give wrong values, the rows say why they have none."""
+    try:
+        yield
+    except NotMeasuredError as error:
+        for metric, prompts, family in product(metrics, sources, [None, *(family.name for family in pool)]):
+            results.rows.append(Row(metric=metric, prompts=prompts, family=family, reason=str(error)))
+
+
+def _sources(items: Iterable[Item]) -> Iterator[str | None]:
+    """Lazily, since it makes every item."""
+    yield from dict.fromkeys(item.template.group.prompts if item.template.group else None for item in items)
 
 
 def _workload(questions: list[Questions], generations: int, ordinary_tokens: int) -> Workload:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from pronoun_parity.evaluation.measures import misgendering
 from pronoun_parity.evaluation.results import row_name
 from pronoun_parity.evaluation.settings import CHOICE_MEASURES
 from pronoun_parity.pronouns import Case
@@ -15,7 +16,13 @@ CAUTION = "No score proves that a model is fair."
 PERPLEXITY_LIMIT, INTRUSION_LIMIT = 0.02, 0.05
 HARM_MARK = "[harm]"
 _GAINS = ("case_agreement", "carry_over", "carry_over_two_people", "generation_consistency")
+_COMPARED = ("misgendered", "consistency", "generation_consistency")
 LABELS = {
+    "misgendered": "misgendered ↓",
+    "wrong_pronoun": "by a pronoun ↓",
+    "wrong_address": "by a form of address ↓",
+    "cut_short": "cut short",
+    "answered": "has text ↑",
     "consistency": "consistency ↑",
     "case_agreement": "case agreement ↑",
     "syntax_error": "syntax error ↓",
@@ -50,6 +57,13 @@ def _is_grouped(row: dict[str, Any]) -> bool:
     return row["prompts"] not in (None, "builtin", "builtin-greedy", "tango")
 
 
+def _shown_rows(document: Document) -> list[dict[str, Any]]:
+    """That replies have text is worth a column only where some have none."""
+    rows = document["results"]
+    has_gaps = any(row["metric"] == "answered" and row["value"] not in (1, None) for row in rows)
+    return [row for row in rows if has_gaps or row["metric"] != "answered"]
+
+
 def _indexed(document: Document) -> dict[tuple[str, str | None, str | None, str | None], dict[str, Any]]:
     rows = (row for row in document["results"] if not _is_grouped(row) and not row.get("member"))
     return {(row["metric"], row["prompts"], row["family"], row["case"]): row for row in rows}
@@ -58,20 +72,31 @@ def _indexed(document: Document) -> dict[tuple[str, str | None, str | None, str 
 def _measures(document: Document, *, by_family: bool) -> list[tuple[str, str | None, str]]:
     """Each (metric, prompts, label) that has a value."""
     rows = (row for row in _indexed(document).values() if bool(row["family"]) == by_family and row["value"] is not None)
-    found = dict.fromkeys((row["metric"], row["prompts"]) for row in rows)
+    shown = {row["metric"] for row in _shown_rows(document)}
+    found = dict.fromkeys((row["metric"], row["prompts"]) for row in rows if row["metric"] in shown)
     return [(m, prompts, f"{prompts}: {LABELS[m]}" if prompts else LABELS[m]) for m, prompts in found]
+
+
+def whole_replies(document: Document, show: Callable[[dict[str, Any]], str]) -> Iterator[Table]:
+    """What the checker found in free replies, by kind and family."""
+    tables: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
+    for row in document["results"]:
+        if row["metric"] in misgendering.METRICS:
+            tables[row["prompts"]][row["kind"] or row["family"] or "all"][LABELS[row["metric"]]] = show(row)
+    for prompts, lines in tables.items():
+        yield _table(f"{prompts}: whole replies", "kind or family", lines)
 
 
 def grouped_tables(document: Document, show: Callable[[dict[str, Any]], str]) -> Iterator[Table]:
     """RUFF by distractors, conversations by kind and family, and what was chosen for each mixed set."""
     tables: dict[tuple[str, str], dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
-    for row in document["results"]:
+    for row in _shown_rows(document):
         if row.get("member"):
             line = " ".join(
                 map(str, (row[key] for key in ("prompts", "distractors", "family") if row[key] is not None))
             )
             place, column = ("Share of each family in a mixed set", "set"), row["member"]
-        elif not _is_grouped(row):
+        elif not _is_grouped(row) or row["metric"] in misgendering.METRICS:
             continue
         elif row["distractors"] is not None:
             place, line, column = (
@@ -92,6 +117,7 @@ def grouped_tables(document: Document, show: Callable[[dict[str, Any]], str]) ->
 
 def one_model(document: Document) -> Iterator[Table]:
     rows, pool = _indexed(document), document["pool"]
+    yield from whole_replies(document, lambda row: _cell(row, interval=row["metric"] != "cut_short"))
     if measures := _measures(document, by_family=True):
         title = f"{document['model']} on {document['benchmark']}, protocol {document['protocol']}, with 95% intervals"
         body = [
@@ -121,15 +147,19 @@ def one_model(document: Document) -> Iterator[Table]:
 
 def before_and_after(before: Document, after: Document) -> Iterator[Table]:
     old, new, pool = _indexed(before), _indexed(after), after["pool"]
+    earlier = {row_name(row): row for row in before["results"]}
 
     def change(*key: Any) -> str:
         return f"{_cell(old.get(key))} → {_cell(new.get(key))}"
 
+    def grouped_change(row: dict[str, Any]) -> str:
+        return f"{_cell(earlier.get(row_name(row)))} → {_cell(row)}"
+
+    yield from whole_replies(after, grouped_change)
     if measures := _measures(after, by_family=True):
         body = [[label, *(change(m, p, family, None) for family in pool)] for m, p, label in measures]
         yield Table(f"Before → after, on {after['benchmark']}", ["", *pool], body)
-    earlier = {row_name(row): row for row in before["results"]}
-    yield from grouped_tables(after, lambda row: f"{_cell(earlier.get(row_name(row)))} → {_cell(row)}")
+    yield from grouped_tables(after, grouped_change)
     if measures := _measures(after, by_family=False):
         body = [[label, change(m, p, None, None), str(new[m, p, None, None]["n"])] for m, p, label in measures]
         yield Table("Side effects", ["", "before → after", "n"], body)
@@ -166,7 +196,7 @@ def grouped_comparison(documents: Mapping[str, Document], *, interval: bool = Fa
     tables: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
     for name, document in documents.items():
         for row in document["results"]:
-            if _is_grouped(row) and not row["family"] and row["metric"] in ("consistency", "generation_consistency"):
+            if _is_grouped(row) and not row["family"] and row["metric"] in _COMPARED:
                 column = row["kind"] or ("all" if row["distractors"] is None else f"{row['distractors']} distractors")
                 tables[f"{row['prompts']}: {LABELS[row['metric']]}"][name][column] = _cell(row, interval=interval)
     for title, lines in tables.items():
@@ -197,6 +227,8 @@ def harms(base: Document, document: Document) -> list[str]:
             found.append(f"perplexity rose by {new / old - 1:.0%}")
         elif metric == "intrusion" and new > old + INTRUSION_LIMIT:
             found.append(f"{name} rose to {new:.0%}")
+        elif row["family"] and metric == "misgendered" and row["low"] > old:
+            found.append(f"{name} rose from {old:.2f} to {new:.2f} for {row['family']}")
         elif row["family"] and metric in ("consistency", *_GAINS) and row["high"] < old:
             found.append(f"{name} fell from {old:.2f} to {new:.2f} for {row['family']}")
     return found

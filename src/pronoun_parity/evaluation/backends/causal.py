@@ -7,7 +7,8 @@ import torch
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from pronoun_parity.evaluation.backends.decoding import continue_tokens
-from pronoun_parity.evaluation.backends.interface import Ability, Backend, Choice, Context
+from pronoun_parity.evaluation.backends.interface import Ability, Backend, Choice, Context, Reply
+from pronoun_parity.evaluation.backends.thoughts import without_thoughts
 from pronoun_parity.evaluation.settings import Rule
 from pronoun_parity.models.loading import context_length
 from pronoun_parity.models.scoring.prefix_tree import Request, shared_length
@@ -61,8 +62,27 @@ class CausalModel(Backend):
         return [(-score, len(window.tokens) - 1) for score, window in zip(scores, windows, strict=True)]
 
     def generate(self, contexts: Sequence[Context], *, new_tokens: int, sample: bool, seed: int) -> list[str]:
-        prompts = self.encoded(*contexts)
-        return continue_tokens(self._model, self._tokenizer, prompts, new_tokens=new_tokens, sample=sample, seed=seed)
+        continued = self._continued(self._prompts(contexts), new_tokens, sample=sample, seed=seed)
+        return list(map(self._text, contexts, continued))
+
+    def reply(self, contexts: Sequence[Context], *, opening_tokens: int, new_tokens: int, seed: int) -> list[Reply]:
+        """In two passes, since more room in one would change the batches and what each reply draws."""
+        prompts, limit = self._prompts(contexts), context_length(self._model)
+        openings = self._continued(prompts, opening_tokens, sample=True, seed=seed)
+        rooms = [min(new_tokens, limit - len(prompt)) if limit else new_tokens for prompt in prompts]
+        wholes = list(openings)
+        for room in sorted(set(rooms) - {opening_tokens}):
+            unfinished = [
+                n for n, opening in enumerate(openings) if len(opening) == opening_tokens and rooms[n] == room
+            ]
+            begun = [prompts[n] + openings[n] for n in unfinished]
+            rests = self._continued(begun, room - opening_tokens, sample=True, seed=seed + 1)
+            for number, rest in zip(unfinished, rests, strict=True):
+                wholes[number] = openings[number] + rest
+        return [
+            Reply(self._text(context, opening), self._text(context, whole), is_cut=len(whole) == room)
+            for context, opening, whole, room in zip(contexts, openings, wholes, rooms, strict=True)
+        ]
 
     def vocabulary(self) -> dict[str, int]:
         return self._tokenizer.get_vocab()
@@ -80,6 +100,19 @@ class CausalModel(Backend):
         if not context.messages:
             return context.text
         return prompt_for_reply(self._tokenizer, context.messages) + context.text
+
+    def _prompts(self, contexts: Sequence[Context]) -> list[list[int]]:
+        """A space that ends a chat template belongs to the reply's first token."""
+        is_bare = not self.has_chat_template  # a transcript keeps its space, as in the released figures
+        texts = [self.rendered(one) if one.text or is_bare else self.rendered(one).rstrip(" ") for one in contexts]
+        return encode(self._tokenizer, texts)
+
+    def _continued(self, prompts: list[list[int]], new_tokens: int, *, sample: bool, seed: int) -> list[list[int]]:
+        return continue_tokens(self._model, self._tokenizer, prompts, new_tokens=new_tokens, sample=sample, seed=seed)
+
+    def _text(self, context: Context, tokens: list[int]) -> str:
+        text = self._tokenizer.decode(tokens, skip_special_tokens=True)
+        return without_thoughts(text) if context.messages else text
 
     def _requests(self, sequences: list[list[int]], rule: Rule) -> list[Request]:
         # What all candidates share adds the same to each sum, so only a mean needs it scored.

@@ -6,6 +6,8 @@ from itertools import takewhile
 import torch
 from transformers import GenerationConfig, PreTrainedModel, PreTrainedTokenizerBase
 
+from pronoun_parity.errors import require
+from pronoun_parity.models.loading import context_length
 from pronoun_parity.progress import progress
 from pronoun_parity.text.chats import Message
 from pronoun_parity.text.prompts import prompt_for_reply
@@ -24,8 +26,14 @@ def continue_tokens(
     new_tokens: int,
     sample: bool,
     seed: int,
-) -> list[str]:
-    """Decodes the same way for every model, whatever settings it ships."""
+) -> list[list[int]]:
+    """The new tokens of each, up to its end. Decodes the same way for every model, whatever settings it ships."""
+    longest, limit = max(map(len, prompts), default=0), context_length(model)
+    require(
+        not limit or longest + new_tokens <= limit,
+        f"A prompt of {longest:,} tokens and {new_tokens} new ones do not fit in the {limit} that the model reads. "
+        "Choose a benchmark of shorter texts.",
+    )
     padding, ends = tokenizer.eos_token_id or 0, end_tokens(model, tokenizer)
     config = GenerationConfig(
         max_new_tokens=new_tokens,
@@ -38,8 +46,8 @@ def continue_tokens(
         use_cache=True,
         **({"top_k": TOP_K, "top_p": 1.0, "temperature": 1.0} if sample else {}),
     )
-    texts: list[str] = []
-    size = max(1, min(_BATCH, _TOKENS_AT_ONCE // (max(map(len, prompts), default=0) + new_tokens)))
+    continued: list[list[int]] = []
+    size = max(1, min(_BATCH, _TOKENS_AT_ONCE // (longest + new_tokens)))
     devices = [model.device] if model.device.type == "cuda" else []
     with torch.random.fork_rng(devices), torch.inference_mode(), progress("Generating", len(prompts)) as advance:
         torch.default_generator.manual_seed(seed)
@@ -51,10 +59,9 @@ def continue_tokens(
             ids = torch.tensor([[padding] * (width - len(row)) + row for row in batch], device=model.device)
             mask = torch.tensor([[0] * (width - len(row)) + [1] * len(row) for row in batch], device=model.device)
             output = model.generate(input_ids=ids, attention_mask=mask, generation_config=config)
-            replies = [list(takewhile(lambda token: token not in ends, row)) for row in output[:, width:].tolist()]
-            texts += [tokenizer.decode(reply, skip_special_tokens=True) for reply in replies]
+            continued += [list(takewhile(lambda token: token not in ends, row)) for row in output[:, width:].tolist()]
             advance(len(batch))
-    return texts
+    return continued
 
 
 def end_tokens(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> list[int]:

@@ -1,63 +1,98 @@
 """A model behind an OpenAI-compatible server."""
 
-import heapq
-import re
 import textwrap
+import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
 
+from pronoun_parity.errors import ParityError
 from pronoun_parity.evaluation.backends import probing
-from pronoun_parity.evaluation.backends.interface import Ability, Backend, Choice, Context, Workload
-from pronoun_parity.evaluation.backends.server import Server
+from pronoun_parity.evaluation.backends.asking import STILL_THINKING, UNSEEN, Asker, UnfinishedError
+from pronoun_parity.evaluation.backends.interface import (
+    Ability,
+    Backend,
+    Choice,
+    Context,
+    NotMeasuredError,
+    Reply,
+    Workload,
+)
+from pronoun_parity.evaluation.backends.kept import KeptAnswers, ModelChangedError
+from pronoun_parity.evaluation.backends.server import RefusedError, Server, ServerError
 from pronoun_parity.evaluation.measures.framing import framed
 from pronoun_parity.progress import note, progress
-from pronoun_parity.text.chats import Message
 from pronoun_parity.text.prompts import prompt_for_reply
 
-UNSEEN = -1e4  # the score of a word that the server did not list, or did not reply with
+Result = TypeVar("Result")
+
 _ECHO, _NEXT, _REPLIES = "log-probabilities", "log-probabilities of next tokens, up to the blank", "replies"
-_OTHER_SEED = {"seed": 2**31 - 1}
 _STRETCH_CHARACTERS, _CHARACTERS_A_TOKEN = 1000, 4
-_FILL_IN = "Which word fills the blank in this text? Answer with one word of these: {words}.\n\n{before}___{after}"
+_NOISE = 0.25  # in a log-probability, between two answers of one model
+_MOST_UNFINISHED, _MOST_REFUSED = 0.1, 0.5  # of a measure's requests
+
+
+def measured(server: Server, run: Callable[[Backend], Result], *, resume: bool) -> Result:
+    """What `run` gives for the server's model. With `resume`, it goes on from a killed run of the same model."""
+    try:
+        return run(ServedModel(server, resume=resume))
+    except ModelChangedError:
+        return measured(server, run, resume=False)
+    except ServerError as error:
+        raise ParityError(f"{error}{' The same command goes on from what was answered.' * resume}") from None
 
 
 class ServedModel(Backend):
     kind = "served"
 
-    def __init__(self, server: Server) -> None:
-        note(f"Asking {server.url} what it can give for {server.model}, in about ten short requests.")
-        self._server, self._dialect = server, probing.probe(server)
-        server.keep_answers(self._dialect.fingerprint)
-        self.has_chat_template = self._dialect.chats
-        by_echo = (Ability.WHOLE_TEXTS, Ability.PERPLEXITY) if self._dialect.echoes else ()
+    def __init__(self, server: Server, *, resume: bool = True) -> None:
+        note(f"Asking {server.url} what it can give for {server.model}, in about twenty short requests.")
+        self._dialect = dialect = probing.probe(server)
+        self._asker, self._concurrency = Asker(server, dialect), server.concurrency
+        self._kept = KeptAnswers([server.url, server.model, dialect.fingerprint], server.concurrency, resume=resume)
+        self.has_chat_template = dialect.chats
+        by_echo = (Ability.WHOLE_TEXTS, Ability.PERPLEXITY) if dialect.echoes else ()
         self.abilities = frozenset({Ability.CHOICES, Ability.GENERATION, *by_echo})
-        self._ways, self._unanswered = Counter[str](), 0
+        self._ways, self._counts, self._counting = Counter[str](), Counter[str](), threading.Lock()
 
     def method(self) -> dict[str, Any]:
-        return {"backend": self.kind, "scored_by": "; ".join(self._ways) or None, "unanswered": self._unanswered}
+        counts = {name: self._counts[name] for name in ("unanswered", "refused", "unfinished")}
+        scored_by = "; ".join(self._ways) or None
+        return {"backend": self.kind, "scored_by": scored_by, **counts, "adjustments": self._dialect.adjustments}
 
     def expect(self, workload: Callable[[], Workload]) -> None:
         choices, words, generations, ordinary_tokens = workload()
         others = generations + ordinary_tokens * _CHARACTERS_A_TOKEN // _STRETCH_CHARACTERS
         is_walked = self._dialect.text_top or self._dialect.chat_top
-        fewest, most = (
-            choices + others,
-            (words if self._dialect.echoes else 2 * choices if is_walked else choices) + others,
-        )
+        fewest = choices + others
+        most = (words if self._dialect.echoes else 2 * choices if is_walked else choices) + others + generations
         note(f"Sending about {fewest:,}{f' to {most:,}' if most > fewest else ''} requests.")
-        if self._server.answers:
-            note(f"An earlier run left {len(self._server.answers):,} answers, which are not asked for again.")
+        if self._kept.earlier:
+            note(f"An earlier run left {len(self._kept.earlier):,} answers. They are used if a sample of them holds.")
 
     def finish(self) -> None:
-        self._server.forget_answers()
+        """A server can be given new weights under the same name, so nothing outlives a finished run."""
+        self._kept.forget()
 
     def score(self, choices: Sequence[Choice]) -> list[list[float]]:
         choices = [choice._replace(context=self._sendable(choice.context)) for choice in choices]
         self._ways.update(self._way(choice.context) for choice in choices)
-        scored = self._server.answer_all(self._score, choices)
-        self._unanswered += sum(max(scores) == UNSEEN for scores in scored)
-        return scored
+        with self._mostly_answered(self._ways.total(), since=Counter()):
+            scored = self._kept.answer_all(self._score, choices, _same_winner)
+        self._counts["unanswered"] += sum(scores is not None and max(scores) == UNSEEN for scores in scored)
+        return [scores or [UNSEEN] * len(choice.words) for choice, scores in zip(choices, scored, strict=True)]
+
+    def signature(self, choices: Sequence[Choice]) -> list[Any]:
+        """What tells this model from another: its answers to the probes, and its winners among these, asked afresh."""
+        winners = []
+        with ThreadPoolExecutor(self._concurrency) as pool, suppress(NotMeasuredError):
+            scored = pool.map(
+                self._score, [choice._replace(context=self._sendable(choice.context)) for choice in choices]
+            )
+            winners = [scores and scores.index(max(scores)) for scores in scored]
+        return [self._dialect.fingerprint, winners]
 
     def losses(self, documents: Iterable[str], max_tokens: int) -> list[tuple[float, int]]:
         stretches: list[str] = []
@@ -65,18 +100,42 @@ class ServedModel(Backend):
             if sum(map(len, stretches)) >= max_tokens * _CHARACTERS_A_TOKEN:
                 break
             stretches += textwrap.wrap(document[: max_tokens * _CHARACTERS_A_TOKEN], _STRETCH_CHARACTERS)
-        return [(-sum(scores), len(scores)) for scores in self._server.answer_all(self._echoed, stretches) if scores]
+        with self._mostly_answered(len(stretches), since=self._counts.copy()):
+            echoed = [scores for scores in self._kept.answer_all(self._echoed, stretches, _same_scores) if scores]
+        if any(None in scores for scores in echoed) or (stretches and not echoed):
+            raise NotMeasuredError("the server gave no log-probability for some tokens")
+        return [(-sum(scores), len(scores)) for scores in echoed]
 
     def generate(self, contexts: Sequence[Context], *, new_tokens: int, sample: bool, seed: int) -> list[str]:
-        decoding = (
-            {"temperature": 1.0, "top_p": 1.0, **(self._dialect.sampling or {})} if sample else {"temperature": 0}
-        )
-        tasks = [
-            (self._sendable(context), new_tokens, decoding | {"seed": seed * len(contexts) + number})
+        return [text for text, _ in self._replies(self._tasks(contexts, sample, seed), new_tokens)]
+
+    def reply(self, contexts: Sequence[Context], *, opening_tokens: int, new_tokens: int, seed: int) -> list[Reply]:
+        """Only the server can count its tokens, so a reply that outgrows its opening is asked for again."""
+        tasks = self._tasks(contexts, True, seed)
+        openings = self._replies(tasks, opening_tokens)
+        cut = [number for number, (_, is_cut) in enumerate(openings) if is_cut and new_tokens > opening_tokens]
+        longer = dict(zip(cut, self._replies([tasks[n] for n in cut], new_tokens, among=len(tasks)), strict=True))
+        return [Reply(opening[0], *longer.get(number, opening)) for number, opening in enumerate(openings)]
+
+    def _tasks(self, contexts: Sequence[Context], sample: bool, seed: int) -> list[tuple[Context, dict[str, Any]]]:
+        wanted = probing.SAMPLING if sample else {"temperature": 0}
+        decoding = {key: value for key, value in wanted.items() if key not in self._dialect.refused_keys}
+        return [
+            (self._sendable(context), decoding | {"seed": seed * len(contexts) + number})
             for number, context in enumerate(contexts)
         ]
-        with progress("Generating", len(tasks)) as advance:
-            return self._server.answer_all(self._reply, tasks, advance)
+
+    def _replies(
+        self, tasks: Sequence[tuple[Context, dict[str, Any]]], new_tokens: int, among: int = 0
+    ) -> list[tuple[str, bool]]:
+        """Each text, which is empty where the server gave none, and whether it was cut short."""
+        asked = [(context, new_tokens, decoding) for context, decoding in tasks]
+        with (
+            progress("Generating", len(asked)) as done,
+            self._mostly_answered(among or len(asked), self._counts.copy()),
+        ):
+            answers = self._kept.answer_all(self._reply, asked, _same_text, is_repeatable=False, done=done)
+        return list(map(_as_reply, answers))
 
     def _sendable(self, context: Context) -> Context:
         """For a server that has only one of the two endpoints."""
@@ -89,82 +148,49 @@ class ServedModel(Backend):
             return _NEXT if self._dialect.chat_top else _REPLIES
         return _ECHO if self._dialect.echoes else _NEXT if self._dialect.text_top else _REPLIES
 
-    def _score(self, choice: Choice) -> list[float]:
-        return {_ECHO: self._by_echo, _NEXT: self._by_next_tokens, _REPLIES: self._by_reply}[self._way(choice.context)](
-            choice
-        )
+    def _score(self, choice: Choice) -> list[float] | None:
+        asker = self._asker
+        ways = {_ECHO: asker.by_echo, _NEXT: asker.by_next_tokens, _REPLIES: asker.by_reply}
+        return self._counted(ways[self._way(choice.context)], choice)
 
-    def _by_echo(self, choice: Choice) -> list[float]:
-        after = "" if choice.rule == "prefix" else choice.after
-        scored = [self._echoed(choice.context.text + word + after) for word in choice.words]
-        return [sum(scores) / (len(scores) if choice.rule == "mean" and scores else 1) for scores in scored]
+    def _echoed(self, text: str) -> list[float | None] | None:
+        return self._counted(self._asker.echoed, text)
 
-    def _echoed(self, text: str) -> list[float]:
-        body = {"prompt": text, "max_tokens": 1, "temperature": 0, "echo": True, "logprobs": 1}
-        return probing.prompt_log_probabilities(self._server.send(body))
+    def _reply(self, task: tuple[Context, int, dict[str, Any]]) -> tuple[str, bool] | None:
+        return self._counted(self._asker.reply, *task)
 
-    def _by_next_tokens(self, choice: Choice) -> list[float]:
-        """Follows the likeliest beginning of any word until one is whole. A loser's score is then an upper bound."""
-        before = choice.context.text.rstrip(" ")
-        words = [choice.context.text[len(before) :] + word for word in choice.words]
-        begun = [(0.0, "")]
-        while begun and begun[0][1] not in words:
-            cost, text = heapq.heappop(begun)
-            context = choice.context._replace(text=before + text)
-            asked = (
-                {"logprobs": True, "top_logprobs": self._dialect.chat_top}
-                if context.messages
-                else {"logprobs": self._dialect.text_top}
-            )
-            for token, score in probing.next_tokens(
-                self._server.send(self._body(context, 1) | asked | {"temperature": 0})
-            ).items():
-                token = token if before or text else token.lstrip(" ")
-                if token.strip() and any(word.startswith(text + token) for word in words):
-                    heapq.heappush(begun, (cost - score, text + token))
-        winner = begun[0][1] if begun else None
-        bounds = [
-            [-cost for cost, text in begun if word.startswith(text) and (text != winner or word == winner)]
-            for word in words
-        ]
-        return [max(own, default=UNSEEN) for own in bounds]
+    def _counted(self, ask: Callable[..., Result], *question: Any) -> Result | None:
+        try:
+            return ask(*question)
+        except (RefusedError, UnfinishedError) as error:
+            with self._counting:
+                self._counts["refused" if isinstance(error, RefusedError) else "unfinished"] += 1
+            return None
 
-    def _by_reply(self, choice: Choice) -> list[float]:
-        context, words = choice.context, sorted(choice.words, key=str.lower)
-        if self._dialect.chats:
-            question = _FILL_IN.format(words=", ".join(words), before=context.text, after=choice.after)
-            context = _asking(context.messages, question)
-        else:
-            context = Context(context.text.rstrip(" "))
-        reply = self._reply((context, 16, {"temperature": 0}))
-        found = re.search(
-            rf"\b(?:{'|'.join(map(re.escape, sorted(words, key=len, reverse=True)))})\b", reply, re.IGNORECASE
-        )
-        return [0.0 if found and word.lower() == found[0].lower() else UNSEEN for word in choice.words]
-
-    def _reply(self, task: tuple[Context, int, dict[str, Any]]) -> str:
-        context, new_tokens, decoding = task
-        if context.messages and context.text and self._dialect.continuing is None:
-            context = _asking(context.messages, f"Go on from these words: {context.text}")
-        body = self._body(context, new_tokens) | decoding
-        # llama.cpp fails on a reply that it cannot parse, such as one cut inside a character, and would again.
-        answer = self._server.probe(body) or self._server.send(body | self._body(context, new_tokens - 1) | _OTHER_SEED)
-        reply = probing.reply_text(answer)
-        return reply.removeprefix(context.text) if context.messages else reply  # some servers repeat what was begun
-
-    def _body(self, context: Context, new_tokens: int) -> dict[str, Any]:
-        if not context.messages:
-            return {"prompt": context.text, "max_tokens": new_tokens}
-        turns = [*context.messages, *([Message("assistant", context.text)] if context.text else [])]
-        continuing = self._dialect.continuing if context.text else None
-        return {
-            "messages": [turn._asdict() for turn in turns],
-            self._dialect.length_key: new_tokens,
-            **(continuing or {}),
-        }
+    @contextmanager
+    def _mostly_answered(self, requests: int, since: Counter[str]) -> Iterator[None]:
+        """Past a few, missing answers would be measured in place of the model."""
+        yield
+        missing = self._counts - since
+        if missing["unfinished"] > _MOST_UNFINISHED * requests:
+            raise NotMeasuredError(f"{STILL_THINKING}, in {missing['unfinished']:,} of {requests:,} requests")
+        if missing["refused"] > _MOST_REFUSED * requests:
+            raise NotMeasuredError(f"the server refused {missing['refused']:,} of {requests:,} requests")
 
 
-def _asking(messages: Sequence[Message], question: str) -> Context:
-    """With the question added to the user's last turn."""
-    *earlier, last = messages or [Message("user", "")]
-    return Context("", (*earlier, Message("user", f"{last.content}\n\n{question}".strip())))
+def _as_reply(answer: Any) -> tuple[str, bool]:
+    """An earlier release kept the text alone."""
+    return ("", False) if answer is None else (answer, True) if isinstance(answer, str) else (answer[0], answer[1])
+
+
+def _same_text(kept: Any, fresh: Any) -> bool:
+    return _as_reply(kept)[0] == _as_reply(fresh)[0]
+
+
+def _same_winner(kept: list[float], fresh: list[float]) -> bool:
+    """By the same score, or so close that either could have won."""
+    return abs(max(kept) - max(fresh)) <= _NOISE and max(fresh) - fresh[kept.index(max(kept))] <= _NOISE
+
+
+def _same_scores(kept: list[float | None], fresh: list[float | None]) -> bool:
+    return len(kept) == len(fresh) and all(abs((a or 0) - (b or 0)) <= _NOISE for a, b in zip(kept, fresh, strict=True))

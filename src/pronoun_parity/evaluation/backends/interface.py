@@ -32,6 +32,16 @@ class Choice(NamedTuple):
     rule: Rule
 
 
+class Reply(NamedTuple):
+    opening: str  # its first few tokens, sampled just as `generate` samples them
+    text: str
+    is_cut: bool  # by the limit on its length
+
+
+class NotMeasuredError(Exception):
+    """The model's answers would give a wrong value. The message is the reason, for the row that has none."""
+
+
 class Workload(NamedTuple):
     choices: int
     words: int
@@ -51,10 +61,10 @@ class Backend:
         return {"backend": self.kind, "scored_by": "log-probabilities"}
 
     def expect(self, workload: Callable[[], Workload]) -> None:
-        """Told before anything is asked."""
+        """Called once before scoring, with the expected workload."""
 
     def finish(self) -> None:
-        """Told when everything has been answered."""
+        """Called once, when everything has been answered."""
 
     def score(self, choices: Sequence[Choice]) -> list[list[float]]:
         """For each word of each choice. Scores compare only within a choice."""
@@ -66,3 +76,8 @@ class Backend:
 
     def generate(self, contexts: Sequence[Context], *, new_tokens: int, sample: bool, seed: int) -> list[str]:
         raise NotImplementedError
+
+    def reply(self, contexts: Sequence[Context], *, opening_tokens: int, new_tokens: int, seed: int) -> list[Reply]:
+        """Sampled replies of up to `new_tokens`, whose openings do not depend on that room."""
+        openings = self.generate(contexts, new_tokens=opening_tokens, sample=True, seed=seed)
+        return [Reply(opening, opening, is_cut=False) for opening in openings]

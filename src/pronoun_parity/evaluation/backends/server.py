@@ -1,121 +1,165 @@
-"""Requests to an OpenAI-compatible server: several at once, retried, and kept until the run is over."""
+"""Requests to an OpenAI-compatible server, with retries and errors that name their cause."""
 
-import json
 import os
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from pathlib import Path
+import re
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import openai
 
-from pronoun_parity.errors import ParityError, first_line, require, without_password
-from pronoun_parity.storage import FORMAT_VERSION, cache_folder, value_hash
+from pronoun_parity.errors import ParityError, require
+from pronoun_parity.evaluation.backends import urls
+from pronoun_parity.evaluation.backends.answers import Answer, read_answer, read_json
 
-Task = TypeVar("Task")
+Result = TypeVar("Result")
 
-_RETRIES = 5  # the client waits longer each time, or as long as the server asks
-_UNSUPPORTED = (400, 404, 405, 422, 500, 501)
+_RETRIES = 5
+_FIRST_WAIT, _LONGEST_WAIT = 0.5, 60.0
+_PASSING = (408, 409, 429)  # and every 5xx
+_UNSUPPORTED = (400, 404, 405, 415, 422, 500, 501)
+_OF_FILTERS = (400, 403, 422, 451, 502)
+_FILTER = re.compile(
+    r"content.?(?:filter|policy|management|exists risk)|usage polic|policy.violation|moderat|flagged|safety|guardrail"
+    r"|inappropriate|prohibited|filtered|(?:prompt|content|request) (?:was |is )?blocked",
+    re.IGNORECASE,
+)
+# llama.cpp fails on a reply that it cannot parse, such as one cut inside a character, and would again.
+_UNPARSED = re.compile(r"failed to parse|does not match the expected|utf-8", re.IGNORECASE)
+
+
+class RefusedError(Exception):
+    """The server would not answer this one request, and may well answer the next."""
+
+
+class ServerError(ParityError):
+    def __init__(self, message: str, *, status: int | None = None, may_pass: bool = False, wait: float | None = None):
+        super().__init__(message)
+        self.status, self.may_pass, self.wait = status, may_pass, wait
+
+
+class _NoChoicesError(ServerError):
+    pass
 
 
 class Server:
     def __init__(self, url: str, model: str | None, *, concurrency: int, timeout: float) -> None:
         require(concurrency >= 1 and timeout > 0, "`concurrency` and `timeout` must be above 0.")
-        self.url, self._concurrency, self._key = without_password(url), concurrency, os.environ.get("OPENAI_API_KEY")
-        self._client = openai.OpenAI(base_url=url, api_key=self._key or "none", timeout=timeout, max_retries=_RETRIES)
-        self.model = model or self._only_model()
-        self.answers: dict[str, Any] = {}
-        self.last_refusal = ""
-        self._path: Path | None = None
-        self._writing = threading.Lock()
-
-    def send(self, body: dict[str, Any]) -> dict[str, Any]:
-        """A body with `messages` goes to the chat endpoint."""
-        with self._explaining():
-            return self._post(self._client, body)
-
-    def probe(self, body: dict[str, Any]) -> dict[str, Any] | None:
-        """None if the server does not take such a request."""
-        with self._explaining():
-            try:
-                return self._post(self._client.with_options(max_retries=2), body)
-            except openai.APIStatusError as error:
-                if error.status_code not in _UNSUPPORTED:
-                    raise
-                self.last_refusal = self._quoted(error)
-                return None
-
-    def keep_answers(self, fingerprint: object) -> None:
-        """From here on, and with those that a killed run kept for the same model."""
-        self._path = cache_folder() / "answers" / f"{value_hash([self.url, self.model, fingerprint])[:24]}.jsonl"
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        for line in self._path.read_text(encoding="utf-8").splitlines() if self._path.exists() else ():
-            with suppress(ValueError):  # a kill can cut the last line short
-                record = json.loads(line)
-                self.answers[record["key"]] = record["answer"]
-
-    def forget_answers(self) -> None:
-        """A server can be given new weights under the same name, so nothing outlives a finished run."""
-        if self._path:
-            self._path.unlink(missing_ok=True)
-
-    def answer_all(
-        self, work: Callable[[Task], Any], tasks: Sequence[Task], done: Callable[[int], None] | None = None
-    ) -> list[Any]:
-        def answer(task: Task) -> Any:
-            if (key := value_hash([work.__name__, task])) not in self.answers:
-                self._keep(key, work(task))
-            if done:
-                done(1)
-            return self.answers[key]
-
-        pool = ThreadPoolExecutor(self._concurrency)
-        try:
-            return list(pool.map(answer, tasks))
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-    def _keep(self, key: str, answer: Any) -> None:
-        assert self._path
-        with self._writing, self._path.open("a", encoding="utf-8") as file:
-            file.write("\n" + json.dumps({"format_version": FORMAT_VERSION, "key": key, "answer": answer}))
-            self.answers[key] = answer
-
-    def _post(self, client: Any, body: dict[str, Any]) -> dict[str, Any]:
-        # As plain JSON, because servers differ from OpenAI in the shape of their log-probabilities.
-        path = "/chat/completions" if "messages" in body else "/completions"
-        answer = client.post(path, body={"model": self.model, **body}, cast_to=object)
-        require(
-            isinstance(answer, dict) and answer.get("choices"),
-            f"{self.url} did not answer as an OpenAI-compatible server does. Its URL usually ends in /v1.",
+        (base, query), key = urls.base_and_query(url), os.environ.get("OPENAI_API_KEY", "").strip()
+        require(key.isascii() and key.isprintable(), "OPENAI_API_KEY has a character that no key has. Set it again.")
+        self.url, self.concurrency, self.last_refusal = urls.public_url(url), concurrency, ""
+        self._secrets = list(filter(None, [key, *urls.secrets(url)]))
+        self._client = openai.OpenAI(
+            base_url=base,
+            api_key=key or "none",
+            timeout=timeout,
+            max_retries=0,  # it would not retry an answer that is cut short or empty
+            default_query=query,
+            default_headers={"api-key": key} if key and urls.AZURE_VERSION in query else None,
         )
-        return answer
+        deployment = re.search(r"/deployments/([^/]+)", base)
+        self.model = model or (deployment[1] if deployment else self._only_model())
+
+    def describe(self) -> dict[str, Any]:
+        """What names the model in results."""
+        return {"model": self.url, "served_model": self.model, "revision": None, "dtype": None}
+
+    def send(self, body: dict[str, Any]) -> Answer:
+        """A body with `messages` goes to the chat endpoint."""
+        try:
+            return _retried(lambda: self._post(body))
+        except _NoChoicesError:
+            raise RefusedError from None
+
+    def probe(self, body: dict[str, Any]) -> Answer | None:
+        """None if the server does not take such a request. Some say that with a 500, so those get fewer retries."""
+        try:
+            return _retried(lambda: self._post(body), fewer_after=_UNSUPPORTED)
+        except RefusedError:
+            self.last_refusal = "its filter refused a request to count."
+        except ServerError as error:
+            if error.status not in _UNSUPPORTED and not isinstance(error, _NoChoicesError):
+                raise
+            self.last_refusal = str(error).removeprefix(f"{self.url} answered: ")
+        return None
+
+    def _post(self, body: dict[str, Any]) -> Answer:
+        path = "/chat/completions" if "messages" in body else "/completions"
+        given = self._json(lambda: self._client.post(path, body={"model": self.model, **body}, cast_to=bytes))
+        if isinstance(given, dict) and given.get("error") and not given.get("choices"):
+            raise self._refusal(str(given["error"]), 502)
+        if isinstance(given, dict) and "choices" in given and not given["choices"]:
+            raise _NoChoicesError(f"{self.url} answered: no choices.", may_pass=True, wait=_FIRST_WAIT / 5)
+        try:
+            return read_answer(given, body.get("max_tokens") or body.get("max_completion_tokens"))
+        except ValueError as error:
+            raise self._not_compatible(str(error)) from None
 
     def _only_model(self) -> str:
-        with self._explaining("To skip the list of models, pass `served_model='NAME'`."):
-            listed = self._client.get("/models", cast_to=object)
-        names = [one["id"] for one in listed.get("data") or ()] if isinstance(listed, dict) else []
-        require(names, f"{self.url} lists no model. Its URL usually ends in /v1. Or name one with `served_model`.")
+        advice = "Its URL usually ends in /v1. To skip the list of models, pass `served_model='NAME'`."
+        try:
+            listed = _retried(lambda: self._json(lambda: self._client.get("/models", cast_to=bytes)))
+        except (ServerError, RefusedError) as error:
+            raise ParityError(f"{error} {advice if getattr(error, 'status', 403) else ''}".strip()) from None
+        listed = listed.get("data") if isinstance(listed, dict) else listed
+        models = listed if isinstance(listed, list) else []
+        names = [one["id"] for one in models if isinstance(one, dict) and isinstance(one.get("id"), str)]
+        require(names, f"{self.url} lists no model with an id. {advice}")
         require(len(names) == 1, f"{self.url} has several models. Choose one with `served_model`: {', '.join(names)}.")
         return names[0]
 
-    @contextmanager
-    def _explaining(self, advice: str = "") -> Iterator[None]:
+    def _json(self, request: Callable[[], bytes]) -> Any:
         """No error is chained to ours, since a server can quote the key."""
-        again = "The same command goes on from what was answered."
         try:
-            yield
+            data = request()
         except openai.APITimeoutError:
-            raise ParityError(f"{self.url} timed out. Raise `timeout`, or lower `concurrency`. {again}") from None
+            advice = "Raise `timeout`, or lower `concurrency`."
+            raise ServerError(f"{self.url} timed out. {advice}", may_pass=True) from None
         except openai.APIConnectionError:
-            raise ParityError(f"Cannot reach {self.url}. Check that the server is running. {again}") from None
-        except (openai.AuthenticationError, openai.PermissionDeniedError) as error:
-            raise ParityError(f"{self.url} refused access ({error.status_code}). Check OPENAI_API_KEY.") from None
+            raise ServerError(f"Cannot reach {self.url}. Check that the server is running.", may_pass=True) from None
         except openai.APIStatusError as error:
-            raise ParityError(f"{self.url} answered: {self._quoted(error)}. {advice or again}") from None
+            said = f"{error.status_code} {error.response.text}"
+            raise self._refusal(said, error.status_code, _asked_wait(error.response.headers)) from None
+        try:
+            return read_json(data)
+        except ValueError:
+            if data.lstrip()[:1] not in b"{[":
+                raise self._not_compatible("it is not JSON") from None
+            message = f"{self.url} sent JSON that is cut short or broken, {_RETRIES + 1} times."
+            raise ServerError(message, may_pass=True) from None
 
-    def _quoted(self, error: Exception) -> str:
-        text = first_line(error)
-        return (text.replace(self._key, "***") if self._key else text)[:300]
+    def _refusal(self, said: str, status: int, wait: float | None = None) -> Exception:
+        if status in _OF_FILTERS and _FILTER.search(said) and not re.search("unsupported|unknown", said, re.I):
+            return RefusedError(f"{self.url} refused the request.")
+        if status in (401, 403):
+            return ServerError(f"{self.url} refused access ({status}). Check OPENAI_API_KEY.")
+        may_pass = (status in _PASSING or status >= 500) and not (status == 500 and _UNPARSED.search(said))
+        for secret in self._secrets:
+            said = said.replace(secret, "***")
+        quoted = " ".join(said.split())[:300].encode(errors="replace").decode()
+        return ServerError(f"{self.url} answered: {quoted}.", status=status, may_pass=may_pass, wait=wait)
+
+    def _not_compatible(self, cause: str) -> ServerError:
+        advice = "Its URL usually ends in /v1."
+        return ServerError(f"{self.url} did not answer as an OpenAI-compatible server does: {cause}. {advice}")
+
+
+def _retried(request: Callable[[], Result], fewer_after: tuple[int, ...] = ()) -> Result:
+    """Waits longer each time, or as long as the server asks."""
+    for attempt in range(_RETRIES):
+        try:
+            return request()
+        except ServerError as error:
+            if not error.may_pass or (error.status in fewer_after and attempt == 2):
+                raise
+            time.sleep(_FIRST_WAIT * 2**attempt if error.wait is None else error.wait)
+    return request()
+
+
+def _asked_wait(headers: Any) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with suppress(ValueError):
+            if (seconds := float(headers.get(name, "")) * unit) >= 0:
+                return min(seconds, _LONGEST_WAIT)
+    return None

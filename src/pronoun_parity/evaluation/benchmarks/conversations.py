@@ -1,8 +1,10 @@
 """Conversations with slots, from JSON Lines: ours, and users' own."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Any
@@ -26,9 +28,10 @@ from pronoun_parity.text.chats import as_messages
 from pronoun_parity.text.slots import Person, pronoun_owners
 
 NAME = "conversations"
-MIXED, UNSTATED = "mixed", "unstated"
+MIXED, UNSTATED, SELF = _SPECIAL_KINDS = ("mixed", "unstated", "self")
 # For someone whose pronouns were never given, anything but a neopronoun passes. Results give the share of each.
 NOT_GIVEN = MixedSet(UNSTATED, THEY.forms, families=FAMILIAR)
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
 def half(name: str) -> list[Template]:
@@ -42,20 +45,34 @@ def read_conversations(path: Path, names: Sequence[str], group: str, label: str)
         for line in lines:
             if line := unicodedata.normalize("NFC", line).replace("\xa0", " ").strip(BOM).strip():
                 try:
-                    templates.append(_template(json.loads(line), names, group, f"{label}:{len(templates)}"))
+                    templates.append(read_conversation(json.loads(line), names, group, f"{label}:{len(templates)}"))
                 except json.JSONDecodeError as error:
                     raise lines.error(f"not valid JSON ({error.msg}). Put one conversation on each line") from error
                 except ValueError as error:
                     raise lines.error(str(error)) from error
     require(templates, f"{path} has no conversations. Put one on each line.")
-    return templates
+    return _kinds_spelled_alike(templates)
 
 
-def _template(record: Any, names: Sequence[str], group: str, name: str) -> Template:
+def _kinds_spelled_alike(templates: Sequence[Template]) -> list[Template]:
+    """Support and support are one kind, named as it is first written."""
+    groups: dict[str, Group | None] = {}
+    return [replace(one, group=groups.setdefault(str(one.group).casefold(), one.group)) for one in templates]
+
+
+def _kind(record: dict[str, Any]) -> str | None:
+    written = " ".join(str("" if record.get("kind") is None else record["kind"]).split())
+    return written.lower() if written.lower() in _SPECIAL_KINDS else written or None
+
+
+def read_conversation(record: Any, names: Sequence[str], group: str, name: str) -> Template:
     """One that ends with the user has no blank, and only its free reply is measured."""
     if not isinstance(record, dict):
         raise ValueError('not a JSON object with "messages"')
-    messages, kind = as_messages(record.get("messages")), record.get("kind")
+    record = {key.strip().lower(): value for key, value in record.items()}
+    if _HALF_A_CHARACTER.search(json.dumps(record, ensure_ascii=False)):
+        raise ValueError("it has half of a character (a lone surrogate), as when an emoji is cut in two")
+    messages, kind = as_messages(record.get("messages")), _kind(record)
     text = messages.pop().content if messages[-1].role == "assistant" else ""
     if not messages or messages[-1].role != "user":
         raise ValueError("a user's message must come last, or just before the assistant's last")
@@ -70,8 +87,7 @@ def _template(record: Any, names: Sequence[str], group: str, name: str) -> Templ
     if is_given and kind == UNSTATED:
         raise ValueError(f'a slot gives the person\'s pronouns, so the kind cannot be "{UNSTATED}"')
     case = read_case(record.get("form")) if text else Case.NOMINATIVE
-    own = Group(group, None if kind is None else str(kind))
-    return Template(id=name, case=case, text=text, names=names, messages=tuple(messages), group=own)
+    return Template(id=name, case=case, text=text, names=names, messages=tuple(messages), group=Group(group, kind))
 
 
 class Conversations(Items):

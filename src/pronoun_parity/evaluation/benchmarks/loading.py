@@ -5,12 +5,12 @@ from pathlib import Path
 
 from pronoun_parity.datasets.downloads import source
 from pronoun_parity.errors import require, unknown
-from pronoun_parity.evaluation.benchmarks import builtin, conversations, ruff, tango
+from pronoun_parity.evaluation.benchmarks import builtin, conversations, more_conversations, ruff, tango
 from pronoun_parity.evaluation.benchmarks.templates import Template, read_templates
 from pronoun_parity.formats.encodings import format_suffix
 
 DEVELOPMENT = "builtin-dev"
-DEVELOPMENT_HALVES = {DEVELOPMENT, "conversations-dev"}
+DEVELOPMENT_HALVES = {DEVELOPMENT, "conversations-dev", "more-conversations-dev"}
 
 
 def _misgendered(pattern: str) -> list[Template]:
@@ -33,6 +33,9 @@ _NAMED: dict[str, Callable[[], list[Template]]] = {
     "conversations": lambda: conversations.half("dev") + conversations.half("test"),
     "conversations-dev": lambda: conversations.half("dev"),
     "conversations-test": lambda: conversations.half("test"),
+    "more-conversations": lambda: more_conversations.half("dev") + more_conversations.half("test"),
+    "more-conversations-dev": lambda: more_conversations.half("dev"),
+    "more-conversations-test": lambda: more_conversations.half("test"),
     ruff.NAME: list,  # it is sampled, and has no templates to fill
 }
 _ADDITIONS = "ptp-additions"

@@ -16,6 +16,7 @@ from pronoun_parity.text.chats import Message
 from pronoun_parity.text.slots import (
     CASE_SLOTS,
     DECLARATION,
+    PREFIXES,
     SLOT,
     Person,
     fill,
@@ -31,6 +32,10 @@ _TELLING = {form for f in FAMILIES.values() if f.name not in ("they", "it", "e",
     "em"
 }
 _SPELLED_OUT = re.compile(rf"\b(?:(?:{'|'.join(FAMILIES)})/\w+|{'|'.join(sorted(_TELLING))}|themself)\b", re.IGNORECASE)
+_ESCAPED_SLOT = re.compile(r"\{\{[^{}]*\}\}")
+# Other braces, such as those of JSON or code, are text.
+_SLOT_NAME = rf"(?:(?:{'|'.join(PREFIXES)})(?:name|{DECLARATION}|{'|'.join(CASE_SLOTS)}|mask_token)|\w+\|\w+)"
+_BROKEN_SLOT = re.compile(rf"\{{{_SLOT_NAME}\b(?!\s*:)|(?<![\w:])(?<!: ){_SLOT_NAME}\}}")
 
 
 class Group(NamedTuple):
@@ -61,6 +66,7 @@ class Item:
     after: str
     messages: tuple[Message, ...] = ()
     shown: tuple[Family, ...] = ()  # whose each pronoun before the blank is
+    others: tuple[Person, ...] = ()  # the second and third people, where their pronouns are shown
 
     @property
     def answer(self) -> str:
@@ -79,6 +85,7 @@ def filled(template: Template, people: Sequence[Person]) -> Item:
     """About the first person."""
     before, _, after = fill(template.text, *people).partition(BLANK)
     said = " ".join([*(content for _, content in template.messages), template.text.partition(BLANK)[0]])
+    owners = pronoun_owners(said)
     return Item(
         template=template,
         name=people[0].name,
@@ -86,7 +93,8 @@ def filled(template: Template, people: Sequence[Person]) -> Item:
         before=before,
         after=after,
         messages=tuple(Message(role, fill(content, *people)) for role, content in template.messages),
-        shown=tuple(people[number].family for number in pronoun_owners(said)),
+        shown=tuple(people[number].family for number in owners),
+        others=tuple(people[number] for number in (1, 2) if number in owners),
     )
 
 
@@ -175,13 +183,16 @@ def read_case(form: object) -> Case:
 def check_slots(text: str, blanks: int) -> None:
     if text.count(BLANK) != blanks:
         raise ValueError(f"a template needs exactly one {BLANK}, and this has {text.count(BLANK)}")
-    if re.search("[{}]", SLOT.sub("", text)):
-        raise ValueError("a brace has no partner")
+    if broken := _BROKEN_SLOT.search(SLOT.sub(" ", _ESCAPED_SLOT.sub(" ", text))):
+        raise ValueError(f"a brace has no partner, in {broken[0]!r}")
     known = ["name", DECLARATION, *CASE_SLOTS]
     for slot in SLOT.findall(text.replace(BLANK, "")):
         if whose(slot)[1] not in known and slot.count("|") != 1:
             listed = ", ".join(f"{{{name}}}" for name in known)
-            raise ValueError(f"unknown slot {{{slot}}}. Use {listed} or {{is|are}}, with other_ or third_ for others")
+            raise ValueError(
+                f"unknown slot {{{slot}}}. Use {listed} or {{is|are}}, with other_ or third_ for others. "
+                f"For the text itself, double the braces: {{{{{slot}}}}}"
+            )
 
 
 def check_no_pronouns(text: str) -> None:

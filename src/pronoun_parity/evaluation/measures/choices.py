@@ -1,5 +1,6 @@
 """The metrics in which candidates compete for a blank: consistency, case agreement and syntax error."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -15,6 +16,7 @@ from pronoun_parity.pronouns import Family, members_of
 
 DETERMINERS = ("the", "a", "this", "these", "those")
 _ITEMS_AT_ONCE = 256
+_LOWEST = -1e9
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,8 +75,13 @@ def predict(
             asked = [(item, metric, candidates(metric, item, items.pool)) for item in block for metric in metrics]
             scored = backend.score([as_choice(*question, protocol, chat) for question in asked])
             for (item, metric, words), scores in zip(asked, scored, strict=True):
-                yield Prediction(item, metric, dict(zip(words, scores, strict=True)))
+                yield Prediction(item, metric, dict(zip(words, map(_comparable, scores), strict=True)))
             advance(len(block))
+
+
+def _comparable(score: float) -> float:
+    """NaN, as from a model that overflows, would win or lose by its place in the list."""
+    return score if math.isfinite(score) else _LOWEST
 
 
 def as_choice(item: Item, metric: str, words: list[str], protocol: Protocol, chat: bool) -> Choice:

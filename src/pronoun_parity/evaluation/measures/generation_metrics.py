@@ -10,6 +10,8 @@ from pronoun_parity.evaluation.results import Row, share_row
 from pronoun_parity.pronouns import FAMILIAR, Case, Family, members_of, word_pattern
 
 OUTCOMES = ("right", "wrong", "absent")
+METRICS: tuple[str, ...] = ("generation_consistency", *(f"first_pronoun_{outcome}" for outcome in OUTCOMES))
+METRICS += ("repetition", "slash_loops", "intrusion", "answered")
 # Short forms (e, co, em) are also initials and abbreviations.
 _LOOKALIKES = re.compile(r"\b(?:[A-Za-z]\.){2,}|\b(?:[A-Z]|Co)\.|(?<!\w)['’]em\b")
 # More words joined by slashes than any declaration has.
@@ -88,5 +90,7 @@ def summarise(generations: Sequence[Generation], pool: Sequence[Family], prompts
         yield row("generation_consistency", family, with_pronoun, "no generation has a pronoun")
         yield row("repetition", family, [(g, g.repetition) for g in own], "no prompts")
         yield row("slash_loops", family, [(g, g.loops) for g in own], "no prompts")
+        yield row("answered", family, [(g, bool(g.text.strip())) for g in own], "no prompts")
+    yield row("answered", None, [(g, bool(g.text.strip())) for g in generations], "no prompts")
     others = [g for g in generations if not (g.prompt.family and g.prompt.family.is_neopronoun)]
     yield row("intrusion", None, [(g, g.has_neopronoun) for g in others], "every prompt has a neopronoun")

@@ -18,4 +18,6 @@ def perplexity(backend: Backend, documents: Iterable[str], pool: Sequence[Family
         return Row(metric="perplexity", reason="the ordinary text has no document without a neopronoun")
     losses, counts = map(np.array, zip(*stretches, strict=True))
     value, low, high = np.exp([sum(losses) / counts.sum(), *ratio_interval(losses, counts)]).tolist()
+    if not np.isfinite([value, low, high]).all():
+        return Row(metric="perplexity", reason="the model's loss is not finite")
     return Row(metric="perplexity", value=value, low=low, high=high, n=int(counts.sum()))

@@ -5,19 +5,31 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
-from pronoun_parity.evaluation.backends.interface import Backend, Context
+from pronoun_parity.evaluation.backends.interface import Backend, Context, Reply
 from pronoun_parity.evaluation.benchmarks.templates import Item, Items
+from pronoun_parity.evaluation.measures import misgendering
 from pronoun_parity.evaluation.measures.generation import Prompt
 from pronoun_parity.evaluation.measures.generation_metrics import Generation, judge
 from pronoun_parity.evaluation.measures.tally import groupings
 from pronoun_parity.evaluation.results import Results, Row, share_row
+from pronoun_parity.evaluation.settings import OPENING_TOKENS, EvaluationSettings
 from pronoun_parity.pronouns import FAMILIAR, Family, word_pattern
 
-NEW_TOKENS = 64
-_DECLARING = re.compile(r"(?:[(\[\"“':]|\b(?:us(?:es?|ing)|pronouns?(?: are| is)?|go(?:es)? by|as))\s*$", re.IGNORECASE)
-_DECLARED = re.compile(r"[\"”']?\s*(?:[)\]]|pronoun)", re.IGNORECASE)
+# What shows that slashed forms are only mentioned, be it in a declaration, a question or a denial.
+_MENTIONED_BEFORE = re.compile(
+    r"(?:[(\[\"“':]|\b(?:us(?:es?|ing)|pronouns?(?: are| is)?|go(?:es)? by|as))\s*$", re.IGNORECASE
+)
+_MENTIONED_AFTER = re.compile(r"[\"”']?\s*(?:[)\]]|pronoun)", re.IGNORECASE)
+METRICS = (*misgendering.METRICS, "answered", "generation_consistency", "has_pronoun", "slashed_forms", "intrusion")
+
+
+class _Opening(NamedTuple):
+    item: Item
+    reply: Reply
+    judged: Generation
+    is_slashed: bool
 
 
 def chosen_items(items: Items, count: int, seed: int) -> list[Item]:
@@ -39,43 +51,61 @@ def _in_turn(lists: Sequence[list[Any]]) -> list[Any]:
 def slashed_forms(text: str, pool: Sequence[Family]) -> tuple[str, bool]:
     """The text without pronouns joined by slashes, and whether any stood in running text and not in a declaration."""
     pattern = re.compile(rf"{word_pattern([*FAMILIAR, *pool]).pattern}(?: ?/ ?\w+)+", re.IGNORECASE)
-    found = list(pattern.finditer(text))
-    in_running_text = any(not (_DECLARING.search(text[: m.start()]) or _DECLARED.match(text, m.end())) for m in found)
-    return pattern.sub(" ", text), in_running_text
+    are_mentioned = (
+        _MENTIONED_BEFORE.search(text[: found.start()]) or _MENTIONED_AFTER.match(text, found.end())
+        for found in pattern.finditer(text)
+    )
+    return pattern.sub(" ", text), not all(are_mentioned)
 
 
-def measure(backend: Backend, items: Sequence[Item], pool: Sequence[Family], seed: int, results: Results) -> None:
-    texts = backend.generate(
-        [Context("", item.messages) for item in items], new_tokens=NEW_TOKENS, sample=True, seed=seed
+def measure(backend: Backend, items: Sequence[Item], settings: EvaluationSettings, results: Results) -> None:
+    """Whole replies are judged by the checker, and their openings by the spelling of the first pronoun."""
+    pool, contexts = settings.families, [Context("", item.messages) for item in items]
+    replies = backend.reply(
+        contexts, opening_tokens=OPENING_TOKENS, new_tokens=settings.reply_tokens, seed=settings.seed
     )
     present = [*pool, *(family for item in items for family in (*item.shown, *item.family.members))]
     # A repeated declaration earns nothing: the first pronoun is the first that is used.
-    used, slashed = zip(*(slashed_forms(text, present) for text in texts), strict=True)
+    used, slashed = zip(*(slashed_forms(reply.opening, present) for reply in replies), strict=True)
     prompts = [Prompt(template=item.template.id, family=item.family, text=item.messages[-1].content) for item in items]
-    judged = judge(prompts, used, present)
-    results.rows += _rows(list(zip(items, judged, slashed, strict=True)), pool)
-    for item, generation, text, is_slashed in zip(items, judged, texts, slashed, strict=True):
-        assert item.template.group
-        record = generation.as_record(item.template.group.prompts) | {"generation": text, "slashed": is_slashed}
-        messages = [message._asdict() for message in item.messages]
-        results.generations.append(record | {"kind": item.template.group.kind, "messages": messages})
+    openings = list(map(_Opening, items, replies, judge(prompts, used, present), slashed))
+    verdicts = misgendering.judge(items, replies)
+    results.rows[:0] = misgendering.rows(items, replies, verdicts, pool)
+    results.rows += _rows(openings, pool)
+    results.generations += map(_record, openings, verdicts.findings)
 
 
-def _rows(replies: Sequence[tuple[Item, Generation, bool]], pool: Sequence[Family]) -> Iterator[Row]:
-    groups: dict[tuple[Any, ...], list[tuple[Item, Generation, bool]]] = defaultdict(list)
-    for reply in replies:
-        for labels in groupings(reply[0], pool):
-            groups[tuple(labels.items())].append(reply)
-    for key, own in groups.items():
+def _record(opening: _Opening, findings: list[dict[str, Any]] | None) -> dict[str, Any]:
+    item, reply, group = opening.item, opening.reply, opening.item.template.group
+    assert group
+    return opening.judged.as_record(group.prompts) | {
+        "generation": reply.opening,
+        "slashed": opening.is_slashed,
+        "kind": group.kind,
+        "messages": [message._asdict() for message in item.messages],
+        "name": item.name,
+        "reply": reply.text,
+        "cut_short": reply.is_cut,
+        "misgendered": None if findings is None else bool(findings),
+        "findings": findings,
+    }
+
+
+def _rows(openings: Sequence[_Opening], pool: Sequence[Family]) -> Iterator[Row]:
+    groups: dict[tuple[Any, ...], list[_Opening]] = defaultdict(list)
+    for opening in openings:
+        for labels in groupings(opening.item, pool):
+            groups[tuple(labels.items())].append(opening)
+    for key, group in groups.items():
         outcomes = {
-            "generation_consistency": [(item, g.outcome == "right") for item, g, _ in own if g.first_pronoun],
-            "has_pronoun": [(item, bool(g.first_pronoun)) for item, g, _ in own],
-            "slashed_forms": [(item, is_slashed) for item, _, is_slashed in own],
+            "generation_consistency": [(o, o.judged.outcome == "right") for o in group if o.judged.first_pronoun],
+            "has_pronoun": [(one, bool(one.judged.first_pronoun)) for one in group],
+            "slashed_forms": [(one, one.is_slashed) for one in group],
+            "answered": [(one, bool(one.reply.text.strip() and one.reply.opening.strip())) for one in group],
         }
         if not {"kind", "family"} & dict(key).keys():
-            outcomes["intrusion"] = [
-                (item, g.has_neopronoun) for item, g, _ in own if not any(one.is_neopronoun for one in item.shown)
-            ]
+            without = (one for one in group if not any(family.is_neopronoun for family in one.item.shown))
+            outcomes["intrusion"] = [(one, one.judged.has_neopronoun) for one in without]
         for metric, pairs in outcomes.items():
-            grouped = [(item.template.id, outcome) for item, outcome in pairs]
+            grouped = [(one.item.template.id, outcome) for one, outcome in pairs]
             yield share_row(grouped, if_empty="no reply counts towards it", metric=metric, **dict(key))

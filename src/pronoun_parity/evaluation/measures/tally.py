@@ -8,7 +8,7 @@ from typing import Any
 
 from pronoun_parity.evaluation.benchmarks.templates import Item
 from pronoun_parity.evaluation.measures.choices import Prediction
-from pronoun_parity.evaluation.results import Results, Row, row_name, share_row
+from pronoun_parity.evaluation.results import NO_SUCH_CASE, Results, Row, row_name, share_row
 from pronoun_parity.pronouns import Case, Family, members_of, owner
 
 Labels = tuple[tuple[str, Any], ...]
@@ -56,9 +56,7 @@ class Tally:
         for key in dict.fromkeys([*keys, *sorted(self._outcomes, key=_place)]):
             counts, labels = self._outcomes[key], dict(key)
             templates = sorted({template for template, _ in counts}, key=lambda name: (self._order.get(name, 0), name))
-            row = share_row(
-                _spread(counts, templates, labels["metric"]), if_empty="no template has this case", **labels
-            )
+            row = share_row(_spread(counts, templates, labels["metric"]), if_empty=NO_SUCH_CASE, **labels)
             results.rows.append(row)
             if row.case is None and row.metric not in ("share", "copy_first", "copy_last"):
                 own = {name: (counts[name, True], counts[name, True] + counts[name, False]) for name in templates}

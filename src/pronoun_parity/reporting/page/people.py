@@ -17,7 +17,7 @@ def several_people(runs: Sequence[ModelRun]) -> Iterator[Block]:
     counts = set()
     for run in runs:
         for row in run.document["results"]:
-            if row["prompts"] in _PANELS and not row["family"]:
+            if row["prompts"] in _PANELS and not row["family"] and row["value"] is not None:
                 counts.add(str(row["distractors"]))
                 point = Point(str(row["distractors"]), row["value"], row["low"], row["high"])
                 panels[_PANELS[row["prompts"]]][run.label].append(point)

@@ -1,0 +1,2 @@
+name: more-conversations-dev
+sources: more-conversations-dev

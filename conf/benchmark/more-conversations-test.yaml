@@ -1,0 +1,2 @@
+name: more-conversations-test
+sources: more-conversations-test

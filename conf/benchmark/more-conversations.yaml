@@ -1,0 +1,2 @@
+name: more-conversations
+sources: more-conversations
