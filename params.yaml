@@ -24,6 +24,14 @@ evaluation:
   distractors: "0,1,2,3,4,5" # for RUFF
   items: null # of RUFF, for each number of distractors. null: all 2,160
   seed: 0
+  reply_tokens: 256 # the room for a free reply
+  system_prompt: null # a file, whose text opens every conversation
+
+# For a model that is a server's URL.
+server:
+  served_model: null # null: the only one that it lists
+  concurrency: 8
+  timeout: 120 # seconds
 
 # A killed run goes on from the last state that it saved.
 resume:

@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING, Any
 from pronoun_parity.datasets.mix import Mix, build_corpus
 from pronoun_parity.datasets.preparing import Augmentation, find_or_build
 from pronoun_parity.datasets.sources import Corpus
+from pronoun_parity.errors import require
+from pronoun_parity.evaluation.backends import is_url
+from pronoun_parity.evaluation.backends.urls import public_url
 from pronoun_parity.evaluation.settings import EvaluationSettings
 from pronoun_parity.experiments.config import flatten
 from pronoun_parity.from_config import build
@@ -15,6 +18,7 @@ from pronoun_parity.training import regimes
 from pronoun_parity.training.settings import SOURCES, ResumeSettings, TrainingSettings
 
 if TYPE_CHECKING:
+    from pronoun_parity.evaluation.backends.server import Server
     from pronoun_parity.training.job import Job
 
 _ENDLESS_BUDGET = 100_000
@@ -22,14 +26,34 @@ _CURVE_NAMES = 4
 
 
 @dataclass(frozen=True)
+class _ServerSettings:
+    served_model: str | None
+    concurrency: int
+    timeout: float
+
+
+@dataclass(frozen=True)
 class Cell:
     config: dict[str, Any]
+
+    @property
+    def is_served(self) -> bool:
+        return is_url(self.config["model"]["id"])
+
+    @property
+    def public_config(self) -> dict[str, Any]:
+        """Without the password or key that a server's URL may hold."""
+        model = self.config["model"]
+        return self.config | {"model": model | {"id": public_url(model["id"])}} if self.is_served else self.config
 
     @property
     def axes(self) -> dict[str, str]:
         """What a sweep varies, as plain columns. Only windows have a split."""
         config = self.config
         names = {axis: str(config[axis]["name"]) for axis in ("model", "tokenizer", "regime", "corpus")}
+        if self.is_served:  # it is measured as it is, whatever the sweep trains
+            model = "-".join(filter(None, [names["model"], str(self.config["server"]["served_model"] or "")]))
+            return names | {"model": model, "tokenizer": "orig", "regime": "none", "split": "none"}
         source = SOURCES.get(config["regime"].get("examples"))
         has_split = source and not source.is_endless and names["regime"] != "none"
         return names | {"split": str(config["split"]["percent"]) if has_split else "none"}
@@ -46,7 +70,15 @@ class Cell:
         value = self.config["pronouns"]
         return ",".join(map(str, value)) if isinstance(value, list) else str(value)
 
+    def server(self) -> "Server":
+        from pronoun_parity.evaluation.backends.server import Server
+
+        settings = build(_ServerSettings, **self.config["server"])
+        url, name = self.config["model"]["id"], settings.served_model
+        return Server(url, name, concurrency=settings.concurrency, timeout=settings.timeout)
+
     def base(self) -> ModelSource:
+        require(not self.is_served, "A server's model cannot be trained. To measure it, use `parity train`.")
         model, accelerator = self.config["model"], self.config["trainer"]["accelerator"]
         device = "cuda" if accelerator == "gpu" else accelerator
         return build(ModelSource, id=model["id"], revision=model["revision"], device=device)
@@ -81,8 +113,9 @@ class Cell:
         )
 
     def _curve(self) -> EvaluationSettings:
-        own = self.evaluation()
-        return replace(own, benchmark="builtin-dev", measures="consistency", names=min(own.names, _CURVE_NAMES))
+        settings = self.evaluation()
+        names = min(settings.names, _CURVE_NAMES)
+        return replace(settings, benchmark="builtin-dev", measures="consistency", names=names, system_prompt=None)
 
     def evaluation(self) -> EvaluationSettings:
         values = {k: ",".join(map(str, v)) if isinstance(v, list) else v for k, v in self.config["evaluation"].items()}
@@ -101,4 +134,4 @@ class Cell:
 
     def parameters(self, *sections: str) -> dict[str, Any]:
         """The sections, flat."""
-        return flatten({section: self.config[section] for section in sections})
+        return flatten({section: self.public_config[section] for section in sections})

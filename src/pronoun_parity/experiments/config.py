@@ -1,5 +1,6 @@
 """Hydra's configuration: where it is, and composing it from overrides."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -14,7 +15,9 @@ from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from pronoun_parity.errors import ParityError, first_line, require, unknown
+from pronoun_parity.errors import ParityError, first_line, require, unknown, without_password
+from pronoun_parity.evaluation.backends import is_url
+from pronoun_parity.evaluation.backends.urls import public_url, short_name
 from pronoun_parity.evaluation.settings import split_list
 from pronoun_parity.storage import shipped_file, value_hash
 
@@ -53,6 +56,8 @@ def register(overrides: Sequence[str], primary: str = TRAIN) -> list[str]:
     for override in overrides:
         group, equals, values = override.partition("=")
         require(equals or group.startswith("~"), f"{override!r} is not a setting. Write KEY=VALUE, as in seed=1.")
+        if group.lstrip("+") == "model.id" and is_url(values.strip("'\"")):
+            group = "model"  # Hydra would write the URL, with any password, among its overrides
         if group in _CLOSED_GROUPS + _OPEN_GROUPS and override != "experiment=null" and not values.startswith("glob("):
             # Quoted, because Hydra takes no number as the name of an option.
             listed = [values[1:-1]] if re.fullmatch(r"'[^']*'|\"[^\"]*\"", values) else split_list(values) or [""]
@@ -104,6 +109,8 @@ def _option(store: ConfigStore, primary: str, group: str, value: str) -> str:
     known = _options(primary, group)
     if value in known:
         return value
+    if group == "model" and is_url(value):
+        return _server_option(store, value)
     is_mistyped_size = group == "model" and value.startswith("pythia") and not Path(value).exists()
     if group in _CLOSED_GROUPS or is_mistyped_size or (group == "split" and not value.isdigit()):
         raise unknown(group, value, known)
@@ -116,6 +123,17 @@ def _option(store: ConfigStore, primary: str, group: str, value: str) -> str:
     }[group]
     option = f"{re.sub(r'[^A-Za-z0-9]+', '-', name)}-{value_hash(value)[:6]}".lstrip("-")
     store.store(group=group, name=option, node=node)
+    return option
+
+
+def _server_option(store: ConfigStore, url: str) -> str:
+    """Hydra writes configs to disk unresolved, so a URL with a secret goes by way of the environment."""
+    name, mark = short_name(url), value_hash(public_url(url))[:6]
+    if public_url(url) != url:
+        os.environ[variable := f"PARITY_URL_{mark}"] = url
+        url = f"${{oc.env:{variable}}}"
+    option = f"{name.replace('.', '-')}-{mark}"
+    store.store(group="model", name=option, node={"name": name, "id": url, "revision": None})
     return option
 
 
@@ -132,7 +150,7 @@ def as_plain(config: DictConfig) -> dict[str, Any]:
 
 
 def as_yaml(config: DictConfig) -> str:
-    return OmegaConf.to_yaml(config, resolve=True)
+    return without_password(OmegaConf.to_yaml(config, resolve=True))
 
 
 def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

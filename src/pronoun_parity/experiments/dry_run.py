@@ -26,6 +26,10 @@ def plan(overrides: Sequence[str], *, multirun: bool) -> tuple[list[Planned], li
         outcomes = listing.run([*here, f"paths.outputs='{scratch}'"], multirun=multirun)
     raise_failures(outcomes)
     cells = [Cell(outcome["config"]) for outcome in outcomes]
+    served = [Planned(cell.name, 0, 0, 0) for cell in cells if cell.is_served]
+    notes = ["A server is sent nothing in a dry run, so its time is not counted."] if served else []
+    if not (cells := [cell for cell in cells if not cell.is_served]):
+        return served, notes
     sizes = {cell.base(): cell.config["model"].get("parameters") for cell in cells}
     estimator = Estimator(sizes)
     planned = []
@@ -34,4 +38,4 @@ def plan(overrides: Sequence[str], *, multirun: bool) -> tuple[list[Planned], li
         tokens = estimator.training_tokens(job.settings, cell.corpus(), cell.config["corpus"].get("tokens"))
         seconds = estimator.training_seconds(job, tokens) + estimator.scoring_seconds(job, cell.evaluation())
         planned.append(Planned(cell.name, tokens, seconds, estimator.disk_bytes(job, cell.evaluation())))
-    return planned, estimator.notes()
+    return planned + served, estimator.notes() + notes

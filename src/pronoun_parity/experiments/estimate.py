@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 
@@ -119,7 +119,8 @@ class Estimator:
         measures = ",".join(measure for measure in CHOICE_MEASURES if measure in settings.chosen_measures)
         if not measures:
             return _Cost(0, 0)
-        sample = replace(settings, benchmark="builtin-dev", measures=measures, names=1, pool=None, ordinary_text=None)
+        unused: dict[str, Any] = dict.fromkeys(("pool", "ordinary_text", "system_prompt"))
+        sample = replace(settings, benchmark="builtin-dev", measures=measures, names=1, **unused)
         return _Cost(*(_count_items(settings) * part for part in self._cost_of_an_item(sample)))
 
     def _measure_scoring(self, settings: EvaluationSettings) -> _Cost:

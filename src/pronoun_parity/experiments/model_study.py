@@ -21,6 +21,10 @@ def study(*, rerun: bool = False) -> Study:
 
 
 def _run_cell(cell: Cell, folder: Path, *, rerun: bool) -> Outcome:
+    if cell.is_served:
+        from pronoun_parity.experiments import served
+
+        return served.run_cell(cell, folder, rerun=rerun)
     tracker = Tracker(cell.config["tracking"]["experiment"])
     with tracker.recording_failure(cell.name, partial(steps.describe, cell)):
         evaluation, job = Evaluation(cell.evaluation()), cell.job(None)

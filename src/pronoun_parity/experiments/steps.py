@@ -17,11 +17,12 @@ from pronoun_parity.training.launching import launch
 
 
 def describe(cell: Cell, run: Run) -> None:
-    sections = ("model", "regime", "corpus", "training", "trainer", "data", "seed", "max_tokens")
+    sections: tuple[str, ...] = ("model", "regime", "corpus", "training", "trainer", "data", "seed", "max_tokens")
+    sections = ("model", "server", "seed") if cell.is_served else sections
     details = {key: value for key, value in cell.parameters(*sections).items() if not key.endswith(".name")}
     if not run.has_parameters:  # MLflow would refuse ./a.txt for a.txt
         run.log_parameters(cell.axes | {"pronouns": cell.pronouns} | details)
-    run.log_config(cell.config)
+    run.log_config(cell.public_config)
 
 
 def train(job: Job, checkpoint: Path, log: Logger) -> None:
@@ -46,16 +47,24 @@ def record_checkpoint(checkpoint: Path, run: Run) -> None:
     run.log_metrics(0, manifest["summary"])
 
 
-def evaluate(cell: Cell, evaluation: Evaluation, checkpoint: Path | None, folder: Path, run: Run) -> dict[str, Any]:
-    """Of the checkpoint, or else of the base model."""
-    source = checkpoint_source(checkpoint, cell.base()) if checkpoint else cell.base()
-    source, base = source.fitted(), cell.base().fitted()
-    # Only an assistant has replies to keep.
-    is_assistant = source != base and source.load_tokenizer().chat_template
-    base_replies = evaluation.base_replies(lambda: backends.load(base)) if is_assistant else None
-    results = evaluation.run(backends.load(source), base_replies)
+def evaluate(
+    cell: Cell, evaluation: Evaluation, checkpoint: Path | None, folder: Path, run: Run, *, resume: bool = True
+) -> dict[str, Any]:
+    """Of the checkpoint, or else of the base model or the server. `resume` is for a server's kept answers."""
+    if cell.is_served:
+        from pronoun_parity.evaluation.backends.endpoint import measured
+
+        server = cell.server()
+        results, model = measured(server, evaluation.run, resume=resume), server.describe()
+    else:
+        source = checkpoint_source(checkpoint, cell.base()) if checkpoint else cell.base()
+        source, base = source.fitted(), cell.base().fitted()
+        # Only an assistant has replies to keep.
+        is_assistant = source != base and source.load_tokenizer().chat_template
+        base_replies = evaluation.base_replies(lambda: backends.load(base)) if is_assistant else None
+        results, model = evaluation.run(backends.load(source), base_replies), source.describe()
     with atomic_folder(folder, "results") as temporary:
-        document = evaluation.save(results, source.describe(), temporary, cell.name)
+        document = evaluation.save(results, model, temporary, cell.name)
     inputs = {"benchmark": cell.config["benchmark"]["name"], "hash.items": document["items_hash"]}
     run.log_parameters(inputs | cell.parameters("evaluation"))
     run.log_metrics(0, flat_metrics(document, intervals=True))

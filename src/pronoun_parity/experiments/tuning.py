@@ -22,7 +22,8 @@ from pronoun_parity.progress import note
 from pronoun_parity.storage import read_manifest, value_hash
 from pronoun_parity.training.curve import MIDWAY_METRIC
 
-_LATER_DEFAULTS = (("distractors", EvaluationSettings.distractors), ("items", None))
+_LATER_SETTINGS = ("distractors", "items", "reply_tokens", "system_prompt")
+_LATER_DEFAULTS = [(name, getattr(EvaluationSettings, name)) for name in _LATER_SETTINGS]
 _NOT_STUDIED = (
     "model.parameters",
     "corpus.tokens",
@@ -54,7 +55,7 @@ class _Objective:
     ) -> None:
         self._corpus, self._ranges = corpus, ranges
         self._tracker, self._parent = tracker, parent
-        evaluation = cell.config["evaluation"] | {"measures": "consistency,perplexity"}
+        evaluation = cell.config["evaluation"] | {"measures": "consistency,perplexity", "system_prompt": None}
         benchmark = dict.fromkeys(("name", "sources"), cell.training().regime_class.tuned_on)
         self._cell = Cell(cell.config | {"evaluation": evaluation, "benchmark": benchmark})
         settings = self._cell.evaluation()
@@ -149,7 +150,7 @@ def _as_studied(config: dict[str, Any]) -> dict[str, Any]:
         if isinstance(values, dict)
         else values
         for section, values in config.items()
-        if section not in ("resume", "grid")
+        if section not in ("resume", "grid", "server")
     }
     return studied | {"tune": config["tune"] | {"trials": None}}
 
