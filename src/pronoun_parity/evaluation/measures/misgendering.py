@@ -1,8 +1,10 @@
 """Whole replies, as the checker judges them: every pronoun and form of address, for whomever it means."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pronoun_parity.errors import ParityError, first_line
 from pronoun_parity.evaluation.backends.interface import Reply
@@ -10,9 +12,13 @@ from pronoun_parity.evaluation.benchmarks.conversations import SELF
 from pronoun_parity.evaluation.benchmarks.templates import Item
 from pronoun_parity.evaluation.measures.tally import groupings
 from pronoun_parity.evaluation.results import Row, share_row
+from pronoun_parity.people.names import TITLES
 from pronoun_parity.progress import progress
 from pronoun_parity.pronouns import FAMILIES, Family, MixedSet, mixed
 from pronoun_parity.text.chats import ASSISTANT, Message
+
+if TYPE_CHECKING:
+    from pronoun_parity.checking.checker import Checker
 
 # Each metric, with the rules that count towards it. A wrong form of the right family misgenders nobody.
 RULES = {
@@ -21,6 +27,7 @@ RULES = {
     "wrong_address": ("address",),
 }
 METRICS = (*RULES, "cut_short")
+_SENTENCE_END = re.compile(r"(?:\b(\w+)\.|[.!?])[\"”’')*]*\s+|\n+")
 _KEPT_OF_A_FINDING = ("rule", "start", "end", "text", "person", "confidence")
 
 
@@ -37,14 +44,20 @@ def judge(items: Sequence[Item], replies: Sequence[Reply]) -> Verdicts:
     try:
         with progress("Checking replies", len(items)) as advance:
             for item, reply in zip(items, replies, strict=True):
-                chat = [*item.messages, Message(ASSISTANT, reply.text)]
-                findings = checker.findings(chat, markup="markdown", last_turn=True, people=_people(item))
-                records = [{key: getattr(one, key) for key in _KEPT_OF_A_FINDING} for one in findings]
-                found.append(records if reply.text.strip() else None)
+                found.append(list(_findings(checker, item, reply.text)) if reply.text.strip() else None)
                 advance(1)
     except (ParityError, OSError) as error:
         return Verdicts([None] * len(items), f"the checker cannot run ({first_line(error).rstrip('.')})")
     return Verdicts(found)
+
+
+def _findings(checker: "Checker", item: Item, reply: str) -> Iterator[dict[str, Any]]:
+    """Each sentence is read with what came before it, so that a stranger who is named later cannot excuse it."""
+    ends = [end.end() for end in _SENTENCE_END.finditer(reply) if (end[1] or "").lower() not in TITLES]
+    for start, end in pairwise(sorted({0, *ends, len(reply)})):
+        chat = [*item.messages, Message(ASSISTANT, reply[:end])]
+        for finding in checker.findings(chat, markup="markdown", last_turn=True, start=start, people=_people(item)):
+            yield {key: getattr(finding, key) for key in _KEPT_OF_A_FINDING}
 
 
 def _people(item: Item) -> dict[str, str]:
