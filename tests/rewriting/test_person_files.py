@@ -53,6 +53,7 @@ def as_files(first, second):
     }
 
 
+@pytest.mark.slow
 def test_every_format_and_back(parity, encoders):
     def contents():
         texts = {name: Path("in", name).read_bytes().decode() for name in as_files("", "")}

@@ -124,7 +124,8 @@ def _records(lines: Lines, name: str, options: ReadOptions) -> Iterable[Record]:
 
 
 def _text_batches(lines: Lines, name: str, options: ReadOptions, speakers: Speakers) -> Iterator[Batch]:
-    markup = name if name in MARKUPS else options.markup
+    has_records, markup = name in kinds.OF_RECORDS, name if name in MARKUPS else options.markup
+    full_size = _SMALL_BATCH_CHARACTERS if options.whole_text else _BATCH_CHARACTERS
     batch, size, count = Batch(format=name, encoding=lines.encoding, markup=markup), 0, 0
     for record in _records(lines, name, options):
         if options.whole_text and len(record.raw) > MOST_WHOLE_CHARACTERS:
@@ -133,11 +134,14 @@ def _text_batches(lines: Lines, name: str, options: ReadOptions, speakers: Speak
             record = replace(record, cells=[], fault=tally.bad(f"not {lines.encoding} text"))
         elif record.fault:
             record = replace(record, fault=tally.bad(record.fault))
-        batch.add(record, options, speakers)
+        if record.cells and not has_records:  # it has no fields and no speakers to see to
+            batch.records.append(record)
+        else:
+            batch.add(record, options, speakers)
         count = record.number or count
         size += len(record.raw) + 64
-        if size >= (_SMALL_BATCH_CHARACTERS if options.whole_text else _BATCH_CHARACTERS):
+        if size >= full_size:
             yield batch
             batch, size = Batch(format=name, encoding=lines.encoding, markup=markup), 0
-    batch.counts[tally.RECORDS] = count if name in kinds.OF_RECORDS else lines.number
+    batch.counts[tally.RECORDS] = count if has_records else lines.number
     yield batch

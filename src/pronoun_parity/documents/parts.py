@@ -39,6 +39,8 @@ def documents_of(batch: Batch) -> list[Document]:
 
 
 def document_of(record: Record, markup: str | None) -> Document:
+    if record.cells[0].field is None:  # a line, or a whole file
+        return Document(record.number, [Part(record.cells[0].text)], markup)
     parts = [
         Part(spoken_text(cell), cell.field, cell.speaker and usual_role(cell.speaker), cell.turn, cell.is_context)
         for cell in record.cells

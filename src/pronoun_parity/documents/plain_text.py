@@ -24,10 +24,13 @@ def line_documents(lines: Lines) -> Iterator[Record]:
     remaining = Lookahead(lines)
     for line in remaining:
         number, taken = remaining.taken, [line]
+        if line[0].isalnum() and line.endswith(_FULL_STOPS):  # most lines of a corpus
+            yield Record(line, number, number, [FieldText(None, line)])
+            continue
         if not line[0].isalnum() and (fence := opening_fence(line.lstrip(BOM))):
             closing = (n + 1 for n in range(_MOST_LINES_OF_CODE) if closes_fence(remaining.peek(n) or "", fence))
             taken += islice(remaining, next(closing, 0))
-        elif not line.endswith(_FULL_STOPS):
+        else:
             while len(taken) < _MOST_LINES_TOGETHER and _goes_on(taken[-1], remaining.peek(0)):
                 taken.append(next(remaining))
         yield _document("".join(taken), number)

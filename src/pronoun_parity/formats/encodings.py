@@ -128,7 +128,8 @@ class Lines:
                 self.number += 1
                 if len(line) > MAX_RECORD_CHARACTERS:
                     raise self.too_long()
-                if not (is_text(line) or self.keeps_bad):
+                is_plain = line.isascii() and "\0" not in line  # quicker to see
+                if not (is_plain or is_text(line) or self.keeps_bad):
                     raise self._not_text(line)
                 yield line
 

@@ -22,8 +22,11 @@ _PROSE = re.compile(r"[A-Z.,!?]")
 
 
 def is_wrapped(line: str, following: str) -> bool:
-    ending, start = line[-_LOOK:].rstrip(), following[:_LOOK].lstrip(" \t")
-    if not ending or not start[:1].strip() or _ENDS_SENTENCE.search(ending[-8:]) or not _PROSE.search(ending + start):
+    ending = line[-_LOOK:].rstrip()
+    if not ending or ending[-1] in ".!?:" or _ENDS_SENTENCE.search(ending[-8:]):
+        return False
+    start = following[:_LOOK].lstrip(" \t")
+    if not start[:1].strip() or not _PROSE.search(ending + start):
         return False
     if _NEEDS_MORE.search(ending[-8:]):
         return True

@@ -45,20 +45,20 @@ class Declarations:
         nominatives = {re.escape(family[Case.NOMINATIVE]) for family in sources}
         self._cues = [re.compile(rf"{word}(?<![^\W_]{word})(?={_NO_VERB})") for word in nominatives]
 
-    def declaring(self, documents: Sequence[Document]) -> set[int]:
-        """The records that may declare a source family. All text passes here and nearly none does, so it is quick."""
-        texts = ["\n\n".join([part.text for part in document.parts]) for document in documents]
+    def declaring(self, texts: Sequence[str], *, has_markup: bool) -> set[int]:
+        """The indices of those that may declare a source family. Every text passes here, so it is quick."""
         ends = list(accumulate([len(text) + 1 for text in texts]))
         joined = "\n".join(texts)
         lower = joined.replace("İ", "i").lower()  # with every offset as it was
-        records = set()
+        indices = set()
         for cue in (cue for pattern in self._cues for cue in pattern.finditer(lower)):
-            document = documents[bisect_right(ends, cue.start())]
-            if document.record in records or not _NEARBY.search(lower, max(0, cue.start() - _LOOK), cue.end() + _LOOK):
+            index = bisect_right(ends, cue.start())
+            if index in indices or not _NEARBY.search(lower, max(0, cue.start() - _LOOK), cue.end() + _LOOK):
                 continue
-            if document.markup or declared_until(joined, *cue.span()):
-                records.add(document.record)
-        return records
+            start = cue.start() - (ends[index - 1] if index else 0)
+            if has_markup or declared_until(texts[index], start, start + len(cue[0])):
+                indices.add(index)
+        return indices
 
     def reconcile(self, document: Document, outcome: Outcome, target: Family | None, *, is_one_line: bool) -> None:
         """A line of plain text may declare the pronouns of the lines after it, so it counts with no edit of its own."""

@@ -1,8 +1,10 @@
 """The work on one batch, which may be done in another process: from documents to outcomes."""
 
 import re
+from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, compress
 
 from pronoun_parity.documents.batches import Batch
 from pronoun_parity.documents.parts import Document, document_of
@@ -81,24 +83,25 @@ class DocumentEditor:
         return Done(outcomes, work.outside_fraction)
 
     def _for_everyone(self, work: Work) -> dict[int, Outcome]:
-        pairs, is_asking = list(zip(work.documents, work.keys, strict=True)), self.settings.is_interactive
-        texts = ["" if part.is_context else part.text for document in work.documents for part in document.parts]
-        keys = [key for document, key in pairs for _ in document.parts]
-        changes = edit_changes(self._rewriter, texts, markup=work.markup, keys=keys) if is_asking else []
-        if is_asking:
-            found = [in_order(change.edits for change in of_text) for of_text in changes]
+        parts = [part for document in work.documents for part in document.parts]
+        starts = [0, *accumulate([len(document.parts) for document in work.documents])]
+        texts = ["" if part.is_context else part.text for part in parts]
+        keys = work.keys
+        if len(keys) != len(parts):
+            keys = [key for document, key in zip(work.documents, keys, strict=True) for _ in document.parts]
+        if self.settings.is_interactive:
+            changes = edit_changes(self._rewriter, texts, markup=work.markup, keys=keys)
+            edits = [in_order(change.edits for change in of_text) for of_text in changes]
         else:
-            found = edit_texts(self._rewriter, texts, markup=work.markup, keys=keys)
-        declaring = self._declarations.declaring(work.documents)
-        outcomes, end = {}, 0
-        for document, key in pairs:
-            start, end = end, end + len(document.parts)
-            edits = found[start:end]
-            if not (any(edits) or document.record in declaring):
-                continue
-            outcome = outcomes[document.record] = Outcome(edits, changes[start:end])
-            if document.record in declaring:
-                target = self._rewriter.target_for(key)
+            changes, edits = [], edit_texts(self._rewriter, texts, markup=work.markup, keys=keys)
+        declaring = self._declarations.declaring([part.text for part in parts], has_markup=bool(work.markup))
+        of_note = declaring.union(compress(range(len(parts)), edits))
+        outcomes = {}
+        for index in sorted({bisect_right(starts, part) - 1 for part in of_note}):
+            document, start, end = work.documents[index], starts[index], starts[index + 1]
+            outcome = outcomes[document.record] = Outcome(edits[start:end], changes[start:end])
+            if not declaring.isdisjoint(range(start, end)):
+                target = self._rewriter.target_for(work.keys[index])
                 self._declarations.reconcile(document, outcome, target, is_one_line=work.is_by_line)
             if self.settings.roles:
                 outcome.disagreeing = find_disagreement(document, outcome, self._rewriter.sources or BINARY)
