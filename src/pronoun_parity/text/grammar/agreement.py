@@ -21,6 +21,7 @@ _SET_PHRASES = frozenset(
     }
     | {"pretty much", "at once", "by now", "for one", "after all", "as well", "in particular"}
 )
+_OPENS_SET_PHRASE = frozenset(phrase.split()[0] for phrase in _SET_PHRASES)
 _FRONTED = "so neither only never rarely seldom hardly scarcely little as than now well nowhere else"
 BEFORE_INVERSION = words.QUESTION_WORDS.union(words.COORDINATORS, _FRONTED.split())
 _SAYING = frozenset(["says", "asks", "replies", "answers", "cries", "adds", "writes", "thinks", "whispers", "shouts"])
@@ -40,7 +41,7 @@ class Governed(NamedTuple):
 def past_adverbs(sentence: Sentence, index: int) -> int:
     while True:
         word = sentence[index]
-        if f"{word} {sentence[index + 1]}" in _SET_PHRASES:
+        if word in _OPENS_SET_PHRASE and f"{word} {sentence[index + 1]}" in _SET_PHRASES:
             index += 2
         elif words.is_adverb(word) and not _is_name(sentence, index):
             index += 1

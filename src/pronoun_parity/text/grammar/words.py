@@ -2,8 +2,10 @@
 
 import re
 import tomllib
+from functools import lru_cache
 from importlib.resources import files
 
+_WORDS_REMEMBERED = 16_384
 _LISTS = tomllib.loads(files(__package__).joinpath("data/words.toml").read_text(encoding="utf-8"))
 _IRREGULAR = {base: (past, participle) for base, past, participle in map(str.split, _LISTS["irregular"].split(","))}
 
@@ -81,10 +83,12 @@ _ENDINGS = [
 ]
 
 
+@lru_cache(maxsize=_WORDS_REMEMBERED)
 def is_adverb(word: str) -> bool:
     return word in ADVERBS or (word.endswith("ly") and word.rpartition("-")[2] not in _NOT_ADVERBS)
 
 
+@lru_cache(maxsize=_WORDS_REMEMBERED)
 def is_past(word: str) -> bool:
     return word in _PASTS or _has_ed_ending(word)
 
@@ -93,6 +97,7 @@ def is_surely_past(word: str) -> bool:
     return word in ("was", "were") or (is_past(word) and word not in SAME_IN_PAST and word not in STATIVE)
 
 
+@lru_cache(maxsize=_WORDS_REMEMBERED)
 def is_surely_finite(word: str) -> bool:
     """As "came" and "remembers" are, which can be neither nouns nor adjectives."""
     if word in _PASTS:
@@ -104,6 +109,7 @@ def is_never_noun(word: str) -> bool:
     return word in ONLY_VERBS and f"{word}s" not in _LOOKALIKES
 
 
+@lru_cache(maxsize=_WORDS_REMEMBERED)
 def is_participle(word: str) -> bool:
     return word in _PARTICIPLES or _has_ed_ending(word)
 
@@ -112,6 +118,7 @@ def _has_ed_ending(word: str) -> bool:
     return word.endswith("ed") and len(word) > 3 and (not word.endswith("eed") or word[:-1] in VERBS)
 
 
+@lru_cache(maxsize=_WORDS_REMEMBERED)
 def looks_singular(word: str) -> bool:
     """Whether the word could be a verb that agrees with "he". Many plural nouns could."""
     if word in SINGULAR_AUXILIARIES:
@@ -124,6 +131,7 @@ def is_present(verb: str) -> bool:
     return verb == "'s" or (looks_singular(verb) and verb != "was")
 
 
+@lru_cache(maxsize=_WORDS_REMEMBERED)
 def plural_of(verb: str) -> str:
     """The form that agrees with "they", of a verb that `looks_singular`."""
     if verb in SINGULAR_AUXILIARIES:
