@@ -55,7 +55,8 @@ class Baseline:
 
     def _lost(self, document: Document, earlier: Mapping[str, Document]) -> Iterator[Failure]:
         """Measures of choices that the baseline has, and that this model could not give."""
-        had = {(earlier[name]["metric"], earlier[name].get("prompts")) for name in self._document["templates"]}
+        of_choices = (row for name, row in earlier.items() if name in self._document["templates"])
+        had = {(row["metric"], row.get("prompts")) for row in of_choices}
         for row in document["results"]:
             if row["value"] is None and not (row["family"] or row["kind"]) and (row["metric"], row["prompts"]) in had:
                 yield Failure(row_name(row), None, f"a value, as the baseline has, but {row['reason']}")

@@ -60,7 +60,7 @@ class _Prober:
             found.adjustments.append(FRAMED)
         return found
 
-    def _ask(self, context: Context, new_tokens: int | None = None, **options: Any) -> Answer | None:
+    def _ask(self, context: Context, new_tokens: int | None = None, /, **options: Any) -> Answer | None:
         body = self._found.body(context, new_tokens or self._fewest_tokens, **{"temperature": 0} | options)
         return self._server.probe(body)
 
