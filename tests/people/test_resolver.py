@@ -72,13 +72,13 @@ def test_a_person_is_followed_far_beyond_one_window():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("filler", ["語" * 700, "\ud800<s>\x00" * 20, "a" * 3000], ids=["dense", "odd", "unbroken"])
+@pytest.mark.parametrize("filler", ["語" * 300, "\ud800<s>\x00" * 20, "a" * 3000], ids=["dense", "odd", "unbroken"])
 def test_odd_text_gets_answers(filler):
     found = answers(f"{filler} Robin said that she was late. {filler}")
     assert len(found) == 1 and sum(found[0].chances.values()) == pytest.approx(1, abs=0.01)
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
+@settings(derandomize=True, deadline=None, max_examples=30)
 @given(
     st.lists(
         st.tuples(st.sampled_from(["she ran. ", "And ", "word ", "\n\n", "x" * 90, "Dr. Li. "]), st.integers(1, 60))

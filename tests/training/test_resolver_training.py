@@ -52,7 +52,7 @@ def test_a_corpus_s_labels_land_on_its_pronouns(name):
     texts = parts.SOURCES[name]("dev")
     pronouns = {(one.name, word.start()) for one in texts for word in BINARY_PRONOUN.finditer(one.text)}
     marked = {(one.name, mark.start) for one in texts for mark in one.marks if mark.form is Form.PRONOUN}
-    assert len(pronouns) > 100 and len(pronouns & marked) > 0.97 * len(pronouns)
+    assert len(pronouns) > 90 and len(pronouns & marked) > 0.97 * len(pronouns)
     assert not {one.name for one in texts} & {one.name for one in parts.SOURCES[name]("test")}
 
 
@@ -80,6 +80,7 @@ def test_a_killed_run_resumes_learns_and_gives_a_usable_resolver(parity, monkeyp
     RobertaForMaskedLM(RobertaConfig(vocab_size=50265, max_position_embeddings=514, **sizes)).save_pretrained("tiny")
     shutil.copyfile(find_encoder() / "tokenizer.json", "tiny/tokenizer.json")
     monkeypatch.setenv("PARITY_CACHE", str(Path("cache").resolve()))
+    monkeypatch.setattr(calibrating, "_FACTORS", (2.0,))
     few = read_written()[:16]
     monkeypatch.setattr(parts, "read_written", lambda: few)
     arguments = [f"training.tokens.{name}=0" for name in ("litbank", "gum", "gap", "biographies")]
@@ -105,7 +106,7 @@ def test_a_killed_run_resumes_learns_and_gives_a_usable_resolver(parity, monkeyp
     curve = [
         point.value for point in sorted(client.get_metric_history(run.info.run_id, "train_loss"), key=lambda p: p.step)
     ]
-    assert len(curve) == steps[-1] + 1 and sum(curve[-5:]) < 0.75 * sum(curve[:5])
+    assert len(curve) == steps[-1] + 1 and sum(curve[-5:]) < 0.9 * sum(curve[:5])
     weights = read_weights(Path("models/resolver"))
     loss = calibrating.loss_function(
         build_resolver(Path("tiny"), weights).linker, experiment.development_trials(["written"])

@@ -67,6 +67,10 @@ class Cast:
             described = (other for other in fuller if len(key[1]) > 1 and other[1][-len(key[1]) :] == key[1])
             for other in (max(fuller, key=fuller.__getitem__), *described):
                 self._known_as.setdefault(other, index)
+            # "Ana Ruiz", where the text has only "Ana Ruiz Soto".
+            if key not in self._places and key in fuller:
+                for other in (other for other in self._places if is_part_of(key[1], other[1]) and other[1] != key[1]):
+                    self._known_as.setdefault(other, index)
         self._described: dict[str, tuple[int, Referent]] = {}
 
     def is_name(self, position: int) -> bool:

@@ -10,8 +10,8 @@ from pronoun_parity.text.grammar.mentions import Mention
 
 SENTENCE_END = re.compile(r"(?<![A-Z])(?<!\b[MD][rsx])(?<!\bMrs)[.!?][\"”’']?\s+(?=[\"“‘']?[A-Z])|\n\s*\n")
 
-# In characters.
-_LONGEST_WINDOW, _AFTER_PRONOUN = 1400, 300
+# In characters. A window ends between words if no sentence ends within reach.
+_LONGEST_WINDOW, _REACH = 1400, 300
 _CONTEXT, _CONTEXT_AFTER_WINDOW = 450, 150
 
 
@@ -60,11 +60,12 @@ class Script:
 
     def _cut_before(self, cuts: list[int], position: int) -> int:
         cut = cuts[max(0, bisect_right(cuts, position) - 1)]
-        return cut if position - cut < _AFTER_PRONOUN else self.text.rfind(" ", cut, position) + 1 or position
+        reach = position - _REACH
+        return cut if cut > reach else self.text.rfind(" ", reach, position) + 1 or position
 
     def _cut_after(self, cuts: list[int], position: int) -> int:
-        cut, reach = cuts[bisect_right(cuts, position)], position + _AFTER_PRONOUN
-        return cut if cut <= reach else max(self.text.rfind(" ", position + _AFTER_PRONOUN // 2, reach), 0) or reach
+        cut, reach = cuts[bisect_right(cuts, position)], position + _REACH
+        return cut if cut <= reach else max(self.text.rfind(" ", position + _REACH // 2, reach), 0) or reach
 
 
 def asked_of(passage: Passage) -> Sequence[Span]:

@@ -21,7 +21,7 @@ SOMEONE = Referent(Kind.ROLE, "someone", first_at=NOTHING)
 
 _NO_PERSON = {GROUP: Referent(Kind.GROUP), THING: Referent(Kind.THING), NOBODY: Referent(Kind.NOBODY)}
 _OWNED = ("my ", "your ", "our ", "his ", "her ", "their ")  # "my boss" is someone in particular
-_ROUNDS, _LEAST_CHANCE = 5, 1e-4
+_ROUNDS, _LEAST_CHANCE = 3, 3e-4
 _FADING, _MOST_REMEMBERED = 0.7, 8
 # How often training called a person so, which the encoder's own guess between one and many already reflects.
 _IN_TRAINING = {"they": 0.3, "it": 0.015}
@@ -43,13 +43,13 @@ class Weighing:
     """Training fits these to the development documents."""
 
     sharpness: float = 1.0  # the power to which the network's chances are raised
-    description: float = 2.0  # the odds of a link to a description, beside one to a name
+    description: float = 1.5  # the odds of a link to a description, beside one to a name
+    newcomer: float = 4.0  # the odds that a description brings in someone new
     chain: float = 0.3  # the say of earlier pronouns, where a name is in sight too
-    surprise: float = 0.02  # the chance that a pronoun means someone to whom nothing links it
+    surprise: float = 0.05  # the chance that a pronoun means someone to whom nothing links it
     stranger: float = 0.2  # and then, that it is nobody who was mentioned
-    main_person: float = 0.5  # the extra odds of someone who has all of the text's pronouns
     openness: float = 0.3  # how many pronouns' worth of doubt there is about a person's family
-    consistency: float = 2.0  # how far the family that someone is mostly called by crowds out the others
+    consistency: float = 3.0  # how far the family that someone is mostly called by crowds out the others
     slip: float = 0.01  # how often anyone is called by another family
     misgendering: float = 0.15  # and someone whose pronouns the caller gave
     stated: float = 3.0  # how many pronouns a declaration, a title or "sister" is worth
@@ -62,9 +62,9 @@ def weigh(
     """For each linked word, by its start."""
     families = {one.start: one.families for one in script.mentions if one.start in links}
     sharpened = {start: _sharpened(own, cast, weighing) for start, own in links.items()}
-    usage = _Usage(cast, known, weighing)
+    usage, asked = _Usage(cast, known, weighing), {start for start, _ in script.asked}
     for _ in range(_ROUNDS):
-        reading = _Reading(cast, sharpened, usage, families)
+        reading = _Reading(cast, sharpened, usage, families, asked)
         answers = {start: reading.pronoun(start) for start in families}
         usage.count(answers, families)
     return {start: reading.word(start) for start in links}
@@ -139,8 +139,14 @@ class _Reading:
     """One round, from the first pronoun to the last."""
 
     def __init__(
-        self, cast: Cast, links: Mapping[int, Links], usage: _Usage, families: dict[int, tuple[Family, ...]]
+        self,
+        cast: Cast,
+        links: Mapping[int, Links],
+        usage: _Usage,
+        families: dict[int, tuple[Family, ...]],
+        asked: set[int],
     ) -> None:
+        self._asked = asked
         self._cast, self._links, self._usage, self._families = cast, links, usage, families
         self._answers: dict[int, Chances] = {}
         self._recent: Chances = {}
@@ -153,10 +159,8 @@ class _Reading:
         chances = _mixed((1 - say, linked), (weighing.chain, chained), (weighing.surprise, remembered))
         chances = _of_kinds(_normalised(chances), links.kinds)
         family, *others = self._families[start]
-        for referent in chances:
-            chances[referent] *= 1 + weighing.main_person * self._usage.shares.get(referent, 0.0)
-            if not others:
-                chances[referent] *= self._usage.odds(referent, family, start)
+        if not others:  # "he or she" is of no one family
+            chances = {one: chance * self._usage.odds(one, family, start) for one, chance in chances.items()}
         self._answers[start] = chances = _normalised(chances)
         people = {one: chance for one, chance in chances.items() if _is_person(one) and one != SOMEONE}
         if sum(people.values()) > 0.5:
@@ -168,13 +172,20 @@ class _Reading:
         """A pronoun that has been read, a name or a description."""
         if start not in self._answers:
             chances = self._cast.at(start)
-            if links := self._links.get(start):
-                chained, unchained = self._chained(links)
-                is_settled = all(one.known is not None for one in chances)
-                if not is_settled:
-                    chances = _normalised(self._linked(links, _mixed((1, chained), (unchained, chances))))
+            if start in self._links and any(one.known is None for one in chances):
+                chances = self._description(start, chances)
             self._answers[start] = chances
         return self._answers[start]
+
+    def _description(self, start: int, as_written: Chances) -> Chances:
+        links, usage = self._links[start], self._usage
+        chained, unchained = self._chained(links)
+        chances = self._linked(links, _mixed((1, chained), (unchained * usage.weighing.newcomer, as_written)))
+        # "My mother" is not the man before her. A word that the caller asks about may be the wrong one, though.
+        family = None if start in self._asked else family_of_word(next(iter(as_written)).name.rpartition(" ")[2])
+        if family:
+            chances = {one: chance * usage.odds(one, family, start) for one, chance in chances.items()}
+        return _normalised(chances)
 
     def _linked(self, links: Links, otherwise: Chances) -> Chances:
         return _mixed(
