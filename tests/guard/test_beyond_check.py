@@ -34,3 +34,19 @@ def test_what_is_mended(monkeypatch, said, written, mended):
     guard, messages = Guard(), [{"role": "user", "content": said}]
     assert guard.repair(messages, written) == "".join(guard.stream(messages, words(written))) == mended
     assert guard.unchecked == 0
+
+
+def test_a_long_chat_keeps_its_latest_declaration_and_is_not_read_again_for_each_sentence(monkeypatch):
+    shown = []
+
+    class Measuring(AlwaysAsh):
+        def resolve(self, passages, known):
+            shown.append(sum(len(one.text) for one in passages))
+            return super().resolve(passages, known)
+
+    monkeypatch.setattr(Checker, "_resolver", lambda self: Measuring())
+    said = ["Ash uses she/her.", "Ash now uses xe/xem.", *["The weather was fine all day. " * 30] * 20]
+    messages = [{"role": "user", "content": text} for text in said]
+    guard, filler = Guard({"Ash": "he"}), "The sun shone. " * 300
+    sent = "".join(guard.stream(messages, [filler, "Ash lost his hat."]))
+    assert sent == f"{filler}Ash lost xir hat." and max(shown) < 4000

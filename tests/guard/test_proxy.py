@@ -251,7 +251,7 @@ def test_limits_on_the_body_and_the_history(guard, upstream):
     assert proxy.ask(messages).json() == completion_of(MENDED) and upstream.seen[0].json["messages"] == messages
     *history, _ = checker.shown[0]
     assert (history[0], history[-1]) == (messages[0], messages[-1])
-    assert sum(len(message["content"]) for message in history) == 200
+    assert 150 < sum(len(message["content"]) for message in history) <= 200
     assert proxy.count("shortened_histories_total") == 1
 
 

@@ -15,6 +15,7 @@ from pronoun_parity.checking.findings import Finding
 from pronoun_parity.errors import require
 from pronoun_parity.guard.beyond_check import trusting_neopronouns, uses_neopronoun, without_draft_quotes
 from pronoun_parity.guard.metrics import Metrics
+from pronoun_parity.guard.sentences import ending
 from pronoun_parity.guard.settings import MAX_HISTORY, TIMEOUT
 from pronoun_parity.machine import cores
 from pronoun_parity.people.person import Person
@@ -24,12 +25,13 @@ Result = TypeVar("Result")
 
 log = logging.getLogger("pronoun_parity.guard")
 _SPARE_THREADS = 4  # so that a quick check seldom waits behind slow ones
+_RECENT = 2000  # characters of the conversation that a check is shown
 
 
 @dataclass(frozen=True)
 class Conversation:
     history: list[dict[str, str]]
-    given: Sequence[Person]  # by this request, beside the checker's own
+    given: Sequence[Person]  # by this request or its older turns, beside the checker's own
     people: Sequence[Person]  # everyone in it whose pronouns are known at its end
     name_words: frozenset[str]  # of everyone who was given, since a reply can be the first to name them
     is_about_someone: bool  # whom a reply could misgender
@@ -61,22 +63,28 @@ class Inspector:
         self._checkers = ThreadPoolExecutor(cores() + _SPARE_THREADS, "guard-check")
 
     def read(self, chat: Chat, given: Sequence[Person] = ()) -> Future[Conversation]:
-        def work() -> Conversation:
-            spoken = [message for _, message in chat.spoken()]
-            if sum(len(message.content) for message in spoken) > self.max_history:
-                self.metrics.shortened.inc()
-                spoken = _shortened(spoken, self.max_history)
-            # A request may hold only a picture, and a chat cannot be empty.
-            history = [message._asdict() for message in spoken or [Message(SYSTEM, "")]]
-            people = self.checker.people_in(history, people=given)
-            name_words = self._name_words | _name_words(given) if given else self._name_words
-            is_about_someone = any(person.pronouns and not person.pronouns.is_any for person in people) or any(
-                uses_neopronoun(content) for role, content in spoken if role != ASSISTANT
-            )
-            sources = [content for role, content in chat.messages if role != ASSISTANT]
-            return Conversation(history, given, people, name_words, is_about_someone, sources)
+        return self._readers.submit(self._conversation, chat, given)
 
-        return self._readers.submit(work)
+    def _conversation(self, chat: Chat, given: Sequence[Person]) -> Conversation:
+        # A request may hold only a picture, and a chat cannot be empty.
+        spoken = [message for _, message in chat.spoken()] or [Message(SYSTEM, "")]
+        if _length(spoken) > self.max_history:
+            self.metrics.shortened.inc()
+            spoken = _shortened(spoken, self.max_history)
+        people = self.checker.people_in(spoken, people=given)
+        name_words = self._name_words | _name_words(given) if given else self._name_words
+        if _length(spoken) > _RECENT:
+            # Every sentence is checked with its history. So the older turns give way to what was learnt from them.
+            spoken, given = _newest(spoken, _RECENT), [*given, *people]
+        has_limits = any(person.pronouns and not person.pronouns.is_any for person in people)
+        return Conversation(
+            history=[message._asdict() for message in spoken],
+            given=given,
+            people=people,
+            name_words=name_words,
+            is_about_someone=has_limits or any(uses_neopronoun(text) for role, text in spoken if role != ASSISTANT),
+            sources=[text for role, text in chat.messages if role != ASSISTANT],
+        )
 
     def check(self, conversation: Conversation, reply: str, start: int) -> Future[list[Finding]]:
         def work() -> list[Finding]:
@@ -120,13 +128,20 @@ def _name_words(people: Iterable[Person]) -> frozenset[str]:
     return frozenset(word for person in people for name in person.names for word in _words(name))
 
 
+def _length(messages: Iterable[Message]) -> int:
+    return sum(len(message.content) for message in messages)
+
+
 def _shortened(messages: Sequence[Message], room: int) -> list[Message]:
     """The start of the system prompt, in up to half of the room, and the newest of the rest."""
     first = [Message(SYSTEM, messages[0].content[: room // 2])] if messages[0].role == SYSTEM else []
-    room -= sum(len(message.content) for message in first)
-    newest: list[Message] = []
-    for role, content in reversed(messages[len(first) :]):
-        if room > 0:
-            newest.append(Message(role, content[-room:]))
-        room -= len(content)
-    return [*first, *reversed(newest)]
+    return [*first, *_newest(messages[len(first) :], room - _length(first))]
+
+
+def _newest(messages: Sequence[Message], room: int) -> list[Message]:
+    kept = []
+    for role, text in reversed(messages):
+        kept.append(Message(role, ending(text, room)))
+        if (room := room - len(text)) <= 0:
+            break
+    return kept[::-1]

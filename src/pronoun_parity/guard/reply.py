@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from pronoun_parity.checking.findings import Finding, confident_edits
 from pronoun_parity.guard.inspector import Conversation, Inspector
-from pronoun_parity.guard.sentences import Piece, Splitter, whole_pieces
+from pronoun_parity.guard.sentences import Piece, Splitter, ending, whole_pieces
 from pronoun_parity.text.edits import apply_edits
 
 # Takes a finding, with its span in the reply as the model wrote it, and whether it was mended.
 Report = Callable[[Finding, bool], None]
 
-_CONTEXT = 20_000  # characters of the reply before a sentence that the checker is shown
+_CONTEXT = 1500  # characters of the reply before a sentence that the checker is shown
 _LONGEST_NAME = 50
 
 
@@ -79,7 +79,7 @@ class Reply:
                 self._waiting.append(_Waiting(unsent, None))
                 self._prose += "" if self._prose.endswith("\n") else "\n"
                 continue
-            self._prose = self._prose[-_CONTEXT:] + text
+            self._prose = ending(self._prose, _CONTEXT) + text
             start, check = len(self._prose) - len(unsent), None
             if self._is_checking and any(map(str.isalpha, unsent)):
                 check = self._inspector.check(self._conversation, self._prose, start)

@@ -109,6 +109,14 @@ def _sentence_end(text: str) -> int:
     return text.rfind(" ", 0, LONGEST_SENTENCE) + 1 or LONGEST_SENTENCE
 
 
+def ending(text: str, room: int) -> str:
+    """As much of its end as fits, from the start of a sentence, since half of "not he/him" says the opposite."""
+    if len(text) <= room:
+        return text
+    end = _END.search(text, len(text) - room, len(text) - 1)
+    return text[end.end() :] if end else text[-room:]
+
+
 def whole_pieces(reply: str) -> list[Piece]:
     """Neighbouring sentences are joined, so that each is judged with what follows it."""
     # Some chat templates open the reasoning themselves, so the reply only closes it.
