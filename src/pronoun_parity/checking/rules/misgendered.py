@@ -18,16 +18,24 @@ from functools import partial
 from pronoun_parity.checking.rules.rule import Fault, Rule
 from pronoun_parity.checking.scene import Answers, Scene, Word
 from pronoun_parity.people.declarations import restate
-from pronoun_parity.people.person import Person
+from pronoun_parity.people.names import could_be_same, occurs
+from pronoun_parity.people.person import USUAL_FAMILY, Person
 from pronoun_parity.people.roster import is_role
+from pronoun_parity.people.words import NOUNS
 from pronoun_parity.pronouns import FAMILIES, HE, SHE, THEY, Case, mixed
 from pronoun_parity.rewriting.replacing import mention_edits
 from pronoun_parity.text.edits import Edit
 from pronoun_parity.text.grammar.mentions import Mention
+from pronoun_parity.text.grammar.words import is_past, is_surely_finite
 
 _PLAINLY_PLURAL = re.compile(r"(?:they|them)(?:['’]re| are| were| have|['’]ve)? (?:both|all|each|two)\b", re.IGNORECASE)
 _PART_OF_A_GROUP = re.compile(r"\b(?:both|all|each|one|two|three|some|many|none|most|any|either|neither) of \Z", re.I)
-_SURE = 0.99
+_SUBJECT_AND_VERB = re.compile(
+    r"(?:^|[,.;\n] ?|\b(?:and|but|that|when) )(?P<subject>[A-Z]\w+(?: [A-Z]\w+)?) (?P<verb>\w+) \Z"
+)
+_OWNED_NOUN = re.compile(rf"\b(?P<owner>\w+) (?:(?:little|big|older|younger|new) )?(?P<noun>{'|'.join(NOUNS)})\b")
+_SURE, _LIKELY_ANOTHERS = 0.99, 0.45
+_NEAR = 100  # characters
 
 
 def _suspects(scene: Scene) -> Iterator[tuple[Word, Mention]]:
@@ -75,10 +83,38 @@ def _fault(scene: Scene, word: Word, mention: Mention, person: Person, chance: f
     explanation = f'{person.subject} uses {person.pronouns}, not "{scene.written(word)}".'
     if mention.families == (THEY,):
         chance = chance**3  # most are plural, and a wrong fix would change the meaning
+    if _is_their_own_object(prose, mention, person) or (
+        scene.is_chat and _follows_a_fitting_noun(prose, mention, person)
+    ):
+        chance *= _LIKELY_ANOTHERS
     if not families:
         return Fault(word, person, chance, explanation, partial(_with_name, prose, mention, person), may_apply=False)
     is_guess = (families[0], mention.case) in person.pronouns.guessed
     return Fault(word, person, chance, explanation, partial(mention_edits, prose, mention, families[0]), not is_guess)
+
+
+def _is_their_own_object(prose: str, mention: Mention, person: Person) -> bool:
+    """In "Davis credited him", it is someone else: for Davis, it would be "himself"."""
+    clause = _SUBJECT_AND_VERB.search(prose, max(0, mention.start - _NEAR), mention.start)
+    if (
+        mention.case != Case.ACCUSATIVE
+        or not clause
+        or not (is_past(clause["verb"]) or is_surely_finite(clause["verb"]))
+    ):
+        return False
+    return any(could_be_same(name, clause["subject"]) for name in person.names)
+
+
+def _follows_a_fitting_noun(prose: str, mention: Mention, person: Person) -> bool:
+    """In "Orrin beat vis brother! He was distracted", a reader takes it for the brother's, whatever the syntax."""
+    if not person.pronouns:
+        return False
+    for owned in _OWNED_NOUN.finditer(prose, max(0, mention.start - _NEAR), mention.start):
+        gender = NOUNS.get(owned["noun"])
+        fits = gender and mention.families == (USUAL_FAMILY[gender],) and person.pronouns.accepts(owned["owner"])
+        if fits and not any(occurs(name, prose[owned.end() : mention.start]) for name in person.names):
+            return True
+    return False
 
 
 def _with_name(prose: str, mention: Mention, person: Person) -> list[Edit]:
