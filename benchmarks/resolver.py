@@ -13,7 +13,10 @@ from scipy.stats import bootstrap
 
 from pronoun_parity import Checker, Rewriter
 from pronoun_parity.people.names import could_be_same
-from pronoun_parity.people.resolver.resolver import load_resolver
+from pronoun_parity.people.resolver.resolver import build_resolver, load_resolver
+from pronoun_parity.people.resolver.encoders import torch_encoder
+from pronoun_parity.people.resolver.shape import find_encoder
+from pronoun_parity.people.resolver.weights import read_weights
 from pronoun_parity.pronouns import FAMILIES, HE, SHE, THEY, parse_family
 from pronoun_parity.storage import write_json
 from pronoun_parity.training.resolver import parts
@@ -51,19 +54,27 @@ def report(task, system, counts, measures=("precision", "recall")):
     print(f"{task} | {system} | {' | '.join(shown)} | {found} found, {true} true, in {len(counts)}", flush=True)
 
 
+def report_by_corpus(task, system, trials, counts):
+    report(task, system, counts)
+    is_gum = np.array([trial.labelled.name.startswith("GUM") for trial in trials])
+    report(f"{task}, GUM", system, np.array(counts)[is_gum])
+    report(f"{task}, LitBank", system, np.array(counts)[~is_gum])
+
+
 def tally(found, true):
     return len(set(found) & set(true)), len(set(found)), len(set(true))
 
 
 def nearest_name(trial, start):
-    """The last name before a place. It is told by the labels which names are people's, except on GAP."""
+    """The last name before a place. It is told by the labels which names are people's, and whose."""
     marks = [mark for mark in trial.labelled.marks if mark.form is Form.NAME and mark.start < start]
     return marks[-1].entity if marks else None
 
 
-def measure_gap(resolver, part, every):
+def measure_gap(resolver, part, every, as_written):
     items = parts.gap_items(part)[::every]
-    for label, family in {"as written": None, "xe": XE, "made up": MADE_UP, "they": THEY}.items():
+    others = {} if as_written else {"xe": XE, "made up": MADE_UP, "they": THEY}
+    for label, family in {"as written": None, **others}.items():
         counts = {"resolver": [], "nearest name": [], "resolver, names not given": []}
         for item, trial in zip(items, gap_trials(items, family), strict=True):
             true = [entity for entity, is_meant in zip("AB", item.truth, strict=True) if is_meant]
@@ -118,7 +129,7 @@ def measure_rewriting(people):
         for trial in trials:
             edits = Rewriter(UNUSED, person=", ".join(trial.known[0].names)).edits(trial.labelled.text)
             counts.append(tally([edit.start for edit in edits if edit.rule == "pronoun"], own_pronouns(trial)))
-        report(task, "rewrite --person", counts)
+        report_by_corpus(task, "rewrite --person", trials, counts)
         baselines(task, trials, lambda trial: [trial.family], own_pronouns)
 
 
@@ -131,7 +142,7 @@ def measure_checking(people):
     for label, family in {"he or she": None, "they": THEY, "xe": XE}.items():
         task, trials = f"planted, for {label}", [one.trial(family, planting=0) for one in people]
         counts = [tally([one.start for one in findings(trial, "misgendered")], trial.planted) for trial in trials]
-        report(task, "check", counts)
+        report_by_corpus(task, "check", trials, counts)
         wrong = lambda trial: {one.families[0] for one in trial.passage.mentions if one.start in trial.planted}  # noqa: E731
         baselines(task, trials, wrong, lambda trial: trial.planted)
         untouched = [one.trial(family) for one in people]
@@ -160,12 +171,17 @@ def main():
     parser.add_argument("--only", default="gap,rewriting,confidence,checking")
     parser.add_argument("--every", type=int, default=1, help="take every so many of GAP's items")
     parser.add_argument("--output", type=Path)
+    parser.add_argument("--float32", action="store_true", help="PyTorch in place of 8 bits, to see what those cost")
+    parser.add_argument("--as-written", action="store_true", help="leave out GAP in other families")
     options = parser.parse_args()
     resolver = load_resolver()
+    if options.float32:
+        encode = torch_encoder(find_encoder(), read_weights(), "cpu")
+        resolver = build_resolver(find_encoder(), read_weights(), encode)
     resolver = replace(resolver, linker=replace(resolver.linker, encode=remembering(resolver.linker.encode)))
     with patch("pronoun_parity.people.resolver.resolver._load", lambda encoder: resolver):
         if "gap" in options.only:
-            measure_gap(resolver, options.part, options.every)
+            measure_gap(resolver, options.part, options.every, options.as_written)
         people = subjects(parts.litbank(options.part) + parts.gum(options.part), fewest_pronouns=FEWEST_PRONOUNS)
         if "rewriting" in options.only:
             measure_rewriting(people)

@@ -97,7 +97,8 @@ def test_every_library_that_we_import_is_declared():
             imported |= {node.module} if isinstance(node, ast.ImportFrom) else set()
     libraries = {name.partition(".")[0] for name in imported} - {*sys.stdlib_module_names, "pronoun_parity"}
     owners = packages_distributions()
-    assert {name for name in libraries if not declared & set(map(canonicalize_name, owners[name]))} == {"datatrove"}
+    undeclared = {name for name in libraries if not declared & set(map(canonicalize_name, owners.get(name, ())))}
+    assert undeclared == {"datatrove", "litellm"}  # extras
 
 
 def test_the_manuals_links_lead_somewhere():

@@ -25,6 +25,6 @@ jobs:
       - run: make install
       - name: Fetch the public data
         run: |
-          PARITY_CACHE=../shared/data .venv/bin/parity fetch misgendered tango gap debiaswe ruff
+          PARITY_CACHE=../shared/data .venv/bin/parity fetch misgendered tango gap gap-validation litbank gum debiaswe ruff
           .venv/bin/python .ci/fetch_data.py ../shared/data
       - run: .ci/run

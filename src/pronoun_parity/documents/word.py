@@ -147,7 +147,7 @@ def _is_code(element: Any) -> bool:
 def _shares(edit: Edit, runs: list[_Run]) -> Iterator[tuple[int, Edit]]:
     """A word's letters stay in their runs, as with a bold initial. Several words go into the first run."""
     is_insertion = edit.start == edit.end
-    touched = []
+    touched: list[tuple[int, int, int]] = []
     for index, run in enumerate(runs):
         start, end = max(edit.start - run.start, 0), min(edit.end - run.start, len(run.text))
         if start < end or (is_insertion and start == end and not touched):

@@ -46,9 +46,9 @@ def build_resolver(encoder: Path, weights: Weights, encode: Encode | None = None
 def load_resolver(encoder: str | os.PathLike[str] | None = None) -> Resolver:
     """Once for each process. `encoder` is a folder to use in place of the hub's copy."""
     with _loading:
-        return _load(encoder)
+        return _load(os.fspath(encoder) if encoder else None)
 
 
 @cache
-def _load(encoder: str | os.PathLike[str] | None) -> Resolver:
+def _load(encoder: str | None) -> Resolver:
     return build_resolver(find_encoder(encoder), read_weights())

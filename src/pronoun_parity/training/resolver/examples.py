@@ -65,7 +65,7 @@ def _draw_targets(labelled: Labelled, mentions: list[Mention], chance: random.Ra
     by_person: dict[object, list[Mention]] = defaultdict(list)
     for mention in mentions:
         by_person[entities.get(mention.start) or mention.families].append(mention)
-    targets = {}
+    targets: dict[int, Family] = {}
     for own in by_person.values():
         if (draw := chance.random()) < they:
             family = FAMILIES["it"] if draw < _CHANCE_OF_IT else chance.choice(_THEYS)

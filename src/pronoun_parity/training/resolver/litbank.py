@@ -91,15 +91,16 @@ def _mark(text: str, spans: list[Span], entity: str, *, is_name: bool) -> Mark |
 
 def _untokenized(tokenized: str) -> tuple[str, list[list[Span]]]:
     """The text as it would be printed, and the place of each token of each line."""
-    text, spans, is_quoting, follows_opening = "", [], False, True
+    spans: list[list[Span]] = []
+    text, is_quoting, follows_opening = "", False, True
     for line in tokenized.splitlines():
-        spans.append(own := [])
+        spans.append([])
         for token in line.split():
             is_quote = token == '"'
             is_clitic = token[0] in "'’" and token[1:].lower() in ("s", "d", "ll", "re", "ve", "m")
             if not (follows_opening or is_clitic or token in _CLOSING or (is_quote and is_quoting)):
                 text += " "
-            own.append((len(text), len(text) + len(token)))
+            spans[-1].append((len(text), len(text) + len(token)))
             text += token
             is_quoting ^= is_quote
             follows_opening = token in _OPENING or (is_quote and is_quoting)
