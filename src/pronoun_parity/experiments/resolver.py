@@ -10,8 +10,8 @@ from pronoun_parity.experiments.config import flatten
 from pronoun_parity.experiments.tracking import Tracker
 from pronoun_parity.from_config import build
 from pronoun_parity.people.resolver.resolver import build_resolver
+from pronoun_parity.people.resolver.settings import Weighing
 from pronoun_parity.people.resolver.shape import ENCODER, REVISION, Shape, find_encoder
-from pronoun_parity.people.resolver.weighing import Weighing
 from pronoun_parity.people.resolver.weights import FILE, KIND, read_weights
 from pronoun_parity.storage import (
     atomic_folder,

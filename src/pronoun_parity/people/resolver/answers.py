@@ -51,6 +51,10 @@ class Referent(NamedTuple):
     known: int | None = None
     first_at: int = 0  # tells apart two people who have the same description
 
+    @property
+    def is_person(self) -> bool:
+        return self.kind in (Kind.NAME, Kind.ROLE, Kind.SPEAKER)
+
 
 @dataclass(frozen=True)
 class Answer:

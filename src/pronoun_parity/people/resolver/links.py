@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,13 +12,22 @@ from pronoun_parity.people.resolver.encoders import Encode
 from pronoun_parity.people.resolver.script import Script
 from pronoun_parity.people.resolver.shape import LONGEST_WINDOW, distance_steps
 from pronoun_parity.people.resolver.tokens import Tokens, listed_pronouns, tokenize
-from pronoun_parity.people.resolver.weighing import NOTHING, Links
 from pronoun_parity.progress import progress
 from pronoun_parity.pronouns import Case, Family
+
+NOTHING = -1  # where a link leads if there is none to make
 
 _LEAST_CHANCE, _WORTH_FOLLOWING = 0.001, 0.01
 _WINDOWS_WORTH_A_BAR = 30
 _AS_WRITTEN = ("they", "it")
+
+
+class Links(NamedTuple):
+    """The chance of each link from a word, by where its other end starts."""
+
+    to_words: dict[int, float]
+    to_pronouns: dict[int, float]
+    kinds: tuple[float, ...]
 
 
 @dataclass(frozen=True)

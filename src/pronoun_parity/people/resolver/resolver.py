@@ -12,8 +12,9 @@ from pronoun_parity.people.resolver.cast import Cast
 from pronoun_parity.people.resolver.encoders import Encode, best_encoder
 from pronoun_parity.people.resolver.links import Linker
 from pronoun_parity.people.resolver.script import Script, asked_of
+from pronoun_parity.people.resolver.settings import Weighing
 from pronoun_parity.people.resolver.shape import find_encoder, load_tokenizer
-from pronoun_parity.people.resolver.weighing import Weighing, weigh
+from pronoun_parity.people.resolver.weighing import weigh
 from pronoun_parity.people.resolver.weights import Weights, read_weights
 
 _loading = threading.Lock()

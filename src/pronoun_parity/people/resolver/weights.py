@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
 
+from pronoun_parity.people.resolver.settings import Weighing
 from pronoun_parity.people.resolver.shape import Shape
-from pronoun_parity.people.resolver.weighing import Weighing
 from pronoun_parity.storage import file_hash, read_manifest
 
 KIND, FILE = "resolver", "weights.safetensors"

@@ -13,9 +13,10 @@ from pronoun_parity.people.resolver.cast import Cast
 from pronoun_parity.people.resolver.encoders import Encode
 from pronoun_parity.people.resolver.links import Linker
 from pronoun_parity.people.resolver.script import Script
+from pronoun_parity.people.resolver.settings import Weighing
 from pronoun_parity.people.resolver.shape import Shape, load_tokenizer
 from pronoun_parity.people.resolver.tokens import Tokens, tokenize
-from pronoun_parity.people.resolver.weighing import Weighing, weigh
+from pronoun_parity.people.resolver.weighing import weigh
 from pronoun_parity.people.resolver.weights import RANGES
 from pronoun_parity.progress import progress
 from pronoun_parity.pronouns import THEY
