@@ -104,11 +104,12 @@ class Cast:
             return {self.known_referent(self._roles[word.lower()]): 1.0}
         if determiner in _SPEAKERS_OWN and self._script.speaker_at(position):
             return {Referent(Kind.ROLE, f"my {word.lower()}"): 1.0}  # which a reply calls "your ..."
-        description = f"{determiner} {word}".strip()
+        is_new = determiner in ("a", "an")
+        description = f"{'the' if is_new else determiner} {word}".strip()
         referent = Referent(Kind.ROLE, description, first_at=position)
-        if determiner in (*_SPEAKERS_OWN, "the"):
+        if is_new or determiner in (*_SPEAKERS_OWN, "the"):
             last_at, earlier = self._described.get(description, (position, referent))
-            referent = earlier if abs(position - last_at) < _SAME_DESCRIPTION else referent
+            referent = earlier if not is_new and abs(position - last_at) < _SAME_DESCRIPTION else referent
             self._described[description] = position, referent
         return {referent: 1.0}
 

@@ -77,9 +77,10 @@ class Linker:
         targets = [0, *(index for index in words if places[index] not in pronouns)]
         to_words = _Pointer(self.heads, "to_words", states, targets)
         to_pronouns = _Pointer(self.heads, "to_pronouns", states, [0, *own_pronouns])
-        waiting = own_pronouns + [index for index in words if places[index] in nouns]
+        # Each with the chance that an answer rests on it.
+        waiting = [(index, 1.0) for index in words if places[index] in pronouns or places[index] in nouns]
         while waiting:
-            token = waiting.pop()
+            token, reach = waiting.pop()
             if places[token] in links:
                 continue
             is_pronoun = places[token] in pronouns
@@ -93,11 +94,9 @@ class Linker:
                 {places[index]: chance for index, chance in earlier.items()},
                 tuple(kinds.tolist()),
             )
-            waiting += [
-                index
-                for index, chance in found.items()
-                if index and chance > _WORTH_FOLLOWING and not is_name(places[index])
-            ]
+            for index, chance in found.items():
+                if index and chance * reach > _WORTH_FOLLOWING and not is_name(places[index]):
+                    waiting.append((index, chance * reach))
 
 
 def _counted(windows: list[Span]) -> Iterator[Span]:

@@ -56,8 +56,8 @@ class _Reading:
         links, weighing = self._links[start], self._usage.weighing
         remembered, chained, unchained = self._remembered(), *self._chained(links)
         linked = self._linked(links, _mixed((1, chained), (unchained, remembered)))
-        say = weighing.chain * (1 - unchained)
-        chances = _mixed((1 - say, linked), (weighing.chain, chained), (weighing.surprise, remembered))
+        say = weighing.chain * max(0, 1 - max(linked.values())) ** 0.5
+        chances = _mixed((1 - say * (1 - unchained), linked), (say, chained), (weighing.surprise, remembered))
         chances = _of_kinds(_normalised(chances), links.kinds)
         family, *others = self._families[start]
         if not others:  # "he or she" is of no one family

@@ -57,7 +57,7 @@ def development_trials(sources: Sequence[str]) -> list[Trial]:
     trials = gap_trials(parts.gap_items("dev")) if "gap" in sources else []
     for name in {"litbank", "gum", "written"}.intersection(sources):
         for number, subject in enumerate(subjects(parts.SOURCES[name]("dev"), fewest_pronouns=2)):
-            trials += (subject.trial(), subject.trial(is_declared=number % 4 > 0, planting=0))
+            trials += (subject.trial(is_declared=number % 2 > 0), subject.trial(is_declared=number % 4 > 0, planting=0))
             trials.append(subject.trial(THEY, is_declared=name == "written", planting=0 if name == "written" else None))
     return sorted(trials, key=lambda trial: trial.labelled.name)
 
