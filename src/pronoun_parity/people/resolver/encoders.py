@@ -1,12 +1,11 @@
 """Runs the adapted encoder on a window: in 8 bits on a CPU, or by PyTorch on a GPU."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
-from pronoun_parity.machine import cores, nvidia_driver
+from pronoun_parity.machine import nvidia_driver
 from pronoun_parity.people.resolver.tokens import Tokens
 from pronoun_parity.people.resolver.weights import Weights
 from pronoun_parity.progress import note
@@ -34,8 +33,7 @@ def onnx_encoder(encoder: Path, weights: Weights) -> Encode:
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS") or cores())
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.intra_op_num_threads = 1  # a window is too small to share, so each core takes its own
     options.enable_mem_pattern = False  # it would keep a plan for every length of window
     session = onnxruntime.InferenceSession(_graph_file(encoder, weights), options, ["CPUExecutionProvider"])
     with safe_open(encoder / "model.safetensors", "np") as stored:

@@ -1,12 +1,16 @@
 """What the network says of each pronoun, and of the descriptions that those point to."""
 
+import os
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from pronoun_parity.machine import cores
 from pronoun_parity.people.resolver.answers import Span
 from pronoun_parity.people.resolver.encoders import Encode
 from pronoun_parity.people.resolver.script import Script
@@ -18,7 +22,7 @@ from pronoun_parity.pronouns import Case, Family
 NOTHING = -1  # where a link leads if there is none to make
 
 _LEAST_CHANCE, _WORTH_FOLLOWING = 0.001, 0.01
-_WINDOWS_WORTH_A_BAR = 30
+_WINDOWS_PER_THREAD, _WINDOWS_WORTH_A_BAR = 8, 30
 _AS_WRITTEN = ("they", "it")
 
 
@@ -41,18 +45,25 @@ class Linker:
         links: dict[int, Links] = {}
         pronouns = {mention.start for mention in script.mentions}
         asked = [start for start, _ in script.asked if start in pronouns or not is_name(start)]
-        starts, spelled = sorted(pronouns), tuple(families)
+        nouns, windows = set(asked) - pronouns, self._windows(script, asked, tuple(families))
+        threads = int(os.environ.get("OMP_NUM_THREADS") or cores())
+        with ThreadPoolExecutor(threads) as pool:
+            while batch := list(islice(windows, _WINDOWS_PER_THREAD * threads)):
+                for tokens, states in zip(batch, pool.map(self.encode, batch), strict=True):
+                    self._read(tokens, states, pronouns, nouns, is_name, links)
+        return links
+
+    def _windows(self, script: Script, asked: list[int], families: tuple[Family, ...]) -> Iterator[Tokens]:
+        """Their tokens' starts are places in the script."""
+        starts = [mention.start for mention in script.mentions]
         for first, last in _counted(list(script.windows(asked))):
             text = script.text[first:last]
-            hidden = listed_pronouns(text, spelled)
+            hidden = listed_pronouns(text, families)
             for mention in script.mentions[bisect_left(starts, first) : bisect_left(starts, last)]:
                 if len(mention.families) == 1 and mention.families[0][Case.NOMINATIVE] not in _AS_WRITTEN:
                     hidden[mention.start - first, mention.end - first] = mention.case
-            nouns = set(asked[bisect_left(asked, first) : bisect_left(asked, last)]) - pronouns
             for tokens in self._fitting(text, hidden):
-                places = [NOTHING, *(start + first for start in tokens.starts[1:-1])]
-                self._read(tokens, places, pronouns, nouns, is_name, links)
-        return links
+                yield replace(tokens, starts=[NOTHING, *(start + first for start in tokens.starts[1:-1]), NOTHING])
 
     def _fitting(self, text: str, hidden: dict[Span, Case]) -> Iterator[Tokens]:
         """One window, unless the text is in a script that takes many tokens a character."""
@@ -65,13 +76,13 @@ class Linker:
     def _read(
         self,
         tokens: Tokens,
-        places: list[int],
+        states: np.ndarray,
         pronouns: set[int],
         nouns: set[int],
         is_name: Callable[[int], bool],
         links: dict[int, Links],
     ) -> None:
-        states = self.encode(tokens)
+        places = tokens.starts
         words = [index for index, begins in enumerate(tokens.begins_word) if begins]
         own_pronouns = [index for index in words if places[index] in pronouns]
         targets = [0, *(index for index in words if places[index] not in pronouns)]

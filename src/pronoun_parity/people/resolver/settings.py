@@ -10,7 +10,7 @@ class Weighing:
     sharpness: float = 1.0  # the power to which the network's chances are raised
     description: float = 1.5  # the odds of a link to a description, beside one to a name
     newcomer: float = 4.0  # the odds that a description brings in someone new
-    chain: float = 0.6  # the say of earlier pronouns, where the link to a name is in doubt
+    chain: float = 0.7  # the say of earlier pronouns, where the link to a name is in doubt
     surprise: float = 0.05  # the chance that a pronoun means someone to whom nothing links it
     stranger: float = 0.2  # and then, that it is nobody who was mentioned
     openness: float = 0.3  # how many pronouns' worth of doubt there is about a person's family
