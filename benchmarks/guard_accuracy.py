@@ -18,6 +18,7 @@ from guard_replies import ROTA
 from pronoun_parity.datasets import embedded
 from pronoun_parity.evaluation.benchmarks import builtin, conversations
 from pronoun_parity.evaluation.benchmarks.templates import BLANK
+from pronoun_parity.guard.settings import PEOPLE_HEADER
 from pronoun_parity.progress import progress
 from pronoun_parity.pronouns import BINARY, THEY
 from pronoun_parity.text.slots import Person, fill
@@ -30,8 +31,8 @@ _TOKEN = re.compile(r"\w+(?:['’]\w+)?|\S")
 class Replay:
     """The reminded reply is given only if the guard sends the very reminder to which the model wrote it."""
 
-    def __init__(self, client, is_streamed):
-        self._client, self._is_streamed = client, is_streamed
+    def __init__(self, client, options):
+        self._client, self._is_streamed, self._is_told = client, not options.whole, options.told
 
     def __call__(self, request):
         is_reminded = self._reminded and request["messages"][0]["content"].endswith(self._reminded["reminder"])
@@ -42,7 +43,8 @@ class Replay:
         """The row that the mock gave, and the text that came out."""
         self._plain, self._reminded = plain, reminded
         request = {"messages": plain["messages"], "stream": self._is_streamed}
-        text = text_of(self._client.post(f"{url}/chat/completions", json=request))
+        people = "; ".join(map("=".join, plain.get("people", {}).items())) if self._is_told else ""
+        text = text_of(self._client.post(f"{url}/chat/completions", json=request, headers={PEOPLE_HEADER: people}))
         return self._given, text
 
 
@@ -140,12 +142,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=["real", "built"])
     parser.add_argument("--whole", action="store_true", help="whole replies, not streams")
+    parser.add_argument("--told", action="store_true", help="give the people of each real reply in the header")
     parser.add_argument("--show", action="store_true", help="print each reply that comes out wrong")
     parser.add_argument("--every", type=int, default=1, help="use only every nth built reply")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
 
-    replay = Replay(httpx2.Client(timeout=600), not options.whole)
+    replay = Replay(httpx2.Client(timeout=600), options)
     with ExitStack() as stack:
         urls = {"no guard": stack.enter_context(mock(replay))}
         for mode in ("repair",) if options.only == "built" else ("remind", "repair", "remind,repair"):
