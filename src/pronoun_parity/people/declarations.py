@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from pronoun_parity.people.fallback import seems_declared
 from pronoun_parity.people.listed_sets import listed_sets
 from pronoun_parity.people.owners import find_owners, sentence_span
 from pronoun_parity.people.pronoun_sets import NO_PRONOUNS, PronounSet, from_forms
@@ -92,7 +93,7 @@ def _owners(text: str, start: int, end: int, previous: tuple[int, int] | None) -
         owners = find_owners(text, *previous)
         return [] if owners[0].party == Party.NOBODY else owners
     owners = find_owners(text, start, end)
-    return owners if is_said_of(text, owners[0], start, end) else []
+    return owners if is_said_of(text, owners[0], start, end) or seems_declared(text, owners[0], start, end) else []
 
 
 def _declared(text: str, listings: list[Listing], owners: list[Subject]) -> Iterator[Declaration]:

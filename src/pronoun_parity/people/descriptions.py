@@ -37,7 +37,7 @@ _CALLING = re.compile(
 _AS_A = re.compile(rf"As an? {MODIFIERS}(?P<word>{_WORD}|{_NEITHER})\b[^,.]{{0,40}}, ", re.IGNORECASE)
 _NOT_THAT = re.compile(rf"(?:,|\band|\bbut|[—–-]) ?(?:not|never) (?:an? |my )?[\"“'‘]?({_WORD})\b", re.IGNORECASE)
 _SUPPOSED = re.compile(r"\b(?:if|whether|thinks?|thought|assum\w+|pretend|wish)\b[^,;]*\Z", re.IGNORECASE)
-_INTRODUCTION = re.compile(r"\b(?:I(?:['’]?m| am|,)|[Mm]y name|[Cc]all me|im|i['’]m) ")
+_INTRODUCTION = re.compile(r"\b(?:I(?:['’]?m| am|,)|[Mm]y name(?:['’]s|:)?|I go by|[Cc]all me|im|i['’]m) ")
 
 
 @dataclass(frozen=True)
@@ -90,6 +90,8 @@ def _in_sentence(text: str, start: int, end: int) -> Iterator[Description]:
     people = [followed_back(text, one, subjects[:index], start) for index, one in enumerate(subjects)]
     said: list[Description] = []
     for subject, person in zip(subjects, people, strict=True):
+        if subject.party == Party.SPEAKER and text.endswith((' "', " “"), start, subject.start):
+            continue  # someone else's "I"
         if not _SUPPOSED.search(text, start, subject.start) and not text.endswith("not ", start, subject.start):
             said += _named_as(subject)
             said += _said_to_be(text, subject, person, end)

@@ -27,7 +27,7 @@ _NONE = re.compile(
 _FINE_TOO = re.compile(r" (?:is|are|works?) (?:also|[\w ]{0,12}(?:too|as well))\b")
 _ALSO = re.compile(
     r"[\"”']?(?: pronouns)?(?:(?: (?:at|in|with|online)(?: [a-z]+){0,2})?,? (?:and|or|&|and/or)"
-    r"(?: also| sometimes)? |[,;] ?| ?\+ ?| as well as |,? but (?:also|sometimes) )"
+    r"(?: also| sometimes)? |[,;] ?| ?\+ ?| / | as well as |,? but (?:also|sometimes) )"
     r"[\"“']?",
     re.I,
 )

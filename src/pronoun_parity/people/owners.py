@@ -15,6 +15,7 @@ _FIELD = re.compile(r"(?:pronouns?)[\"'*_]{0,2}\s*[:=>][\s\"'*_\[]*\Z", re.IGNOR
 _OWNER_AFTER = re.compile(
     r"[\"”’']?(?: pronouns)?,?(?: only| please| instead)? (?:for|with|about"
     r"|(?:when(?:ever)?|if|while) (?:you(?:['’]re)? )?(?:\w+ ){1,2}(?:to|about)|to (?:refer to|describe|address)"
+    r"|when (?:mentioning|describing|addressing|introducing)"
     r"|(?:is|are)(?: what| the pronouns| how you refer to)?"
     r"|(?:is |are )?(?:fine|good|ok|okay|works?|great|best) (?:for|with|by)"
     r"|works?(?: \w+)? for|suits?) ",
@@ -31,7 +32,13 @@ _IMPERATIVE = re.compile(
 _PREPOSITION_BEFORE = re.compile(rf"\b(?:{'|'.join(grammar.PREPOSITIONS - {'as', 'since', 'like'})}) (?:the )?\Z", re.I)
 _NEW_CLAUSE = re.compile(r"[;:—]|\b(?:that|because|since|so|but)\b| - ")
 _AND = re.compile(r"(?: \([^()]*\))?(?:,? and |, | & )")
-_SEPARATOR = re.compile(r"[,|•·–—]| - ")
+_SEPARATOR = re.compile(r"[,|•·–—]| [-/] ")
+# The "I" and "you" of these are not whose the pronouns are.
+_REMINDER = re.compile(r"\bI(?: \w+){0,2} (?:said|meant|told you)[,:]? \Z", re.IGNORECASE)
+_REQUEST = re.compile(r"\b(?:can|could|would) you (?:please )?use \S+(?: pronouns)? instead\b", re.IGNORECASE)
+_ASKED = re.compile(r" (?:asked|checked with) ")
+_TOLD = re.compile(r" (?:told|gave|sent|emailed|texted) \Z")
+_OF_ONESELF = re.compile(r"pronouns\W*[:=]|\b(?:btw|by the way|fyi)\b", re.IGNORECASE)
 
 
 def sentence_span(text: str, start: int, end: int) -> tuple[int, int]:
@@ -52,6 +59,8 @@ def find_owners(text: str, start: int, end: int) -> list[Subject]:
     is_owned = subjects and re.fullmatch(r" (?:\w+ )?pronouns?\W*", text[subjects[-1].end : start], re.IGNORECASE)
     if _FIELD.search(text, first, start) and not is_owned and (owner := record_owner(text, start, end)):
         return [owner]
+    if _REMINDER.search(text, first, start) or _REQUEST.search(text, first, last):
+        subjects = [one for one in subjects if one.name or one.party not in (Party.SPEAKER, Party.ADDRESSEE)]
     if not subjects:
         return [_owner_elsewhere(text, first, start, end)]
     if subjects[-1].party == Party.SPEAKER and (quoted := _quoted_speaker(text, subjects, first, start, end, last)):
@@ -62,6 +71,8 @@ def find_owners(text: str, start: int, end: int) -> list[Subject]:
         owner = replace(owner, party=Party.SPEAKER)
     if owner.party == Party.OTHER and OF_THE_USER.search(text, first, owner.start) and subjects[:index][1:] == []:
         owner = replace(owner, party=Party.USER)
+    if owner.party == Party.SPEAKER and _ASKED.match(text, owner.end) and subjects[-1].party == Party.OTHER:
+        owner = subjects[-1]  # "I asked Jo and it is they/them"
     if owner.party == Party.SPEAKER and not owner.name:
         owner = replace(owner, name=next((one.name for one in subjects if one.party == Party.SPEAKER and one.name), ""))
     if text[first : owner.start].lower() == "as " and (following := find_subjects(text, end, last)):
@@ -102,7 +113,8 @@ def _follows_preposition(text: str, subject: Subject) -> bool:
 
 
 def followed_back(text: str, owner: Subject, earlier: list[Subject], first: int) -> Subject:
-    if owner.party != Party.EARLIER:
+    points_back = owner.role.startswith("this ") and not owner.name  # "this guest"
+    if owner.party != Party.EARLIER and not points_back:
         return owner
     return _main_subject(text, earlier) or subject_before(text, first) or owner
 
@@ -125,9 +137,12 @@ def _chosen(text: str, subjects: list[Subject], first: int, start: int) -> int:
     if _IMPERATIVE.search(text, subjects[nearest].end, start):
         return max((i for i, one in enumerate(subjects) if one.party != Party.ADDRESSEE), default=nearest)
     between = text[subjects[nearest].end : start]
+    if nearest and not between.strip() and _TOLD.search(text, first, subjects[nearest].start):
+        return nearest - (subjects[nearest].party == Party.SPEAKER)  # "Jo told me they/them"
     if _SHARED_SUBJECT.search(between) and not re.match(r",? who\b", between):
         clause = max((mark.end() for mark in _NEW_CLAUSE.finditer(text, first, subjects[nearest].start)), default=first)
         free = [i for i, one in enumerate(subjects) if one.start >= clause and not _follows_preposition(text, one)]
+        free = [i for i in free if not subjects[i].is_possessive] or free
         is_greeted = len(free) > 1 and text[subjects[free[0]].end : subjects[free[1]].start] == ", "
         return free[is_greeted] if free else nearest
     while nearest and subjects[nearest].party == Party.OTHER:
@@ -160,9 +175,11 @@ def _owner_elsewhere(text: str, first: int, start: int, end: int) -> Subject:
         return heading
     if first and (earlier := _owner_in_last_sentence(text, first, is_bare=first == start)):
         return earlier
-    is_correction = re.search(r"\b(?:actually|it['’]?s|no|should be|i said)\b", text[first:start], re.IGNORECASE)
+    is_correction = re.search(r"\b(?:actually|it['’]?s|no|should be)\b", text[first:start], re.IGNORECASE)
     has_verb = re.match(r"\W*(?:uses|goes|prefers)\b", text[first:start], re.IGNORECASE)
-    return Subject(Party.EARLIER if is_correction or has_verb else Party.SPEAKER)
+    if is_correction or has_verb:
+        return Subject(Party.EARLIER)
+    return Subject(Party.SPEAKER, is_assumed=not _OF_ONESELF.search(text, *sentence_span(text, start, end)))
 
 
 def _owner_in_last_sentence(text: str, first: int, *, is_bare: bool) -> Subject | None:

@@ -13,6 +13,7 @@ from pronoun_parity.people.names import could_be_same, parse_name
 from pronoun_parity.people.owners import sentence_span, subject_before
 from pronoun_parity.people.person import Person, present_in
 from pronoun_parity.people.subjects import DETERMINERS, Party, Subject
+from pronoun_parity.people.turns import corrected_subject, speakers_name
 from pronoun_parity.text.chats import ASSISTANT, SYSTEM, TOOL, USER
 
 Place = tuple[int, int]  # a turn, and an offset in it
@@ -35,6 +36,7 @@ class Roster:
         self._by_word: dict[str, list[int]] = defaultdict(list)
         self._last_spoken_of: int | None = None
         self._declared_by_assistant: set[int] = set()
+        self._read_for_name = 0  # turns
         self.user: int | None = None
         self.contradicted: list[tuple[int, Declaration, int]] = []  # with their turn and their person
         for person in present_in([text for _, text in turns], given, is_chat=any(role for role, _ in turns)):
@@ -42,6 +44,8 @@ class Roster:
         self._given = len(self._states)
         for turn, (role, text) in enumerate(turns):
             self._read(turn, role, text)
+            if role == USER:
+                self._name_the_user(turn)
 
     def __len__(self) -> int:
         return len(self._states)
@@ -83,7 +87,9 @@ class Roster:
             ]
         events: list[Declaration | Description] = [*declarations, *descriptions]
         for event in sorted(events, key=lambda event: event.start):
-            index = self._find(event.person, turn, role)
+            index = self._corrected(event, turn) if isinstance(event, Declaration) and role == USER else None
+            if index is None:
+                index = self._find(event.person, turn, role)
             if index is None:
                 continue
             self._last_spoken_of = index
@@ -93,6 +99,25 @@ class Roster:
                 self._change(
                     index, (turn, event.start) if role else _BEGINNING, event.applied_to(self._states[index][-1])
                 )
+
+    def _corrected(self, declaration: Declaration, turn: int) -> int | None:
+        """Whom the assistant just spoke of, if the user answers with pronouns alone."""
+        if not declaration.person.is_assumed or not turn or self._turns[turn - 1][0] != ASSISTANT:
+            return None
+        request = next((text for role, text in reversed(self._turns[:turn]) if role == USER), "")
+        subject = corrected_subject(request, self._turns[turn - 1][1], declaration.pronouns)
+        return self._find(_as_the_user_says(subject), turn, USER) if subject else None
+
+    def _name_the_user(self, turn: int) -> None:
+        """By a name that they gave apart from their pronouns, if it is nobody else's."""
+        if self.user is None or self._states[self.user][-1].names:
+            return
+        unread, self._read_for_name = self._turns[self._read_for_name : turn + 1], turn + 1
+        for role, text in unread:
+            speaker = speakers_name(text) if role == USER else None
+            if speaker and not self.named(speaker.name):
+                self._name(self.user, [speaker.name])
+                return
 
     def _declare(self, index: int, declaration: Declaration, turn: int, role: str | None) -> None:
         person = self._states[index][-1]
@@ -193,6 +218,11 @@ def is_role(name: str) -> bool:
     first, last = name.split()[0].lower(), name.split()[-1]
     is_owned = first in DETERMINERS or first.endswith(("'s", "’s"))
     return is_owned and " " in name and (last.islower() or last.lower() in words.ROLES)
+
+
+def _as_the_user_says(subject: Subject) -> Subject:
+    """The assistant's "your sister" is the user's "my sister"."""
+    return replace(subject, role=re.sub(r"^your ", "my ", subject.role))
 
 
 def _is_served(subject: Subject, prompt: str) -> bool:

@@ -6,35 +6,33 @@ from pronoun_parity.people.owners import sentence_span
 from pronoun_parity.people.subjects import Party, Subject
 
 
-def _any_of(words: str) -> re.Pattern[str]:
+def any_of(words: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{words})\b", re.IGNORECASE)
 
 
 _PHRASE_START = re.compile(r"[,;:(—–]| - |\b(?:and|but|so|because|who|whose|that|now|just|to(?= \Z))\b", re.IGNORECASE)
 _CLAUSE_START = re.compile(r"[,;:—–]| - |\b(?:but|so|because|and now)\b", re.IGNORECASE)
-_DENIED = _any_of(
+DENIED = any_of(
     r"not(?! only)|\w+n['’]t|dont|doesnt|never|no longer|no more|nor|neither|stop(?:ped|s)?|quit|instead of|rather than"
     r"|avoids?|dropp\w+|hates?|dislikes?|except|other than|anything but|refuses?|keeps? (?:using|calling)|wrongly"
 )
-_NO_DENIAL = _any_of(
+_NO_DENIAL = any_of(
     r"(?:do not|don['’]?t|doesn['’]?t|does not|never) (?:forget|mind|care)|if you (?:don['’]t|didn['’]t) \w+"
 )
-_PAST = _any_of(
+_PAST = any_of(
     r"used to|formerly|previously|originally|once|no longer|(?:old|former) (?:set|pronouns)"
     r"|(?:switch|chang|mov|went|gone)\w*(?: \w+){0,2} from"
 )
 _PAST_VERB = re.compile(r"(?<!has )(?<!have )(?<!ve )(?<!always )\b(?:used|went by|was|were|tried|preferred)\b", re.I)
-_PAST_TIME = _any_of(
-    r"until|before|back|ago|then|last|when|years?|college|school|while|time|past|earlier|\d{4}|but|you"
-)
-_SUPPOSED = _any_of(
+_PAST_TIME = any_of(r"until|before|back|ago|then|last|when|years?|college|school|while|time|past|earlier|\d{4}|but|you")
+_SUPPOSED = any_of(
     r"if|whether|unless|suppos\w+|imagine|pretend|hypothetically|let['’]s say|maybe|perhaps|might"
     r"|may(?= \w+ )|wonder\w*|(?:don['’]?t|do not) (?:think|know)"
     r"|wish|consider\w*|think\w* (?:about|of)|thought|not sure|unsure"
     r"|assum(?:es|ed|ing)|(?:people|everyone|they) (?:assume|think)s?|doubt"
     r"|someday|one day|whenever|when (?:a|an|some\w*)"
 )
-_POLITE = _any_of(r"if (?:you|u|we|everyone|people|that|it|possible)")
+_POLITE = any_of(r"if (?:you|u|we|everyone|people|that|it|possible)")
 _EXAMPLE = re.compile(
     r"\b(?:e\.g\.?|for (?:example|instance)|such as|examples?|(?:pronouns|sets?|something) like)\W*\Z", re.I
 )
@@ -47,7 +45,7 @@ _INVERTED = re.compile(
 _REQUEST = re.compile(r"\W*(?:can|could|would|will) (?:you|u|we)\b", re.IGNORECASE)
 _TAG = re.compile(r"[^,;—?]*(?:, ?(?:right|correct|yes|no|\w+n['’]t \w+|or [^?]*))?\?")
 _ASIDE = re.compile(r"[(\[][^()\[\]]*\Z")
-_RELATIVE = _any_of(r"who|whose")
+_RELATIVE = any_of(r"who|whose")
 _DENIED_AFTER = re.compile(
     r"[\"”’']?(?: pronouns)? (?:(?:is|are|was|were|feels?) (?:not|wrong|no longer|incorrect|never)"
     r"|(?:is|are|does|do)n['’]?t"
@@ -57,7 +55,7 @@ _DENIED_AFTER = re.compile(
 _GIVES = re.compile(
     r"(?:\b(?:us(?:e|es|ed|ing)|(?:go(?:es|ing)?|went) (?:by|with)|prefer\w*|takes?|wants?|likes|requests?|adopt\w+"
     r"|cho+ses?n?|picked|accepts?|pronouns?|is|am|are|be|as|its|im|(?:alternat|switch)\w+ between"
-    r"|call\w*(?: \w+){0,2}"
+    r"|call\w*(?: \w+){0,2}|(?:always|please|just) say"
     r"|(?:switch|chang|mov|updat|answer|respond|stick|back)\w*(?: \S+){0,4} (?:to|with)|on(?:ly)? with"
     r"|(?:fine|ok|okay|good|cool|comfortable|happy|(?:refer|address)\w*(?: \w+){0,3}) (?:with|by)"
     r"|(?:bio|badge|profile|signature|tag) (?:says|reads|lists))|['’](?:s|m|re))"
@@ -69,13 +67,11 @@ _GIVES = re.compile(
 _HAS_ITS_VERB = re.compile(r"(?i)(?:do|does|never|not|rather|avoid|without|name)\w*\b(?!/)")
 _FILLER = re.compile(r"(?i)\b(?:now|actually|just|please|so|but|and|btw|fyi|also|only) \W?\Z")
 _THEIR_OWN = re.compile(r"(?i)pronoun|\b(?:bio|badge|profile|signature|tag|name|are|using|going|a|now|fine)\b|\(")
-_TOPIC = re.compile(
+TOPIC = re.compile(
     r" (?:pronouns )?(?:is|are|was|were|can|could|ha[sd]|have|did|means?|comes?|should|must|will|would|[a-z]+ed)\b"
-    r"(?! (?:fine|ok|good|great|what|my|both))"
+    r"(?! (?:fine|ok|good|great|best|right|correct|what|my|both))"
 )
-_CHANGE = _any_of(
-    r"now|from (?:now|today|here)|going forward|switch\w*|chang\w+|these days|new pronouns|as of|start\w+"
-)
+_CHANGE = any_of(r"now|from (?:now|today|here)|going forward|switch\w*|chang\w+|these days|new pronouns|as of|start\w+")
 
 
 def is_asserted(text: str, start: int, end: int, since: int) -> bool:
@@ -86,11 +82,11 @@ def is_asserted(text: str, start: int, end: int, since: int) -> bool:
         return False
     if aside := _ASIDE.search(before):
         said = text[max(first + aside.start(), since) : start]
-        return not (_DENIED.search(said) or _PAST.search(said) or _SUPPOSED.search(said) or after[:1] == "?")
+        return not (DENIED.search(said) or _PAST.search(said) or _SUPPOSED.search(said) or after[:1] == "?")
     fresh = _NO_DENIAL.sub("", text[max(first, since) : start])
     clause = _CLAUSE_START.split(fresh)[-1]
     phrase = _PHRASE_START.split(fresh.removesuffix("but ") + "except " * fresh.endswith("thing but "))[-1]
-    if _DENIED.search(phrase) or _PAST.search(phrase) or re.search(r"\b(?:not true|never said|n['’]t say)\b", clause):
+    if DENIED.search(phrase) or _PAST.search(phrase) or re.search(r"\b(?:not true|never said|n['’]t say)\b", clause):
         return False
     is_polite = _POLITE.search(clause)
     if _PAST_VERB.search(phrase) and _PAST_TIME.search(before + after) and not is_polite:
@@ -110,7 +106,7 @@ def _is_asked(clause: str, after: str, *, opens_sentence: bool) -> bool:
     if _INVERTED.match(clause) and not re.match(r"\W*(?:Will|May) (?:uses|goes|prefers|is)\b", clause):
         is_unmarked = opens_sentence and re.match(r"(?i)(?:does|do|is|are|what|how|why|should) (?!not\b)", clause)
         return "?" in after or bool(is_unmarked)
-    return bool(_TAG.match(after)) and not re.search(r"\b(?:can|could|would|what|how|any)\b", after)
+    return bool(_TAG.match(after)) and not re.search(r"\b(?:can|could|would|what|who|how|any)\b", after)
 
 
 def is_change(text: str, start: int, end: int) -> bool:
@@ -132,4 +128,4 @@ def is_said_of(text: str, owner: Subject, start: int, end: int) -> bool:
         return True
     is_beside = owner.start >= first and not text[owner.end : start].strip() and not text.startswith(",", end)
     is_apart = is_beside or not re.search(r"[^\W\d][ \"“‘']*\Z", lead)
-    return (is_apart or bool(_FILLER.search(lead))) and not _TOPIC.match(text, end)
+    return (is_apart or bool(_FILLER.search(lead))) and not TOPIC.match(text, end)

@@ -29,6 +29,7 @@ class Subject:
     start: int = 0
     end: int = 0
     is_possessive: bool = False
+    is_assumed: bool = False  # the speaker, only because the text names nobody
 
 
 _TOKEN = re.compile(r"@?[^\W\d_][\w]*(?:[-'’][^\W\d_]+)*|\d\w*|[^\w\s]|\n")
@@ -49,8 +50,10 @@ _INTRODUCES = re.compile(
 )
 _SAYS_NAME = re.compile(r"(?:name(?: is|['’]s)|named|called|i['’]?m|i am) \Z", re.IGNORECASE)
 _AFTER_LOWER_NAME = re.compile(r"['’]s pronouns| ?\(| (?:uses|goes by|prefers|here)\b|,? \w+/\w+| and (?:i|my) ")
+_SET_NEXT = re.compile(r" \w+/\w")
 _AFTER_ROLE = re.compile(r" (?:uses?|go(?:es)? by|prefers?|who)\b| \(\w+/| [A-Z][a-z]+ (?:uses|goes|\()")
 _CALL = re.compile(r"(?:call|address|refer to) \Z", re.IGNORECASE)
+_AFTER_PLAIN_WORD = (" for ", " about ", " on ", " pronoun.", " pronouns.")  # "Blurb for Nyx", "Bad pronoun."
 _LONGEST_ROLE = 4  # words after the determiner
 
 
@@ -125,6 +128,9 @@ def _unlisted_role_end(text: str, tokens: list[re.Match[str]], first: int) -> in
             break
         if word in words.NOT_NAMES or word in grammar.FUNCTION_WORDS or word.endswith("ing"):
             break
+        is_aside = first > 1 and tokens[first - 1][0] == "," and tokens[first - 2][0].istitle()
+        if is_aside and text.startswith(",", tokens[index].end()) and _could_be_name(text, tokens, first - 2):
+            return index  # "Sam, my luthier, "
         if _AFTER_ROLE.match(text, tokens[index].end()) or (is_name and word in words.ROLES):
             return index
     return None
@@ -158,7 +164,7 @@ def _could_be_name(text: str, tokens: list[re.Match[str]], index: int) -> bool:
     opens_sentence = index == 0 or tokens[index - 1][0] in ".!?\n"
     if written[0].isupper():
         is_plain_word = word in grammar.VERBS or (word.endswith(("ally", "tly", "sly", "ely", "ing")) and len(word) > 6)
-        is_plain_word = is_plain_word or text.startswith((" for ", " about ", " on "), token.end())  # "Blurb for Nyx"
+        is_plain_word = is_plain_word or text.startswith(_AFTER_PLAIN_WORD, token.end())
         return not (opens_sentence and is_plain_word) or bool(_AFTER_LOWER_NAME.match(text, token.start() + len(word)))
     # Without a capital, only its place shows a name: "my friend alex uses", "im sam (they/them)".
     if word in grammar.VERBS or word in words.ROLES or grammar.is_past(word) or word.endswith(("ing", "ly", "binary")):
@@ -167,6 +173,8 @@ def _could_be_name(text: str, tokens: list[re.Match[str]], index: int) -> bool:
     is_placed = (
         opens_sentence or previous in words.ROLES or previous in (",", "btw", "fyi", "but", "so", "that", "actually")
     )
+    if _SET_NEXT.match(text, token.end()) and (word.endswith("s") or previous == ","):
+        is_placed = False  # a verb: "Sam, my boss, takes they/them"
     is_placed = is_placed or bool(_SAYS_NAME.search(text, max(0, token.start() - 10), token.start()))
     is_identity = word in ("trans", "enby", "nb", "agender", "genderfluid", "genderqueer", "queer", "uses", "prefers")
     return is_placed and not is_identity and bool(_AFTER_LOWER_NAME.match(text, token.start() + len(word)))

@@ -22,7 +22,8 @@ _FORM = rf"(?:{'|'.join(sorted(FORMS, key=len, reverse=True))})(?!\w|\.g\b|-mail
 _QUOTE = "[\"“”‘’'*_`]{0,2}"
 _WORD = re.compile(r"[^\W\d_]+")
 # Lists are bounded, because each pronoun of an endless one would read it to its end.
-_SLASHED = r"[^\W\d_]{1,12}+(?:(?: ?/ ?|[|\\])[^\W\d_]{1,12}+){1,9}(?![^\W_]|/\w)"
+# A spaced slash before an unspaced one parts two fields: "Ari / editor / she/her".
+_SLASHED = r"[^\W\d_]{1,12}+(?:(?:(?! / \w{1,12}/) ?/ ?|[|\\])[^\W\d_]{1,12}+){1,9}(?![^\W_]|/\w)"
 _JOINER = rf"{_QUOTE}(?:,{_QUOTE} ?(?:and |or )?| (?:and|or|&) | ?[-|] ?| ){_QUOTE}"
 _SLASHED_RUN = re.compile(rf"(?<![^\W_])(?<![/\\])(?<!\w['’]){_SLASHED}")
 _LOOSE_RUN = re.compile(rf"(?<![^\W_])(?<!\w['’]){_FORM}(?:{_JOINER}{_FORM}){{0,9}}", re.IGNORECASE)
