@@ -101,7 +101,8 @@ def main():
     options = parser.parse_args()
 
     print(hardware())
-    with httpx2.Client(timeout=600) as client:
+    # llama-server closes the connection after a stream, without saying so.
+    with httpx2.Client(timeout=600, limits=httpx2.Limits(max_keepalive_connections=0)) as client:
         with mock(lambda request: " word" * options.tokens, seconds_a_word=0.01) as url:
             passing_through(client, "A mock of 100 tokens a second", url, options)
         times = mending_times(options.replies)

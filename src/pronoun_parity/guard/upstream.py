@@ -15,8 +15,6 @@ _OF_ONE_CONNECTION = frozenset(
 )
 # A model may think for as long as its client will wait.
 _TIMEOUTS = httpx2.Timeout(None, connect=10).as_dict()
-# Servers commonly drop an idle connection after 5 seconds, and a request sent at that moment would be lost.
-_LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=20, keepalive_expiry=2)
 
 
 class Upstream:
@@ -32,8 +30,12 @@ class Upstream:
             "The server's URL cannot have a password or a query. The guard forwards each caller's own.",
         )
         self._base = self.url.raw_path.rstrip(b"/") or _PREFIX
+        # A request is lost if the server closes a kept connection just then, as llama-server does after a stream.
+        # So one is kept only where that saves TLS's handshake, and not for long.
+        kept = 20 if self.url.scheme == "https" else 0
+        limits = httpx2.Limits(max_connections=None, max_keepalive_connections=kept, keepalive_expiry=2)
         # A bare transport keeps no cookies, follows no redirects and heeds no proxy in the environment.
-        self._transport = httpx2.AsyncHTTPTransport(limits=_LIMITS)
+        self._transport = httpx2.AsyncHTTPTransport(limits=limits)
 
     def address(self, path: bytes, query: bytes) -> httpx2.URL:
         """Our /v1 stands for the server's URL, and other routes lie beside it."""
