@@ -13,8 +13,8 @@ from scipy.stats import bootstrap
 
 from pronoun_parity import Checker, Rewriter
 from pronoun_parity.people.names import could_be_same
-from pronoun_parity.people.resolver.resolver import build_resolver, load_resolver
 from pronoun_parity.people.resolver.encoders import torch_encoder
+from pronoun_parity.people.resolver.resolver import build_resolver, load_resolver
 from pronoun_parity.people.resolver.shape import find_encoder
 from pronoun_parity.people.resolver.weights import read_weights
 from pronoun_parity.pronouns import FAMILIES, HE, SHE, THEY, parse_family
