@@ -80,7 +80,6 @@ def test_a_killed_run_resumes_learns_and_gives_a_usable_resolver(parity, monkeyp
     RobertaForMaskedLM(RobertaConfig(vocab_size=50265, max_position_embeddings=514, **sizes)).save_pretrained("tiny")
     shutil.copyfile(find_encoder() / "tokenizer.json", "tiny/tokenizer.json")
     monkeypatch.setenv("PARITY_CACHE", str(Path("cache").resolve()))
-    monkeypatch.setattr(calibrating, "_FACTORS", (2.0,))
     few = read_written()[:16]
     monkeypatch.setattr(parts, "read_written", lambda: few)
     arguments = [f"training.tokens.{name}=0" for name in ("litbank", "gum", "gap", "biographies")]

@@ -24,8 +24,9 @@ from pronoun_parity.training.resolver import parts
 from pronoun_parity.training.resolver.trials import Trial, gap_trials, subjects
 
 _RANGE_TEXTS, _RANGE_TOKENS = 8, 200
-_FACTORS = (2.0, 1.4)  # by which a setting is tried higher and lower, in each round of the search
+_FACTOR = 1.6  # by which each setting is tried higher and lower
 _LIMITS = {"chain": 0.9, "they": 0.5, "misgendering": 1.0, "consistency": 4.0}
+_LEAST_GAIN = 0.0005
 _LEAST_CHANCE = 0.002  # labels have mistakes too
 
 
@@ -92,21 +93,17 @@ def loss_function(linker: Linker, trials: Sequence[Trial]) -> Callable[[Weighing
 
 def fit_weighing(loss: Callable[[Weighing], float]) -> tuple[Weighing, float]:
     """One setting at a time, for as long as the loss falls. Each try is a pass over all of the trials."""
-    best = Weighing()
-    lowest = loss(best)
-    with progress("Fitting the weighing", len(_FACTORS) * len(asdict(best))) as advance:
-        for factor in _FACTORS:
-            for name in asdict(best):
-                step = factor**0.25 if name == "sharpness" else factor
-                for change in (step, 1 / step):
-                    before = best
-                    while True:
-                        value = min(round(getattr(best, name) * change, 4), _LIMITS.get(name, math.inf))
-                        tried = replace(best, **{name: value})
-                        if (own := loss(tried)) > lowest - 1e-4:
-                            break
-                        best, lowest = tried, own
-                    if best != before:
-                        break
-                advance(1)
-    return best, lowest
+    best, known_loss = Weighing(), cache(loss)
+    with progress("Fitting the weighing", len(asdict(best))) as advance:
+        for name in asdict(best):
+            step = _FACTOR**0.25 if name == "sharpness" else _FACTOR
+            for factor in (step, 1 / step):
+                while known_loss(tried := _scaled(best, name, factor)) < known_loss(best) - _LEAST_GAIN:
+                    best = tried
+            advance(1)
+    return best, known_loss(best)
+
+
+def _scaled(weighing: Weighing, name: str, factor: float) -> Weighing:
+    value = float(f"{getattr(weighing, name) * factor:.3g}")
+    return replace(weighing, **{name: min(value, _LIMITS.get(name, math.inf))})
