@@ -1,4 +1,3 @@
-import json
 import random
 import shutil
 from pathlib import Path
@@ -110,6 +109,6 @@ def test_a_killed_run_resumes_learns_and_gives_a_usable_resolver(parity, monkeyp
     loss = calibrating.loss_function(
         build_resolver(Path("tiny"), weights).linker, experiment.development_trials(["written"])
     )
-    stored = json.loads(Path("models/resolver/parity.json").read_text())["development_loss"]
+    stored = run.data.metrics["development_loss"]
     assert loss(weights.weighing) == pytest.approx(stored, abs=1e-3)
     assert stored < loss(experiment.Weighing())

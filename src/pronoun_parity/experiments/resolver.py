@@ -39,7 +39,7 @@ def train_resolver(config: dict[str, Any], output: Path) -> None:
         sources = [name for name, tokens in manifest["training"]["tokens"].items() if tokens]
         linker = build_resolver(encoder, read_weights(temporary)).linker
         weighing, loss = fit_weighing(loss_function(linker, development_trials(sources)))
-        write_manifest(temporary, KIND, **about, weighing=asdict(weighing), development_loss=round(loss, 4))
+        write_manifest(temporary, KIND, **about, weighing=asdict(weighing))
         run.log_metrics(0, {"development_loss": loss} | flatten({"weighing": asdict(weighing)}))
         run.log_folder(temporary, "resolver")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class Weighing:
-    """Training fits these to the development documents."""
+    """Training fits all but the last three to the development documents."""
 
     sharpness: float = 1.0  # the power to which the network's chances are raised
     description: float = 1.5  # the odds of a link to a description, beside one to a name

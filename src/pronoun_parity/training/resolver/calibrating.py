@@ -25,7 +25,9 @@ from pronoun_parity.training.resolver.trials import Trial, gap_trials, subjects
 
 _RANGE_TEXTS, _RANGE_TOKENS = 8, 200
 _FACTOR = 1.6  # by which each setting is tried higher and lower
-_LIMITS = {"chain": 0.9, "they": 0.5, "misgendering": 1.0, "consistency": 4.0}
+# The trials cannot show these: how much is planted in them is our choice, and none of their other people uses they.
+_NOT_FITTED = ("misgendering", "stated", "they")
+_LIMITS = {"chain": 0.9, "consistency": 4.0}
 _LEAST_GAIN = 0.0005
 _LEAST_CHANCE = 0.002  # labels have mistakes too
 
@@ -94,8 +96,9 @@ def loss_function(linker: Linker, trials: Sequence[Trial]) -> Callable[[Weighing
 def fit_weighing(loss: Callable[[Weighing], float]) -> tuple[Weighing, float]:
     """One setting at a time, for as long as the loss falls. Each try is a pass over all of the trials."""
     best, known_loss = Weighing(), cache(loss)
-    with progress("Fitting the weighing", len(asdict(best))) as advance:
-        for name in asdict(best):
+    names = [name for name in asdict(best) if name not in _NOT_FITTED]
+    with progress("Fitting the weighing", len(names)) as advance:
+        for name in names:
             step = _FACTOR**0.25 if name == "sharpness" else _FACTOR
             for factor in (step, 1 / step):
                 while known_loss(tried := _scaled(best, name, factor)) < known_loss(best) - _LEAST_GAIN:
