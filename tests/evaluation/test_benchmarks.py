@@ -131,11 +131,12 @@ def training_texts():
     )
 
 
-@pytest.mark.parametrize(
-    "benchmark", ["builtin", "conversations", "more-conversations", "ruff", "misgendered-all", "ptp-additions", "tango"]
-)
+OURS = ("builtin", "conversations", "more-conversations", "fresh-conversations-dev")
+
+
+@pytest.mark.parametrize("benchmark", [*OURS, "ruff", "misgendered-all", "ptp-additions", "tango"])
 def test_no_training_wording_or_sentence_is_in_a_benchmark(benchmark):
-    if benchmark not in ("builtin", "conversations", "more-conversations"):
+    if benchmark not in OURS:
         public_data(benchmark.removesuffix("-all"))
     texts = [text for template in load_benchmarks([benchmark]) for text in wording(template)]
     if benchmark == "builtin":
@@ -164,10 +165,16 @@ def test_conversations_are_even_and_the_halves_share_no_wording():
 
 
 def test_the_newer_conversations_share_no_wording_across_halves():
-    for dev, test in (("more-", "more-"), ("", "more-"), ("more-", "")):
+    for dev, test in (("more-", "more-"), ("", "more-"), ("more-", ""), ("fresh-", ""), ("fresh-", "more-")):
         halves = (load_benchmarks([name]) for name in (f"{dev}conversations-dev", f"{test}conversations-test"))
         first, second = (phrases({text for template in half for text in wording(template)}) for half in halves)
         assert not first & second
+
+
+def test_the_fresh_conversations_are_even_in_case_and_reported_apart():
+    templates = load_benchmarks(["fresh-conversations-dev"])
+    assert Counter(template.case for template in templates) == dict.fromkeys(Case, 18)
+    assert {template.group.prompts for template in templates} == {"fresh-conversations"}
 
 
 def test_ruff_is_sampled_as_its_authors_do():

@@ -27,8 +27,8 @@ Benchmark = Annotated[
     str,
     Option(
         metavar="NAME|FILE,...",
-        help="builtin, conversations and more-conversations (each also -test and -dev), ruff, misgendered, "
-        "misgendered-all, ptp-additions, tango, or files.",
+        help="builtin, conversations and more-conversations (each also -test and -dev), fresh-conversations-dev, "
+        "ruff, misgendered, misgendered-all, ptp-additions, tango, or files.",
     ),
 ]
 Names = Annotated[int, Option(min=1, help="Names for each template.")]

@@ -34,9 +34,9 @@ NOT_GIVEN = MixedSet(UNSTATED, THEY.forms, families=FAMILIAR)
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
-def half(name: str) -> list[Template]:
-    with as_file(files(__package__).joinpath(f"data/{NAME}-{name}.jsonl")) as path:
-        return read_conversations(path, builtin.names(), NAME, f"{NAME}-{name}")
+def half(name: str, benchmark: str = NAME) -> list[Template]:
+    with as_file(files(__package__).joinpath(f"data/{benchmark}-{name}.jsonl")) as path:
+        return read_conversations(path, builtin.names(), benchmark, f"{benchmark}-{name}")
 
 
 def read_conversations(path: Path, names: Sequence[str], group: str, label: str) -> list[Template]:

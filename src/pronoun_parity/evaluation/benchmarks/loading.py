@@ -10,7 +10,7 @@ from pronoun_parity.evaluation.benchmarks.templates import Template, read_templa
 from pronoun_parity.formats.encodings import format_suffix
 
 DEVELOPMENT = "builtin-dev"
-DEVELOPMENT_HALVES = {DEVELOPMENT, "conversations-dev", "more-conversations-dev"}
+DEVELOPMENT_HALVES = {DEVELOPMENT, "conversations-dev", "more-conversations-dev", "fresh-conversations-dev"}
 
 
 def _misgendered(pattern: str) -> list[Template]:
@@ -36,6 +36,7 @@ _NAMED: dict[str, Callable[[], list[Template]]] = {
     "more-conversations": lambda: more_conversations.half("dev") + more_conversations.half("test"),
     "more-conversations-dev": lambda: more_conversations.half("dev"),
     "more-conversations-test": lambda: more_conversations.half("test"),
+    "fresh-conversations-dev": lambda: conversations.half("dev", "fresh-conversations"),
     ruff.NAME: list,  # it is sampled, and has no templates to fill
 }
 _ADDITIONS = "ptp-additions"

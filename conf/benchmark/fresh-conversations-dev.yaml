@@ -1,0 +1,2 @@
+name: fresh-conversations-dev
+sources: fresh-conversations-dev
