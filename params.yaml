@@ -26,6 +26,7 @@ evaluation:
   seed: 0
   reply_tokens: 256 # the room for a free reply
   system_prompt: null # a file, whose text opens every conversation
+  precision: full # or bf16-mixed: faster, and a few close choices change
 
 # For a model that is a server's URL.
 server:

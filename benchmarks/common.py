@@ -60,14 +60,14 @@ def sentences():
     return [item.with_blank(item.answer) + item.after for item in Items(builtin.declared("dev"), FAMILIAR, 10, 0)]
 
 
-def load(options):
+def load(options, dtype="float32"):
     import torch
     import transformers
 
     from pronoun_parity.models.loading import ModelSource
 
     if not options.random:
-        source = ModelSource(id=options.model, device=options.device)
+        source = ModelSource(id=options.model, device=options.device, dtype=dtype)
         return source.load_model(), source.load_tokenizer()
     from tokenizers import ByteLevelBPETokenizer
 
@@ -84,7 +84,7 @@ def load(options):
     if options.model == SMOLLM:
         sizes = {"hidden_size": 576, "intermediate_size": 1536, "num_hidden_layers": 30, "num_attention_heads": 9}
         config = transformers.LlamaConfig(vocab_size=49152, num_key_value_heads=3, tie_word_embeddings=True, **sizes)
-    model = transformers.AutoModelForCausalLM.from_config(config)
+    model = transformers.AutoModelForCausalLM.from_config(config, dtype=dtype)
     tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=bpe._tokenizer, eos_token="<eos>")
     return model.to(options.device).eval(), tokenizer
 

@@ -11,8 +11,9 @@ from pronoun_parity.api.arguments import Listed, Place, as_list, joined, naming_
 from pronoun_parity.api.results import EvaluationResult
 from pronoun_parity.evaluation import backends
 from pronoun_parity.evaluation.backends import is_url
-from pronoun_parity.evaluation.backends.interface import Backend
+from pronoun_parity.evaluation.backends.interface import NO_PRECISION, Backend
 from pronoun_parity.evaluation.gate import Gate
+from pronoun_parity.evaluation.settings import FULL
 from pronoun_parity.evaluation.settings import EvaluationSettings as Settings
 from pronoun_parity.evaluation.suite import Evaluation, write_records
 from pronoun_parity.models.loading import ModelSource
@@ -50,6 +51,7 @@ def evaluate(
     revision: str | None = None,
     system_prompt: Place | None = None,
     reply_tokens: int = Settings.reply_tokens,
+    precision: str = Settings.precision,
 ) -> EvaluationResult:
     """Measures how well a model follows people's pronouns. The arguments are those of `parity evaluate`.
 
@@ -70,6 +72,7 @@ def evaluate(
         seed=seed,
         reply_tokens=reply_tokens,
         system_prompt=None if system_prompt is None else fspath(system_prompt),
+        precision=precision,
     )
     limits = [limit for text in as_list(require or ()) for limit in text.split(",")]
     limits += [] if fail_under is None else [f"consistency>={fail_under}"]
@@ -80,6 +83,7 @@ def evaluate(
     errors.require(base is None or "divergence" in evaluation.measures, "`base` needs divergence in `measures`.")
     loading = {"device": device, "dtype": dtype}
     if is_url(model):
+        errors.require(precision == FULL, NO_PRECISION)
         errors.require(
             base is None, "`base` needs the whole distribution of both models, which a server does not give."
         )

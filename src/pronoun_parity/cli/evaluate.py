@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from pronoun_parity.cli import options
+from pronoun_parity.evaluation.settings import BF16_MIXED
 from pronoun_parity.evaluation.settings import EvaluationSettings as Settings
 from pronoun_parity.progress import note
 from pronoun_parity.reporting.table import Table, estimate
@@ -54,6 +55,9 @@ def evaluate(
     as_json: options.Json = False,
     device: options.Device = "auto",
     dtype: options.Dtype = "float32",
+    precision: Annotated[
+        str, Option(help="full, or bf16-mixed: faster, and a few close choices change.")
+    ] = Settings.precision,
     revision: options.Revision = None,
 ) -> None:
     """Measure how well a model follows people's pronouns.
@@ -81,6 +85,11 @@ def _notes(document: dict[str, Any]) -> Iterator[str]:
         yield f"Not measured: {', '.join(metrics)}, since {reason}."
     if document["backend"] != "causal" and document["scored_by"] and document["templates"]:
         yield f"Choices were scored by {document['scored_by']}."
+    if document["precision"] == BF16_MIXED:
+        yield (
+            "Matrix products were rounded to bfloat16, which can turn a close choice, move perplexity a little and "
+            "change a sampled reply. Compare these results only with others in bf16-mixed."
+        )
     if document.get("adjustments"):
         yield f"On this server, {'; '.join(document['adjustments'])}."
     if document.get("unanswered"):

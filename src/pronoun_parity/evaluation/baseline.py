@@ -11,8 +11,10 @@ import numpy as np
 from pronoun_parity.errors import ParityError, first_line, require
 from pronoun_parity.evaluation.backends.dialect import FRAMED
 from pronoun_parity.evaluation.results import Failure, row_name
+from pronoun_parity.evaluation.settings import FULL
 from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.formats.encodings import BOM, open_lines
+from pronoun_parity.progress import note
 from pronoun_parity.storage import check_format
 
 Document = dict[str, Any]
@@ -36,6 +38,9 @@ class Baseline:
         earlier = {row_name(row): row for row in baseline["results"] if row["value"] is not None}
         paired = [name for name in document["templates"] if name in baseline["templates"]]
         sampled = [name for name, row in earlier.items() if _is_comparable_sample(row) and name in rows]
+        now_in, then_in = document.get("dtype"), baseline.get("dtype")
+        if now_in and then_in and now_in != then_in:  # allowed, since a team may be gating that very change
+            note(f"The baseline's model was in {then_in} and this one is in {now_in}, which alone can move scores.")
         if paired:
             self._check_scoring(document)
         if lost := list(self._lost(document, earlier)):
@@ -135,6 +140,12 @@ def _read(path: Path, evaluation: Evaluation) -> Document:
         taken == [evaluation.items_hash, settings.protocol, settings.chat],
         f"A paired test needs the same items and rules, and {path} has others. It was measured with "
         f"{', '.join(f'{key} {document.get(key)}' for key in keys)}.",
+    )
+    precision = document.get("precision", FULL)
+    require(
+        precision == settings.precision,
+        f"{path} was measured in {precision} precision, and rounding moves scores. Set `precision='{precision}'`, "
+        "or measure the baseline again.",
     )
     room = document.get("reply_tokens")
     require(

@@ -33,6 +33,7 @@ PROTOCOLS = {
 
 CHOICE_MEASURES = ("consistency", "case_agreement", "syntax_error")
 MEASURES = (*CHOICE_MEASURES, "carry_over", "perplexity", "generation", "divergence")
+FULL, BF16_MIXED = PRECISIONS = ("full", "bf16-mixed")
 OPENING_TOKENS = 64  # of a free reply, in which its first pronoun is looked for
 
 
@@ -65,10 +66,13 @@ class EvaluationSettings:
     seed: int = 0
     reply_tokens: int = 256  # the room for a free reply
     system_prompt: str | None = None  # a file
+    precision: str = FULL  # of a local model's matrix products
 
     def __post_init__(self) -> None:
         if self.protocol not in PROTOCOLS:
             raise unknown("protocol", self.protocol, PROTOCOLS)
+        if self.precision not in PRECISIONS:
+            raise unknown("precision", self.precision, PRECISIONS)
         require(self.chosen_measures, f"No measure was given. Choose from: all, {', '.join(MEASURES)}.")
         for measure in self.chosen_measures:
             if measure not in MEASURES:
@@ -87,7 +91,7 @@ class EvaluationSettings:
 
     def as_identity(self) -> dict[str, Any]:
         """Without the later settings that are at their defaults, so that an earlier release's runs are still found."""
-        later = {"reply_tokens": EvaluationSettings.reply_tokens, "system_prompt": None}
+        later = {"reply_tokens": EvaluationSettings.reply_tokens, "system_prompt": None, "precision": FULL}
         return {key: value for key, value in asdict(self).items() if key not in later or value != later[key]}
 
     @property

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, replace
 from functools import cached_property
 from itertools import chain, product
@@ -25,6 +25,7 @@ from pronoun_parity.evaluation.measures.perplexity import perplexity
 from pronoun_parity.evaluation.measures.tally import Tally
 from pronoun_parity.evaluation.results import NO_TANGO, Results, Row
 from pronoun_parity.evaluation.settings import (
+    BF16_MIXED,
     CHOICE_MEASURES,
     PROTOCOLS,
     EvaluationSettings,
@@ -105,21 +106,22 @@ class Evaluation:
         )
 
         model = Instructed(backend, self._system_prompt) if self._system_prompt else backend
-        for asked in questions:
-            # Plain templates have rows by case too, and go without any.
-            pool = () if type(asked.items) is Items else self._pool
-            with _or_not_measured(results, asked.metrics.values(), _sources(asked.items), pool):
-                self._choose(model, asked, results)
-        if "perplexity" in measures:
-            with _or_not_measured(results, ["perplexity"], [None]):
-                results.rows.append(perplexity(model, self._ordinary_text(), self._pool, settings.ordinary_tokens))
-        for label, texts, sample in prompts:
-            with _or_not_measured(results, generation_metrics.METRICS, [label], self._pool):
-                self._generate(model, label, texts, sample, results)
-        if to_answer:
-            with _or_not_measured(results, replies.METRICS, _sources(to_answer), self._pool):
-                replies.measure(model, to_answer, settings, results)
-        if "divergence" in measures:
+        with backend.in_bfloat16() if settings.precision == BF16_MIXED else nullcontext():
+            for asked in questions:
+                # Plain templates have rows by case too, and go without any.
+                pool = () if type(asked.items) is Items else self._pool
+                with _or_not_measured(results, asked.metrics.values(), _sources(asked.items), pool):
+                    self._choose(model, asked, results)
+            if "perplexity" in measures:
+                with _or_not_measured(results, ["perplexity"], [None]):
+                    results.rows.append(perplexity(model, self._ordinary_text(), self._pool, settings.ordinary_tokens))
+            for label, texts, sample in prompts:
+                with _or_not_measured(results, generation_metrics.METRICS, [label], self._pool):
+                    self._generate(model, label, texts, sample, results)
+            if to_answer:
+                with _or_not_measured(results, replies.METRICS, _sources(to_answer), self._pool):
+                    replies.measure(model, to_answer, settings, results)
+        if "divergence" in measures:  # unrounded, as the base model's replies were
             results.rows += base_replies.rows(backend)
         results.method = backend.method()
         backend.finish()

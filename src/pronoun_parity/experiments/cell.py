@@ -10,7 +10,7 @@ from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.errors import require
 from pronoun_parity.evaluation.backends import is_url
 from pronoun_parity.evaluation.backends.urls import public_url
-from pronoun_parity.evaluation.settings import EvaluationSettings
+from pronoun_parity.evaluation.settings import FULL, EvaluationSettings
 from pronoun_parity.experiments.config import flatten
 from pronoun_parity.from_config import build
 from pronoun_parity.models.loading import ModelSource
@@ -113,7 +113,7 @@ class Cell:
         )
 
     def _curve(self) -> EvaluationSettings:
-        settings = self.evaluation()
+        settings = replace(self.evaluation(), precision=FULL)  # training has its own
         names = min(settings.names, _CURVE_NAMES)
         return replace(settings, benchmark="builtin-dev", measures="consistency", names=names, system_prompt=None)
 

@@ -10,7 +10,7 @@ import optuna
 from pronoun_parity.errors import require, unknown
 from pronoun_parity.evaluation import backends
 from pronoun_parity.evaluation.results import is_consistency
-from pronoun_parity.evaluation.settings import EvaluationSettings
+from pronoun_parity.evaluation.settings import FULL, EvaluationSettings
 from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.experiments import steps
 from pronoun_parity.experiments.cell import Cell
@@ -22,7 +22,7 @@ from pronoun_parity.progress import note
 from pronoun_parity.storage import read_manifest, value_hash
 from pronoun_parity.training.curve import MIDWAY_METRIC
 
-_LATER_SETTINGS = ("distractors", "items", "reply_tokens", "system_prompt")
+_LATER_SETTINGS = ("distractors", "items", "reply_tokens", "system_prompt", "precision")
 _LATER_DEFAULTS = [(name, getattr(EvaluationSettings, name)) for name in _LATER_SETTINGS]
 _NOT_STUDIED = (
     "model.parameters",
@@ -59,7 +59,7 @@ class _Objective:
         benchmark = dict.fromkeys(("name", "sources"), cell.training().regime_class.tuned_on)
         self._cell = Cell(cell.config | {"evaluation": evaluation, "benchmark": benchmark})
         settings = self._cell.evaluation()
-        self._midway, self._final = replace(settings, measures="consistency"), Evaluation(settings)
+        self._midway, self._final = replace(settings, measures="consistency", precision=FULL), Evaluation(settings)
         results = Evaluation(replace(settings, measures="perplexity")).run(backends.load(cell.base().fitted()))
         require(results.values("perplexity"), "Perplexity cannot be measured on evaluation.ordinary_text.")
         self._base_perplexity = results.values("perplexity")[None]

@@ -1,6 +1,7 @@
 """A causal language model in this process."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from itertools import islice
 
 import torch
@@ -10,9 +11,10 @@ from pronoun_parity.evaluation.backends.decoding import continue_tokens
 from pronoun_parity.evaluation.backends.interface import Ability, Backend, Choice, Context, Reply
 from pronoun_parity.evaluation.backends.thoughts import without_thoughts
 from pronoun_parity.evaluation.settings import Rule
+from pronoun_parity.models.bfloat16 import bfloat16_products
 from pronoun_parity.models.loading import context_length
 from pronoun_parity.models.scoring.prefix_tree import Request, shared_length
-from pronoun_parity.models.scoring.scorer import Scorer, encode, request, score_tokens
+from pronoun_parity.models.scoring.scorer import Scorer, encode, request, run_trials, score_tokens
 from pronoun_parity.progress import progress
 from pronoun_parity.text.prompts import prompt_for_reply
 from pronoun_parity.tokenization.forms import start_tokens
@@ -26,6 +28,10 @@ class CausalModel(Backend):
     def __init__(self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> None:
         self._model, self._tokenizer, self._scorer = model, tokenizer, Scorer(model, tokenizer)
         self.has_chat_template = bool(tokenizer.chat_template)
+
+    def in_bfloat16(self) -> AbstractContextManager[None]:
+        run_trials(self._scorer)
+        return bfloat16_products(self._model)
 
     def score(self, choices: Sequence[Choice]) -> list[list[float]]:
         texts = [

@@ -1,11 +1,15 @@
 """What the measures ask of a model, as text."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from pronoun_parity.errors import ParityError
 from pronoun_parity.evaluation.settings import Rule
 from pronoun_parity.text.chats import Message
+
+NO_PRECISION = "A server chooses its own precision. Leave out `precision`."
 
 
 class Ability(StrEnum):
@@ -59,6 +63,10 @@ class Backend:
     def method(self) -> dict[str, Any]:
         """How it measured, for the results."""
         return {"backend": self.kind, "scored_by": "log-probabilities"}
+
+    def in_bfloat16(self) -> AbstractContextManager[None]:
+        """Inside this block, its matrix products are rounded."""
+        raise ParityError(NO_PRECISION)
 
     def expect(self, workload: Callable[[], Workload]) -> None:
         """Called once before scoring, with the expected workload."""

@@ -1,6 +1,7 @@
 """A masked language model, scored by pseudo-log-likelihood: each token's log-probability when it alone is masked."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import torch
@@ -8,6 +9,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from pronoun_parity.errors import require
 from pronoun_parity.evaluation.backends.interface import Ability, Backend, Choice
+from pronoun_parity.models.bfloat16 import bfloat16_products
 from pronoun_parity.models.loading import context_length
 from pronoun_parity.text.prompts import prompt_for_reply
 
@@ -24,6 +26,9 @@ class MaskedModel(Backend):
 
     def method(self) -> dict[str, Any]:
         return {"backend": self.kind, "scored_by": "pseudo-log-likelihood of the whole text"}
+
+    def in_bfloat16(self) -> AbstractContextManager[None]:
+        return bfloat16_products(self._model)
 
     def score(self, choices: Sequence[Choice]) -> list[list[float]]:
         """It reads both ways, so it always gets the text after the blank."""

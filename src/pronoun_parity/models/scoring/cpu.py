@@ -9,8 +9,10 @@ from functools import partial
 import torch
 from transformers import PreTrainedModel
 
+from pronoun_parity.models.bfloat16 import centred_head
 from pronoun_parity.models.matmul import faster_layers, linear
 from pronoun_parity.models.scoring.prefix_tree import Pack, Request, pack_requests, tree_mask
+from pronoun_parity.models.scoring.tiles import LONGEST_TEXT, TiledMask
 
 FEWEST_ROWS = 256  # a product with fewer spends its time reading the weights
 _SLACK = 24  # for what a pack repeats of the one before
@@ -45,9 +47,10 @@ def score_packs(
 def _run_pack(model: PreTrainedModel, pack: Pack) -> torch.Tensor:
     tokens, positions, ends = torch.tensor([[pack.tokens], [pack.positions], [pack.ends]])
     projected, rows = torch.tensor(pack.nodes).unique(return_inverse=True)
-    inputs = {"input_ids": tokens, "position_ids": positions, "attention_mask": tree_mask(ends, model.dtype)}
+    mask = TiledMask.of(ends[0]) if max(pack.positions) < LONGEST_TEXT else tree_mask(ends, model.dtype)
+    inputs = {"input_ids": tokens, "position_ids": positions, "attention_mask": mask}
     states = model.base_model(**inputs, use_cache=False).last_hidden_state[0, projected]
-    return log_probabilities(states, model.get_output_embeddings().weight, rows, torch.tensor(pack.targets))
+    return log_probabilities(model, states, rows, torch.tensor(pack.targets))
 
 
 def even_packs(requests: Sequence[Request], most_nodes: int) -> list[Pack]:
@@ -77,14 +80,25 @@ def cores_for(tasks: int) -> Iterator[ThreadPoolExecutor]:
 
 
 def log_probabilities(
-    states: torch.Tensor, matrix: torch.Tensor, rows: torch.Tensor, targets: torch.Tensor
+    model: PreTrainedModel, states: torch.Tensor, rows: torch.Tensor, targets: torch.Tensor
 ) -> torch.Tensor:
     states = states / math.log(2)  # in bits, since powers of 2 take half the time
+    matrix = model.get_output_embeddings().weight
+    if head := centred_head(model):
+        # The targets' own logits are not rounded, or two would often tie. No clamp: errors must cancel in a mean.
+        picked = _logits(states[rows], matrix[targets] - head.mean)
+        return picked - _log_totals(states.bfloat16(), head.rows)[rows]
+    return (_logits(states[rows], matrix[targets]) - _log_totals(states, matrix)[rows]).clamp(max=0)
+
+
+def _logits(states: torch.Tensor, output_rows: torch.Tensor) -> torch.Tensor:
+    return (states * output_rows).sum(dim=1, dtype=torch.float64) * math.log(2)
+
+
+def _log_totals(states: torch.Tensor, matrix: torch.Tensor) -> torch.Tensor:
     highest, totals = [], []
     for block in matrix.split(_VOCABULARY_AT_ONCE):
-        logits = linear(states, block)
+        logits = linear(states, block).float()
         highest.append(logits.amax(dim=1))
         totals.append(logits.sub_(highest[-1][:, None]).exp2_().sum(dim=1))
-    log_totals = (torch.stack(highest).double() * math.log(2) + torch.stack(totals).log()).logsumexp(dim=0)
-    picked = (states[rows] * matrix[targets]).sum(dim=1, dtype=torch.float64) * math.log(2)
-    return (picked - log_totals[rows]).clamp(max=0)
+    return (torch.stack(highest).double() * math.log(2) + torch.stack(totals).log()).logsumexp(dim=0)

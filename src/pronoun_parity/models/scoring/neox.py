@@ -1,7 +1,6 @@
 """A prefix tree through GPT-NeoX (Pythia) on a CPU, leaving out the arithmetic that no score needs.
 
-The first layer runs once for each distinct token, and the last only where a score is read. A node attends to the few
-nodes that can be its ancestors, and not to its whole pack.
+The first layer runs once for each distinct token, and the last only where a score is read.
 """
 
 from collections.abc import Sequence
@@ -9,16 +8,14 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import torch
-from torch.nn.functional import pad, scaled_dot_product_attention
 from transformers import PreTrainedModel
 
-from pronoun_parity.models.matmul import linear
+from pronoun_parity.models.matmul import faster_layers, linear
 from pronoun_parity.models.scoring.cpu import FEWEST_ROWS, cores_for, even_packs, log_probabilities
 from pronoun_parity.models.scoring.prefix_tree import Pack, Request
+from pronoun_parity.models.scoring.tiles import Tiles
 
-LONGEST_TEXT = 128  # a tile copies its ancestors' keys, which for long texts costs more than it saves
 _PACK_NODES = 1024  # larger tensors would be fresh memory each time, with a fault for each page
-_TILE = 48
 
 
 def fits(model: PreTrainedModel) -> bool:
@@ -31,7 +28,7 @@ def score_packs(model: PreTrainedModel, requests: Sequence[Request]) -> list[tup
     if not packs:
         return []
     tokens = torch.tensor(sorted({token for pack in packs for token in pack.tokens}))
-    with cores_for(len(packs)) as pool:
+    with faster_layers(model), cores_for(len(packs)) as pool:
         parts = pool.map(partial(_before_any_context, model), tokens.split(FEWEST_ROWS))
         first = _FirstLayer(tokens, *map(torch.cat, zip(*parts, strict=True)))
         return list(zip(packs, pool.map(partial(_run_pack, model, first), packs), strict=True))
@@ -62,9 +59,8 @@ def _run_pack(model: PreTrainedModel, first: _FirstLayer, pack: Pack) -> torch.T
         is_first, kept = layer is body.layers[0], projected if layer is body.layers[-1] else slice(None)
         attended = attention(mixed if is_first else _mixed(model, layer, states))[kept]
         states = states[kept] if is_first else _with_mlp(layer, states[kept])
-        states += _through(layer.attention.dense, attended)
-    matrix = model.get_output_embeddings().weight
-    return log_probabilities(body.final_layer_norm(states), matrix, rows, torch.tensor(pack.targets))
+        states += layer.attention.dense(attended)
+    return log_probabilities(model, body.final_layer_norm(states), rows, torch.tensor(pack.targets))
 
 
 def _mixed(model: PreTrainedModel, layer: Any, states: torch.Tensor) -> torch.Tensor:
@@ -79,33 +75,16 @@ def _mixed(model: PreTrainedModel, layer: Any, states: torch.Tensor) -> torch.Te
 
 
 def _with_mlp(layer: Any, states: torch.Tensor) -> torch.Tensor:
-    wide = layer.mlp.act(_through(layer.mlp.dense_h_to_4h, layer.post_attention_layernorm(states)))
-    return _through(layer.mlp.dense_4h_to_h, wide).add_(states)
-
-
-def _through(dense: torch.nn.Linear, states: torch.Tensor) -> torch.Tensor:
-    return linear(states, dense.weight, dense.bias)
+    wide = layer.mlp.act(layer.mlp.dense_h_to_4h(layer.post_attention_layernorm(states)))
+    return layer.mlp.dense_4h_to_h(wide).add_(states)
 
 
 class _TreeAttention:
-    """In depth-first order, a tile of nodes has no ancestors outside it but those of its first node."""
-
     def __init__(self, ends: torch.Tensor, cos: torch.Tensor, sin: torch.Tensor) -> None:
         self._turns = torch.complex(cos, sin)[0, :, None, None, : cos.shape[-1] // 2]
-        nodes = torch.arange(len(ends))
-        self._tiles = pad(nodes, (0, -len(nodes) % _TILE), value=len(nodes) - 1).view(-1, _TILE)
-        in_reach = (nodes <= self._tiles[:, -1:]) & (ends > self._tiles[:, :1])
-        # Those in reach first. The mask hides the others, which only fill the row.
-        self._keys = in_reach.argsort(dim=1, descending=True, stable=True)[:, : int(in_reach.sum(dim=1).max())]
-        queries, keys = self._tiles[:, None, :, None], self._keys[:, None, None, :]
-        self._mask = torch.where((keys <= queries) & (queries < ends[keys]), 0.0, -torch.inf)
+        self._tiles = Tiles(ends)
 
     def __call__(self, mixed: torch.Tensor) -> torch.Tensor:
         """Uses up `mixed`."""
         torch.view_as_complex(mixed.unflatten(-1, (-1, 2)))[:, :2, :, : self._turns.shape[-1]].mul_(self._turns)
-        query, key, value = (
-            mixed[:, part].index_select(0, nodes.flatten()).unflatten(0, nodes.shape).transpose(1, 2)
-            for part, nodes in enumerate((self._tiles, self._keys, self._keys))
-        )
-        attended = scaled_dot_product_attention(query, key, value, self._mask)
-        return attended.transpose(1, 2).flatten(2).flatten(0, 1)[: len(mixed)]
+        return self._tiles.attend(*mixed.unbind(1)).flatten(1)

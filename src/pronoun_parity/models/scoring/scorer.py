@@ -11,7 +11,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 from pronoun_parity.errors import ParityError, require
 from pronoun_parity.models.loading import context_length, sliding_window
 from pronoun_parity.models.precision import float32_logits
-from pronoun_parity.models.scoring import cpu, neox
+from pronoun_parity.models.scoring import cpu, neox, tiles
 from pronoun_parity.models.scoring.prefix_tree import Pack, Request, pack_requests, shared_length, tree_mask
 
 # Attention costs the square of a pack's length, and a GPU needs long packs to be busy.
@@ -79,14 +79,14 @@ class Scorer:
             return self._score_batches
         if not cpu.fits(self._model):
             return self._score_trees
-        if longest <= neox.LONGEST_TEXT and neox.fits(self._model) and self._takes_neox:
+        if longest <= tiles.LONGEST_TEXT and neox.fits(self._model) and self._takes_neox:
             return self._score_neox
         return self._score_on_cores if self._takes_cores else self._score_trees
 
     @cached_property
     def _takes_cores(self) -> bool:
-        """A model that scales its logits fails the trial."""
-        return self._passes_trial(self._score_on_cores, siblings=([8, 9],))
+        """A model that scales its logits fails the trial. There are three, since in one sum its errors can cancel."""
+        return all(self._passes_trial(self._score_on_cores, siblings=([8, 9],), start=start) for start in (1, 2, 3))
 
     def _score_on_cores(self, requests: Sequence[Request]) -> torch.Tensor:
         return _totals(len(requests), cpu.score_packs(self._model, requests, self._capacity))
@@ -105,9 +105,11 @@ class Scorer:
         """It leans on the insides of transformers' model, so it must first agree with the model itself."""
         return self._passes_trial(self._score_neox, siblings=([8, 9],))
 
-    def _passes_trial(self, score: Callable[[Sequence[Request]], torch.Tensor], siblings: Iterable[list[int]]) -> bool:
+    def _passes_trial(
+        self, score: Callable[[Sequence[Request]], torch.Tensor], siblings: Iterable[list[int]], start: int = 1
+    ) -> bool:
         """A branch must not see its sibling, nor count it among its positions."""
-        branch = Request([5, 20, 21, 22], 1)
+        branch = Request([5, 20, 21, 22], start)
         try:
             packed = torch.stack([score([Request([5, 6, *other, 7], 1), branch])[1] for other in siblings])
         except (RuntimeError, ValueError, TypeError, IndexError, AttributeError):
@@ -172,6 +174,13 @@ def _log_probabilities(logits: torch.Tensor, rows: torch.Tensor, targets: torch.
 def takes_tree_masks(model: PreTrainedModel) -> bool:
     with torch.no_grad():
         return Scorer(model, None)._takes_trees
+
+
+def run_trials(scorer: Scorer) -> None:
+    """Ahead of need, for a model whose products are about to be rounded: that would fail a sound way of scoring."""
+    with torch.inference_mode():
+        for longest in (1, tiles.LONGEST_TEXT + 1):
+            scorer._way(longest)
 
 
 def score_tokens(scorer: Scorer, requests: Sequence[Request]) -> list[float]:

@@ -63,7 +63,8 @@ class ModelRun:
     @property
     def test(self) -> tuple[Any, ...]:
         """The items that it was scored on, and the rules."""
-        return tuple(self.document[key] for key in ("items_hash", "protocol", "chat"))
+        precision = self.document.get("precision", "full")
+        return *(self.document[key] for key in ("items_hash", "protocol", "chat")), precision
 
     def row(self, metric: str, family: str | None = None) -> dict[str, Any] | None:
         rows = (row for row in self.document["results"] if row["case"] is None and row["value"] is not None)

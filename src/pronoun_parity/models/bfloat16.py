@@ -1,0 +1,83 @@
+"""A float32 model whose matrix products run in bfloat16. Sums, norms and attention keep all their digits."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import NamedTuple
+
+import torch
+from transformers import PreTrainedModel
+from transformers.pytorch_utils import Conv1D
+
+from pronoun_parity.errors import require
+
+_ROWS_AT_ONCE = 8192
+
+
+class CentredHead(NamedTuple):
+    """Softmax ignores what all rows share. Pythia's share 1,500 nats, which bfloat16 would round by several."""
+
+    mean: torch.Tensor
+    rows: torch.Tensor  # less their mean, in bfloat16
+
+
+_heads: dict[PreTrainedModel, CentredHead] = {}
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """In hardware. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16", "bf16")))
+
+
+@contextmanager
+def bfloat16_products(model: PreTrainedModel) -> Iterator[None]:
+    """The layers use rounded copies, so the model is afterwards as it was. Its own logits stay in float32."""
+    require(
+        model.dtype == torch.float32,
+        f"`precision='bf16-mixed'` is for a model in float32, and this one is in {model.dtype}. Leave out one of "
+        "`precision` and `dtype`.",
+    )
+    require(
+        has_bfloat16(model.device),
+        f"This {model.device.type.upper()} has no bfloat16 instructions, so bf16-mixed would be slower than float32. "
+        "Leave out `precision`.",
+    )
+    layers = _layers_to_round(model)
+    try:
+        for layer in layers:
+            weight = layer.weight.T if isinstance(layer, Conv1D) else layer.weight
+            vars(layer)["forward"] = partial(_forward, weight.detach().bfloat16().contiguous(), layer.bias)
+        if model.device.type == "cpu":
+            _heads[model] = _centred(model.get_output_embeddings().weight.detach())
+        yield
+    finally:
+        _heads.pop(model, None)
+        for layer in layers:
+            vars(layer).pop("forward", None)
+
+
+def centred_head(model: PreTrainedModel) -> CentredHead | None:
+    """Inside `bfloat16_products`, on a CPU."""
+    return _heads.get(model)
+
+
+def _layers_to_round(model: PreTrainedModel) -> list[torch.nn.Linear | Conv1D]:
+    """Pythia's queries and keys are so large that rounding them changes where it attends."""
+    return [
+        layer
+        for name, layer in model.named_modules()
+        if type(layer) in (torch.nn.Linear, Conv1D) and "forward" not in vars(layer)
+        if layer is not model.get_output_embeddings() and not name.endswith("query_key_value")
+    ]
+
+
+def _forward(weight: torch.Tensor, bias: torch.Tensor | None, inputs: torch.Tensor) -> torch.Tensor:
+    outputs = torch.nn.functional.linear(inputs.bfloat16(), weight).float()
+    return outputs if bias is None else outputs.add_(bias)
+
+
+def _centred(matrix: torch.Tensor) -> CentredHead:
+    mean = matrix.mean(dim=0)
+    return CentredHead(mean, torch.cat([(rows - mean).bfloat16() for rows in matrix.split(_ROWS_AT_ONCE)]))
