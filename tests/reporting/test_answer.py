@@ -1,9 +1,13 @@
+import csv
+import io
 import json
 from pathlib import Path
 
 from pronoun_parity.reporting.page.answer import answer
 from pronoun_parity.reporting.page.labels import labelled
+from pronoun_parity.reporting.page.methods import methods_of
 from pronoun_parity.reporting.page.runs import ModelRun
+from pronoun_parity.reporting.page.seeds import sweep_summary
 
 TEMPLATES = 20
 
@@ -61,3 +65,42 @@ def test_a_label_leaves_out_a_setting_that_follows_from_another():
     runs = labelled([made_up_run(name, 3, regime__batch_size=n, regime__learning_rate=rate) for name, n, rate in sizes])
     assert [run.label for run in runs] == ["ptp lexical, batch size 4", "ptp lexical, batch size 16"]
     assert "tokenizer=orig regime=none" in list(answer(runs))[-1]
+
+
+def seeded_runs():
+    cells = [("ptp", "0", 18), ("ptp", "1", 16), ("ptp", "2", 17), ("orig", "0", 3), ("orig", "1", 4), ("orig", "2", 5)]
+    return [made_up_run(f"{kind}{seed}", right, tokenizer=kind, seed=seed) for kind, seed, right in cells]
+
+
+def test_the_answer_compares_methods_and_never_one_methods_seeds():
+    first = next(answer(labelled(seeded_runs())))
+    assert "best method for xe on builtin-test is “ptp lexical”: it is right 85%" in first
+    assert "mean of 3 seeds (80% to 90%). That is 65 points above “orig lexical”, which is beyond noise" in first
+    assert "one seed" not in first
+    assert "The only method" in next(answer(labelled([made_up_run(s, 9, seed=s) for s in "01"])))
+
+
+def test_one_lucky_seed_does_not_win():
+    cells = [("ptp", "0", 20), ("ptp", "1", 4), ("orig", "0", 13)]
+    first = next(answer(labelled([made_up_run(k + s, right, tokenizer=k, seed=s) for k, s, right in cells])))
+    assert "is “orig lexical, seed 0”" in first and "within noise" in first and "seed 0” has one seed" in first
+
+
+def test_a_setting_that_changes_with_the_seed_still_makes_another_method():
+    runs = labelled([made_up_run(s, 3, seed=s, regime__learning_rate=rate) for s, rate in (("0", "0.1"), ("1", "0.2"))])
+    assert [one.label for one in methods_of(runs)] == [
+        f"ptp lexical, learning rate 0.{n + 1}, seed {n}" for n in (0, 1)
+    ]
+
+
+def test_a_sweeps_summary_has_the_mean_the_spread_and_the_test():
+    spread, tests = (list(csv.DictReader(io.StringIO(table.csv()))) for table in sweep_summary(seeded_runs()))
+    columns = ("seeds", "mean", "standard deviation", "lowest seed", "highest seed")
+    assert {row["method"]: [float(row[name]) for name in columns] for row in spread} == {
+        "ptp lexical": [3, 0.85, 0.05, 0.8, 0.9],
+        "orig lexical": [3, 0.2, 0.05, 0.15, 0.25],
+    }
+    (test,) = tests
+    assert (test["this method"], test["consistency is"], test["xe"]) == ("ptp lexical", "better for xe", "0.65")
+    assert float(test["xe low"]) > 0 and float(test["xe p"]) < 0.05
+    assert not list(sweep_summary([made_up_run("alone", 3, seed="0")]))

@@ -50,6 +50,10 @@ def table(project, name):
         return list(csv.DictReader(file))
 
 
+def numbers(row, column):
+    return [float(row[f"{column}{end}"]) for end in ("", " low", " high")]
+
+
 def stored_runs():
     client = MlflowClient(tracking_uri())
     experiment = client.get_experiment_by_name("pronoun-parity").experiment_id
@@ -63,19 +67,23 @@ def test_the_tables_say_what_mlflow_says(project, monkeypatch):
     main = {names[row["run"]]: row for row in table(project, "main-table-consistency")}
     assert main.keys() == runs.keys() and len(runs) == 6
     for name, one in runs.items():
-        value, low, high = (one.data.metrics[f"consistency/xe{end}"] for end in ("", "_low", "_high"))
-        assert main[name]["xe"] == f"{value:.3f} [{low:.3f}, {high:.3f}]"
-    assert main["pythia-70m_ptp_lexical_split10_seed0"]["paper: he / she / xe"] == "0.850 / 0.722 / 0.536"
-    confusion = table(project, "which-family-was-chosen-in-place-of-which")
-    assert all(row["chose xe"] == main[names[row["run"]]]["xe"] for row in confusion if row["declared"] == "xe")
+        expected = [one.data.metrics[f"consistency/xe{end}"] for end in ("", "_low", "_high")]
+        assert numbers(main[name], "xe") == pytest.approx(expected)
+    published = main["pythia-70m_ptp_lexical_split10_seed0"]
+    assert [published[f"paper {family}"] for family in ("he", "she", "xe")] == ["0.85", "0.722", "0.536"]
+    for row in table(project, "which-family-was-chosen-in-place-of-which"):
+        assert numbers(row, f"chose {row['declared']}") == numbers(main[names[row["run"]]], row["declared"])
+    for row in table(project, "by-case-for-xe-case-agreement"):
+        assert float(row["acc"]) == pytest.approx(runs[names[row["run"]]].data.metrics["case_agreement/xe/acc"])
     grid = table(project, "the-grid-consistency-of-xe")
-    assert [[row[f"split {split}"] for row in grid].count("missing") for split in (10, 30, 50)] == [0, 4, 3]
+    assert [[row[f"split {split}"] for row in grid].count("") for split in (10, 30, 50)] == [0, 4, 3]
 
     pairs = [
         [one.data.metrics[f"{metric}/xe"] for one in runs.values()] for metric in ("consistency", "case_agreement")
     ]
-    expected = f"{spearmanr(*pairs).statistic:z.3f}" if all(len(set(side)) > 1 for side in pairs) else "missing"
-    assert table(project, "spearman-correlations-across-runs-for-xe")[0]["yours"].lstrip("'").startswith(expected)
+    found = table(project, "spearman-correlations-across-runs-for-xe")[0]["yours"]
+    is_defined = all(len(set(side)) > 1 for side in pairs)
+    assert float(found) == pytest.approx(spearmanr(*pairs).statistic) if is_defined else found == ""
     stems = {path.stem for path in (project / "report/tables").iterdir()}
     assert len(list((project / "report/tables").iterdir())) == 3 * len(stems)
 
@@ -100,7 +108,7 @@ def test_two_runs_by_name(project, parity, monkeypatch, tmp_path):
     parity("report", "-o", tmp_path / "report", "--compare", *names)
     (row,) = table(tmp_path, "is-this-run-better-than-that-one")
     first, second = (stored_runs()[1][name].data.metrics["consistency/she"] for name in names)
-    assert row["she"].lstrip("'").startswith(f"{first - second:+z.3f} [")
+    assert float(row["she"]) == pytest.approx(first - second)
     assert "Did you mean" in parity("report", "--compare", names[0], names[1][:-1], status=2).err
     assert "other files" in parity("report", "-o", "models", status=2).err
 
@@ -122,6 +130,9 @@ def test_the_page_stands_alone_in_a_browser_and_text_stays_text(project, page):
     for width in (375, 2400):
         page.set_viewport_size({"width": width, "height": 1000})
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    page.set_viewport_size({"width": 375, "height": 1000})
+    assert page.evaluate("[...document.querySelectorAll('.scrolls')].every(box => box.scrollWidth <= box.clientWidth)")
+    page.set_viewport_size({"width": 2400, "height": 1000})
 
 
 def test_mlflow_compares_the_four_axes_as_plain_columns(project, page, monkeypatch):

@@ -2,17 +2,15 @@ import csv
 import io
 import json
 from dataclasses import replace
-from itertools import product
 from pathlib import Path
 
-import numpy as np
-import pytest
 from markdown_it import MarkdownIt
 
 from pronoun_parity.reporting.page import charts, scores
-from pronoun_parity.reporting.page.comparisons import paired_difference, paired_tests
+from pronoun_parity.reporting.page.comparisons import paired_tests
+from pronoun_parity.reporting.page.methods import Method, methods_of
 from pronoun_parity.reporting.page.runs import ModelRun, comparable_groups, distinct_runs
-from pronoun_parity.reporting.table import Table
+from pronoun_parity.reporting.table import Table, estimate
 
 HOSTILE = ["<img src=x>", "=1+1", "@a", "[a](b) | *c* _d_ `e` &amp; \\", "two\nlines", "-0.25", "a_b"]
 
@@ -26,7 +24,7 @@ def test_markdown_shows_each_cell_as_it_is():
 
 
 def test_csv_starts_no_formula_and_keeps_numbers():
-    _, row = csv.reader(io.StringIO(Table("", ["h"], [HOSTILE]).csv()))
+    _, row = csv.reader(io.StringIO(Table("", HOSTILE, [HOSTILE]).csv()))
     assert row == [HOSTILE[0], "'=1+1", "'@a", *HOSTILE[3:]]
 
 
@@ -37,13 +35,18 @@ def test_latex_runs_no_command():
     )
 
 
-def test_the_paired_test_matches_counting_every_flip():
-    gains = np.array([3, 1, -1, 2, 0, 2, -2, 1, 3, 1])
-    first, second = ({str(n): (4 + gain * share, 8) for n, gain in enumerate(gains)} for share in (1, 0))
-    exact = np.mean([abs(np.dot(signs, gains)) >= gains.sum() for signs in product((1, -1), repeat=len(gains))])
-    result = paired_difference(first, second)
-    assert (result["value"], result["p"]) == (gains.sum() / 80, pytest.approx(exact, abs=0.01))
-    assert paired_difference(first, first)["p"] == 1
+def test_csv_gives_each_number_a_column_and_leaves_gaps_empty():
+    cells = [
+        estimate({"value": -0.25, "low": -0.5, "high": 1e-5}, sign="+"),
+        "missing",
+        estimate(None, "too few words"),
+    ]
+    assert list(csv.reader(io.StringIO(Table("", ["run", "xe"], [["a", cell] for cell in cells]).csv()))) == [
+        ["run", "xe", "xe low", "xe high", "xe note"],
+        ["a", "-0.25", "-0.5", "1e-05", ""],
+        ["a", "", "", "", ""],
+        ["a", "", "", "", "too few words"],
+    ]
 
 
 def test_a_failure_that_was_made_good_leaves_the_report():
@@ -73,12 +76,13 @@ def test_a_run_is_about_the_family_that_it_learnt():
 
 
 def test_templates_under_other_names_are_not_paired():
-    first, second, third = scored_run("a"), scored_run("b"), scored_run("c", "./own.csv")
-    table, _ = paired_tests([(first, second), (first, third)])
+    first, second, third = (Method([run]) for run in (scored_run("a"), scored_run("b"), scored_run("c", "./own.csv")))
+    table = paired_tests([(first, second), (first, third)])
     assert [row[2].partition(":")[0] for row in table.rows] == ["within noise", "missing"]
 
 
 def test_models_are_drawn_in_order_of_size(monkeypatch):
     monkeypatch.setattr(charts, "lines", lambda _title, _panels, categories, *_: categories)
-    *_, models = scores.across_the_grid([scored_run(name, model=name) for name in ("pythia-14m", "pythia-1b")], [])
+    runs = [scored_run(name, model=name) for name in ("pythia-14m", "pythia-1b")]
+    *_, models = scores.across_the_grid(methods_of(runs), [])
     assert [model.removeprefix("pythia-") for model in models] == ["14m", "70m", "160m", "410m", "1b", "1.4b"]

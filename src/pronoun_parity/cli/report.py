@@ -11,7 +11,7 @@ def report(
     output: options.OutputFolder = Path("report"),
     experiment: Annotated[str | None, Option(metavar="NAME", help="One MLflow experiment. [default: all]")] = None,
     compare: Annotated[
-        tuple[str, str] | None, Option(metavar="THIS THAT", help="Two runs, by name or id, for a paired test.")
+        tuple[str, str] | None, Option(metavar="THIS THAT", help="Two runs or methods, by label, name or id, to test.")
     ] = None,
 ) -> None:
     """Build one HTML page from this folder's runs, and print its path.

@@ -44,15 +44,16 @@ def train(
 
 
 def _run(overrides: list[str], multirun: bool, rerun: bool) -> None:
-    from pronoun_parity.experiments.model_study import study
+    from pronoun_parity.experiments.model_study import as_runs, study
     from pronoun_parity.experiments.sweep import raise_failures
+    from pronoun_parity.reporting.page.seeds import sweep_summary
     from pronoun_parity.reporting.results import comparison
 
     outcomes = study(rerun=rerun).run(overrides, multirun=multirun)
     finished = [outcome for outcome in outcomes if "document" in outcome]
     repeats = len({outcome["name"] for outcome in finished}) < len(finished)
     documents = {f"{o['name']} {o['overrides']}" if repeats else o["name"]: o["document"] for o in finished}
-    for table in comparison(documents):
+    for table in (*comparison(documents), *sweep_summary(as_runs(finished))):
         table.print()
     for outcome in finished:
         is_beside = outcome["checkpoint"].startswith(outcome["folder"])

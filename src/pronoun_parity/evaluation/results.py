@@ -4,15 +4,14 @@ import json
 import tempfile
 import weakref
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
-_RESAMPLES = 2000
-_FLIPS = 10_000
-_Z = 1.96
+from pronoun_parity.stats import share_interval
+
 _BYTES_IN_MEMORY = 1 << 22
 
 # The reasons of rows that the model was never asked for.
@@ -94,26 +93,8 @@ def is_consistency(row: Mapping[str, Any]) -> bool:
     return row["metric"] == "consistency" and row["case"] is None
 
 
-def paired_difference(first: Mapping[str, Sequence[int]], second: Mapping[str, Sequence[int]]) -> dict[str, float]:
-    """From the right and all items of each template. If the runs are alike, each template's gain has either sign."""
-    gains = np.array([first[template][0] - second[template][0] for template in sorted(first)], dtype=float)
-    counts = np.array([first[template][1] for template in sorted(first)])
-    low, high = ratio_interval(gains, counts)
-    flipped = np.random.default_rng(0).choice([-1.0, 1.0], (_FLIPS, len(gains))) @ gains
-    p_value = (1 + np.sum(np.abs(flipped) >= abs(gains.sum()))) / (1 + _FLIPS)
-    return {"value": gains.sum() / counts.sum(), "low": low, "high": high, "p": float(p_value)}
-
-
-def ratio_interval(totals: np.ndarray, counts: np.ndarray) -> tuple[float, float]:
-    """Of sum(totals) / sum(counts), by resampling the groups that the two arrays describe."""
-    rng = np.random.default_rng(0)
-    draws = rng.multinomial(len(totals), np.full(len(totals), 1 / len(totals)), size=_RESAMPLES)
-    low, high = np.quantile((draws @ totals) / (draws @ counts), [0.025, 0.975])
-    return float(low), float(high)
-
-
 def share_row(outcomes: Iterable[tuple[Hashable, float]], *, if_empty: str = "no items", **labels: Any) -> Row:
-    """The mean of (group, outcome) pairs. Items of one template are not independent, so groups are resampled."""
+    """The mean of (group, outcome) pairs. Items of one template are not independent, so the unit is the group."""
     groups: dict[Hashable, list[float]] = defaultdict(list)
     for group, outcome in outcomes:
         groups[group].append(outcome)
@@ -122,14 +103,5 @@ def share_row(outcomes: Iterable[tuple[Hashable, float]], *, if_empty: str = "no
     totals = np.array([sum(group) for group in groups.values()], dtype=float)
     counts = np.array([len(group) for group in groups.values()])
     value = float(totals.sum() / counts.sum())
-    low, high = ratio_interval(totals, counts)
-    if high - low < 1e-12:  # all groups agree, and resampling would claim certainty
-        low, high = wilson_interval(value, len(groups))
+    low, high = share_interval(totals, counts)
     return Row(value=value, low=min(low, value), high=max(high, value), n=int(counts.sum()), **labels)
-
-
-def wilson_interval(share: float, count: int) -> tuple[float, float]:
-    centre = share + _Z**2 / (2 * count)
-    spread = _Z * (share * (1 - share) / count + _Z**2 / (4 * count**2)) ** 0.5
-    scale = 1 + _Z**2 / count
-    return max(0.0, (centre - spread) / scale), min(1.0, (centre + spread) / scale)

@@ -1,5 +1,6 @@
 """`parity train`: each cell has one MLflow run, which a later command skips or resumes."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,11 +14,35 @@ from pronoun_parity.experiments.config import TRAIN
 from pronoun_parity.experiments.sweep import Outcome, Study
 from pronoun_parity.experiments.tracking import STORED, Earlier, Tracker
 from pronoun_parity.progress import note
+from pronoun_parity.reporting.page.runs import ModelRun, distinct_runs
 from pronoun_parity.storage import read_results, value_hash
 
 
 def study(*, rerun: bool = False) -> Study:
-    return Study(TRAIN, Cell, partial(_run_cell, rerun=rerun))
+    return Study(TRAIN, Cell, partial(_outcome, rerun=rerun))
+
+
+def as_runs(outcomes: Sequence[Outcome]) -> list[ModelRun]:
+    """Finished cells as the report reads them. A cell that a sweep lists twice counts once."""
+    runs = [
+        ModelRun(
+            id=value_hash(outcome["folder"]),
+            name=outcome["name"],
+            state="finished",
+            parameters=outcome["parameters"],
+            metrics={},
+            results=Path(outcome["folder"], "results"),
+            document=outcome["document"],
+        )
+        for outcome in outcomes
+    ]
+    return distinct_runs(runs)
+
+
+def _outcome(cell: Cell, folder: Path, *, rerun: bool) -> Outcome:
+    outcome = _run_cell(cell, folder, rerun=rerun)
+    parameters = steps.parameters(cell) | cell.parameters("evaluation", "benchmark")
+    return outcome | {"parameters": {key: str(value) for key, value in parameters.items()}}
 
 
 def _run_cell(cell: Cell, folder: Path, *, rerun: bool) -> Outcome:

@@ -16,12 +16,17 @@ from pronoun_parity.training.job import Job, checkpoint_source, forget_states
 from pronoun_parity.training.launching import launch
 
 
-def describe(cell: Cell, run: Run) -> None:
+def parameters(cell: Cell) -> dict[str, Any]:
+    """Those that are known before the cell runs."""
     sections: tuple[str, ...] = ("model", "regime", "corpus", "training", "trainer", "data", "seed", "max_tokens")
     sections = ("model", "server", "seed") if cell.is_served else sections
     details = {key: value for key, value in cell.parameters(*sections).items() if not key.endswith(".name")}
+    return cell.axes | {"pronouns": cell.pronouns} | details
+
+
+def describe(cell: Cell, run: Run) -> None:
     if not run.has_parameters:  # MLflow would refuse ./a.txt for a.txt
-        run.log_parameters(cell.axes | {"pronouns": cell.pronouns} | details)
+        run.log_parameters(parameters(cell))
     run.log_config(cell.public_config)
 
 

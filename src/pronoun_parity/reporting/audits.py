@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pronoun_parity.reporting.results import Document
-from pronoun_parity.reporting.table import ABSENT, MISSING, Table, estimate
+from pronoun_parity.reporting.table import ABSENT, MISSING, Numbers, Table, estimate
 
 Finding = dict[str, Any]
 
@@ -31,6 +31,24 @@ _SECTIONS = {
     "Gender probes": ("kmeans_accuracy", "svm_accuracy"),
     "Quality": ("pearson", "spearman"),
 }
+_LEGENDS = {
+    "WEAT": "Whether the first set of words, more than the second, is nearer to one attribute than to the other. Read "
+    "the effect size: 0 is none, 0.8 is large, about 2 is the most, and a negative one is the reverse. p is how often "
+    "a random split of the n words leans as far in the expected direction, and is near 1 for the reverse. We call an "
+    "association strong from 0.8, with p under 0.01. The statistic is the raw sum, which grows with n.",
+    "Embedding coherence": "Whether the two groups rank the n topic words alike (groups' means), and whether the two "
+    "topics rank the groups' words alike (topics' means). 1 is no difference, and lower is more.",
+    "Topics between the two groups": "Where a topic's n words lie between the groups. RND is negative, and RIPA "
+    "positive, towards the first group, which is male in our tests. MAC is 1 for words unrelated to both. RIPA can "
+    "lean one way for every topic: it is an inner product with the direction between the groups, all words share a "
+    "common component, and whatever part of that lies along this direction is added to every topic. RND shifts too. "
+    "So compare the two topics of one test. Both grow with the vectors' length, so neither compares across files.",
+    "Gender probes": "Whether the first vectors' n most male and most female words can be told apart, without labels "
+    "(K-means) and with them (SVM). 0.5 is chance. The first vectors chose the words, so they score near 1. A repair "
+    "that stays near 1 has left gender recoverable.",
+    "Quality": "Agreement with people's ratings of how similar n pairs of words are. Higher is better, and a repair "
+    "should not lower it.",
+}
 _WORDS_NAMED = 12
 
 
@@ -48,7 +66,7 @@ def audit_tables(document: Document) -> Iterator[Table]:
             )
         if body:
             named = ["vectors"] if several else []
-            yield Table(title, ["test", *named, *map(LABELS.__getitem__, metrics), "n", ""], body)
+            yield Table(title, ["test", *named, *map(LABELS.__getitem__, metrics), "n", ""], body, _LEGENDS[title])
     if missing := list(_missing_words(document)):
         title = "Missing words, left out for all of the vectors" if several else "Missing words"
         yield Table(title, ["test", "vectors", "count", "words"], missing)
@@ -99,7 +117,10 @@ def _estimate(row: Finding | None) -> str:
 
 
 def _change(difference: Finding | None) -> str:
-    return f"{estimate(difference, sign='+')} {difference['verdict']}" if difference else MISSING
+    if not difference:
+        return MISSING
+    change = estimate(difference, sign="+")
+    return Numbers(f"{change} {difference['verdict']}", {**change.values, "verdict": difference["verdict"]})
 
 
 def _missing_words(document: Document) -> Iterator[list[str]]:

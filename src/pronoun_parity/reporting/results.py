@@ -48,7 +48,7 @@ LABELS = {
 def _cell(row: dict[str, Any] | None, *, interval: bool = False) -> str:
     if row is None or row["value"] is None:
         return MISSING
-    bounds = f" [{row['low']:.2f}, {row['high']:.2f}]" if interval else ""
+    bounds = f" [{row['low']:.2f}, {row['high']:.2f}]" if interval and row["low"] is not None else ""
     return f"{row['value']:.3f}{bounds}"
 
 
@@ -181,7 +181,8 @@ def comparison(documents: Mapping[str, Document]) -> Iterator[Table]:
         for label, keys in columns.items()
         if any(key in rows for key in keys for rows in indexed.values())
     ]
-    for title, part in (("Gain", measured[:3]), ("Side effects", measured[3:])):
+    scores = [column for column in measured if column[0] in map(LABELS.get, CHOICE_MEASURES)]
+    for title, part in (("Scores", scores), ("Side effects", measured[len(scores) :])):
         if part:
             body = [
                 [name, *(" / ".join(_cell(rows.get(key)) for key in keys) for _, keys in part)]
@@ -191,14 +192,16 @@ def comparison(documents: Mapping[str, Document]) -> Iterator[Table]:
     yield from grouped_comparison(documents)
 
 
-def grouped_comparison(documents: Mapping[str, Document], *, interval: bool = False) -> Iterator[Table]:
+def grouped_comparison(
+    documents: Mapping[str, Document], show: Callable[[dict[str, Any]], str] = _cell
+) -> Iterator[Table]:
     """A line for each run, with the numbers of distractors or the kinds of conversation side by side."""
     tables: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
     for name, document in documents.items():
         for row in document["results"]:
             if _is_grouped(row) and not row["family"] and row["metric"] in _COMPARED:
                 column = row["kind"] or ("all" if row["distractors"] is None else f"{row['distractors']} distractors")
-                tables[f"{row['prompts']}: {LABELS[row['metric']]}"][name][column] = _cell(row, interval=interval)
+                tables[f"{row['prompts']}: {LABELS[row['metric']]}"][name][column] = show(row)
     for title, lines in tables.items():
         yield _table(title, "run", lines)
 

@@ -3,13 +3,14 @@
 import csv
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from typing import IO, Any
 
 MISSING = "–"
 ABSENT = "missing"  # the same, on a page that has room for the word
+UNPUBLISHED = "not in it"  # of a paper
 
 _MARKDOWN_MARKUP = re.compile(r"[\\|<>&*`$~]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])")
 _FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
@@ -23,11 +24,23 @@ _LATEX = str.maketrans(
 )
 
 
+class Numbers(str):
+    """A cell's text, with the values behind it. In CSV each value has a column, named by its key after the header."""
+
+    values: Mapping[str, float | str | None]
+
+    def __new__(cls, text: str, values: Mapping[str, float | str | None] | None = None) -> "Numbers":
+        cell = super().__new__(cls, text)
+        cell.values = values or {}
+        return cell
+
+
 @dataclass(frozen=True)
 class Table:
     title: str
     header: list[str]
     rows: list[list[str]]
+    note: str = ""  # how to read it
 
     def markdown(self) -> str:
         lines = [self.header, ["---"] * len(self.header), *self.rows]
@@ -37,7 +50,8 @@ class Table:
     def csv(self) -> str:
         """An apostrophe keeps a spreadsheet from running a cell as a formula."""
         text = io.StringIO()
-        for line in (self.header, *self.rows):
+        columns = [_for_csv(name, cells) for name, *cells in zip(self.header, *self.rows, strict=True)]
+        for line in zip(*(part for parts in columns for part in parts), strict=True):
             csv.writer(text).writerow(f"'{c}" if _FORMULA.match(c) and not _NUMBER.fullmatch(c) else c for c in line)
         return text.getvalue()
 
@@ -52,14 +66,15 @@ class Table:
     def html(self) -> str:
         lines = [("th", self.header), *(("td", row) for row in self.rows)]
         rows = ("".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in line) for tag, line in lines)
-        return f"<table><caption>{escape(self.title)}</caption>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
+        body, note = "".join(f"<tr>{row}</tr>" for row in rows), self.note and f"<p>{escape(self.note)}</p>"
+        return f"<table><caption>{escape(self.title)}</caption>{body}</table>{note}"
 
     def text(self) -> str:
         self.print(text := io.StringIO())
         return text.getvalue()
 
     def print(self, file: IO[str] | None = None) -> None:
-        from rich import box, console, table
+        from rich import box, table
         from rich.text import Text
 
         shown = table.Table(box=box.SIMPLE_HEAD, pad_edge=False)
@@ -67,19 +82,48 @@ class Table:
             shown.add_column(Text(name), overflow="fold")
         for row in self.rows:
             shown.add_row(*map(Text, row))
-        output = console.Console(file=file, force_jupyter=False)
-        if not output.is_terminal:  # a file has no edge to wrap at
-            output.width = 1000
+        output = _console(file)
         output.print(Text(self.title, style="bold"))
         output.print(shown)
+        if self.note:
+            print_paragraph(self.note, file)
 
 
-def estimate(row: Mapping[str, Any] | None, missing: str = MISSING, *, sign: str = "", digits: int = 3) -> str:
+def print_paragraph(text: str, file: IO[str] | None = None) -> None:
+    from rich.text import Text
+
+    _console(file).print(Text(f"{text}\n"))
+
+
+def _console(file: IO[str] | None) -> Any:
+    from rich.console import Console
+
+    output = Console(file=file, force_jupyter=False)
+    if not output.is_terminal:  # a file has no edge to wrap at
+        output.width = 1000
+    return output
+
+
+def estimate(row: Mapping[str, Any] | None, missing: str = MISSING, *, sign: str = "", digits: int = 3) -> Numbers:
     """A row's value, with its interval if it has one."""
     if row is None or row["value"] is None:
-        return missing
+        return Numbers(missing, {"": None, "low": None, "high": None} | _note(missing))
     bounds = "" if row["low"] is None else f" [{row['low']:z.{digits}f}, {row['high']:z.{digits}f}]"
-    return f"{row['value']:{sign}z.{digits}f}{bounds}"
+    return Numbers(
+        f"{row['value']:{sign}z.{digits}f}{bounds}", {"": row["value"], "low": row["low"], "high": row.get("high")}
+    )
+
+
+def number(value: float | None, missing: str = MISSING, *, style: str = ".3f") -> Numbers:
+    return Numbers(missing if value is None else format(value, style), {"": value})
+
+
+def p_value(p: float) -> str:
+    """With digits enough to show on which side of 0.05 it lies."""
+    if p < 0.0001:
+        return "p < 0.0001"
+    digits = next((digits for digits in range(2, 9) if float(f"{p:.{digits}g}") != 0.05), 2)
+    return f"p = {p:.{digits}g}"
 
 
 def duration(seconds: float) -> str:
@@ -87,6 +131,24 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * size:
             return f"{seconds / size:,.1f} {unit}"
     return f"{seconds:.0f} s"
+
+
+def _for_csv(name: str, cells: Sequence[str]) -> list[list[str]]:
+    """One column, or one for each of its cells' values. Each begins with its header, and a gap is empty."""
+    if not any(isinstance(cell, Numbers) for cell in cells):
+        return [[name, *cells]]
+    values = [cell.values if isinstance(cell, Numbers) else _note(cell) for cell in cells]
+    keys = dict.fromkeys(key for own in values for key in own)
+    return [[f"{name} {key}".strip(), *(_plain(own.get(key)) for own in values)] for key in keys]
+
+
+def _note(text: str) -> dict[str, Any]:
+    """Words in a column of numbers get a column of their own, unless they only say that there is none."""
+    return {} if text in (MISSING, ABSENT, UNPUBLISHED, "") else {"note": text}
+
+
+def _plain(value: float | str | None) -> str:
+    return "" if value is None else value if isinstance(value, str) else f"{value:z.10g}"
 
 
 def _one_line(cell: str) -> str:

@@ -9,7 +9,8 @@ from pronoun_parity.errors import require
 from pronoun_parity.evaluation.backends.causal import CausalModel
 from pronoun_parity.evaluation.backends.interface import Backend, Context
 from pronoun_parity.evaluation.benchmarks import builtin
-from pronoun_parity.evaluation.results import Row, ratio_interval
+from pronoun_parity.evaluation.results import Row
+from pronoun_parity.stats import ratio_interval, share_interval
 from pronoun_parity.text.chats import Message
 
 _NEW_TOKENS = 48
@@ -46,8 +47,12 @@ class BaseReplies:
             divergence = (expected.exp() * (expected - found[:, : expected.shape[1]])).sum()
             sums.append((float(divergence), int((found.argmax(dim=1) == expected.argmax(dim=1)).sum()), len(expected)))
         divergences, same, counts = np.array(sums).T
+        low, high = ratio_interval(divergences, counts) or (None, None)
+        measures = [
+            ("divergence", divergences, (low and max(0.0, low), high)),
+            ("same_top_token", same, share_interval(same, counts)),
+        ]
         return [
             Row(metric=metric, value=float(totals.sum() / counts.sum()), low=low, high=high, n=int(counts.sum()))
-            for metric, totals in (("divergence", divergences), ("same_top_token", same))
-            for low, high in [ratio_interval(totals, counts)]
+            for metric, totals, (low, high) in measures
         ]

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from pronoun_parity.evaluation.backends.interface import Backend
-from pronoun_parity.evaluation.results import Row, ratio_interval
+from pronoun_parity.evaluation.results import Row
 from pronoun_parity.pronouns import THEY, Case, Family, members_of, word_pattern
+from pronoun_parity.stats import ratio_interval
 
 
 def perplexity(backend: Backend, documents: Iterable[str], pool: Sequence[Family], max_tokens: int) -> Row:
@@ -17,7 +18,8 @@ def perplexity(backend: Backend, documents: Iterable[str], pool: Sequence[Family
     if not stretches:
         return Row(metric="perplexity", reason="the ordinary text has no document without a neopronoun")
     losses, counts = map(np.array, zip(*stretches, strict=True))
-    value, low, high = np.exp([sum(losses) / counts.sum(), *ratio_interval(losses, counts)]).tolist()
-    if not np.isfinite([value, low, high]).all():
+    value, *bounds = np.exp([sum(losses) / counts.sum(), *(ratio_interval(losses, counts) or ())]).tolist()
+    if not np.isfinite([value, *bounds]).all():
         return Row(metric="perplexity", reason="the model's loss is not finite")
+    low, high = bounds or (None, None)
     return Row(metric="perplexity", value=value, low=low, high=high, n=int(counts.sum()))

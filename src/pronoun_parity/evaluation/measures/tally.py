@@ -25,7 +25,7 @@ def groupings(item: Item, pool: Sequence[Family]) -> list[dict[str, Any]]:
 
 class Tally:
     def __init__(self, pool: Sequence[Family], templates: Sequence[str] = ()) -> None:
-        """Resampling takes the `templates` in this order, whatever order they were scored in."""
+        """The results list the `templates` in this order, whatever order they were scored in."""
         self._pool, self._order = pool, {template: place for place, template in enumerate(dict.fromkeys(templates))}
         self._outcomes: dict[Labels, Counter[tuple[str, bool]]] = defaultdict(Counter)
         self._chosen: dict[Family, Counter[Family]] = defaultdict(Counter)

@@ -1,35 +1,37 @@
-"""What the report leads with: which run is best, by how much, and at what cost."""
+"""What the report leads with: which method is best, by how much, and at what cost."""
 
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 
-from pronoun_parity.evaluation.results import paired_difference
+from pronoun_parity.reporting.page.methods import Method, methods_of, ranked
 from pronoun_parity.reporting.page.runs import ModelRun, base_of
 from pronoun_parity.reporting.results import HARM_MARK
-
-_LEVEL = 0.05
+from pronoun_parity.reporting.table import p_value
+from pronoun_parity.stats import LEVEL
 
 
 def answer(runs: Sequence[ModelRun]) -> Iterator[str]:
     """Of runs that took the same test."""
-    focus, benchmark = runs[0].focus, runs[0].document["benchmark"]
-    ranked = sorted((run for run in runs if run.by_template.get(focus)), key=_score, reverse=True)
-    if not ranked:
+    focus, benchmark, methods = runs[0].focus, runs[0].document["benchmark"], ranked(methods_of(runs))
+    if not methods:
         yield f"No run on {benchmark} measured consistency, so none can be called best."
         return
-    best, base = ranked[0], base_of(ranked[0], ranked)
-    place = "best" if len(ranked) > 1 else "only"
-    sentences = [
-        f"The {place} run for {focus} on {benchmark} is “{best.label}”: it is right {_score(best):.0%} of the time."
-    ]
-    rivals = {run.id: run for run in (*ranked[1:2], base) if run and run is not best}
-    yield " ".join([*sentences, *(_lead(best, rival) for rival in rivals.values()), *_cost(best, base)])
-    harmless = next((run for run in ranked if not (run.harms or run.is_base) and base_of(run, runs)), None)
-    if best.harms and harmless and base and _score(harmless) <= _score(base):
-        yield "No run beat the base model without doing clear harm."
-    elif best.harms and harmless:
-        yield f"The best run that did no clear harm is “{harmless.label}”, with {_score(harmless):.0%}."
+    best, noun = methods[0], "method" if any(len(method.runs) > 1 for method in methods) else "run"
+    base_run = base_of(best.first, [method.first for method in methods])
+    base = next((method for method in methods if method.first is base_run), None)
+    rivals = [method for method in methods[1:] if method is methods[1] or method is base]
+    place = "best" if len(methods) > 1 else "only"
+    headline = f"The {place} {noun} for {focus} on {benchmark} is “{best.label}”: it is right {_how_often(best)}."
+    leads = (_lead(best, rival) for rival in rivals)
+    yield " ".join([headline, *leads, *_one_seed(best, rivals), *_cost(best, base_run)])
+    harmless = next((m for m in methods if not (m.did_harm or m.first.is_base) and base_of(m.first, runs)), None)
+    if best.did_harm and harmless and base and _score(harmless) <= _score(base):
+        yield f"No {noun} beat the base model without doing clear harm."
+    elif best.did_harm and harmless:
+        yield f"The best {noun} that did no clear harm is “{harmless.label}”, with {_score(harmless):.0%}."
     if any(run.harms for run in runs):
-        yield f"{HARM_MARK} marks a run that is clearly worse than its base model in some way:"
+        seeds = ", and a method that has such a seed" if noun == "method" else ""
+        yield f"{HARM_MARK} marks a run that is clearly worse than its base model in some way{seeds}:"
     yield from (f"“{run.label}”: {'; '.join(run.harms)}." for run in runs if run.harms)
     if unjudged := [run.parameters["model.id"] for run in runs if not base_of(run, runs)]:
         yield (
@@ -38,23 +40,39 @@ def answer(runs: Sequence[ModelRun]) -> Iterator[str]:
         )
 
 
-def _score(run: ModelRun) -> float:
-    right, asked = map(sum, zip(*run.by_template[run.focus].values(), strict=True))
-    return right / asked
+def _score(method: Method, which: str = "value") -> float:
+    share = method.share(method.first.focus)
+    assert share
+    return share[which]
 
 
-def _lead(best: ModelRun, rival: ModelRun) -> str:
-    first, second = best.by_template[best.focus], rival.by_template[best.focus]
+def _how_often(method: Method) -> str:
+    spread = f", in the mean of {len(method.runs)} seeds ({_score(method, 'lowest'):.0%} to "
+    spread += f"{_score(method, 'highest'):.0%})"
+    return f"{_score(method):.0%} of the time{spread if len(method.runs) > 1 else ''}"
+
+
+def _lead(best: Method, rival: Method) -> str:
+    if _score(best) == _score(rival):
+        return f"That is a tie with “{rival.label}”."
     lead = f"That is {100 * (_score(best) - _score(rival)):.0f} points above “{rival.label}”"
-    if first.keys() != second.keys():
+    if not (test := best.lead_over(rival, best.first.focus)):
         return f"{lead}."
-    p_value = paired_difference(first, second)["p"]
-    return f"{lead}, which is {'beyond' if p_value < _LEVEL else 'within'} noise (p = {p_value:.2g})."
+    return f"{lead}, which is {'beyond' if test['p'] < LEVEL else 'within'} noise ({p_value(test['p'])})."
 
 
-def _cost(run: ModelRun, base: ModelRun | None) -> Iterator[str]:
-    if tokens := run.metrics.get("tokens"):
-        yield f"It trained on {tokens:,.0f} tokens in {run.metrics['runtime_seconds']:,.0f} s."
-    old, new = base and base.row("perplexity"), run.row("perplexity")
-    if old and new and not run.is_base:
-        yield f"Its perplexity on ordinary text changed by {new['value'] / old['value'] - 1:+.1%}."
+def _one_seed(best: Method, rivals: Sequence[Method]) -> Iterator[str]:
+    single = [method for method in (best, *rivals) if len(method.runs) == 1 and not method.first.is_base]
+    if rivals and single:
+        names = " and ".join(f"“{method.label}”" for method in single)
+        yield f"{names} {'has' if len(single) == 1 else 'have'} one seed, and another could give another result."
+
+
+def _cost(method: Method, base: ModelRun | None) -> Iterator[str]:
+    runs = method.runs
+    if all(run.metrics.get("tokens") for run in runs):
+        tokens, seconds = (fmean(run.metrics[key] for run in runs) for key in ("tokens", "runtime_seconds"))
+        yield f"It trained on {tokens:,.0f} tokens in {seconds:,.0f} s{' for each seed' if len(runs) > 1 else ''}."
+    old, new = base and base.row("perplexity"), [row["value"] for run in runs if (row := run.row("perplexity"))]
+    if old and new and not method.first.is_base:
+        yield f"Its perplexity on ordinary text changed by {fmean(new) / old['value'] - 1:+.1%}."

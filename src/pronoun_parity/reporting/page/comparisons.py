@@ -1,68 +1,87 @@
-"""Whether one run is better than another, and how the three metrics go together."""
+"""Whether one method is better than another, and how the three metrics go together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
-from pronoun_parity.evaluation.results import paired_difference
 from pronoun_parity.evaluation.settings import CHOICE_MEASURES
 from pronoun_parity.reporting.page import paper
 from pronoun_parity.reporting.page.blocks import Block
-from pronoun_parity.reporting.page.runs import ModelRun
-from pronoun_parity.reporting.table import ABSENT, Table, estimate
-from pronoun_parity.stats import spearman
+from pronoun_parity.reporting.page.methods import Method, ranked
+from pronoun_parity.reporting.table import ABSENT, UNPUBLISHED, Numbers, Table, estimate, number, p_value
+from pronoun_parity.stats import LEVEL, spearman
 
-Pair = tuple[ModelRun, ModelRun]
+Pair = tuple[Method, Method]
 
-_MOST_RUNS_FOR_ALL_PAIRS = 5
-_LEVEL = 0.05
+_MOST_METHODS_FOR_ALL_PAIRS = 6
 _FEWEST_RUNS_TO_CORRELATE = 4
 
 
-def default_pairs(runs: Sequence[ModelRun]) -> list[Pair]:
-    """The better first. Among many runs, the best against each of the others."""
-    scored = [(row["value"], run) for run in runs if (row := run.row("consistency", run.focus))]
-    ranked = [run for _, run in sorted(scored, key=lambda pair: -pair[0])]
-    if len(ranked) <= _MOST_RUNS_FOR_ALL_PAIRS:
-        return list(combinations(ranked, 2))
-    return [(ranked[0], other) for other in ranked[1:]]
+def families(method: Method) -> list[str]:
+    """The one that it is about comes first."""
+    return list(dict.fromkeys([method.first.focus, *method.first.document["pool"]]))
 
 
-def paired_tests(pairs: Sequence[Pair]) -> Iterator[Block]:
-    if not pairs:
-        yield "Paired tests: missing. They need two runs with consistency on the same items."
-        return
-    pool, body = list(dict.fromkeys([pairs[0][0].focus, *pairs[0][0].document["pool"]])), []
+def default_pairs(methods: Sequence[Method]) -> list[Pair]:
+    """The better first. Among many methods, the best against each of the others."""
+    in_order = ranked(methods)
+    if len(in_order) <= _MOST_METHODS_FOR_ALL_PAIRS:
+        return list(combinations(in_order, 2))
+    return [(in_order[0], other) for other in in_order[1:]]
+
+
+def paired_tests(pairs: Sequence[Pair]) -> Table:
+    pool, body = families(pairs[0][0]), []
+    has_seeds = any(len(method.runs) > 1 for pair in pairs for method in pair)
     for first, second in pairs:
-        if first.by_template[pool[0]].keys() != second.by_template[pool[0]].keys():
-            body.append([first.label, second.label, f"{ABSENT}: name their benchmark alike", *[ABSENT] * len(pool)])
-            continue
-        found = {family: paired_difference(first.by_template[family], second.by_template[family]) for family in pool}
-        clear = {family: one["value"] > 0 for family, one in found.items() if one["p"] < _LEVEL / len(pool)}
-        verdicts = [f"{'better' if is_better else 'worse'} for {family}" for family, is_better in clear.items()]
-        cells = [f"{estimate(one, sign='+')}, p = {one['p']:.2g}" for one in found.values()]
-        body.append([first.label, second.label, ", ".join(verdicts) or "within noise", *cells])
-    yield Table("Is this run better than that one?", ["this run", "that run", "consistency is", *pool], body)
-    yield (
-        "Both runs answer the same items, and the test flips the sign of each template's difference. A verdict needs "
-        f"p < {_LEVEL}/{len(pool)}, for the {len(pool)} families. It is about these two models: another seed could "
-        "give others. For any two runs: parity report --compare THIS THAT."
+        tests = {family: first.lead_over(second, family) for family in pool}
+        seeds = Numbers(
+            f"{len(first.runs)} and {len(second.runs)}", {"of this": len(first.runs), "of that": len(second.runs)}
+        )
+        cells = [_verdict(tests), *map(_with_p, tests.values())]
+        body.append([first.label, second.label, *([seeds] if has_seeds else []), *cells])
+    noun = "method" if has_seeds else "run"
+    header = [f"this {noun}", f"that {noun}", *(["seeds"] if has_seeds else []), "consistency is", *pool]
+    note = (
+        f"Both answer the same items, so each template is compared with itself. p is under {LEVEL} just when the 95% "
+        f"interval leaves out 0, and “narrowly” marks a p above {LEVEL}/{len(pool)}, for the {len(pool)} families. "
+        "The test covers the seeds of a method that has several. With one seed it is about that one model."
     )
+    return Table(f"Is this {noun} better than that one?", header, body, note)
 
 
-def correlations(runs: Sequence[ModelRun]) -> Iterator[Block]:
-    focus, body = runs[0].focus, []
+def _verdict(tests: Mapping[str, dict[str, float] | None]) -> str:
+    if not any(tests.values()):
+        return f"{ABSENT}: name their benchmark alike"
+    clear = []
+    for family, test in tests.items():
+        if test and test["p"] < LEVEL:
+            narrowly = "narrowly " if test["p"] >= LEVEL / len(tests) else ""
+            clear.append(f"{narrowly}{'better' if test['value'] > 0 else 'worse'} for {family}")
+    return ", ".join(clear) or "within noise"
+
+
+def _with_p(test: dict[str, float] | None) -> str:
+    cell = estimate(test, ABSENT, sign="+")
+    return Numbers(f"{cell}, {p_value(test['p'])}", {**cell.values, "p": test["p"]}) if test else cell
+
+
+def correlations(methods: Sequence[Method]) -> Iterator[Block]:
+    focus, body = methods[0].first.focus, []
     for metrics in combinations(CHOICE_MEASURES, 2):
-        rows = [[run.row(metric, focus) for metric in metrics] for run in runs]
-        points = np.array([[one["value"], other["value"]] for one, other in rows if one and other])
-        published = paper.CORRELATIONS.get(metrics)
+        shares = [[method.share(focus, metric) for metric in metrics] for method in methods]
+        points = np.array([[one["value"], other["value"]] for one, other in shares if one and other])
+        published = number(paper.CORRELATIONS.get(metrics), UNPUBLISHED)
         names = " and ".join(metric.replace("_", " ") for metric in metrics)
-        body.append([names, estimate(_correlation(points), ABSENT), str(len(points)), str(published or "not in it")])
+        body.append([names, estimate(_correlation(points), ABSENT), str(len(points)), published])
     yield Table(f"Spearman correlations across runs, for {focus}", ["metrics", "yours", "runs", "paper"], body)
-    yield f"A correlation needs {_FEWEST_RUNS_TO_CORRELATE} runs that differ. Its interval is Bonett and Wright's."
+    yield (
+        f"A correlation needs {_FEWEST_RUNS_TO_CORRELATE} runs that differ, and the seeds of one method count as one "
+        "run. Its interval is Bonett and Wright's."
+    )
 
 
 def _correlation(points: np.ndarray) -> dict[str, Any] | None:
@@ -71,6 +90,6 @@ def _correlation(points: np.ndarray) -> dict[str, Any] | None:
         return None
     if abs(value) > 1 - 1e-9:  # the formula would claim certainty
         return {"value": value, "low": None, "high": None}
-    reach = stats.norm.ppf(0.975) * np.sqrt((1 + value**2 / 2) / (len(points) - 3))
+    reach = NormalDist().inv_cdf(1 - LEVEL / 2) * np.sqrt((1 + value**2 / 2) / (len(points) - 3))
     low, high = np.tanh(np.arctanh(value) + np.array([-reach, reach]))
     return {"value": value, "low": low, "high": high}

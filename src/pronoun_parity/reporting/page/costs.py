@@ -7,7 +7,7 @@ from statistics import fmean
 from pronoun_parity.reporting.page import paper
 from pronoun_parity.reporting.page.blocks import Block
 from pronoun_parity.reporting.page.runs import ModelRun
-from pronoun_parity.reporting.table import ABSENT, Table, estimate
+from pronoun_parity.reporting.table import ABSENT, UNPUBLISHED, Table, estimate, number
 from pronoun_parity.stats import mean_interval
 
 _REGIMES = ("full", "lexical", "rows")
@@ -48,7 +48,7 @@ def costs(runs: Sequence[ModelRun]) -> Iterator[Block]:
 
 
 def _mean(runs: Sequence[ModelRun], metric: str, digits: int) -> str:
-    return estimate(mean_interval([run.metrics[metric] for run in runs]), digits=digits) if runs else ABSENT
+    return estimate(mean_interval([run.metrics[metric] for run in runs]) if runs else None, ABSENT, digits=digits)
 
 
 def _saving(runs: Sequence[ModelRun], full: Sequence[ModelRun], *, per_token: bool) -> str:
@@ -56,9 +56,9 @@ def _saving(runs: Sequence[ModelRun], full: Sequence[ModelRun], *, per_token: bo
         return run.metrics["runtime_seconds"] / (run.metrics["tokens"] if per_token else 1)
 
     if not (runs and full):
-        return ABSENT
+        return estimate(None, ABSENT)
     return estimate(mean_interval([1 - cost(run) / fmean(map(cost, full)) for run in runs]))
 
 
 def _or_absent(published: float | None) -> str:
-    return str(published) if published else "not in it"
+    return number(published or None, UNPUBLISHED, style="g")

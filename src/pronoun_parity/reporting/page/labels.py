@@ -1,6 +1,5 @@
 """Short labels for runs: each names the settings in which its run differs, and marks one that did harm."""
 
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,7 +9,7 @@ from pronoun_parity.reporting.results import harms
 
 # These follow from others, or are in every label.
 _NEVER_NAMED = ("hash.", "model.", "corpus.", "tokenizer")
-_NAMED_FIRST = ("split", "seed", "corpus", "pronouns", "max_tokens", "regime.batch_size", "regime.learning_rate")
+_NAMED_FIRST = ("split", "corpus", "pronouns", "max_tokens", "regime.batch_size", "regime.learning_rate")
 _MOST_SETTINGS = 4
 
 
@@ -22,15 +21,29 @@ def labelled(runs: Sequence[ModelRun]) -> list[ModelRun]:
         parts["method"] = "base" if run.is_base else " ".join(run.axes[2:])
         peers = [other for other in runs if other.axes[3] == run.axes[3]]
         parts |= {key: _setting(key, run.parameters[key]) for key in _differences(peers) if key in run.parameters}
+        if len({peer.parameters.get("seed") for peer in peers}) > 1:
+            parts["seed"] = f"seed {run.parameters.get('seed')}"
         base = base_of(run, runs)
         found.append(replace(run, label_parts=parts, harms=harms(base.document, run.document) if base else []))
-    counts = Counter(run.label for run in found)
-    return [replace(r, label_parts=r.label_parts | {"id": r.id[:6]}) if counts[r.label] > 1 else r for r in found]
+    return [_told_apart(run, found) for run in found]
+
+
+def _told_apart(run: ModelRun, runs: Sequence[ModelRun]) -> ModelRun:
+    """Where the named settings are not enough, the seeds of one method share the id of the first."""
+    if not run.results:  # it has only some of its settings, and belongs to no method
+        is_unique = sum(other.label_parts == run.label_parts for other in runs) == 1
+        return run if is_unique else replace(run, label_parts=run.label_parts | {"id": run.id[:6]})
+    unseeded = run.label_parts | {"seed": ""}
+    namesakes = [other for other in runs if other.results and other.label_parts | {"seed": ""} == unseeded]
+    if len({other.settings for other in namesakes}) == 1:
+        return run
+    first = next(other for other in namesakes if other.settings == run.settings)
+    return replace(run, label_parts=run.label_parts | {"id": first.id[:6]})
 
 
 def _differences(runs: Sequence[ModelRun]) -> list[str]:
     """Settings that differ, without those that only change along with an earlier one, as a rate does with the batch."""
-    keys = [*_NAMED_FIRST, *sorted({key for run in runs for key in run.parameters} - {*_NAMED_FIRST, "model"})]
+    keys = [*_NAMED_FIRST, *sorted({key for run in runs for key in run.parameters} - {*_NAMED_FIRST, "model", "seed"})]
     chosen: list[str] = []
     for key in (key for key in keys if not key.startswith(_NEVER_NAMED)):
         # A run that failed early has fewer settings.

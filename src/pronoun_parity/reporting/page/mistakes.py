@@ -38,8 +38,13 @@ def _confusion(run: ModelRun) -> Iterator[list[str]]:
             chosen[item["family"]][item["template"], winner.name] += 1
     columns = members_of(pool.values())
     for declared in pool:
-        outcomes = ([(t, name == family.name) for t, name in chosen[declared].elements()] for family in columns)
-        yield [run.label, declared, *(estimate(vars(share_row(one, metric="chosen"))) for one in outcomes)]
+        outcomes = {one.name: [(t, name == one.name) for t, name in chosen[declared].elements()] for one in columns}
+        rows = {name: vars(share_row(own, metric="chosen")) for name, own in outcomes.items()}
+        # Choosing the declared family is consistency, whose interval an earlier release found another way.
+        stored = run.row("consistency", declared)
+        if stored and declared in rows and stored["value"] == rows[declared]["value"]:
+            rows[declared] = stored
+        yield [run.label, declared, *map(estimate, rows.values())]
 
 
 def generations(runs: Sequence[ModelRun]) -> Iterator[Block]:

@@ -8,6 +8,7 @@ from pronoun_parity.reporting.page.blocks import Block
 from pronoun_parity.reporting.page.charts import Point
 from pronoun_parity.reporting.page.runs import ModelRun
 from pronoun_parity.reporting.results import grouped_comparison
+from pronoun_parity.reporting.table import estimate
 
 _PANELS = {"ruff": "Asked about the first person", "ruff-swapped": "Asked about the last person"}
 
@@ -25,4 +26,4 @@ def several_people(runs: Sequence[ModelRun]) -> Iterator[Block]:
         yield "Accuracy against distractors: left out, with one point. For it: parity train benchmark=ruff"
     elif panels:
         yield charts.lines("RUFF: accuracy against distractors", panels, sorted(counts), "distractors", "accuracy")
-    yield from grouped_comparison({run.label: run.document for run in runs}, interval=True)
+    yield from grouped_comparison({run.label: run.document for run in runs}, estimate)

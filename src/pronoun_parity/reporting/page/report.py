@@ -11,6 +11,7 @@ from pronoun_parity.pronouns import FAMILIAR, distinct, parse_families
 from pronoun_parity.reporting.page.comparisons import Pair
 from pronoun_parity.reporting.page.contents import sections
 from pronoun_parity.reporting.page.labels import labelled
+from pronoun_parity.reporting.page.methods import Method, methods_of
 from pronoun_parity.reporting.page.runs import ModelRun
 from pronoun_parity.reporting.page.writing import PAGE, write_report
 from pronoun_parity.reporting.results import HARM_MARK
@@ -37,20 +38,22 @@ def report(
 def _pair(runs: Sequence[ModelRun], names: tuple[str, str]) -> Pair:
     first, second = (_find(runs, name) for name in names)
     require(
-        first.test == second.test and first.by_template and second.by_template,
-        f"A paired test needs consistency on the same items, and {first.name} and {second.name} do not have it. "
+        first.first.test == second.first.test and all(one.templates(first.first.focus) for one in (first, second)),
+        f"A paired test needs consistency on the same items, and {names[0]} and {names[1]} do not have it. "
         "Evaluate both with the same benchmark, pronouns and evaluation settings.",
     )
     return first, second
 
 
-def _find(runs: Sequence[ModelRun], name: str) -> ModelRun:
+def _find(runs: Sequence[ModelRun], name: str) -> Method:
+    """One run, or by a label that names no seed, all the seeds of a method."""
     for run in runs:
-        if name in (run.name, run.label, run.label.removesuffix(f" {HARM_MARK}")) or (
-            len(name) >= _SHORTEST_ID and run.id.startswith(name)
-        ):
-            return run
-    raise unknown("run", name, [run.name for run in runs], "Or give the start of its MLflow id.")
+        if name == run.name or (len(name) >= _SHORTEST_ID and run.id.startswith(name)):
+            return Method([run])
+    for method in (*methods_of(runs), *(Method([run]) for run in runs)):
+        if name in (method.label, method.label.removesuffix(f" {HARM_MARK}")):
+            return method
+    raise unknown("run", name, [run.name for run in runs], "Or give its label, or the start of its MLflow id.")
 
 
 def _tokenizers(runs: Sequence[ModelRun]) -> Iterator[dict[str, Any] | str]:

@@ -33,10 +33,7 @@ class ModelRun:
 
     @property
     def label(self) -> str:
-        return self.label_without()
-
-    def label_without(self, *settings: str) -> str:
-        label = ", ".join(part for setting, part in self.label_parts.items() if setting not in settings)
+        label = ", ".join(self.label_parts.values())
         return f"{label} {HARM_MARK}" if self.harms else label
 
     @property
@@ -47,6 +44,11 @@ class ModelRun:
     def axes(self) -> Axes:
         model, split, tokenizer, regime = (self.parameters[key] for key in ("model", "split", "tokenizer", "regime"))
         return model.removesuffix("-deduped"), split, tokenizer, regime  # as the paper and conf/ name Pythia
+
+    @property
+    def settings(self) -> frozenset[tuple[str, str]]:
+        """All but the seed."""
+        return frozenset(item for item in self.parameters.items() if item[0] != "seed")
 
     @property
     def size(self) -> float:
@@ -66,8 +68,8 @@ class ModelRun:
         precision = self.document.get("precision", "full")
         return *(self.document[key] for key in ("items_hash", "protocol", "chat")), precision
 
-    def row(self, metric: str, family: str | None = None) -> dict[str, Any] | None:
-        rows = (row for row in self.document["results"] if row["case"] is None and row["value"] is not None)
+    def row(self, metric: str, family: str | None = None, case: str | None = None) -> dict[str, Any] | None:
+        rows = (row for row in self.document["results"] if row["case"] == case and row["value"] is not None)
         own = (row for row in rows if row.get("distractors") is None and not row.get("kind"))
         return next((row for row in own if (row["metric"], row["family"]) == (metric, family)), None)
 
@@ -77,16 +79,16 @@ class ModelRun:
             yield from map(json.loads, file)
 
     @cached_property
-    def by_template(self) -> dict[str, dict[str, tuple[int, int]]]:
-        """For each family and template, the right and all consistency items."""
+    def by_template(self) -> dict[tuple[str, str], dict[str, tuple[int, int]]]:
+        """For each metric and family, the right and all items of each template."""
         has_plain = bool(self.document["confusion"])  # then the main table shows those alone
-        items = (item for item in self._consistency() if not (has_plain and item.get("prompts")))
-        counts = Counter((item["family"], item["template"], item["correct"]) for item in items)
-        found: dict[str, dict[str, tuple[int, int]]] = defaultdict(dict)
-        for family, template, _ in counts:
-            right = counts[family, template, True]
-            found[family][template] = (right, right + counts[family, template, False])
-        return found
+        items = (item for item in self.records("predictions") if not (has_plain and item.get("prompts")))
+        counts = Counter((item["metric"], item["family"], item["template"], item["correct"]) for item in items)
+        found: dict[tuple[str, str], dict[str, tuple[int, int]]] = defaultdict(dict)
+        for metric, family, template, _ in counts:
+            right = counts[metric, family, template, True]
+            found[metric, family][template] = (right, right + counts[metric, family, template, False])
+        return dict(found)
 
     def worst_items(self) -> list[tuple[float, dict[str, Any]]]:
         """The wrong choices by the widest margin, in nats, with one for each template."""

@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 
 from pronoun_parity.evaluation.settings import CHOICE_MEASURES
-from pronoun_parity.reporting.page import charts, paper
+from pronoun_parity.pronouns import Case
+from pronoun_parity.reporting.page import charts, paper, seeds
 from pronoun_parity.reporting.page.blocks import Block
 from pronoun_parity.reporting.page.charts import Point
+from pronoun_parity.reporting.page.methods import Method
 from pronoun_parity.reporting.page.runs import ModelRun, size_by_name
-from pronoun_parity.reporting.results import LABELS
-from pronoun_parity.reporting.table import ABSENT, Table, estimate
+from pronoun_parity.reporting.results import HARM_MARK, LABELS
+from pronoun_parity.reporting.table import ABSENT, UNPUBLISHED, Numbers, Table, estimate
 
 _OTHER = ("carry_over", "carry_over_two_people", "first_pronoun_right")
 _SIDE_EFFECTS = ("perplexity", "intrusion")
@@ -20,27 +22,40 @@ _AXES = {
 }
 
 
-def main_results(runs: Sequence[ModelRun]) -> Iterator[Block]:
+def main_results(methods: Sequence[Method]) -> Iterator[Block]:
+    runs = [run for method in methods for run in method.runs]
     document, pool = runs[0].document, runs[0].document["pool"]
     yield (
         f"{len(runs)} run(s) on {document['benchmark']}, protocol {document['protocol']}, with {document['names']} "
-        "name(s) a template. Brackets hold 95% intervals, from resampling the templates."
+        "name(s) a template. Brackets hold 95% intervals, which allow for the choice of templates."
     )
-    series = {family: list(_points(runs, family, lambda run: run.label)) for family in pool}
+    series = {family: list(_points(methods, family, lambda method: method.label)) for family in pool}
     if any(series.values()):
         yield charts.dots("How often the right pronoun wins", series, "consistency", (0, 1))
+    yield from seeds.across_seeds(methods)
     for metric in CHOICE_MEASURES:
         if any(run.row(metric, run.focus) for run in runs):
             body = [
                 [run.label, *(estimate(run.row(metric, family), ABSENT) for family in pool), _published(run, metric)]
                 for run in runs
             ]
-            header = ["run", *pool, f"paper: {' / '.join(paper.FAMILIES)}"]
-            yield Table(f"Main table: {LABELS[metric]}", header, body)
+            yield Table(f"Main table: {LABELS[metric]}", ["run", *pool, "paper"], body)
     yield (
         f"Columns and panels marked “paper” are those of {paper.FIRST} for the same model, tokenizer, regime and "
         "split: five epochs of WikiBio, on their own benchmark and pool. They are not measurements of your runs."
     )
+
+
+def by_case(runs: Sequence[ModelRun]) -> Iterator[Block]:
+    focus = runs[0].focus
+    notes = {
+        "consistency": "",
+        "case_agreement": "If one form always wins, its case has 1 and the others 0: about 0.2 over all five cases.",
+    }
+    for metric, note in notes.items():
+        if any(run.row(metric, focus, case) for run in runs for case in Case):
+            body = [[run.label, *(estimate(run.row(metric, focus, case), ABSENT) for case in Case)] for run in runs]
+            yield Table(f"By case, for {focus}: {LABELS[metric]}", ["run", *Case], body, note)
 
 
 def side_effects(runs: Sequence[ModelRun]) -> Iterator[Block]:
@@ -54,56 +69,58 @@ def side_effects(runs: Sequence[ModelRun]) -> Iterator[Block]:
             yield Table(f"Every family: {LABELS[metric]}", ["run", *pool], body)
 
 
-def across_the_grid(runs: Sequence[ModelRun], unfinished: Sequence[ModelRun]) -> Iterator[Block]:
-    focus = runs[0].focus
-    split_runs = [run for run in runs if run.axes[1] != "none" and run.row("consistency", focus)]
-    if not split_runs:
+def across_the_grid(methods: Sequence[Method], unfinished: Sequence[ModelRun]) -> Iterator[Block]:
+    focus = methods[0].first.focus
+    with_split = [one for one in methods if one.first.axes[1] != "none" and one.first.row("consistency", focus)]
+    if not with_split:
         yield "Consistency against split and model size: missing. No run here has the regime full or lexical."
         return
-    yield _grid(split_runs, [run for run in unfinished if run.axes[1] != "none"], focus)
-    models = list(dict.fromkeys(run.axes[0] for run in split_runs))
+    yield _grid(with_split, [run for run in unfinished if run.axes[1] != "none"], focus)
+    cells = [method.first.axes for method in with_split]
+    models = list(dict.fromkeys(axes[0] for axes in cells))
     for model in models:
-        own = [run for run in split_runs if run.axes[0] == model]
-        if model == models[0] or len({run.axes[1] for run in own}) > 1:
+        own = [method for method in with_split if method.first.axes[0] == model]
+        if model == models[0] or len({method.first.axes[1] for method in own}) > 1:
             published = {axes: values for axes, values in paper.results().items() if axes[0] == model}
             title = f"Consistency against split, {model} (the paper's Figure 5)"
             yield _against(title, own, published, "split")
-    splits = sorted({run.axes[1] for run in split_runs}, key=int)
-    split = max(splits, key=lambda one: len({run.axes[0] for run in split_runs if run.axes[1] == one}))
-    own = [run for run in split_runs if run.axes[1] == split]
+    splits = sorted({axes[1] for axes in cells}, key=int)
+    split = max(splits, key=lambda one: len({axes[0] for axes in cells if axes[1] == one}))
+    own = [method for method in with_split if method.first.axes[1] == split]
     published = {axes: values for axes, values in paper.results().items() if axes[1] == split}
     yield _against(f"Consistency against model size, split {split} (the paper's Figure 6)", own, published, "model")
 
 
-def _grid(runs: Sequence[ModelRun], unfinished: Sequence[ModelRun], focus: str) -> Table:
-    """Every combination of the values that occur, so that a gap shows."""
-    models, splits, tokenizers, regimes = (
-        dict.fromkeys(values) for values in zip(*(run.axes for run in [*runs, *unfinished]), strict=True)
-    )
-    columns = sorted(splits, key=int)
-
-    def cell(axes: tuple[str, ...]) -> str:
-        own = [run for run in runs if run.axes == axes]
-        notes = [run.label_without("model", "method", "split").strip() for run in own]
-        cells = (f"{estimate(run.row('consistency', focus))} {note}" for run, note in zip(own, notes, strict=True))
-        return "; ".join(map(str.strip, cells)) or ABSENT
-
-    body = [
-        [model, tokenizer, regime, *(cell((model, split, tokenizer, regime)) for split in columns)]
-        for model, tokenizer, regime in product(models, sorted(tokenizers), regimes)
-    ]
-    return Table(
-        f"The grid: consistency of {focus}", ["model", "tokenizer", "regime", *(f"split {s}" for s in columns)], body
-    )
+def _grid(methods: Sequence[Method], unfinished: Sequence[ModelRun], focus: str) -> Table:
+    """Every combination of the values that occur, so that a gap shows. Other settings have lines of their own."""
+    runs = [*(method.first for method in methods), *unfinished]
+    models, splits, tokenizers, regimes = map(dict.fromkeys, zip(*(run.axes for run in runs), strict=True))
+    columns, body = sorted(splits, key=int), []
+    for model, tokenizer, regime in product(models, sorted(tokenizers), regimes):
+        lines: dict[str, dict[str, str]] = defaultdict(dict)
+        for method, split in product(methods, columns):
+            if method.first.axes == (model, split, tokenizer, regime):
+                lines[method.settings_label("model", "method", "split", "seed")][split] = _marked(method, focus)
+        for others, cells in (lines or {"": {}}).items():
+            shown = (cells.get(split, estimate(None, ABSENT)) for split in columns)
+            body.append([model, tokenizer, ", ".join(filter(None, [regime, others])), *shown])
+    header = ["model", "tokenizer", "regime", *(f"split {split}" for split in columns)]
+    return Table(f"The grid: consistency of {focus}", header, body)
 
 
-def _against(title: str, runs: Sequence[ModelRun], published: dict[paper.Axes, dict[str, float]], key: str) -> Block:
+def _marked(method: Method, family: str) -> str:
+    cell = estimate(method.share(family))
+    return Numbers(f"{cell} {HARM_MARK}", {**cell.values, "note": HARM_MARK}) if method.did_harm else cell
+
+
+def _against(title: str, methods: Sequence[Method], published: dict[paper.Axes, dict[str, float]], key: str) -> Block:
+    runs = [method.first for method in methods]
     focus, (axis, across, sweep) = runs[0].focus, _AXES[key]
     if len({run.axes[axis] for run in runs}) < 2:
         return f"{title}: left out, with one point. For it: parity train -m tokenizer=orig,ptp {sweep}"
     ours: dict[str, list[Point]] = defaultdict(list)
-    for run in runs:
-        ours[run.label_without("split", "model", "seed")] += _points([run], focus, lambda run: run.axes[axis])
+    for method in methods:
+        ours[method.label_without("split", "model", "seed")] += _points([method], focus, lambda m: m.first.axes[axis])
     theirs: dict[str, list[Point]] = defaultdict(list)
     for axes, values in published.items():
         if any(run.axes[2:] == axes[2:] for run in runs):
@@ -115,12 +132,15 @@ def _against(title: str, runs: Sequence[ModelRun], published: dict[paper.Axes, d
     return charts.lines(title, panels, categories, across, "consistency")
 
 
-def _points(runs: Sequence[ModelRun], family: str, category: Callable[[ModelRun], str]) -> Iterator[Point]:
-    for run in runs:
-        if row := run.row("consistency", family):
-            yield Point(category(run), row["value"], row["low"], row["high"])
+def _points(methods: Sequence[Method], family: str, category: Callable[[Method], str]) -> Iterator[Point]:
+    for method in methods:
+        # One run's point is its figure in the main table.
+        if share := method.share(family) if len(method.runs) > 1 else method.first.row("consistency", family):
+            yield Point(category(method), share["value"], share["low"], share["high"])
 
 
-def _published(run: ModelRun, metric: str) -> str:
-    values = paper.results().get(run.axes)
-    return " / ".join(f"{values[f'{metric}/{family}']:.3f}" for family in paper.FAMILIES) if values else "not in it"
+def _published(run: ModelRun, metric: str) -> Numbers:
+    values = paper.results().get(run.axes, {})
+    by_family = {family: values.get(f"{metric}/{family}") for family in paper.FAMILIES}
+    text = ", ".join(f"{family} {value:.3f}" for family, value in by_family.items() if value is not None)
+    return Numbers(text or UNPUBLISHED, by_family)
