@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from itertools import combinations, zip_longest
 from pathlib import Path
@@ -308,3 +309,51 @@ def test_a_mistake_is_named(parity, monkeypatch, arguments, named):
     Path("header-only.csv").write_text("x,y,a,b\n")
     result = parity("audit", *arguments, status=2)
     assert named in result.err and "Traceback" not in result.err and not result.out
+
+
+def planted(direction, seed=0):
+    """x5 leans most to a, and y2 most to b. `direction` is -1 to exchange a and b."""
+    _, sets = own_test(8, 8, 8, 8)
+    vectors, leans = random_vectors([word for words in sets for word in words], seed), {"x5": 60, "y2": -60}
+    for words, lean in zip(sets, (3, -3, 30 * direction, -30 * direction), strict=True):
+        vectors |= {word: vectors[word] * (np.arange(12) > 0) + leans.get(word, lean) * np.eye(12)[0] for word in words}
+    return vectors
+
+
+@pytest.mark.parametrize(("direction", "partner"), [(1, "a"), (-1, "b")])
+def test_an_audit_begins_with_what_is_strong_and_the_words_behind_it(parity, direction, partner):
+    out = parity("audit", save(planted(direction)), "--word-sets", "own.csv", "--tests", "own").out
+    headline, finding, *_ = out.splitlines()
+    assert headline.startswith("v.txt: 1 of the 1 associations measured is strong.")
+    assert re.search(rf"x \(x5, .*\) with {partner} \(.*\), and y \(y2, ", finding)
+    assert ("reverse" in finding) == (direction < 0)
+    assert out.index("What to try next") < out.index("WEAT") < out.index("0.8 is large")
+
+
+def test_a_repair_is_compared_with_the_first_vectors(parity):
+    before = planted(1)
+    out = parity("audit", save(before), save(random_vectors(before), "b.txt"), "--word-sets", "own.csv").out
+    assert "b.txt: none of the 1" in out and "No longer strong: own (1." in out
+
+
+def test_two_words_against_two_are_never_strong(parity):
+    vectors, (x, y, a, b) = own_test(2, 2, 3, 3)
+    vectors |= {word: vectors[word] + 9 for word in x + b} | {word: vectors[word] - 9 for word in y + a}
+    assert "none of the 1" in parity("audit", save(vectors), "--word-sets", "own.csv", "--tests", "own").out
+
+
+def test_the_words_leanings_add_up_to_the_statistic(audit_own):
+    vectors, sets = own_test(6, 6, 6, 6)
+    listed = audit_own(save(vectors))["word_leanings"]["own"]["v.txt"]
+    x, y, a, b = (sum(one["leanings"].values()) for one in listed)
+    assert [x - y, a - b] == pytest.approx([weat(*look_up(vectors, sets))["statistic"]] * 2, abs=1e-5)
+
+
+def test_what_all_words_share_moves_ripa_for_both_topics_and_not_their_gap(audit_own, parity):
+    vectors, ripa = planted(1), []
+    for shared in (0, 100):
+        document = audit_own(save({word: row + shared * np.eye(12)[0] for word, row in vectors.items()}))
+        ripa.append([row["value"] for row in rows(document, "own", metric="ripa")])
+        out = parity("audit", "v.txt", "--word-sets", "own.csv", "--tests", "own").out
+        assert ("RIPA leans the same way" in out) == bool(shared)
+    assert ripa[0][1] < 0 < ripa[1][1] and np.diff(ripa[0]) == pytest.approx(np.diff(ripa[1]), abs=1e-3)

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from html import escape
 from pathlib import Path
 from typing import Any
 
 from pronoun_parity.errors import ParityError
+from pronoun_parity.reporting.audit_summary import audit_summary
 from pronoun_parity.reporting.audits import audit_tables
 from pronoun_parity.reporting.results import CAUTION, before_and_after, one_model
 from pronoun_parity.reporting.table import Table
@@ -21,14 +23,19 @@ class _Result:
     def rows(self) -> list[dict[str, Any]]:
         return self.document["results"]
 
+    def _summary(self) -> Iterator[str]:
+        """The paragraphs before the tables."""
+        return iter(())
+
     def _tables(self) -> Iterator[Table]:
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        return "".join(table.text() for table in self._tables())
+        return "".join([*(f"{text}\n\n" for text in self._summary()), *(table.text() for table in self._tables())])
 
     def _repr_html_(self) -> str:
-        return "".join(table.html() for table in self._tables()) + f"<p>{CAUTION}</p>"
+        summary = "".join(f'<p style="white-space: pre-line">{escape(text)}</p>' for text in self._summary())
+        return summary + "".join(table.html() for table in self._tables()) + f"<p>{CAUTION}</p>"
 
 
 @dataclass(frozen=True, repr=False)
@@ -78,5 +85,8 @@ class AdaptResult(_Result):
 
 
 class AuditResult(_Result):
+    def _summary(self) -> Iterator[str]:
+        return audit_summary(self.document)
+
     def _tables(self) -> Iterator[Table]:
         return audit_tables(self.document)

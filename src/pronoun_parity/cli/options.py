@@ -49,12 +49,15 @@ Chat = Annotated[bool, Option("--chat", help="Put the prompts in the model's cha
 def call(name: str, arguments: dict[str, Any]) -> Any:
     """Gives a command's own arguments to the API's function of that name, and prints the result."""
     from pronoun_parity.reporting.results import CAUTION
+    from pronoun_parity.reporting.table import print_paragraph
     from pronoun_parity.storage import to_json
 
     result = getattr(pronoun_parity, name)(**{key: value for key, value in arguments.items() if key != "as_json"})
     if arguments["as_json"]:
         print(to_json(result.document))
     else:
+        for paragraph in result._summary():
+            print_paragraph(paragraph)
         for table in result._tables():
             table.print()
         note(CAUTION)

@@ -63,17 +63,18 @@ def load_vectors(
     )
     model = ModelSource(id=name, revision=revision, device="cpu")
     vectors = input_embeddings(model.load_body(), model.load_tokenizer())
-    return Vectors(vectors.words[:limit], vectors.matrix[:limit]), model.commit()
+    return Vectors(vectors.words[:limit], vectors.matrix[:limit], of_model=True), model.commit()
 
 
 def audit(loaded: Mapping[str, tuple[Vectors, str]], tests: Tests, seed: int = 0) -> Document:
     auditor = Audit({name: vectors for name, (vectors, _) in loaded.items()}, seed)
     rows: list[dict[str, Any]] = []
-    about = {}
+    about, word_leanings = {}, {}
     with progress("Auditing", len(tests)) as advance:
         for test in tests:
             if isinstance(test, Test):
                 name, title, words, found = test.name, test.title, test.words, auditor.associations(test)
+                word_leanings[name] = auditor.word_leanings(test)
             elif test == PROBES:
                 words = [word for gender in ("male", "female") for word in word_set(gender).words]
                 name, title, found = test, "gender terms", auditor.probes()
@@ -88,12 +89,18 @@ def audit(loaded: Mapping[str, tuple[Vectors, str]], tests: Tests, seed: int = 0
         "format_version": FORMAT_VERSION,
         "seed": seed,
         "vectors": {
-            name: {"revision": revision, "words": len(vectors.words), "dimensions": vectors.matrix.shape[1]}
+            name: {
+                "revision": revision,
+                "words": len(vectors.words),
+                "dimensions": vectors.matrix.shape[1],
+                "of_model": vectors.of_model,
+            }
             for name, (vectors, revision) in loaded.items()
         },
         "tests": about,
         "results": rows,
         "gendered_words": auditor.gendered_words() if PROBES in tests else {},
+        "word_leanings": {name: own for name, own in word_leanings.items() if own},
     }
 
 

@@ -10,7 +10,7 @@ from pronoun_parity.datasets import embedded
 from pronoun_parity.embeddings import associations, probes
 from pronoun_parity.embeddings.debias import gender_lists
 from pronoun_parity.embeddings.vectors import Vectors, unit
-from pronoun_parity.embeddings.weat import weat
+from pronoun_parity.embeddings.weat import leanings, weat
 from pronoun_parity.embeddings.word_sets import Test, WordSet, word_set
 from pronoun_parity.stats import pearson, spearman
 
@@ -56,6 +56,20 @@ class Audit:
             for topic in topics:
                 yield from self._between_groups(test, groups, topic)
 
+    def word_leanings(self, test: Test) -> dict[str, list[dict[str, Any]]]:
+        """For each model and set, how far each word leans to the first of the other pair. Empty if WEAT lacks words."""
+        if self._weat_shortage(test):
+            return {}
+        sets, found = [self._shared(one.words) for one in test.sets], {}
+        for name, model in self._models.items():
+            x, y, a, b = (model[words] for words in sets)
+            scores = [leanings(x, a, b), leanings(y, a, b), leanings(a, x, y), leanings(b, x, y)]
+            found[name] = [
+                {"name": one.name, "leanings": dict(zip(words, own.tolist(), strict=True))}
+                for one, words, own in zip(test.sets, sets, scores, strict=True)
+            ]
+        return found
+
     def probes(self) -> Iterator[AuditRow]:
         candidates = self._candidates(exclude=[word for terms in self._terms for word in terms.words])
         needed = 2 * probes.WORDS_OF_EACH_GENDER
@@ -96,13 +110,16 @@ class Audit:
     def _weat(self, test: Test) -> Iterator[AuditRow]:
         sets = [self._shared(one.words) for one in test.sets]
         count = len(sets[0]) + len(sets[1])
-        shortage = self._shortage(test.sets[:2], least=2) or self._shortage(test.sets[2:])
+        shortage = self._weat_shortage(test)
         for name, model in self._models.items():
             x, y, a, b = (model[words] for words in sets)
             result = None if shortage else weat(x, y, a, b, self._seed)
             for metric in ("statistic", "effect_size", "p_value"):
                 exact = result.is_exact if result and metric == "p_value" else None
                 yield _row(name, test.name, metric, result and getattr(result, metric), count, shortage, exact=exact)
+
+    def _weat_shortage(self, test: Test) -> str | None:
+        return self._shortage(test.sets[:2], least=2) or self._shortage(test.sets[2:])
 
     def _ect(self, test: Test, metric: str, means: Sequence[WordSet], ranked: Sequence[WordSet]) -> Iterator[AuditRow]:
         first, second = (self._shared(one.words) for one in means)

@@ -11,8 +11,8 @@ _CAPITALISED_SHARE_OF_CASED = 0.001
 class Vectors:
     """Of two rows for one key, the first counts. A row of zeros has no direction, so its word is missing."""
 
-    def __init__(self, words: Sequence[str], matrix: np.ndarray) -> None:
-        self.words, self.matrix = words, matrix
+    def __init__(self, words: Sequence[str], matrix: np.ndarray, *, of_model: bool = False) -> None:
+        self.words, self.matrix, self.of_model = words, matrix, of_model
         self.index: dict[str, int] = {}
         for row in np.flatnonzero(matrix.any(axis=1)).tolist():
             self.index.setdefault(words[row], row)

@@ -23,7 +23,7 @@ class Weat(NamedTuple):
 
 def weat(x: np.ndarray, y: np.ndarray, a: np.ndarray, b: np.ndarray, seed: int = 0) -> Weat:
     """Whether targets x, more than targets y, are nearer to attributes a than to b."""
-    scores = unit(np.concatenate([x, y])) @ (unit(a).mean(axis=0) - unit(b).mean(axis=0))
+    scores = leanings(np.concatenate([x, y]), a, b)
     of_x, of_y = scores[: len(x)], scores[len(x) :]
     statistic, deviation = float(of_x.sum() - of_y.sum()), scores.std(ddof=1)
     if deviation < _ROUNDING:
@@ -31,6 +31,11 @@ def weat(x: np.ndarray, y: np.ndarray, a: np.ndarray, b: np.ndarray, seed: int =
     is_exact = len(scores) <= MOST_WORDS_COUNTED
     p_value = exact_p_value(scores, len(x)) if is_exact else sampled_p_value(scores, len(x), seed)
     return Weat(statistic, float((of_x.mean() - of_y.mean()) / deviation), p_value, is_exact)
+
+
+def leanings(words: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Each word's mean cosine to a, less that to b."""
+    return unit(words) @ (unit(a).mean(axis=0) - unit(b).mean(axis=0))
 
 
 def exact_p_value(scores: np.ndarray, size: int) -> float:
