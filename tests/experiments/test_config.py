@@ -57,6 +57,18 @@ def test_the_papers_grid_is_its_tables():
     assert len(listing.run(["experiment=paper"], multirun=False)) == 1
 
 
+def test_the_small_studys_cells_differ_only_in_their_axes():
+    listing = Study(TRAIN, Cell, lambda one, _: {"tokens": one.config["max_tokens"], "corpus": one.axes["corpus"]})
+    cells = listing.run(["experiment=paper-small", "corpus=gap"], multirun=True)
+    trained = "orig_lexical ptp_lexical ptp-b_lexical orig_full ptp_full".split()
+    expected = ["orig_none_seed0", *(f"{one}_split50_seed0" for one in trained)]
+    expected += [f"{one}_split50_seed1" for one in trained[:2]]
+    assert [one["name"].removeprefix("pythia-70m_") for one in cells] == expected
+    assert all(one["tokens"] >= 1e6 and one["corpus"] == "gap" for one in cells)
+    (rows,) = listing.run(["experiment=new-rows"], multirun=True)
+    assert rows["name"] == "pythia-70m_ptp_new_rows_split50_seed0" and rows["tokens"] > 3e6
+
+
 def test_any_model_corpus_split_and_family():
     own = cell(
         "model=org/some_model.v2", "corpus=my texts/a.jsonl", "split=15", "pronouns=[xe,ne/nem/nir/nirs/nemself]"
@@ -76,7 +88,7 @@ def test_any_model_corpus_split_and_family():
         ("corpus=mix corpus.word=5", "Did you mean 'corpus.words'"),
         (
             "regime=none regime.micro_batch_size=2",
-            "is a setting only of regime=full, regime=lexical, regime=lora, regime=rows",
+            "is a setting only of regime=full, regime=lexical, regime=lora, regime=new_rows, regime=rows",
         ),
         ("tokeniser=ptp", "Did you mean 'tokenizer'"),
         ("trainer.strategy=fsdb", "Did you mean 'fsdp'"),

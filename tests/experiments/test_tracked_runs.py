@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -166,3 +167,14 @@ def test_lora_and_the_new_benchmarks_reach_mlflow_and_the_report(parity, quick, 
     names = {"consistency/ruff/2", "consistency/ruff-swapped/2/he", "consistency/conversations/several"}
     assert all(names <= run.data.metrics.keys() for run in runs())
     assert "RUFF: accuracy against distractors" in Path(parity("report").out.strip()).read_text(encoding="utf-8")
+
+
+def test_a_sweep_over_seeds_groups_them_and_takes_the_printed_tokenizer(parity, quick, runs):
+    out = parity("train", "-m", *quick, "tokenizer=orig,ptp-printed", "seed=0,1", "max_tokens=256").out
+    scores = [run.data.metrics["consistency/he"] for run in runs() if run.data.params["tokenizer"] == "ptp-printed"]
+    assert re.search(rf"ptp-printed lexical +he +2 +{sum(scores) / 2:.3f} \[", out)
+    assert "Is this method better" in out and "2 and 2" in out and "Gain" not in out
+    page = Path(parity("report", "--compare", "ptp-printed lexical", "orig lexical").out.strip()).read_text("utf-8")
+    assert "The best method" in page and "Across seeds: consistency" in page and page.count(">2 and 2<") == 2
+    assert "for experiments" in parity("train", *quick, "tokenizer=ptp-printed", "regime=rows", status=2).err
+    assert "Unknown tokenizer" in parity("adapt", "unused", "-o", "x", "--tokenizer", "ptp-printed", status=2).err

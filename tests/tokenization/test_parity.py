@@ -19,6 +19,7 @@ from pronoun_parity.tokenization.files import TOKENIZER_FILES, save_tokenizer
 from pronoun_parity.tokenization.forms import spellings
 from pronoun_parity.tokenization.initial_rows import apply_tokenizer
 from pronoun_parity.tokenization.parity import other_changed_words, with_parity
+from pronoun_parity.tokenization.printed import as_printed, written_text
 
 FAMILIES = parse_families("xe,ey,fae,zè/zèm/zèr/zèrs/zèmself")
 FORMS = [form for family in FAMILIES for form in family.words]
@@ -110,3 +111,14 @@ def test_command_gives_the_papers_figure_2(parity):
     assert [row["value"] for row in rows if row.get("words") == "xe"] == [2.0, 1.0]
     assert AutoTokenizer.from_pretrained("saved").tokenize(" xirself") == ["Ġxirself"]
     assert "Ġx·em" in parity("tokens", PYTHIA).out
+
+
+def test_the_printed_tokenizer_is_the_papers_with_its_faults(tmp_path):
+    original, xe = AutoTokenizer.from_pretrained(PYTHIA), parse_families("xe")
+    printed = as_printed(original, xe)
+    save_tokenizer(original, printed, ModelSource(id=PYTHIA).files(TOKENIZER_FILES), tmp_path, xe)
+    for one in (printed, AutoTokenizer.from_pretrained(tmp_path)):
+        assert (len(original), len(one)) == (50_277, 50_284)  # as the paper's appendix reports
+        assert one.tokenize("Xe saw xem xirself") == ["Xe", "Ġsaw", "Ġ", "xem", "Ġ", "xirs", "elf"]
+        assert one.tokenize("boxer") == ["bo", "xe", "r"]
+        assert written_text(one, one.encode("Xe saw xem.<|endoftext|>")) == "Xe saw xem."

@@ -189,3 +189,17 @@ def test_a_learning_curve_changes_no_weight(job, settings):
     assert len([point for point in points if point is not None]) == 3  # at the start too
     expected = train(plain).regime.model.state_dict()
     torch.testing.assert_close(found.regime.model.state_dict(), expected, atol=1e-4, rtol=0)
+
+
+def test_new_rows_moves_the_pronouns_rows_and_nothing_else(tokenizer):
+    parts = {part: [("Then xe thanked xem, and he lost a key. " * 40, None)] for part in ("train", "validation")}
+    changes = {"regime": "new_rows", "pronoun_learning_rate": 1e-2, "max_tokens": 512, "batch_size": 4}
+    module = module_for(
+        tiny_model("gpt_neox", 800), tokenizer, "ptp", parts, regimes.settings_for(**WINDOWS.flat() | changes)
+    )
+    before = {name: weight.clone() for name, weight in module.model.state_dict().items()}
+    fit(module)
+    changed = [(weight != before[name]) for name, weight in module.model.state_dict().items()]
+    moved = [set(one.any(dim=1).nonzero().flatten().tolist()) for one in changed if one.any()]
+    used = set(with_parity(tokenizer, parse_families("xe")).encode(" xe xem"))
+    assert len(moved) == 2 and all(used <= rows and min(rows) >= len(tokenizer) for rows in moved)

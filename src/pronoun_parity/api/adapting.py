@@ -22,6 +22,7 @@ from pronoun_parity.pronouns import capitalise
 from pronoun_parity.reporting.model_card import model_card
 from pronoun_parity.reporting.results import changed_words, harms
 from pronoun_parity.storage import added_files, atomic_folder, check_destination, read_manifest, remove_leftovers
+from pronoun_parity.tokenization.parity import TOKENIZERS
 from pronoun_parity.training import regimes
 from pronoun_parity.training.job import Job, forget_states, refuse_early, train
 
@@ -73,6 +74,8 @@ def adapt(
         ordinary_text=ordinary_text and fspath(ordinary_text),
     )
     kind = chosen.pop("tokenizer")
+    if kind not in TOKENIZERS:
+        raise unknown("tokenizer", kind, TOKENIZERS)
     measuring = Measuring(pronouns=joined(pronouns), measures=joined(measures), items=items, chat=chat, **chosen)
     folder, place = Path(output), pick_device(device)
     check_destination(folder, "checkpoint", overwrite=overwrite)

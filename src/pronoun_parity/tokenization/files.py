@@ -41,7 +41,9 @@ def save_tokenizer(
     )
     if "tokenizer_class" not in settings:  # the model's type named it
         _write(path, settings | {"tokenizer_class": type(base).__name__})
-    if tokenizer is not base:
+    if set(tokenizer.all_special_tokens) != set(base.all_special_tokens):  # `ptp-printed`, which is never shipped
+        tokenizer.save_pretrained(folder)
+    elif tokenizer is not base:
         _extend(folder, base, tokenizer)
     reloaded = AutoTokenizer.from_pretrained(folder, config=config)
     texts = [spelling for family in families for word in family.words for spelling in all_spellings(tokenizer, word)]

@@ -8,6 +8,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 from pronoun_parity.pronouns import BINARY, Family
 from pronoun_parity.tokenization.forms import all_spellings, pieces
 from pronoun_parity.tokenization.parity import extension_between, with_parity
+from pronoun_parity.tokenization.printed import PRINTED, as_printed
 
 RANDOM_ROW_DEVIATION = 0.02
 
@@ -24,11 +25,12 @@ def apply_tokenizer(
     """The tokenizer of that kind and its new tokens, whose rows are now set in the model."""
     if kind == "orig":
         return tokenizer, set()
-    parity = with_parity(tokenizer, families)
+    parity = (as_printed if kind == PRINTED else with_parity)(tokenizer, families)
     new_tokens = set(parity.get_vocab().values()) - set(tokenizer.get_vocab().values())
     make_room(model, parity)
     set_random_rows(model, new_tokens, seed)
-    _set_partial_rows(model, tokenizer, parity, families)
+    if kind != PRINTED:
+        _set_partial_rows(model, tokenizer, parity, families)
     if kind == "ptp-b":
         set_binary_mean_rows(model, parity, families, new_tokens)
     return parity, new_tokens

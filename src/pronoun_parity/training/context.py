@@ -12,6 +12,7 @@ from pronoun_parity.datasets.chat_files import Document
 from pronoun_parity.pronouns import FAMILIAR, Family, distinct
 from pronoun_parity.tokenization.forms import all_spellings, pieces
 from pronoun_parity.tokenization.initial_rows import apply_tokenizer, centre_output_rows
+from pronoun_parity.tokenization.printed import PRINTED
 from pronoun_parity.training.data.tensors import Rivals
 from pronoun_parity.training.patches import fingerprint
 from pronoun_parity.training.settings import TrainingSettings
@@ -41,7 +42,7 @@ class TrainingContext:
         whole = self.pool if settings.data.source.is_endless else families
         self.tokenizer, self.new_tokens = apply_tokenizer(model, tokenizer, tokenizer_kind, whole, settings.seed)
         if (
-            tokenizer_kind == "ptp"
+            tokenizer_kind in ("ptp", PRINTED)
             and self.new_tokens
             and settings.learning.centre_new_rows
             and settings.regime_class.trains

@@ -14,13 +14,14 @@ import torch
 from pronoun_parity.datasets import embedded
 from pronoun_parity.datasets.chat_files import as_text
 from pronoun_parity.datasets.preparing import Part
-from pronoun_parity.errors import unknown
+from pronoun_parity.errors import require, unknown
 from pronoun_parity.evaluation.settings import EvaluationSettings
 from pronoun_parity.models.loading import ModelSource
 from pronoun_parity.pronouns import parse_families
 from pronoun_parity.storage import MANIFEST, atomic_folder, read_manifest, remove_leftovers, value_hash, write_manifest
 from pronoun_parity.tokenization.files import TOKENIZER_FILES, save_tokenizer
 from pronoun_parity.tokenization.parity import TOKENIZERS, other_changed_words
+from pronoun_parity.tokenization.printed import PRINTED
 from pronoun_parity.training import regimes
 from pronoun_parity.training.callbacks import Logger
 from pronoun_parity.training.context import TrainingContext
@@ -44,7 +45,14 @@ class Job:
     midway: EvaluationSettings | None = None  # of the learning curve, which is logged at each validation
 
     def __post_init__(self) -> None:
-        if self.tokenizer not in TOKENIZERS:
+        if self.tokenizer == PRINTED:
+            # The others take a pronoun's first token for the pronoun, and here that is the space before it.
+            is_plain = self.settings.regime not in ("rows", "lora") and not self.settings.learning.family_loss
+            require(
+                is_plain,
+                f"{PRINTED} is for experiments with the paper's loss: `full` or `lexical`, and no `family_loss`.",
+            )
+        elif self.tokenizer not in TOKENIZERS:
             raise unknown("tokenizer", self.tokenizer, TOKENIZERS)
 
     @property

@@ -18,6 +18,7 @@ from pronoun_parity.models.scoring.scorer import Scorer, encode, request, run_tr
 from pronoun_parity.progress import progress
 from pronoun_parity.text.prompts import prompt_for_reply
 from pronoun_parity.tokenization.forms import start_tokens
+from pronoun_parity.tokenization.printed import written_text
 
 _WINDOW, _WINDOWS_AT_ONCE = 256, 64
 
@@ -117,7 +118,7 @@ class CausalModel(Backend):
         return continue_tokens(self._model, self._tokenizer, prompts, new_tokens=new_tokens, sample=sample, seed=seed)
 
     def _text(self, context: Context, tokens: list[int]) -> str:
-        text = self._tokenizer.decode(tokens, skip_special_tokens=True)
+        text = written_text(self._tokenizer, tokens)
         return without_thoughts(text) if context.messages else text
 
     def _requests(self, sequences: list[list[int]], rule: Rule) -> list[Request]:
