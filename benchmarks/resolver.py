@@ -118,6 +118,11 @@ def baselines(task, trials, family_of, true_of):
     report(task, "nearest name", nearest)
 
 
+def rewritten(trial):
+    edits = Rewriter(UNUSED, person=", ".join(trial.known[0].names)).edits(trial.labelled.text)
+    return tally([edit.start for edit in edits if edit.rule == "pronoun"], own_pronouns(trial))
+
+
 def measure_rewriting(people):
     other = {HE: SHE, SHE: HE}
     for task, trials in {
@@ -125,11 +130,7 @@ def measure_rewriting(people):
         "one person, in the other binary family throughout": [one.trial(other[one.family]) for one in people],
         "one person who uses they": [one.trial(THEY) for one in people],
     }.items():
-        counts = []
-        for trial in trials:
-            edits = Rewriter(UNUSED, person=", ".join(trial.known[0].names)).edits(trial.labelled.text)
-            counts.append(tally([edit.start for edit in edits if edit.rule == "pronoun"], own_pronouns(trial)))
-        report_by_corpus(task, "rewrite --person", trials, counts)
+        report_by_corpus(task, "rewrite --person", trials, [rewritten(trial) for trial in trials])
         baselines(task, trials, lambda trial: [trial.family], own_pronouns)
 
 
@@ -138,11 +139,14 @@ def findings(trial, select):
     return Checker(people=people, select=select).findings(trial.labelled.text)
 
 
+def found_planted(trial):
+    return tally([one.start for one in findings(trial, "misgendered")], trial.planted)
+
+
 def measure_checking(people):
     for label, family in {"he or she": None, "they": THEY, "xe": XE}.items():
         task, trials = f"planted, for {label}", [one.trial(family, planting=0) for one in people]
-        counts = [tally([one.start for one in findings(trial, "misgendered")], trial.planted) for trial in trials]
-        report_by_corpus(task, "check", trials, counts)
+        report_by_corpus(task, "check", trials, [found_planted(trial) for trial in trials])
         wrong = lambda trial: {one.families[0] for one in trial.passage.mentions if one.start in trial.planted}  # noqa: E731
         baselines(task, trials, wrong, lambda trial: trial.planted)
         untouched = [one.trial(family) for one in people]
@@ -152,6 +156,17 @@ def measure_checking(people):
         ROWS.append({"task": f"untouched, for {label}", "system": "check", "metric": "alarms_in_2000", "value": rate})
         by_rule = {rule: alarms.count(rule) for rule in sorted(set(alarms))}
         print(f"untouched, for {label} | check | {rate:.2f} alarms in 2,000 words | {by_rule} in {words:,}", flush=True)
+
+
+def measure_long_documents(part):
+    """These were written with they and neopronouns, where the corpora's are recast."""
+    families = [family for name, family in FAMILIES.items() if name != "it"]
+    people = subjects(parts.long_documents(part), fewest_pronouns=FEWEST_PRONOUNS, families=families)
+    trials = [one.trial() for one in people]
+    report("model-written documents", "rewrite --person", [rewritten(trial) for trial in trials])
+    baselines("model-written documents", trials, lambda trial: [trial.family], own_pronouns)
+    trials = [one.trial(planting=0) for one in people]
+    report("model-written documents, planted", "check", [found_planted(trial) for trial in trials])
 
 
 def measure_confidence(resolver, people):
@@ -168,7 +183,7 @@ def measure_confidence(resolver, people):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=("dev", "test"), default="test")
-    parser.add_argument("--only", default="gap,rewriting,confidence,checking")
+    parser.add_argument("--only", default="gap,rewriting,written,confidence,checking")
     parser.add_argument("--every", type=int, default=1, help="take every so many of GAP's items")
     parser.add_argument("--output", type=Path)
     parser.add_argument("--float32", action="store_true", help="PyTorch in place of 8 bits, to see what those cost")
@@ -185,6 +200,8 @@ def main():
         people = subjects(parts.litbank(options.part) + parts.gum(options.part), fewest_pronouns=FEWEST_PRONOUNS)
         if "rewriting" in options.only:
             measure_rewriting(people)
+        if "written" in options.only:
+            measure_long_documents(options.part)
         if "confidence" in options.only:
             measure_confidence(resolver, people)
         if "checking" in options.only:

@@ -1,9 +1,11 @@
 import pytest
 
+from pronoun_parity.people.aliases import find_aliases, other_names
 from pronoun_parity.people.names import could_be_same, find_names
 from pronoun_parity.people.resolver.answers import KnownPerson, Passage
 from pronoun_parity.people.resolver.cast import Cast
 from pronoun_parity.people.resolver.script import Script
+from pronoun_parity.people.roster import Roster
 
 
 @pytest.mark.parametrize(
@@ -28,6 +30,9 @@ def test_names_are_found_whole(text, names):
     ("one", "other", "same"),
     [
         ("Dr. Lindqvist", "Robin Lindqvist", True),
+        ("Sam Reid (actor)", "Sam J. Reid", True),
+        ("Mary II of England", "Queen Mary II", True),
+        ("Mary II of England", "England", False),
         ("R. Lindqvist", "robin lindqvist", True),
         ("Zoe", "Zoë Adler", True),
         ("Ana Lindqvist", "Robin Lindqvist", False),
@@ -64,3 +69,24 @@ def test_a_name_is_joined_to_its_person(known, text, is_theirs):
     cast = Cast(Script([Passage(text.replace("|", ""), [])]), [KnownPerson((known,))])
     chance = sum(chance for referent, chance in cast.at(text.index("|")).items() if referent.known == 0)
     assert (chance > 0.8) if is_theirs else (chance < 0.2)
+
+
+@pytest.mark.parametrize(
+    ("text", "others"),
+    [
+        ("Ana Sol Ruiz (born 3 May 1994),[1] known professionally as Luz, sings.", ["Ana Sol Ruiz", "Luz"]),
+        ("Luz (born Ana Ruiz; 1994) sings.", ["Luz"]),
+        ("Ana Ruiz, better known by their stage name Luz, sings.", ["Luz"]),
+        ('We met Ana Ruiz, who goes by "Luz" at work.', ["Luz"]),
+        ("Ana Ruiz (born May 1994) sings. Ana Ruiz was born Catholic.", []),
+        ("Ana Ruiz is known as Peru's best singer. Ana Ruiz goes by Xe/Xem.", []),
+        ("Ana Ruiz is the daughter of Pablo Ruiz, known as Tito.", []),
+    ],
+)
+def test_a_text_can_give_someone_another_name(text, others):
+    assert other_names(["Ana Ruiz"], find_aliases([text])) == others
+
+
+def test_pronouns_that_are_declared_under_a_stage_name_hold_under_both():
+    (person,) = Roster([(None, "Ana Ruiz, known as Luz, sings. Luz uses they/them pronouns.")]).people
+    assert (person.names, str(person.pronouns)) == (("Luz", "Ana Ruiz"), "they/them")

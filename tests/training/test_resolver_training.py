@@ -11,6 +11,7 @@ from pronoun_parity.training.resolver import parts
 from pronoun_parity.training.resolver.examples import examples_of
 from pronoun_parity.training.resolver.labelled import BINARY_PRONOUN, Form
 from pronoun_parity.training.resolver.recasting import binary_mentions, recast
+from pronoun_parity.training.resolver.renaming import NameStock
 from pronoun_parity.training.resolver.written import parse_written, read_written
 
 STORY = "[Ines|p1] sings, and [she|p1] is teaching [her|p1] [nephew|p2]. [He|p2] adores [her|p1]."
@@ -22,6 +23,13 @@ def test_recasting_changes_one_person_and_keeps_the_labels():
     changed = recast(labelled, mentions, {mentions[index].start: THEY for index in (0, 1, 3)}).labelled
     assert changed.text == "Ines sings, and they are teaching their nephew. He adores them."
     assert [changed.text[one.start : one.end] for one in changed.marks] == "Ines they their nephew He them".split()
+
+
+def test_new_names_keep_the_labels_and_who_shares_a_surname():
+    story = parse_written("story", "[Ines Vidal|p1] phoned [Dr. Vidal|p2], as [she|p1] does. [Ines|p1] waited.")
+    edits = NameStock(["Bo"], ["Okafor"]).edits(story, random.Random(0))
+    changed = recast(story, [], {}, edits).labelled
+    assert [changed.text[one.start : one.end] for one in changed.marks] == ["Bo Okafor", "Dr. Okafor", "she", "Bo"]
 
 
 def test_an_example_links_to_the_name_or_else_the_description_and_hides_the_family():
@@ -40,8 +48,8 @@ def test_an_example_links_to_the_name_or_else_the_description_and_hides_the_fami
 
 
 def test_the_written_texts_are_wholly_marked_up():
-    texts = read_written()
-    assert len(texts) > 300 and not [one.name for one in texts if "|p" in one.text]
+    texts = [one for folder in ("first", "second", "long") for one in read_written(folder)]
+    assert len(texts) > 800 and not [one.name for one in texts if "|p" in one.text]
 
 
 @pytest.mark.slow
@@ -79,11 +87,13 @@ def test_a_killed_run_resumes_learns_and_gives_a_usable_resolver(parity, monkeyp
     RobertaForMaskedLM(RobertaConfig(vocab_size=50265, max_position_embeddings=514, **sizes)).save_pretrained("tiny")
     shutil.copyfile(find_encoder() / "tokenizer.json", "tiny/tokenizer.json")
     monkeypatch.setenv("PARITY_CACHE", str(Path("cache").resolve()))
-    few = read_written()[:16]
-    monkeypatch.setattr(parts, "read_written", lambda: few)
+    few = read_written("first")[:16]
+    monkeypatch.setattr(parts, "read_written", lambda folder: few)
     arguments = [f"training.tokens.{name}=0" for name in ("litbank", "gum", "gap", "biographies")]
     arguments += "training.tokens.written=8000 training.batch_tokens=200 training.rate=0.02 encoder=tiny".split()
     arguments += "training.validation_tokens=100 training.names_alone=9 shape.layers=2 shape.adapted_layers=1".split()
+    arguments += [f"second_stage.tokens.{name}=0" for name in ("litbank", "gum", "gap", "biographies", "more_written")]
+    arguments += "second_stage.tokens.written=600 second_stage.validation_tokens=100".split()
 
     steps, step = [], ResolverModule.training_step
 
@@ -97,14 +107,20 @@ def test_a_killed_run_resumes_learns_and_gives_a_usable_resolver(parity, monkeyp
     parity("train-resolver", *arguments, status=2)
     assert not Path("models/resolver").exists()
     parity("train-resolver", *arguments)
-    assert steps[31:] == list(range(25, steps[-1] + 1))
+    second_stage = steps.index(0, 1)
+    assert steps[31:second_stage] == list(range(25, steps[second_stage - 1] + 1))
 
     client = MlflowClient(tracking_uri())
-    (run,) = client.search_runs([client.get_experiment_by_name("pronoun-parity-resolver").experiment_id])
-    curve = [
-        point.value for point in sorted(client.get_metric_history(run.info.run_id, "train_loss"), key=lambda p: p.step)
-    ]
-    assert len(curve) == steps[-1] + 1 and sum(curve[-5:]) < 0.9 * sum(curve[:5])
+    runs = client.search_runs([client.get_experiment_by_name("pronoun-parity-resolver").experiment_id])
+    first, run = sorted(runs, key=lambda run: run.data.params["stage"])
+    history = client.get_metric_history(first.info.run_id, "train_loss")
+    curve = [point.value for point in sorted(history, key=lambda point: point.step)]
+    assert len(curve) == steps[second_stage - 1] + 1 and sum(curve[-5:]) < 0.9 * sum(curve[:5])
+    # An adapter starts at 0, and the second stage is too short to take it far.
+    assert (
+        max(abs(one).max() for name, one in read_weights(Path("models/resolver")).tensors.items() if "lora_B" in name)
+        > 0.02
+    )
     weights = read_weights(Path("models/resolver"))
     loss = calibrating.loss_function(
         build_resolver(Path("tiny"), weights).linker, experiment.development_trials(["written"])

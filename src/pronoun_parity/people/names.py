@@ -28,6 +28,8 @@ _NEVER_NAMES = frozenset(
     | set("monday tuesday wednesday thursday friday saturday sunday".split())
     | set("january february march july september october november december".split())
 )
+# An article's title has more than the name: "Sam Reid (actor)", "George I of Hanover".
+_OF_A_TITLE = re.compile(r"(?<=\w)(?: \([^()]*\)| I(?: of .*)?|(?<=[IVX]) of .*)\Z")
 _OFTEN_NAMES = frozenset({"will", "may", "an", "per", "long", "early"})
 
 
@@ -99,7 +101,7 @@ def _parsed(start: int, end: int, text: str, written: list[str]) -> Name:
 @lru_cache(maxsize=4096)
 def parse_name(text: str) -> Name:
     """A name that a user gave, in any letter case."""
-    return _parsed(0, len(text), text, _WORD.findall(text) or [text])
+    return _parsed(0, len(text), text, _WORD.findall(_OF_A_TITLE.sub("", text)) or [text])
 
 
 def is_part_of(short: tuple[str, ...], full: tuple[str, ...]) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from pronoun_parity.people import words
+from pronoun_parity.people.aliases import find_aliases, other_names
 from pronoun_parity.people.declarations import Declaration, read_declarations
 from pronoun_parity.people.descriptions import Description, read_descriptions
 from pronoun_parity.people.names import could_be_same, parse_name
@@ -31,6 +32,7 @@ class Roster:
 
     def __init__(self, turns: Sequence[Said], given: Iterable[Person] = ()) -> None:
         self._turns = turns
+        self._aliases = find_aliases(text for role, text in turns if role not in (ASSISTANT, TOOL))
         self._places: list[list[Place]] = []
         self._states: list[list[Person]] = []
         self._by_word: dict[str, list[int]] = defaultdict(list)
@@ -157,9 +159,13 @@ class Roster:
     def _name(self, index: int, names: Iterable[str]) -> None:
         person = self._states[index][-1]
         new = [name for name in names if name and name.lower() not in map(str.lower, person.names)]
+        new += (name for name in other_names([*person.names, *new], self._aliases) if not self._has_owner(name))
         self._states[index][-1] = replace(person, names=tuple(sorted([*person.names, *new], key=is_role)))
         for word in {word for name in new for word in parse_name(name).words}:
             self._by_word[word].append(index)
+
+    def _has_owner(self, name: str) -> bool:
+        return any(name in self._states[index][-1].names for index in self.named(name))
 
     def _find(self, subject: Subject, turn: int, role: str | None) -> int | None:
         """The person's index. Someone new is added, if there is a way to know them again."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from pronoun_parity.people.aliases import find_aliases, other_names
 from pronoun_parity.people.declarations import Declaration, read_declarations, restate
 from pronoun_parity.people.names import find_names
 from pronoun_parity.people.resolver.answers import Answer, KnownPerson, Passage, Span
@@ -76,6 +77,10 @@ class PersonRewriter:
             _Text(speaker, prose, layers, Protected(prose, quotes=self.keep_quotes), read_declarations(prose))
             for speaker, (prose, layers) in zip(speakers or [None] * len(views), views, strict=True)
         ]
+        aliases = other_names(self.names, find_aliases(text.prose for text in texts))
+        return replace(self, names=(*self.names, *aliases))._edit(texts, target)
+
+    def _edit(self, texts: list[_Text], target: Family) -> PersonEdits:
         self._name_the_speaker(texts)
         known = self._known_people(texts)
         self._find_questions(texts, known, target)

@@ -120,7 +120,8 @@ def _follows_a_fitting_noun(prose: str, mention: Mention, person: Person) -> boo
 def _with_name(prose: str, mention: Mention, person: Person) -> list[Edit]:
     if not person.names or is_role(person.label) or mention.case == Case.REFLEXIVE:
         return []
-    name = min((name for name in person.names if not is_role(name)), key=len)
+    # Another of their names may be a former one.
+    name = min((name for name in person.names if not is_role(name) and could_be_same(name, person.label)), key=len)
     name += "'s" if mention.case in (Case.DEPENDENT, Case.INDEPENDENT) else ""
     singular = mention_edits(prose, mention, HE if mention.families == (SHE,) else SHE)
     return [replace(edit, new=name) if edit.start == mention.start else edit for edit in singular]

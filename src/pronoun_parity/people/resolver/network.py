@@ -51,6 +51,9 @@ class Network(nn.Module):
             r=shape.rank, lora_alpha=ADAPTER_SCALE * shape.rank, target_modules=_ADAPTED, layers_to_transform=adapted
         )
         inject_adapter_in_model(adapter, self.encoder)
+        for layer in self.encoder.modules():
+            if hasattr(layer, "cast_input_dtype_enabled"):  # under autocast, PEFT would copy each input twice
+                layer.cast_input_dtype_enabled = False
         hidden = self.encoder.config.hidden_size
         self.to_words, self.to_pronouns = Pointer(hidden, shape.width), Pointer(hidden, shape.width)
         self.kinds = nn.Linear(hidden, len(KINDS))

@@ -8,6 +8,7 @@ from pronoun_parity.progress import note
 from pronoun_parity.training.resolver.examples import Example, examples_of
 from pronoun_parity.training.resolver.parts import SOURCES, Part
 from pronoun_parity.training.resolver.recasting import binary_mentions
+from pronoun_parity.training.resolver.renaming import NameStock
 
 Batch = list[Example]
 
@@ -15,7 +16,15 @@ _SORTED_TOGETHER = 192  # windows, so that those of a batch are of about one len
 
 
 def draw_batches(
-    part: Part, tokens: Mapping[str, int], tokenizer: Any, *, seed: int, window: int, they: float, batch_tokens: int
+    part: Part,
+    tokens: Mapping[str, int],
+    tokenizer: Any,
+    *,
+    seed: int,
+    window: int,
+    they: float,
+    batch_tokens: int,
+    renamed: float = 0.0,
 ) -> list[Batch]:
     """`tokens` is how many come from each source, in as many passes over it as that takes."""
     chance = random.Random(seed)
@@ -26,13 +35,13 @@ def draw_batches(
         texts = SOURCES[name](part)
         chance.shuffle(texts)
         mentions, taken, passes = binary_mentions(texts), 0, 0.0
+        stock = NameStock.of(texts)
         while taken < wanted:
-            examples = [
-                example
-                for text, own in zip(texts, mentions, strict=True)
-                for example in examples_of(text, own, tokenizer, chance, window=window, they=they)
-                if example.questions
-            ]
+            examples: list[Example] = []
+            for text, own in zip(texts, mentions, strict=True):
+                new_names = stock.edits(text, chance) if renamed and chance.random() < renamed else []
+                drawn = examples_of(text, own, tokenizer, chance, window=window, they=they, new_names=new_names)
+                examples += (example for example in drawn if example.questions)
             chance.shuffle(examples)
             for example in examples:
                 if taken < wanted:

@@ -11,6 +11,7 @@ from typing import Any
 from pronoun_parity.people.resolver.shape import KINDS, THING
 from pronoun_parity.people.resolver.tokens import Tokens, listed_pronouns, tokenize
 from pronoun_parity.pronouns import FAMILIES, THEY, Family, parse_family
+from pronoun_parity.text.edits import Edit
 from pronoun_parity.text.grammar.mentions import Mention
 from pronoun_parity.training.resolver.labelled import Form, Labelled, Mark
 from pronoun_parity.training.resolver.recasting import recast
@@ -43,11 +44,18 @@ class Example:
 
 
 def examples_of(
-    labelled: Labelled, mentions: list[Mention], tokenizer: Any, chance: random.Random, *, window: int, they: float
+    labelled: Labelled,
+    mentions: list[Mention],
+    tokenizer: Any,
+    chance: random.Random,
+    *,
+    window: int,
+    they: float,
+    new_names: Sequence[Edit] = (),
 ) -> Iterator[Example]:
     """One pass over a text. Each person is called they with the chance `they`."""
     targets = _draw_targets(labelled, mentions, chance, they)
-    changed = recast(labelled, mentions, targets)
+    changed = recast(labelled, mentions, targets, new_names)
     text, marks = changed.labelled.text, changed.labelled.marks
     singular = {changed.moved((one.start, one.end)): one for one in mentions if one.start not in targets}
     tokens = tokenize(tokenizer, text, listed_pronouns(text) | {span: one.case for span, one in singular.items()})

@@ -10,7 +10,7 @@ from typing import Any
 import lightning
 import torch
 from lightning.pytorch.callbacks import Callback
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 
 from pronoun_parity.errors import require, unknown
 from pronoun_parity.people.resolver.network import Network
@@ -34,6 +34,7 @@ class FitSettings:
     window: int
     batch_tokens: int
     they: float
+    renamed: float
     rate: float
     names_alone: int
     accelerator: str
@@ -46,13 +47,24 @@ class FitSettings:
         require(64 <= self.window <= LONGEST_WINDOW - 2, f"`window` must be from 64 to {LONGEST_WINDOW - 2} tokens.")
 
 
-def fit(encoder: Path, shape: Shape, settings: FitSettings, weights: Path, state: Path, report: Report) -> None:
-    """Writes what trained to `weights`, in half precision. `state` is for resuming."""
+def fit(
+    encoder: Path,
+    shape: Shape,
+    settings: FitSettings,
+    *,
+    start: Path | None,
+    weights: Path,
+    state: Path,
+    report: Report,
+) -> None:
+    """Goes on from the weights in `start`, and writes its own in half precision. `state` is for resuming."""
     logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
     lightning.seed_everything(settings.seed, verbose=False)
     network, tokenizer = Network(encoder, shape), load_tokenizer(encoder)
+    if start:
+        network.load_state_dict(load_file(start), strict=False)
     drawing = {name: getattr(settings, name) for name in ("seed", "window", "they", "batch_tokens")}
-    batches = draw_batches("train", settings.tokens, tokenizer, **drawing)
+    batches = draw_batches("train", settings.tokens, tokenizer, renamed=settings.renamed, **drawing)
     held_out = {name: settings.validation_tokens for name, tokens in settings.tokens.items() if tokens}
     validation = draw_batches("dev", held_out, tokenizer, **drawing)
     with ExitStack() as stack:

@@ -52,10 +52,19 @@ def biographies(part: Part) -> list[Labelled]:
 
 def written(part: Part) -> list[Labelled]:
     """None is kept for testing: the checker has chats that were written apart."""
-    return [one for index, one in enumerate(read_written()) if part == ("train" if index % 8 else "dev")]
+    return [one for index, one in enumerate(read_written("first")) if part == ("train" if index % 8 else "dev")]
 
 
-SOURCES = {"litbank": litbank, "gum": gum, "gap": gap, "biographies": biographies, "written": written}
+def more_written(part: Part) -> list[Labelled]:
+    return [one for index, one in enumerate(read_written("second")) if part == ("train" if index % 16 else "dev")]
+
+
+def long_documents(part: Part) -> list[Labelled]:
+    """Articles and stories that were written with they or neopronouns, and not recast. None is trained on."""
+    return [one for index, one in enumerate(read_written("long")) if part == ("test" if index % 2 else "dev")]
+
+
+SOURCES = {source.__name__: source for source in (litbank, gum, gap, biographies, written, more_written)}
 
 
 def _share(items: Sequence[Item], part: Part, *, every: int) -> list[Item]:

@@ -29,9 +29,11 @@ def binary_mentions(texts: Sequence[Labelled]) -> list[list[Mention]]:
     return [[mention for mention in mentions if len(mention.families) == 1] for mentions in found]
 
 
-def recast(labelled: Labelled, mentions: Sequence[Mention], targets: Mapping[int, Family]) -> Recast:
+def recast(
+    labelled: Labelled, mentions: Sequence[Mention], targets: Mapping[int, Family], new_names: Sequence[Edit] = ()
+) -> Recast:
     """`targets` has the new family of each mention that gets one, by the mention's start."""
-    by_start: dict[int, Edit] = {}
+    by_start = {edit.start: edit for edit in new_names}
     for mention in mentions:
         if target := targets.get(mention.start):
             by_start |= {edit.start: edit for edit in mention_edits(labelled.text, mention, target)}

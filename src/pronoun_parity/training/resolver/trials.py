@@ -2,13 +2,14 @@
 
 import random
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from pronoun_parity.people.names import could_be_same
 from pronoun_parity.people.resolver.answers import Kind, KnownPerson, Passage, Referent, Span
 from pronoun_parity.people.resolver.shape import GROUP, NOBODY, PERSON, THING
-from pronoun_parity.pronouns import FAMILIAR, HE, SHE, Family
+from pronoun_parity.pronouns import BINARY, FAMILIAR, HE, SHE, Family
 from pronoun_parity.text.grammar.mentions import Mention, find_mentions
 from pronoun_parity.training.resolver.gap import GapItem
 from pronoun_parity.training.resolver.labelled import Form, Labelled, Mark
@@ -75,7 +76,8 @@ class Subject:
     def trial(self, family: Family | None = None, *, is_declared: bool = False, planting: int | None = None) -> Trial:
         """With their pronouns turned to `family`. `planting` seeds the misgendering of three in ten of them."""
         family, chance = family or self.family, random.Random(f"{planting}:{self.labelled.name}")
-        wrong = (SHE if family == HE else HE) if family in (HE, SHE) else self.family
+        usual = self.family if self.family in (HE, SHE) else chance.choice((HE, SHE))
+        wrong = {HE: SHE, SHE: HE}.get(family, usual)
         planted = [one for one in self.mentions if planting is not None and chance.random() < PLANTED_SHARE]
         targets = {one.start: family for one in self.mentions} | {one.start: wrong for one in planted}
         changed = recast(self.labelled, self.mentions, targets)
@@ -84,9 +86,12 @@ class Subject:
         return Trial(changed.labelled, [known], [self.entity], family, starts)
 
 
-def subjects(texts: list[Labelled], *, fewest_pronouns: int) -> list[Subject]:
+def subjects(texts: list[Labelled], *, fewest_pronouns: int, families: Sequence[Family] = BINARY) -> list[Subject]:
+    """Only pronouns of these families count."""
     found = []
-    for labelled, mentions in zip(texts, binary_mentions(texts), strict=True):
+    all_mentions = find_mentions([one.text for one in texts], families=families, agreement=True, join_and=False)
+    for labelled, every in zip(texts, all_mentions, strict=True):
+        mentions = [one for one in every if not (one.fits(HE) and one.fits(SHE))]
         entities = {mark.start: mark.entity for mark in labelled.marks if mark.form is Form.PRONOUN}
         named = {mark.entity for mark in labelled.marks if mark.form is Form.NAME}
         counts = Counter(entity for one in mentions if (entity := entities.get(one.start)) and entity in named)
