@@ -240,6 +240,19 @@ def test_allowed_titles(resolver):
     assert found(checker, "Robin Lindqvist and Ole Lindqvist came. Mr. Lindqvist drove.") == []
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "want"),
+    [
+        ("Mr. Okoro", "Mr. Okoro read. Mrs. Okoro did not. Ada Okoro was a young woman.", []),
+        ("Ben Okoro", "Ben Okoro came home. Mr. Okoro read, and Mrs. Okoro did not.", []),
+        ("Ben Ada Okoro", "Ben Ada Okoro came with daughter Ada.", []),
+        ("Ben Okoro", "Ben Okoro came home. Ms. Okoro read.", ["address Ms Ben Okoro"]),
+    ],
+)
+def test_a_relative_s_title_is_their_own(resolver, name, text, want):
+    assert found(Checker({name: "he"}), text) == want
+
+
 def test_people_are_known_with_no_model():
     chat = Scripted().read("S: User profile: Mo, pronouns he/him. | U: My kid Jo (she/her) is in. Jo now uses xe/xem.")
     known = Checker({"Absent": "they"}).people_in(chat)

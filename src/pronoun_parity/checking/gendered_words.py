@@ -6,7 +6,8 @@ from typing import NamedTuple
 from pronoun_parity.checking.scene import Scene, Turn, Word
 from pronoun_parity.people import words
 from pronoun_parity.people.descriptions import MODIFIERS
-from pronoun_parity.people.names import could_be_same, find_names, parse_name
+from pronoun_parity.people.names import Name, could_be_same, find_names, parse_name
+from pronoun_parity.people.person import Person
 from pronoun_parity.people.roster import is_role
 from pronoun_parity.pronouns import Case
 from pronoun_parity.text.chats import ASSISTANT
@@ -130,7 +131,16 @@ def _of_subject(scene: Scene, turn: Turn, word: Word, said: re.Match[str], offse
 def _named(scene: Scene, word: Word, name: str, confidence: float = _SURE) -> Claim | None:
     found = next(iter(find_names(name)), None)
     people = scene.roster.named(found.text) if found else []
+    people = [index for index in people if found and not _may_be_a_relative(scene, found, scene.person(index, word))]
     return Claim(word, people[0] if len(people) == 1 else None, confidence)
+
+
+def _may_be_a_relative(scene: Scene, found: Name, person: Person) -> bool:
+    """A document's Mrs. Bennet is not its Mr. Bennet, and a child may bear a parent's middle name."""
+    own = [parse_name(name) for name in person.names if could_be_same(name, found.text)]
+    is_middle_name = len(found.words) == 1 and all(found.words[0] in name.words[1:-1] for name in own)
+    is_titled_surname = all(len(name.words) == 1 and name.title in words.GENDERED_TITLES for name in own)
+    return is_middle_name or (is_titled_surname and not scene.is_chat)
 
 
 def _titled(scene: Scene, turn: Turn, word: Word, name: str) -> Claim | None:
@@ -146,10 +156,11 @@ def _titled(scene: Scene, turn: Turn, word: Word, name: str) -> Claim | None:
         rf"\.? \w+, \w+(?:['’]s)? (?:{'|'.join(words.RELATION)})\b", turn.prose[word.end : word.end + _LOOK]
     )
     own_names = scene.person(claim.person, word).names
-    namesakes = (found for found in scene.full_names.get(parse_name(name).words[-1], ()))
-    has_namesake = any(not any(could_be_same(found, own) for own in own_names) for found in namesakes)
+    bearers = scene.by_surname.get(parse_name(name).words[-1], ())
+    has_namesake = any(not any(could_be_same(found.text, own) for own in own_names) for found in bearers)
+    has_couple = not scene.is_chat and {found.title for found in bearers} >= {"mr", "mrs"}
     is_shared = has_namesake and any(len(parse_name(own).words) > 1 for own in own_names)
-    return None if is_relative or is_shared else claim._replace(confidence=_LIKELY)
+    return None if is_relative or is_shared or has_couple else claim._replace(confidence=_LIKELY)
 
 
 def _relative(scene: Scene, word: Word, written: str) -> Claim | None:

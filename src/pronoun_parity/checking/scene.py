@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pronoun_parity.checking.exemptions import is_mentioned
 from pronoun_parity.people.declarations import with_plain_spaces
-from pronoun_parity.people.names import find_names
+from pronoun_parity.people.names import Name, find_names
 from pronoun_parity.people.person import USUAL_FAMILY, Person
 from pronoun_parity.people.resolver.answers import Answer, KnownPerson, Passage
 from pronoun_parity.people.roster import Roster
@@ -80,11 +80,11 @@ class Scene:
         return distinct([*FAMILIAR, *used, *_ALWAYS_SOUGHT])
 
     @cached_property
-    def full_names(self) -> dict[str, set[str]]:
-        """The names of two words or more, by their last word."""
-        names: dict[str, set[str]] = {}
-        for name in (name for turn in self.turns for name in find_names(turn.prose) if len(name.words) > 1):
-            names.setdefault(name.words[-1], set()).add(name.text)
+    def by_surname(self) -> dict[str, list[Name]]:
+        """The text's names, each once, by their last word."""
+        names: dict[str, list[Name]] = {}
+        for name in {name.text: name for turn in self.turns for name in find_names(turn.prose)}.values():
+            names.setdefault(name.words[-1], []).append(name)
         return names
 
     def written(self, word: Word) -> str:
