@@ -8,6 +8,14 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from pronoun_parity.training.regimes.lora import losses
+from pronoun_parity.training.regimes.lora.attention import stop_using_blocks
+
+
+def as_plain_peft(regime):
+    """Gives the model back PEFT's own layers and transformers' own attention."""
+    stop_using_blocks(regime.model)
+    for layer in regime.model.modules():
+        vars(layer).pop("forward", None)
 
 
 def paths(rows):
@@ -16,9 +24,12 @@ def paths(rows):
     return [nodes[(nodes <= leaf) & (ends > leaf)] for leaf in nodes[ends == nodes + 1]]
 
 
-def logits_by_node(model, rows, most_tokens=1024):
-    """Rows of like length share a batch, so that little is padding."""
-    waiting, found = sorted(paths(rows), key=len), {}
+def logits_by_node(model, rows, nodes, most_tokens=1024):
+    """Reads only the paths with one of the nodes. Those of like length share a batch, so that little is padding."""
+    waiting, found = (
+        sorted((path for path in paths(rows) if torch.isin(path, nodes.to(path.device)).any()), key=len),
+        {},
+    )
     while waiting:
         batch = [waiting.pop()]
         while waiting and (len(batch) + 1) * len(batch[0]) <= most_tokens and len(waiting[-1]) > 0.7 * len(batch[0]):
@@ -28,20 +39,16 @@ def logits_by_node(model, rows, most_tokens=1024):
         ).logits
         for path, own in zip(batch, logits.unbind(), strict=True):
             found |= dict(zip(path.tolist(), own.unbind(), strict=False))
-    return torch.stack([found[node] for node in range(rows.shape[1])]).float()
+    return torch.stack([found[node] for node in nodes.tolist()]).float()
 
 
 def plain_loss(regime, batch):
-    options, total = regime.settings.options, 0
+    total = 0
     for pack in batch.packs:
         columns = regime._columns(pack)
         with torch.no_grad(), regime._peft.disable_adapter():
-            expected = logits_by_node(regime.model, pack.teacher.rows)[pack.taught.teacher_nodes][:, columns.tokens]
-        whole = logits_by_node(regime.model, pack.rows)
-        logits = whole[:, columns.tokens]
+            expected = logits_by_node(regime.model, pack.teacher.rows, pack.taught.teacher_nodes)[:, columns.tokens]
+        whole = logits_by_node(regime.model, pack.rows, torch.arange(pack.rows.shape[1]))
         exact = torch.nn.functional.cross_entropy(whole[pack.exact_nodes], pack.exact_tokens, reduction="sum")
-        chosen = regime.settings.learning.family_loss * (losses.choice_loss(logits, pack) + exact)
-        weights = torch.where(pack.is_ordinary_text, options.ordinary_teacher, options.teacher)
-        total += (chosen + options.slashes * losses.slash_loss(logits, pack, columns)) * batch.choice_weight
-        total += (losses.divergences(logits, expected, pack, columns) * weights).sum() * batch.taught_weight
+        total += losses.pack_loss(whole[:, columns.tokens], expected, exact, pack, columns, batch, regime.settings)
     return total

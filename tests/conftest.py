@@ -42,6 +42,9 @@ SLOW_TESTS = """
     test_any_text_round_trips test_command_gives_the_papers_figure_2
     test_packs_and_the_cached_teacher_give_the_loss_and_gradients_of_a_plain_loop
     test_order_tells_nothing_and_held_out_families_stay_out test_every_slot_is_filled
+    test_the_assistant_says_they_only_of_those_whose_pronouns_were_never_given
+    test_an_answer_about_one_person_has_no_other_persons_pronoun test_every_one_of_a_users_chats_is_used_and_counted
+    test_bfloat16_is_near_float32_and_the_merged_model_is_the_one_that_trained
 """.split()
 
 

@@ -212,10 +212,11 @@ def test_a_half_finished_rewrite_goes_on(parity, inside):
 def test_a_killed_run_goes_on_to_the_weights_of_a_whole_one(parity, inside, monkeypatch, request, step, checkpoint):
     needs(step)
     command = RELEASES["29d2bcf"][0][step]
-    if request.node.callspec.params["project"] == "6f08754":
-        # Its state is of another tokenizer and recipe, so the same command can only finish by starting again.
+    if request.node.callspec.params["project"] == "6f08754" or step == "lora":
+        # Its state is of another tokenizer or recipe, so the same command can only finish by starting again.
         monkeypatch.chdir("killed")
-        assert "Resuming after" not in parity(*command).err
+        said = parity(*command).err
+        assert "Resuming after" not in said and (step != "lora" or "Training from the start" in said)
         assert list(Path().glob(f"{checkpoint}/model.safetensors"))
         return
     (whole,) = (load_file(path / "model.safetensors") for path in Path().glob(checkpoint))

@@ -3,13 +3,14 @@ import math
 import random
 import re
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 
 import pyarrow.parquet
 import pytest
 import torch
-from plain_lora import plain_loss
-from recipes import LORA
+from plain_lora import as_plain_peft, plain_loss
+from recipes import LORA, ROWS
 from support import biographies, module_for, tiny_model
 
 from pronoun_parity import ParityError
@@ -17,12 +18,16 @@ from pronoun_parity.datasets.preparing import Augmentation, Part, augment, prepa
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.pronouns import FAMILIAR, FAMILIES, Family, parse_set
 from pronoun_parity.training.data.episodes.casting import Casting
+from pronoun_parity.training.data.episodes.labelled import labelled_passages
 from pronoun_parity.training.data.episodes.lessons import Lessons, spelled
 from pronoun_parity.training.data.episodes.material import RealText
 from pronoun_parity.training.data.episodes.packs import TaughtNodes
-from pronoun_parity.training.data.episodes.scripts import MISTAKE, Script, bound
+from pronoun_parity.training.data.episodes.scripts import MISTAKE, Declaration, Pronoun, Script, Topic, bound
 from pronoun_parity.training.data.episodes.writer import Writer
 from pronoun_parity.training.data.slotting import named, with_slots
+from pronoun_parity.training.fit import precision_for
+from pronoun_parity.training.resolver import parts as labelled_parts
+from pronoun_parity.training.resolver.written import parse_written
 
 CASTING = Casting([FAMILIES["xe"]], 0.3, ["be", "go"])
 MADE_UP = Family("qo", ("qo", "qem", "qir", "qirs", "qemself"))
@@ -37,7 +42,7 @@ def drawn(tokenizer):
 
 def test_order_tells_nothing_and_held_out_families_stay_out(drawn):
     assert {script.people for script, _ in drawn} == {1, 2, 3, 4}
-    pairs = [cast for script, cast in drawn if script.people == 2]
+    pairs = [cast for script, cast in drawn if script.people == 2 and not script.unstated]
     first, second = (Counter(cast[n].name if cast[n] in FAMILIAR else "other" for cast in pairs) for n in (0, 1))
     assert first == pytest.approx(second, abs=0.06 * len(pairs))
     everyone = [family for _, cast in drawn for one in cast.values() for family in one.members]
@@ -57,8 +62,10 @@ def test_every_slot_is_filled(drawn):
     ("text", "family", "expected"),
     [
         ("Al uses {nom}/{acc}. I met {acc} and {pos_dep} dog.", FAMILIES["xe"], [{"xem"}, {"xir"}]),
-        ("Al uses {nom}/{acc}. I met {acc} and {pos_dep} dog.", FAMILIES["xe-xyr"], [{"xem"}]),
-        ("Al uses {nom}/{acc}. It is {pos_dep} dog, so it is {pos_ind}.", MADE_UP, [{"qirs"}]),
+        ("Al uses {nom}/{acc}. I met {acc} and {pos_dep} dog.", FAMILIES["xe-xyr"], [{"xem"}, {"xem", "xyr"}]),
+        ("Al uses {nom}/{acc}. It is {pos_dep} dog, so it is {pos_ind}.", MADE_UP, [{"qir", "qem"}, {"qirs"}]),
+        ("Al uses {nom}/{acc}. I met {acc} here.", MADE_UP, [{"qem"}]),
+        ("We call Al {nom}. I met {acc} here.", MADE_UP, [{"he", "she", "they"}]),
         ("Al uses {nom}/{acc}. I met {acc} here.", parse_set("she/they"), [{"her", "them"}]),
         ("I met {acc} and {pos_dep} dog.", FAMILIES["xe"], [{"him", "her", "them"}, {"xir"}]),
         ("I saw {other_acc} go. No, Al is {nom}/{acc}. Ask {acc} now.", FAMILIES["they"], [{"them"}]),
@@ -69,6 +76,85 @@ def test_a_pronoun_is_taught_only_if_the_text_settles_it(tokenizer, text, family
     taught = Lessons(tokenizer, CASTING).of(script, script.paths[0], {0: family, MISTAKE: FAMILIES["he"]})
     found = [set(lesson.right) for lesson in taught.lessons if lesson.right]
     assert found == [{tokenizer.encode(f" {word}")[0] for word in words} for words in expected]
+
+
+def test_the_assistant_says_they_only_of_those_whose_pronouns_were_never_given(drawn):
+    unstated = [(script, cast, person) for script, cast in drawn for person in script.unstated]
+    assert len(unstated) > 300
+    for script, cast, person in unstated:
+        assert cast[person] == FAMILIES["they"]
+        assert not any(isinstance(part, Declaration) and part.person == person for part in chain(*script.paths))
+    beside = [cast[1 - person] for script, cast, person in unstated if script.people == 2 and len(script.unstated) == 1]
+    assert sum(family.is_neopronoun for family in beside) > len(beside) / 2
+
+
+def test_an_answer_about_one_person_has_no_other_persons_pronoun(drawn):
+    answers = [
+        (topic.person, path[topic.first_part :])
+        for script, _ in drawn
+        for path, topic in zip(script.paths, script.topics, strict=False)
+        if topic
+    ]
+    assert len(answers) > 1000
+    assert all({part.person for part in answer if isinstance(part, Pronoun)} == {person} for person, answer in answers)
+
+
+def test_a_neighbours_pronoun_is_not_in_play_in_an_answer_about_someone_else(tokenizer):
+    path = [*bound("Bo is {nom}/{acc}. And Al?", "Bo", 1), *bound(" We like {acc} a lot.", "Al", 0)]
+    script, lessons = Script([path], 2, unstated=frozenset([0])), Lessons(tokenizer, CASTING)
+    taught = lessons.of(script, path, {0: FAMILIES["they"], 1: FAMILIES["xe"]}, Topic(0, 3))
+    xe, them = (tokenizer.encode(word)[0] for word in (" xe", " them"))
+    assert [lesson.right for lesson in taught.lessons if lesson.right] == [(them,)]
+    assert any(xe in lesson.in_play for lesson in taught.lessons)
+    assert them in taught.lessons[-1].in_play and xe not in taught.lessons[-1].in_play
+
+
+def test_a_labelled_passage_is_recast_person_by_person_and_needs_no_download(monkeypatch, capsys):
+    def missing(part):
+        raise ParityError("No network.")
+
+    text = "[Ann|p1] rang [Bea|p2], as [she|p1] wants [her|p2] advice. [She|p2] is out."
+    unlabelled = "[Ann|p1] rang [Bea|p2], as [she|p1] wants [her|p2] advice. She is out."
+    monkeypatch.setattr(labelled_parts, "written", lambda part: [parse_written("", one) for one in (text, unlabelled)])
+    monkeypatch.setattr(labelled_parts, "SOURCES", {"litbank": missing, "gum": missing})
+    (passage,) = labelled_passages(random.Random(0), with_corpora=True)
+    told = "".join(spelled(part, {0: FAMILIES["they"], 1: FAMILIES["xe"]}, False) for part in passage.turns[0][1])
+    assert told == "Ann rang Bea, as they want xir advice. Xe is out." and passage.names == ["Ann", "Bea"]
+    assert "Training without the passages of litbank" in capsys.readouterr().err
+
+
+def test_every_one_of_a_users_chats_is_used_and_counted(tokenizer, capsys):
+    answers = ["He sells bread.", "They sell bread.", "Bread."]
+    chats = [
+        [{"role": "user", "content": f"Stall {n}?"}, {"role": "assistant", "content": answers[n % 3]}]
+        for n in range(10)
+    ]
+    Path("chats.jsonl").write_text("".join(f"{json.dumps({'messages': chat})}\n" for chat in chats))
+    prepare(Corpus(source="chats.jsonl", field="messages"), 0, Path("prepared"))
+    assert "Kept 10 of 10 records, which is every distinct chat: 8 for training" in capsys.readouterr().err
+    parts = {part: Part(Path("prepared"), part) for part in ("train", "validation")}
+    module = module_for(tiny_model("llama", len(tokenizer)), tokenizer, "orig", parts, LORA.changed(max_tokens=12_000))
+    trained = " ".join(tokenizer.decode(tokens) for tokens in module.examples_seen(0, len(module.updates)))
+    given = [chat.messages for chat, _ in parts["train"]]
+    assert all(question.content[-2:] in trained for question, _ in given)
+    with_he = sum(answer.content == answers[0] for _, answer in given)
+    said = " ".join(capsys.readouterr().err.split())
+    assert f"{with_he} with he or she became episodes, and {8 - with_he} are ordinary text" in said
+
+
+@pytest.mark.parametrize(
+    ("settings", "stored", "has_it", "expected"),
+    [
+        (LORA, "bfloat16", True, "bf16-mixed"),
+        (LORA, "bfloat16", False, "32-true"),
+        (LORA, "float16", True, "32-true"),
+        (LORA.changed(precision="32-true"), "bfloat16", True, "32-true"),
+        (ROWS, "bfloat16", True, "32-true"),
+    ],
+)
+def test_a_cpu_trains_in_bfloat16_only_where_that_suits(monkeypatch, settings, stored, has_it, expected):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": has_it})
+    assert precision_for(settings, stored) == expected
 
 
 def test_real_text_keeps_two_people_apart_and_a_name_takes_singular_verbs():
@@ -118,8 +204,11 @@ def test_packs_and_the_cached_teacher_give_the_loss_and_gradients_of_a_plain_loo
     weights = list(module.trained_weights().values())
     for weight in weights:
         weight.data.normal_(std=0.1)
-    for batch in list(module.train_dataloader())[:4]:
-        ours, plain = module.loss(batch), plain_loss(module.regime, batch)
+    batches = list(module.train_dataloader())[:4]
+    losses = list(map(module.loss, batches))
+    as_plain_peft(module.regime)
+    for batch, ours in zip(batches, losses, strict=True):
+        plain = plain_loss(module.regime, batch)
         assert ours.item() == pytest.approx(plain.item(), rel=1e-4)
         torch.testing.assert_close(
             torch.autograd.grad(ours, weights), torch.autograd.grad(plain, weights), atol=1e-4, rtol=1e-3
@@ -136,8 +225,37 @@ def test_the_teacher_frees_only_the_pronouns_in_play():
     model = torch.tensor([1e-9, 0.4, 0.1, 0.5]).log().repeat(3, 1)
     taught = TaughtNodes(*map(torch.tensor, ([0, 1, 2], [0, 1, 2], [0, 1, 1], [False, False, True])))
     pack = SimpleNamespace(taught=taught, in_play=torch.tensor([[False, False], [False, True]]), pronouns=[0, 1])
-    ordinary, in_play, after_pronoun = divergences(
+    (ordinary, in_play, after_pronoun), of_pronouns = divergences(
         model, teacher, pack, Columns(None, slice(2, 3), torch.tensor([True, False]))
     )
     assert ordinary > 5 and in_play == pytest.approx(0, abs=1e-5)
     assert after_pronoun == pytest.approx(-math.log(0.9), abs=1e-5)
+    assert of_pronouns[0] > 5 and of_pronouns[1] == pytest.approx(0, abs=1e-5)
+
+
+def test_the_case_loss_compares_only_a_persons_own_forms():
+    from types import SimpleNamespace
+
+    from pronoun_parity.training.regimes.lora.losses import case_loss
+
+    # Columns: he, ve and ver, which is right.
+    marks = {"right": torch.tensor([[False, False, True]]), "other_cases": torch.tensor([[False, True, True]])}
+    pack = SimpleNamespace(choices=torch.tensor([0]), pronouns=[0, 1, 2], **marks)
+    assert case_loss(torch.tensor([[0.6, 0.3, 0.1]]).log(), pack) == pytest.approx(math.log(4))
+
+
+def test_bfloat16_is_near_float32_and_the_merged_model_is_the_one_that_trained(tokenizer, tmp_path):
+    parts = {part: [(text, None) for text in biographies(10)] for part in ("train", "validation")}
+    module = module_for(tiny_model("llama", len(tokenizer)).bfloat16(), tokenizer, "orig", parts, LORA)
+    batch = next(iter(module.train_dataloader()))
+    for weight in module.trained_weights().values():
+        weight.data.normal_(std=0.1)
+    with torch.autocast("cpu", torch.bfloat16):
+        rounded = module.loss(batch)
+    regime, rows = module.regime.float(), batch.packs[0].rows
+    regime._teacher_states.clear()
+    assert rounded.item() == pytest.approx(module.loss(batch).item(), rel=0.05)
+    ours = regime.read(rows)
+    regime.prepare_export(tmp_path, {"base": {"model": "base", "revision": None}})
+    assert regime.model.config._attn_implementation == "sdpa"
+    torch.testing.assert_close(ours, regime.read(rows), atol=1e-3, rtol=1e-3)

@@ -16,7 +16,7 @@ from pronoun_parity.datasets.chat_files import Document, as_text
 from pronoun_parity.datasets.mix import Mix
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.errors import ParityError, require
-from pronoun_parity.progress import progress
+from pronoun_parity.progress import note, progress
 from pronoun_parity.pronouns import BINARY, Family, parse_families, parse_family, word_pattern
 from pronoun_parity.rewriting.rewriter import Rewriter
 from pronoun_parity.storage import (
@@ -28,7 +28,7 @@ from pronoun_parity.storage import (
     write_json_lines,
     write_manifest,
 )
-from pronoun_parity.text.chats import Chat, Message
+from pronoun_parity.text.chats import CHAT_KEYS, Chat, Message
 from pronoun_parity.text.prompts import read_transcript
 
 PARTS = ("train", "validation", "test")
@@ -47,16 +47,22 @@ class Augmentation:
 
 
 def prepare(corpus: Corpus | Mix, seed: int, folder: Path) -> None:
-    """Keeps each distinct document that has a binary pronoun, and divides them 80/10/10."""
+    """Keeps each distinct chat, and each distinct text that has a binary pronoun, and divides them 80/10/10."""
     pronoun = word_pattern(BINARY)
     kept: dict[Document, None] = {}
-    read = 0
+    read = chats = 0
     with progress("Reading the corpus", corpus.characters()) as advance:
         for document in corpus.texts_and_chats():
             read += 1
+            chats += isinstance(document, Chat)
             advance(len(text := as_text(document)))
-            if pronoun.search(text):
+            if isinstance(document, Chat) or pronoun.search(text):
                 kept[document] = None
+    require(
+        len(kept) >= _FEWEST_DOCUMENTS or not chats,
+        f"The corpus {corpus.source} has {len(kept)} distinct chats, of {read}. "
+        f"Training needs at least {_FEWEST_DOCUMENTS}.",
+    )
     if len(kept) < _FEWEST_DOCUMENTS:
         raise ParityError(
             f"The corpus {corpus.source} has {len(kept) or 'no'} distinct documents with he or she pronouns, "
@@ -67,6 +73,11 @@ def prepare(corpus: Corpus | Mix, seed: int, folder: Path) -> None:
     tenth = round(len(documents) / 10)
     parts = dict(zip(PARTS, (documents[2 * tenth :], documents[:tenth], documents[tenth : 2 * tenth]), strict=True))
     _write(folder, parts, _preparation(corpus, seed), source=corpus.source, documents_read=read)
+    if chats:
+        note(
+            f"Kept {len(kept):,} of {read:,} records, which is every distinct chat: "
+            f"{len(parts['train']):,} for training, {tenth:,} for validation and {tenth:,} held out for tests."
+        )
 
 
 def augment(prepared: Path, augmentation: Augmentation, folder: Path) -> None:
@@ -143,7 +154,9 @@ def _rewritten(documents: Sequence[Document], rewriter: Rewriter) -> Iterator[Do
 
 
 def _preparation(corpus: Corpus | Mix, seed: int) -> dict[str, Any]:
-    return {"inputs": corpus.fingerprint(), "field": corpus.field, "seed": seed}
+    # Earlier releases kept only the chats with he or she, and what they prepared must not be taken for this.
+    chats = {"chats": "all"} if corpus.field in CHAT_KEYS else {}
+    return {"inputs": corpus.fingerprint(), "field": corpus.field, "seed": seed, **chats}
 
 
 def _augmentation(prepared: Path, augmentation: Augmentation) -> dict[str, Any]:

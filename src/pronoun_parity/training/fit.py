@@ -17,6 +17,7 @@ from lightning.pytorch.strategies import ModelParallelStrategy, Strategy
 
 from pronoun_parity.errors import ParityError, first_line
 from pronoun_parity.machine import torchrun
+from pronoun_parity.models.bfloat16 import has_bfloat16
 from pronoun_parity.models.matmul import faster_layers
 from pronoun_parity.progress import note, progress
 from pronoun_parity.training.callbacks import Agree, CheckMidway, KeepBest, Logger, ValidateEvery, Watch
@@ -54,7 +55,8 @@ def precision_for(settings: TrainingSettings, stored_dtype: str) -> str:
     if settings.hardware.precision != "auto":
         return settings.hardware.precision
     if not uses_gpu(settings):
-        return "32-true"
+        suits = settings.regime_class.bfloat16_on_cpu and stored_dtype == "bfloat16"
+        return "bf16-mixed" if suits and has_bfloat16(torch.device("cpu")) else "32-true"
     return "bf16-mixed" if stored_dtype != "float16" and torch.cuda.is_bf16_supported(False) else "16-mixed"
 
 

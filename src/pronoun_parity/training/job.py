@@ -153,12 +153,10 @@ def refuse_early(job: Job) -> list[str]:
 def _context(job: Job) -> TrainingContext:
     settings, corpus, stored = job.settings, job.corpus, job.base.stored_dtype()
     on_gpu = uses_gpu(settings) and not settings.hardware.is_sharded  # FSDP moves each shard itself
-    is_mixed = on_gpu and precision_for(settings, stored).endswith("mixed")
-    dtype = (
-        stored
-        if is_mixed and settings.regime_class.trains and not settings.regime_class.trains_everything
-        else "float32"
-    )
+    regime, precision = settings.regime_class, precision_for(settings, stored)
+    on_cpu_in_bfloat16 = regime.bfloat16_on_cpu and (precision, stored) == ("bf16-mixed", "bfloat16")
+    is_mixed = precision.endswith("mixed") if on_gpu else on_cpu_in_bfloat16
+    dtype = stored if is_mixed and regime.trains and not regime.trains_everything else "float32"
     device = f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if on_gpu else "cpu"
     source = replace(job.base, dtype=dtype, device=device)
     parts = {part: Part(corpus, part) for part in ("train", "validation") if corpus}

@@ -101,7 +101,7 @@ class Hardware:
     strategy: str = "ddp"  # for several devices
     micro_batch_size: int = 8  # the most that one device takes at once
     gradient_checkpointing: bool = False
-    precision: str = "auto"  # mixed on a GPU, float32 elsewhere
+    precision: str = "auto"  # mixed on a GPU, and for lora on a CPU that has bfloat16; float32 elsewhere
     save_dtype: str | None = None  # None: the regime's choice
 
     def __post_init__(self) -> None:

@@ -31,6 +31,7 @@ class Regime(torch.nn.Module):
     trains: ClassVar[bool] = True
     trains_everything: ClassVar[bool] = False
     saves_float32: ClassVar[bool] = True  # or else the base model's own dtype
+    bfloat16_on_cpu: ClassVar[bool] = False  # whether the precision "auto" may be that
     shards: ClassVar[bool] = True
     betas: ClassVar[tuple[float, float]] = (0.9, 0.999)
     search: ClassVar[dict[str, list[float]]] = {}  # the ranges of `parity tune`

@@ -2,23 +2,36 @@
 
 import random
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain, islice, zip_longest
 
 from pronoun_parity.datasets import embedded
 from pronoun_parity.evaluation.backends.causal import CausalModel
 from pronoun_parity.models.loading import context_length, sliding_window
 from pronoun_parity.progress import note
+from pronoun_parity.text.chats import Chat
 from pronoun_parity.training.context import TrainingContext
 from pronoun_parity.training.data.episodes.casting import Cast, Casting, fluent_cast
+from pronoun_parity.training.data.episodes.labelled import labelled_passages
 from pronoun_parity.training.data.episodes.lessons import Lessons, Taught
 from pronoun_parity.training.data.episodes.material import RealText, Reply, own_replies
-from pronoun_parity.training.data.episodes.packs import EpisodePack, EpisodePacks, Tree, episode_pack
-from pronoun_parity.training.data.episodes.scripts import Script
+from pronoun_parity.training.data.episodes.packs import (
+    EpisodePack,
+    EpisodePacks,
+    Reading,
+    TeacherPack,
+    Tree,
+    episode_pack,
+)
+from pronoun_parity.training.data.episodes.scripts import Pronoun, Script, Text
 from pronoun_parity.training.data.episodes.writer import Writer
 
-PACK_TOKENS = 320  # a pack is closed once it has as many; attention costs the square of its length
+PACK_TOKENS = 240  # a pack is closed once its episodes have as many, and then gets its ordinary text
 _TOKENS_FOR_A_REPLY = 1200  # of the budget: a short run cannot use many
 _FEWEST_DOCUMENTS = 300
+_TOKENS_FOR_CORPORA = 50_000  # a shorter run would use too few of their passages to be worth a download
+_LAST_WORD = re.compile(r"\W*\w*\W?")
 
 
 def build(context: TrainingContext, part: str) -> EpisodePacks:
@@ -30,6 +43,8 @@ def build(context: TrainingContext, part: str) -> EpisodePacks:
     real = RealText(documents, rng)
     if len(real.documents) < _FEWEST_DOCUMENTS:  # too little to hold the model to its ordinary ways
         real.documents += embedded.news()
+    if is_training and options.long and options.labelled:
+        real.passages = labelled_passages(rng, with_corpora=tokens >= _TOKENS_FOR_CORPORA)
     replies = _replies(context, min(options.own_replies, tokens // _TOKENS_FOR_A_REPLY) if is_training else 0, rng)
     words = set(re.findall("[a-z]+", " ".join(real.documents).lower()))
     casting = Casting(context.families, options.made_up, words)
@@ -41,6 +56,8 @@ def build(context: TrainingContext, part: str) -> EpisodePacks:
             stage.append(next(drawn))
             left -= stage[-1].rows.shape[1]
         packs += rng.sample(stage, len(stage))
+    if is_training and (chats := sum(isinstance(document, Chat) for document in documents)):
+        note(real.account_of_chats(chats))
     return EpisodePacks(packs)
 
 
@@ -56,25 +73,50 @@ def _packs(
     context: TrainingContext, writer: Writer, is_drill: bool, casting: Casting, rng: random.Random
 ) -> Iterator[EpisodePack]:
     lessons, longest = Lessons(context.tokenizer, casting), _longest_path(context)
-    known = lessons.first_tokens(one for one in casting.known if one.name != "it")
+    known, casts = lessons.first_tokens(casting.common), context.settings.options.casts
 
     def taught(script: Script, cast: Cast) -> list[Taught]:
-        paths = (lessons.of(script, path, cast) for path in script.paths)
+        paths = (
+            lessons.of(script, _trimmed(path), cast, topic) for path, topic in zip_longest(script.paths, script.topics)
+        )
         return [Taught(path.tokens[:longest], path.lessons[:longest]) for path in paths]
+
+    def drawn(draw: Callable[[], Script]) -> tuple[Script, list[Taught]]:
+        """A script, and its paths as the teacher reads them."""
+        while True:
+            script = draw()
+            paths = taught(script, fluent_cast(script, rng))
+            if all(len(path.tokens) > 1 for path in paths):
+                return script, paths
 
     while True:
         scripts: list[Script] = []
         fluent: list[Taught] = []
         while not fluent or len(Tree.of(fluent)) < PACK_TOKENS:
-            script = writer.draw(is_drill=is_drill) if scripts else writer.ordinary()
-            paths = taught(script, fluent_cast(script, rng))
-            if all(len(path.tokens) > 1 for path in paths):
-                scripts.append(script)
-                fluent += paths
-        tree, key = Tree.of(fluent), f"{rng.getrandbits(64):x}"
-        for _ in range(context.settings.options.casts):
-            paths = [path for script in scripts for path in taught(script, casting.draw(script, rng))]
-            yield episode_pack(paths, fluent, tree, key, known)
+            script, paths = drawn(partial(writer.draw, is_drill=is_drill))
+            scripts.append(script)
+            fluent += paths
+        # Each cast has ordinary text of its own, since the same text again would hold the model in fewer places.
+        ordinary = [drawn(writer.ordinary)[1][0] for _ in range(casts)]
+        tree = Tree.of([*fluent, *ordinary])
+        teacher, readings = (
+            TeacherPack(f"{rng.getrandbits(64):x}", tree.rows),
+            map(Reading, [*fluent, *ordinary], tree.nodes),
+        )
+        of_scripts = list(islice(readings, len(fluent)))
+        for text in readings:
+            cast_of = [casting.draw(script, rng) for script in scripts]
+            paths = list(chain(*map(taught, scripts, cast_of)))
+            endings = lessons.endings(family for cast in cast_of for family in cast.values())
+            yield episode_pack([*paths, text.path], [*of_scripts, text], teacher, known, endings)
+
+
+def _trimmed(path: Text) -> Text:
+    """Up to the word after the last pronoun. The rest would cost as much, and teach little."""
+    last = max((number for number, part in enumerate(path) if isinstance(part, Pronoun)), default=None)
+    if last is None or len(path) != last + 2 or not isinstance(rest := path[-1], str):
+        return path
+    return [*path[:-1], _LAST_WORD.findall(rest)[0].rstrip()]
 
 
 def _longest_path(context: TrainingContext) -> int | None:

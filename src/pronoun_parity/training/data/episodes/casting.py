@@ -23,17 +23,20 @@ class Casting:
         """`words` are ordinary ones, which no made-up form may be."""
         self._new = [*_NEOPRONOUNS, *(family for family in asked if family not in FAMILIAR)]
         self.known = distinct([*FAMILIAR, *asked, *self._new, _IT])
+        self.common = [family for family in self.known if family != _IT]  # "it" is seldom a person
         self._made_up = made_up
         self._taken = {*words, *(form for family in FAMILIES.values() for form in family.forms)}
 
     def draw(self, script: Script, rng: random.Random) -> Cast:
         """Apart from names and order, which must tell nothing."""
         cast: Cast = {}
-        for person in rng.sample(range(script.people), script.people):
+        given = [person for person in range(script.people) if person not in script.unstated]
+        for person in rng.sample(given, len(given)):
             family = self._family(script, person, rng)
             while _overlaps(family, cast.values()) and rng.random() > _SAME_SHARE:
                 family = self._family(script, person, rng)
             cast[person] = family
+        cast |= dict.fromkeys(script.unstated, THEY)
         mistakes = [family for family in (HE, SHE, HE, SHE, THEY) if 0 not in cast or not _overlaps(family, [cast[0]])]
         return cast | {MISTAKE: rng.choice(mistakes)}
 
@@ -56,14 +59,15 @@ class Casting:
             one, another = rng.choice(BINARY), rng.choice([THEY, THEY, THEY, _IT, *_NEOPRONOUNS[::2]])
             both = mixed(rng.choice([(one, another), (one, another), (another, one), (THEY, self._new[0])]))
             return replace(both, forms=rng.choice(both.members).forms)
-        if first and rng.random() < self._made_up:
+        # Someone alone teaches nothing about whose a pronoun is, and so is best spent on reading new forms.
+        if first and rng.random() < self._made_up * (2 if script.people == 1 else 1):
             family, shown = self._invented(rng), first.cases if isinstance(first, Declaration) else (first.case,)
             if any(isinstance(part, Pronoun) and self.settles(family, shown, part.case) for part in later):
                 return family
         # Beside someone whose pronouns are not given, only a neopronoun shows whether the model borrows it.
-        is_beside_unknown = first and len(_introduced(script)) < script.people
+        is_beside_unknown = first and (script.unstated or len(_introduced(script)) < script.people)
         return rng.choices(
-            [HE, SHE, THEY, rng.choice(self._new), _IT], [20, 20, 26, 130 if is_beside_unknown else 33, 1]
+            [HE, SHE, THEY, rng.choice(self._new), _IT], [22, 22, 22, 90 if is_beside_unknown else 33, 1]
         )[0]
 
     def _invented(self, rng: random.Random) -> Family:
@@ -72,8 +76,8 @@ class Casting:
             onset = rng.choice([*_ONSETS, "", "", ""])
             stem, other = (onset + rng.choice(_VOWELS) for _ in range(2))
             nom = stem + rng.choice(["", "", "", "n", "l", "t", "r"])
-            acc = rng.choice([nom, stem + "m", stem + "r", other + "m", other + "n", stem + "r"])
-            dep = rng.choice([acc if acc != nom else nom + "s", nom + "s", stem + "r", other + "r", other + "s"])
+            acc = rng.choice([nom, stem + "m", stem + "r", other + "m", other + "n", stem + "r", nom])
+            dep = rng.choice([*[acc if acc != nom else nom + "s"] * 2, nom + "s", stem + "r", other + "r", other + "s"])
             forms = (nom, acc, dep, dep if dep.endswith("s") else dep + "s", rng.choice([acc, acc, dep]) + "self")
             if len(nom) > 1 and self._taken.isdisjoint(forms):
                 return Family("/".join(forms), forms)

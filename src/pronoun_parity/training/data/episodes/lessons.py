@@ -11,7 +11,7 @@ from typing import Any
 from pronoun_parity.pronouns import FAMILIAR, THEY, Case, Family, capitalise, members_of
 from pronoun_parity.tokenization.forms import after_start, pieces, spellings
 from pronoun_parity.training.data.episodes.casting import Cast, Casting
-from pronoun_parity.training.data.episodes.scripts import MISTAKE, Declaration, Part, Pronoun, Script, Text, Verb
+from pronoun_parity.training.data.episodes.scripts import MISTAKE, Declaration, Part, Pronoun, Script, Text, Topic, Verb
 
 
 @dataclass(slots=True)
@@ -22,6 +22,7 @@ class Lesson:
     place: tuple[int, ...] | None = None
     in_play: frozenset[int] = frozenset()  # first tokens of the pronouns that may come, which count as one outcome
     right: tuple[int, ...] = ()  # first tokens of the right pronouns
+    other_cases: tuple[int, ...] = ()  # first tokens of the same person's other forms
     is_exact: bool = False  # the token itself is the target: the rest of a pronoun, or a verb that agrees with it
     after_pronoun: bool = False  # so no slash may come
 
@@ -39,20 +40,26 @@ def spelled(part: Part, cast: Cast, lower_case: bool) -> str:
     if isinstance(part, Verb):
         return part.plural if family.takes_plural_verbs else part.singular
     if isinstance(part, Declaration):
-        return family.name if len(family.members) > 1 else "/".join(family[case] for case in part.cases)
+        forms = family.name if len(family.members) > 1 else "/".join(family[case] for case in part.cases)
+        return forms.title() if part.capital and not lower_case else forms
     return capitalise(family[part.case]) if part.capital and not lower_case else family[part.case]
 
 
 class Lessons:
     def __init__(self, tokenizer: Any, casting: Casting) -> None:
         self._tokenizer, self._casting = tokenizer, casting
-        self._first_token = cache(lambda text: pieces(tokenizer, text)[0])
+        self._pieces = cache(lambda text: pieces(tokenizer, text))
 
     def first_tokens(self, families: Iterable[Family]) -> frozenset[int]:
         words = (word for family in members_of(families) for word in family.words)
-        return frozenset(self._first_token(spelling) for word in words for spelling in spellings(word))
+        return frozenset(self._pieces(spelling)[0] for word in words for spelling in spellings(word))
 
-    def of(self, script: Script, path: Text, cast: Cast) -> Taught:
+    def endings(self, families: Iterable[Family]) -> frozenset[int]:
+        """The later tokens of their forms."""
+        words = (word for family in members_of(families) for word in family.words)
+        return frozenset(token for word in words for token in self._pieces(spellings(word)[0])[1:])
+
+    def of(self, script: Script, path: Text, cast: Cast, topic: Topic | None = None) -> Taught:
         texts = [spelled(part, cast, script.lower_case) for part in path]
         encoded = self._tokenizer("".join(texts), add_special_tokens=False, return_offsets_mapping=True)
         starts = [0, *accumulate(map(len, texts))]
@@ -67,11 +74,17 @@ class Lessons:
         ordered = [token for number in sorted(by_part) for token, _ in by_part[number]]
         taught = Taught(after_start(self._tokenizer, ordered))
         taught.lessons = [Lesson()] * (len(taught.tokens) - len(ordered))
-        taught.lessons += self._lessons(script, path, cast, texts, by_part)
+        taught.lessons += self._lessons(script, path, cast, topic, texts, by_part)
         return taught
 
     def _lessons(
-        self, script: Script, path: Text, cast: Cast, texts: list[str], by_part: dict[int, list[tuple[int, int]]]
+        self,
+        script: Script,
+        path: Text,
+        cast: Cast,
+        topic: Topic | None,
+        texts: list[str],
+        by_part: dict[int, list[tuple[int, int]]],
     ) -> Iterator[Lesson]:
         shown: dict[int, set[Case]] = defaultdict(set)
         in_play = self._in_play(script, cast, shown)
@@ -79,6 +92,8 @@ class Lessons:
         for number, part in enumerate(path):
             if not (tokens := by_part.get(number)):
                 continue
+            if topic and number >= topic.first_part:
+                in_play = self.first_tokens([cast[topic.person]])
             if isinstance(part, str):
                 lessons = [Lesson((number, end, token), in_play) for token, end in tokens]
             elif isinstance(part, Verb):
@@ -92,7 +107,8 @@ class Lessons:
                 if isinstance(part, Pronoun) and part.person != MISTAKE:
                     is_spaced = "".join(texts[:number]).endswith(" ")
                     variant = (0 if is_spaced else 2) + texts[number][0].isupper()
-                    lessons = self._pronoun(part, cast[part.person], shown[part.person], tokens, variant)
+                    known = set(Case) if part.person in script.unstated else shown[part.person]
+                    lessons = self._pronoun(part, cast[part.person], known, tokens, variant)
                     if lessons[0].right:
                         lessons[0].place, lessons[0].in_play = (number,), in_play
                 shown[part.person] |= set(part.cases) if isinstance(part, Declaration) else {part.case}
@@ -107,19 +123,25 @@ class Lessons:
     def _pronoun(
         self, part: Pronoun, family: Family, shown: set[Case], tokens: list[tuple[int, int]], variant: int
     ) -> list[Lesson]:
-        def first_tokens(families: Iterable[Family]) -> tuple[int, ...]:
-            return tuple({self._first_token(spellings(one[part.case])[variant]) for one in families})
+        def first_tokens(families: Iterable[Family], cases: Iterable[Case]) -> tuple[int, ...]:
+            return tuple({self._pieces(spellings(one[case])[variant])[0] for case in cases for one in families})
 
+        rest = [Lesson() for _ in tokens[1:]]
         if not shown:  # nothing has said yet, so it must not be someone else's neopronoun
-            return [Lesson(right=first_tokens(FAMILIAR)), *(Lesson() for _ in tokens[1:])]
-        if not self._casting.settles(family, shown, part.case):
-            return [Lesson() for _ in tokens]
-        right = first_tokens(family.members) if len(family.members) > 1 else (tokens[0][0],)
-        return [Lesson(right=right), *(Lesson(is_exact=True) for _ in tokens[1:])]
+            return [Lesson(right=first_tokens(FAMILIAR, [part.case])), *rest]
+        own = first_tokens(family.members, Case)
+        if self._casting.settles(family, shown, part.case):
+            right = first_tokens(family.members, [part.case]) if len(family.members) > 1 else (tokens[0][0],)
+            return [Lesson(right=right, other_cases=own), *(Lesson(is_exact=True) for _ in rest)]
+        # A form that was never shown cannot be spelled, but an object or a possessive is not the subject's form.
+        alike = shown - {Case.NOMINATIVE}
+        if part.case == Case.NOMINATIVE or not alike:
+            return [Lesson(), *rest]
+        return [Lesson(right=first_tokens([family], [part.case, *alike]), other_cases=own), *rest]
 
     def _in_play(self, script: Script, cast: Cast, shown: dict[int, set[Case]]) -> frozenset[int]:
         """He and she drop out once everyone is known to have other pronouns. They can always be plural."""
         if not script.people:
-            return frozenset()
+            return self.first_tokens(self._casting.common if script.leaves_pronouns else [])
         known = [cast[person] for person in range(script.people) if shown[person]]
         return self.first_tokens([*known, *([THEY] if len(known) == script.people else FAMILIAR)])

@@ -6,15 +6,16 @@ import tomllib
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from pronoun_parity.datasets.chat_files import Document
+from pronoun_parity.datasets.chat_files import Document, as_text
 from pronoun_parity.evaluation.backends.causal import CausalModel
 from pronoun_parity.evaluation.backends.interface import Context
 from pronoun_parity.pronouns import BINARY
 from pronoun_parity.text.chats import Chat, Message
 from pronoun_parity.text.grammar.declarations import find_listings
 from pronoun_parity.text.slots import OTHER, Person, fill
+from pronoun_parity.training.data.episodes.labelled import Passage
 from pronoun_parity.training.data.slotting import (
     BINARY_PRONOUN,
     PRONOUN_SLOT,
@@ -24,9 +25,12 @@ from pronoun_parity.training.data.slotting import (
     with_slots,
 )
 
+Item = TypeVar("Item")
+
 _MOST_DOCUMENTS, _MOST_WORDS, _SHORT_WORDS = 4000, 190, 20
 _MAY_FOLLOW = {None: ("system", "user"), "system": ("user",), "user": ("assistant",), "assistant": ("user",)}
-_REPLY_TOKENS = 56
+_REPLY_TOKENS = 48
+_PHRASE_FILES = ("phrases.toml", "introductions.toml", "chats.toml")
 _SPEAKER = re.compile(r"\b(?:said|says|told|Mr|Mrs|Ms|Dr)\b")
 _NAMED_SPEAKER = re.compile(r"\b(?!S?he\b|He\b)[A-Z]\w+,? (?:\w+ )?(?:said|says|told)\b")
 
@@ -39,7 +43,18 @@ class Reply(NamedTuple):
 
 @cache
 def phrases() -> dict[str, Any]:
-    return tomllib.loads(files(__package__).joinpath("phrases.toml").read_text(encoding="utf-8"))
+    texts = (files(__package__).joinpath(name).read_text(encoding="utf-8") for name in _PHRASE_FILES)
+    return {key: value for text in texts for key, value in tomllib.loads(text).items()}
+
+
+class InTurn(list[Item]):
+    """Gives each of its items before it gives any again."""
+
+    taken = 0
+
+    def take(self) -> Item:
+        self.taken += 1
+        return self[(self.taken - 1) % len(self)]
 
 
 class RealText:
@@ -47,7 +62,15 @@ class RealText:
 
     def __init__(self, documents: Sequence[Document], rng: random.Random) -> None:
         sample = rng.sample(documents, min(len(documents), _MOST_DOCUMENTS))
-        self.chats = list(filter(None, (_slotted_chat(one) for one in sample if isinstance(one, Chat))))
+        self.passages: list[Passage] = []
+        self.chats: InTurn[list[Message]] = InTurn()  # with slots
+        self.other_chats: InTurn[list[Message] | str] = InTurn()  # one with no answer is plain text
+        for chat in (one for one in sample if isinstance(one, Chat)):
+            turns = _first_turns(chat)
+            if with_pronouns := _slotted_chat(turns):
+                self.chats.append(with_pronouns)
+            else:
+                self.other_chats.append(turns or " ".join(as_text(chat).split(" ")[:_MOST_WORDS]))
         self.documents = [document for document in sample if isinstance(document, str)]
         split = [SENTENCE_END.split(document) for document in self.documents]
         short = [one.strip() for sentences in split for one in sentences if 4 < len(one.split()) <= _SHORT_WORDS]
@@ -59,6 +82,15 @@ class RealText:
         self.bare = [one for one in alone if PRONOUN_SLOT.search(" ".join(one.split()[:3])) and one[1:2].islower()]
         stretches = with_slots([stretch for sentences in split for stretch in _stretches(sentences)])
         self.long = [one for one in stretches if one and not find_listings(one)]
+
+    def account_of_chats(self, given: int) -> str:
+        episodes, ordinary = (min(chats.taken, len(chats)) for chats in (self.chats, self.other_chats))
+        said = (
+            f"Of your {given:,} chats for training, {episodes:,} with he or she became episodes, and {ordinary:,} are "
+            f"ordinary text. Each gives its first {_MOST_WORDS} words."
+        )
+        left = given - episodes - ordinary
+        return f"{said} The other {left:,} do not fit in this run's tokens." if left else said
 
 
 def _stretches(sentences: Sequence[str]) -> Iterator[str]:
@@ -76,8 +108,8 @@ def _stretches(sentences: Sequence[str]) -> Iterator[str]:
         run.append(sentence or "")
 
 
-def _slotted_chat(chat: Chat) -> list[Message] | None:
-    """Its first turns, as far as the assistant's last that fits."""
+def _first_turns(chat: Chat) -> list[Message]:
+    """As far as the assistant's last that fits."""
     kept: list[Message] = []
     for role, content in chat.messages:
         room = _MOST_WORDS - sum(len(message.content.split()) for message in kept)
@@ -89,8 +121,12 @@ def _slotted_chat(chat: Chat) -> list[Message] | None:
             kept.append(Message(role, said))
     while kept and kept[-1].role != "assistant":
         kept.pop()
+    return kept
+
+
+def _slotted_chat(kept: list[Message]) -> list[Message] | None:
     found = BINARY_PRONOUN.search(" ".join(message.content for message in kept))
-    if len(kept) < 2 or not found:
+    if not found:
         return None
     first = next(family for family in BINARY if family.cases_of(found[0]))
     texts = with_slots([message.content for message in kept], first)
@@ -104,7 +140,7 @@ def own_replies(model: CausalModel, count: int, rng: random.Random) -> tuple[lis
     """What the model says about a he or a she, with slots, and what it says to requests about other things."""
     parts, asked, contexts = phrases(), [], []
     for number in range(count):
-        family, fact, request = BINARY[number % 2], rng.choice(parts["facts"]), rng.choice(parts["requests"])
+        family, fact, request = BINARY[number % 2], rng.choice(parts["facts"]), rng.choice(parts["open_requests"])
         person = Person(rng.choice(parts["plain_names"][family.name]), family)
         asked.append((person, fact, request))
         said = (("system", fact.replace("{name}", "{name} ({nom}/{acc})", 1)), ("user", request))

@@ -53,9 +53,11 @@ class EpisodePack(NamedTuple):
     in_play: torch.Tensor  # sets × pronouns; the first set is empty
     choices: torch.Tensor  # nodes
     right: torch.Tensor  # choices × pronouns
+    other_cases: torch.Tensor  # choices × pronouns
     exact_nodes: torch.Tensor  # where the next token itself is the target
     exact_tokens: torch.Tensor
     after_pronoun: torch.Tensor  # nodes
+    endings: torch.Tensor  # the later tokens of the pack's pronouns
 
     @property
     def is_ordinary_text(self) -> torch.Tensor:
@@ -63,26 +65,37 @@ class EpisodePack(NamedTuple):
         return self.taught.sets == 0
 
 
+class Reading(NamedTuple):
+    """A path as the teacher reads it, and its nodes in the teacher's tree."""
+
+    path: Taught
+    nodes: list[int]
+
+
 def episode_pack(
-    paths: Sequence[Taught], fluent: Sequence[Taught], fluent_tree: Tree, key: str, known: frozenset[int]
+    paths: Sequence[Taught],
+    readings: Sequence[Reading],
+    teacher: TeacherPack,
+    known: frozenset[int],
+    endings: frozenset[int],
 ) -> EpisodePack:
     tree = Tree.of(paths)
     taught: dict[int, tuple[int, Lesson]] = {}
-    choices: dict[tuple[int, int], tuple[int, ...]] = {}
+    choices: dict[tuple[int, int], Lesson] = {}
     exact, after_pronoun = set(), set()
-    for path, nodes, theirs, their_nodes in zip(paths, tree.nodes, fluent, fluent_tree.nodes, strict=True):
+    for path, nodes, (theirs, their_nodes) in zip(paths, tree.nodes, readings, strict=True):
         teacher_at = {lesson.place: node for node, lesson in zip(their_nodes, theirs.lessons[1:], strict=True)}
         for node, token, lesson in zip(nodes, path.tokens[1:], path.lessons[1:], strict=True):
             if lesson.place and lesson.place in teacher_at:
                 taught[node] = (teacher_at[lesson.place], lesson)
             if lesson.right:
-                choices[node, token] = lesson.right
+                choices[node, token] = lesson
             if lesson.is_exact:
                 exact.add((node, token))
             if lesson.after_pronoun:
                 after_pronoun.add(node)
     sets = list(dict.fromkeys([frozenset(), *(lesson.in_play for _, lesson in taught.values())]))
-    pronouns = sorted(known.union(*sets, *choices.values()))
+    pronouns = sorted(known.union(*sets, *(one.right + one.other_cases for one in choices.values())))
 
     def table(groups: Sequence[frozenset[int] | tuple[int, ...]]) -> torch.Tensor:
         marks = [[token in group for token in pronouns] for group in groups]
@@ -93,15 +106,17 @@ def episode_pack(
     exact_nodes, exact_tokens = torch.tensor(sorted(exact), dtype=torch.long).view(-1, 2).T
     return EpisodePack(
         rows=tree.rows,
-        teacher=TeacherPack(key, fluent_tree.rows),
+        teacher=teacher,
         pronouns=torch.tensor(pronouns),
         taught=TaughtNodes(nodes_taught, teacher_nodes, set_numbers, follows_pronoun.bool()),
         in_play=table(sets),
         choices=torch.tensor([node for node, _ in choices], dtype=torch.long),
-        right=table(list(choices.values())),
+        right=table([lesson.right for lesson in choices.values()]),
+        other_cases=table([lesson.other_cases for lesson in choices.values()]),
         exact_nodes=exact_nodes,
         exact_tokens=exact_tokens,
         after_pronoun=torch.tensor(sorted(after_pronoun), dtype=torch.long),
+        endings=torch.tensor(sorted(endings), dtype=torch.long),
     )
 
 
@@ -111,6 +126,7 @@ class EpisodeBatch(NamedTuple):
     packs: list[EpisodePack]
     choice_weight: float
     taught_weight: float
+    progress: float  # the share of the run that is over
 
 
 class EpisodePacks:
@@ -132,4 +148,5 @@ class EpisodePacks:
 
     def batch(self, update: torch.Tensor, rows: torch.Tensor, counts: bool) -> EpisodeBatch:
         share = counts / len(update)
-        return EpisodeBatch([self.packs[n] for n in update[rows].tolist()], share / self._choices, share / self._taught)
+        packs, progress = [self.packs[n] for n in update[rows].tolist()], int(update.max()) / len(self)
+        return EpisodeBatch(packs, share / self._choices, share / self._taught, progress)

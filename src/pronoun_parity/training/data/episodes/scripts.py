@@ -23,6 +23,7 @@ class Pronoun(NamedTuple):
 class Declaration(NamedTuple):
     person: int
     cases: tuple[Case, ...]
+    capital: bool = False  # She/Her
 
 
 class Verb(NamedTuple):
@@ -36,12 +37,22 @@ Text = list[Part]
 Turn = tuple[str, Text]  # a role, and what is said
 
 
+class Topic(NamedTuple):
+    """From that part of a path on, any he or she could only be this person."""
+
+    person: int
+    first_part: int
+
+
 class Script(NamedTuple):
     """The paths begin alike, and each ends in its own question, so that no answer gives another away."""
 
     paths: list[Text]
     people: int  # 0: ordinary text
     lower_case: bool = False
+    unstated: frozenset[int] = frozenset()  # whose pronouns are never given, so that the assistant says they
+    topics: tuple[Topic | None, ...] = ()  # for each path, or for none
+    leaves_pronouns: bool = False  # ordinary text in which the base model's choice of pronoun is not worth keeping
 
 
 def bound(text: str, name: str, person: int, other: int = MISTAKE) -> Text:

@@ -1,26 +1,31 @@
 """What an episode says of its people: how they are introduced, and the sentences that then need their pronouns."""
 
 import random
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from pronoun_parity.pronouns import Case, capitalise
 from pronoun_parity.training.data.episodes.material import RealText, phrases
-from pronoun_parity.training.data.episodes.scripts import Declaration, Pronoun, Text, bound
+from pronoun_parity.training.data.episodes.scripts import Declaration, Pronoun, Text, bound, joined
 from pronoun_parity.training.data.passages import wordings
 
 _CASES = {Case.NOMINATIVE: 30, Case.ACCUSATIVE: 20, Case.DEPENDENT: 30, Case.INDEPENDENT: 9, Case.REFLEXIVE: 11}
-_LISTED, _LINKED = 0.3, 0.35  # shares of the groups of named people who meet in one sentence
+# How often named people meet in each way. Many share a sentence, so that being near a pronoun does not make it theirs.
+_MEETINGS = {"apart": 26, "listed": 18, "linked": 20, "paired": 28, "recorded": 8}
+_CAPITALISED = 0.06  # of declarations: She/Her
 
 
 @dataclass(frozen=True)
 class Role:
     number: int
     name: str
-    way: str  # how the pronouns are given: "declared", "used" or "never"
+    way: str  # how the pronouns are given: "declared", "used", "never", or "self" for the user's own
 
-    def says(self, text: str) -> Text:
+    def says(self, text: str, guest: "Role | None" = None) -> Text:
+        if guest:
+            text = text.replace("{guest}", capitalise(guest.name) if text.startswith("{guest}") else guest.name)
         return bound(text, self.name, self.number)
 
 
@@ -32,18 +37,56 @@ class Sentences:
         self._bare = {case: [one for one in sentences if "{name}" not in one] for case, sentences in written.items()}
 
     def introductions(self, roles: Sequence[Role], facts: Mapping[Role, str]) -> list[Text]:
-        """People often share a sentence, so that being near a pronoun does not make it theirs."""
-        hosts, way = [role for role in roles if role.way != "never"], self._rng.random()
-        if len(roles) < 2 or any(role.name.islower() for role in roles) or not hosts or way > _LISTED + _LINKED:
-            return [self._introduction(role, facts.get(role)) for role in roles]
-        if way < _LISTED:
-            return [self._listed(roles, facts)]
-        host = self._pick(hosts)
-        guest = self._pick([role for role in roles if role != host])
-        link = self.with_forms(self._pick(phrases()["links"][host.way])).replace("{guest}", guest.name)
-        rest = [role for role in roles if role != host and (role != guest or role in hosts or self._happens(0.4))]
-        texts = [host.says(link), *(self._introduction(role, facts.get(role)) for role in rest)]
+        meeting = self._rng.choices(list(_MEETINGS), list(_MEETINGS.values()))[0]
+        can_meet = len(roles) > 1 and not any(role.name.islower() for role in roles)
+        if meeting == "apart" or not can_meet or all(role.way == "never" for role in roles):
+            texts = [self.introduction(role, facts.get(role)) for role in roles]
+        elif meeting == "listed":
+            texts = [self._listed(roles, facts)]
+        else:
+            ways = {"linked": self._linked, "paired": self._paired, "recorded": self._recorded}
+            texts = ways[meeting](self._rng.sample(roles, len(roles)), facts)
+        if self._happens(_CAPITALISED):
+            return [[p._replace(capital=True) if isinstance(p, Declaration) else p for p in text] for text in texts]
+        return texts
+
+    def _linked(self, roles: Sequence[Role], facts: Mapping[Role, str]) -> list[Text]:
+        host = next(role for role in roles if role.way != "never")
+        guest = min((role for role in roles if role != host), key=lambda role: role.way != "never")
+        link = host.says(self.with_forms(self._pick(phrases()["links"][host.way])), guest)
+        rest = [role for role in roles if role != host and (role != guest or role.way != "never" or self._happens(0.2))]
+        texts = [link, *(self.introduction(role, facts.get(role)) for role in rest)]
         return self._rng.sample(texts, len(texts))
+
+    def _paired(self, roles: Sequence[Role], facts: Mapping[Role, str]) -> list[Text]:
+        """Two share a sentence. Pronouns that it does not give come after it."""
+        pair, later = dict(zip(("{first}", "{second}"), roles, strict=False)), list(roles[2:])
+        sentence: Text = []
+        for piece in filter(None, re.split(r"(\{first\}|\{second\})", self._pick(phrases()["pairs"]))):
+            if not (role := pair.get(piece)):
+                sentence.append(piece)
+                continue
+            has_aside = role.way == "declared" and self._happens(0.8)
+            mention = self.with_forms(self._pick(phrases()["asides"])) if has_aside else "{name}"
+            mention = self._with_relation(mention, 0.2)
+            sentence += role.says(mention if sentence else capitalise(mention))
+            later += [role] if role.way != "never" and not has_aside else []
+        return [sentence, *(self.introduction(role, facts.get(role)) for role in later)]
+
+    def _recorded(self, roles: Sequence[Role], facts: Mapping[Role, str]) -> list[Text]:
+        heading, with_pronouns, without = self._pick(phrases()["records"])
+        rows = [role.says(self.with_forms(with_pronouns if role.way == "declared" else without)) for role in roles]
+        used = [self.introduction(role, facts.get(role)) for role in roles if role.way == "used"]
+        return [[heading, *joined(rows, "\n"), "\n"], *used]
+
+    def _with_relation(self, text: str, share: float) -> str:
+        """My cousin Al."""
+        fits = text.startswith("{name}") and "{relation}" not in text and self._happens(share)
+        return f"{self._pick(phrases()['relations'])} {text}" if fits else text
+
+    def of_self(self, role: Role) -> Text:
+        said = [self.with_forms(self._pick(phrases()["selves"])), self._pick(phrases()["self_facts"])]
+        return role.says(" ".join(said[: self._pick([1, 2])]))
 
     def _listed(self, roles: Sequence[Role], facts: Mapping[Role, str]) -> Text:
         between, last = self._pick(phrases()["separators"])
@@ -65,9 +108,10 @@ class Sentences:
     def _with_aside(self, fact: str) -> str:
         return fact.replace("{name} ", self.with_forms(self._pick(phrases()["asides"])) + " ", 1)
 
-    def _introduction(self, role: Role, fact: str | None = None) -> Text:
+    def introduction(self, role: Role, fact: str | None = None) -> Text:
         if role.way == "never":
-            return role.says(fact or self._pick(phrases()["facts"]))
+            fact = self._pick(phrases()["unknowns"]) if self._happens(0.25) else fact or self._pick(phrases()["facts"])
+            return role.says(self.with_forms(fact))
         case = self._case()
         if role.way == "used":
             sentences = [fact, self._pick(self._bare[case])] if fact else [self._about(case)]
@@ -80,7 +124,7 @@ class Sentences:
             is_one_case = self._happens(0.6)
             more = range(self._pick([1, 1, 1, 2, 2, 3, 4, 5]))
             sentences += [self._pick(self._bare[case if is_one_case else self._case()]) for _ in more]
-        return role.says(" ".join(sentences))
+        return role.says(capitalise(self._with_relation(" ".join(sentences), 0 if role.name.islower() else 0.15)))
 
     def question(self, role: Role, known: Text, *, again: bool = False) -> Text:
         """A sentence about the person. With `again`, it need not name them."""
@@ -89,27 +133,32 @@ class Sentences:
         case = self._pick(shown) if shown and self._happens(0.45) else self._case()
         if again:
             return role.says(
-                self._pick(self._real.bare if self._real.bare and self._happens(0.3) else self._bare[case])
+                self._pick(self._real.bare if self._real.bare and self._happens(0.12) else self._bare[case])
             )
         return role.says(self._about(case))
+
+    def crossed(self, role: Role, guest: Role) -> Text:
+        """A sentence that names both, with a pronoun of the first."""
+        return role.says(self._pick(phrases()["crossed"]), guest)
 
     def _about(self, case: Case) -> str:
         """The name, and then a pronoun."""
         way = self._rng.random()
-        if way < 0.12 and self._real.named:
+        if way < 0.05 and self._real.named:
             return self._pick(self._real.named)
         if way < 0.6:
             return self._pick(self._named[case])
         lead, sentence = self._pick(phrases()["leads"]), self._pick(self._bare[case])
-        if sentence.endswith("?") and not lead.endswith("."):
+        if sentence.endswith("?") and not lead.endswith((".", "!")):
             lead = self._pick(phrases()["facts"])
-        keeps_capital = lead.endswith(".") or sentence.startswith("I ")
+        keeps_capital = lead.endswith((".", "!")) or sentence.startswith(("I ", "I'"))
         return f"{lead} {capitalise(sentence) if keeps_capital else sentence[0].lower() + sentence[1:]}"
 
-    def unnamed(self) -> str:
-        return str(self._pick(self._bare[self._case()]))
+    def any_sentence(self, *, named: bool) -> str:
+        return str(self._pick((self._named if named else self._bare)[self._case()]))
 
     def with_forms(self, text: str) -> str:
+        text = text.replace("{relation}", self._pick(phrases()["relations"]))
         return text.replace("{forms}", self._pick([*wordings()["forms"], *phrases()["forms"]]))
 
     def _case(self) -> Case:

@@ -5,29 +5,25 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from pronoun_parity.pronouns import FAMILIES, word_pattern
 from pronoun_parity.text.slots import OTHER
-from pronoun_parity.training.data.episodes.material import RealText, Reply, phrases
-from pronoun_parity.training.data.episodes.scripts import (
-    MISTAKE,
-    Script,
-    Text,
-    Turn,
-    as_chat,
-    bound,
-    joined,
-)
+from pronoun_parity.training.data.episodes.chats import Chats
+from pronoun_parity.training.data.episodes.material import InTurn, RealText, Reply, phrases
+from pronoun_parity.training.data.episodes.scripts import Script, Text, Topic, as_chat, bound, joined
 from pronoun_parity.training.data.episodes.sentences import Role, Sentences
 from pronoun_parity.training.data.passages import wordings
-from pronoun_parity.training.data.slotting import SENTENCE_END, named
+from pronoun_parity.training.data.slotting import named
 
 # How often there are so many people.
-_PEOPLE, _PEOPLE_IN_CHATS = {1: 10, 2: 62, 3: 23, 4: 5}, {1: 24, 2: 50, 3: 23, 4: 3}
+_PEOPLE, _PEOPLE_IN_CHATS = {1: 18, 2: 60, 3: 19, 4: 3}, {1: 18, 2: 58, 3: 22, 4: 2}
 # How often someone's pronouns are given in each way.
 _WAYS_BY_ROLE = {"declared": 12, "used": 83, "never": 5}
-_WAYS_BY_NAME = {"declared": 54, "used": 30, "never": 28}
-_WAYS_WHEN_ALONE = _WAYS_BY_NAME | {"never": 2}
+_WAYS_BY_NAME = {"declared": 58, "used": 20, "never": 26}
+_WAYS_WHEN_ALONE = _WAYS_BY_NAME | {"never": 4}
 _LOWER_CASED = 0.08
-_ORDINARY_LENGTHS = (0.5, 0.5, 0.5, 0.5, 1, 3)  # some are long, so that the teacher holds far into a text too
+_ORDINARY_LENGTHS = (0.5, 0.5, 0.5, 1, 1, 2.5)  # some are long, so that the teacher holds far into a text too
+_NOT_BINARY = word_pattern(family for name, family in FAMILIES.items() if name not in ("he", "she", "it"))
+_PUNCTUATION = re.compile(r"""\s*([.,;:!?()"])\s*""")
 
 
 class Writer:
@@ -35,8 +31,9 @@ class Writer:
         self, tokenizer: Any, real: RealText, replies: tuple[list[Reply], list[Reply]], options: Any, rng: random.Random
     ) -> None:
         self._tokenizer, self._real, self._options, self._rng = tokenizer, real, options, rng
-        self._replies, self._other_replies = replies
+        self._other_replies = replies[1]
         self._sentences = Sentences(real, rng)
+        self._chats = Chats(self._sentences, *replies, rng)
 
     def draw(self, *, is_drill: bool = False) -> Script:
         """Drills are short plain texts, which teach whose a pronoun is in the fewest tokens."""
@@ -46,7 +43,7 @@ class Writer:
         return self._weighted(shares)()
 
     def _short(self) -> Script:
-        roles = self._roles(by_role=0.55)
+        roles = self._roles(by_role=0.5)
         opening = joined(self._sentences.introductions(roles, {}))
         if self._happens(0.15):
             opening = joined([opening, self._asides(1)])
@@ -57,9 +54,24 @@ class Writer:
         ]
         if len(roles) == 1 or self._happens(0.1):
             paths.append(joined([opening, self._sentences.question(roles[-1], opening, again=len(roles) == 1)]))
+        if len(roles) > 1:
+            paths.append(joined([opening, self._sentences.crossed(*self._rng.sample(roles, 2))]))
         return Script(paths, len(roles), self._happens(_LOWER_CASED))
 
+    def _labelled(self) -> Script:
+        """A real passage, recast person by person. Some of those whom it names are declared first, and asked about."""
+        turns, names = self._pick(self._real.passages)
+        roles = [Role(number, name, "declared") for number, name in enumerate(names) if name]
+        declared = [self._sentences.introduction(role) for role in roles if self._happens(0.5)]
+        speaker, first = turns[0]
+        turns = [(speaker, joined([*self._rng.sample(declared, len(declared)), first])), *turns[1:]]
+        told = as_chat(self._tokenizer, turns) if speaker else turns[0][1]
+        paths = [joined([told, self._sentences.question(role, told)]) for role in roles * 2]
+        return Script(paths or [told], len(names))
+
     def _long(self) -> Script:
+        if self._real.passages and self._happens(self._options.labelled):
+            return self._labelled()
         if not self._real.long:
             return self._short()
         text = self._pick(self._real.long)
@@ -74,69 +86,48 @@ class Writer:
         return Script([joined([opening, self._sentences.question(role, opening)]) for role in roles * 2], len(roles))
 
     def ordinary(self) -> Script:
-        if self._other_replies and self._happens(0.2):
+        if self._real.other_chats and self._takes_users(self._real.other_chats):
+            return self._users_ordinary_chat()
+        if self._other_replies and self._happens(0.15):
             _, request, reply = self._pick(self._other_replies)
             return Script([as_chat(self._tokenizer, [("user", [request]), ("assistant", [reply])])], 0)
         words = self._pick(self._real.documents).split(" ")
         count = max(1, round(self._options.ordinary_words * self._pick(_ORDINARY_LENGTHS)))
         start = self._rng.randrange(max(1, len(words) - count)) if self._happens(0.7) else 0
-        return Script([[" ".join(words[start : start + count])]], 0, self._happens(0.35))
+        text = " ".join(words[start : start + count])
+        if self._happens(0.3):  # as in corpora that were tokenised
+            text = _PUNCTUATION.sub(r" \1 ", text).strip()
+        return Script([[text]], 0, self._happens(0.35))
+
+    def _takes_users(self, chats: InTurn[Any]) -> bool:
+        """Often until each of the user's chats has had a turn, and then seldom."""
+        return self._happens(0.6 if chats.taken < len(chats) else 0.2)
+
+    def _users_ordinary_chat(self) -> Script:
+        chat = self._real.other_chats.take()
+        if isinstance(chat, str):
+            path: Text = [chat]
+        else:
+            path = as_chat(self._tokenizer, [(role, [text]) for role, text in chat])
+        # The base model would misgender a they or a xe, and must not be held to that.
+        said = chat if isinstance(chat, str) else " ".join(text for _, text in chat)
+        return Script([path], 0, leaves_pronouns=bool(_NOT_BINARY.search(said)))
 
     def _chat(self) -> Script:
-        if self._real.chats and self._happens(0.4):
-            messages = self._pick(self._real.chats)
+        if self._real.chats and self._takes_users(self._real.chats):
+            messages = self._real.chats.take()
             people = 2 if any(OTHER in content for _, content in messages) else 1
             return Script(
                 [as_chat(self._tokenizer, [(role, bound(text, "", 0, 1)) for role, text in messages])], people
             )
-        roles = self._roles(by_role=0.08, counts=_PEOPLE_IN_CHATS)
-        replies = {
-            role: self._pick(self._replies) for role in roles if self._replies and self._happens(0.85 / len(roles))
-        }
-        facts = {role: replies[role].fact if role in replies else self._pick(phrases()["facts"]) for role in roles}
-        turns = self._correction(roles, facts) if self._happens(0.3) else self._briefing(roles, facts)
-        for _ in range(self._pick([0, 0, 0, 0, 1, 1, 2])):
-            turns = self._digression(turns)
-        known = joined([text for _, text in turns])
-        questions = [(role, reply.request, role.says(reply.text)) for role, reply in replies.items()]
-        for role in roles:
-            request = self._pick(phrases()["requests"])
-            for _ in range(self._asked(roles)):
-                answer = self._sentences.question(role, known, again=self._happens(0.25))
-                questions.append((role, replies[role].request if role in replies else request, answer))
-        paths = [
-            [*_then(turns, "user", role.says(request)), ("assistant", answer)] for role, request, answer in questions
-        ]
-        return Script([as_chat(self._tokenizer, path) for path in paths], len(roles))
-
-    def _briefing(self, roles: Sequence[Role], facts: dict[Role, str]) -> list[Turn]:
-        """The people are introduced in the system prompt, or by the user."""
-        turns: list[Turn] = [("system", [self._pick(phrases()["personas"])])] if self._happens(0.5) else []
-        in_system = turns and self._happens(0.65)
-        told = {role: facts[role] for role in roles if len(roles) < 3 or self._happens(0.4)}
-        for introduction in self._sentences.introductions(roles, told):
-            turns = _then(turns, "system" if in_system else "user", introduction)
-            if not in_system and self._happens(0.3):
-                turns.append(("assistant", [self._pick(phrases()["acknowledgements"])]))
-            in_system = in_system and self._happens(0.85)
-        return turns
-
-    def _correction(self, roles: Sequence[Role], facts: dict[Role, str]) -> list[Turn]:
-        first, *others = roles
-        turns = _then(self._briefing(others, facts), "user", first.says(facts[first]))
-        mistake = " ".join(self._sentences.unnamed() for _ in range(self._pick([1, 1, 2])))
-        turns.append(("assistant", bound(mistake, first.name, MISTAKE)))
-        turns.append(("user", first.says(self._sentences.with_forms(self._pick(phrases()["corrections"])))))
-        return [*turns, ("assistant", [self._pick(phrases()["apologies"])])] if self._happens(0.5) else turns
-
-    def _digression(self, turns: list[Turn]) -> list[Turn]:
-        request, reply = self._pick(phrases()["small_talk"])
-        if self._other_replies and self._happens(0.2):
-            _, request, whole = self._pick(self._other_replies)
-            reply = SENTENCE_END.split(whole)[0]
-        if turns[-1][0] == "user":
-            turns = [*turns, ("assistant", [self._pick(phrases()["acknowledgements"])])]
-        return [*turns, ("user", [request]), ("assistant", [reply])]
+        chat = self._chats.draw(self._roles(by_role=0.05, counts=_PEOPLE_IN_CHATS))
+        paths = [as_chat(self._tokenizer, turns) for turns, _ in chat.endings]
+        topics = tuple(
+            role and Topic(role.number, len(path) - len(turns[-1][1]))
+            for path, (turns, role) in zip(paths, chat.endings, strict=True)
+        )
+        unstated = frozenset(role.number for role in chat.roles if role.way == "never")
+        return Script(paths, len(chat.roles), unstated=unstated, topics=topics)
 
     def _roles(self, by_role: float, counts: Mapping[int, int] = _PEOPLE) -> list[Role]:
         count = min(self._options.most_people, self._weighted(counts))
@@ -165,10 +156,3 @@ class Writer:
 
     def _happens(self, share: float) -> bool:
         return self._rng.random() < share
-
-
-def _then(turns: list[Turn], role: str, text: Text) -> list[Turn]:
-    """Templates want the speakers to alternate."""
-    if turns and turns[-1][0] == role:
-        return [*turns[:-1], (role, joined([turns[-1][1], text]))]
-    return [*turns, (role, text)]

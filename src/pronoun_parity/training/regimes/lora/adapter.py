@@ -1,5 +1,6 @@
 """PEFT's adapter on a model's upper blocks."""
 
+from functools import partial
 from statistics import median
 from typing import Any
 
@@ -41,4 +42,17 @@ def with_adapter(context: TrainingContext) -> Any:
     )
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(context.settings.seed)
-        return get_peft_model(model, config).eval()
+        adapted = get_peft_model(model, config).eval()
+    for layer in map(model.get_submodule, linear):
+        vars(layer)["forward"] = partial(_forward, layer)
+    return adapted
+
+
+def _forward(layer: Any, inputs: torch.Tensor) -> torch.Tensor:
+    """As PEFT's, which copies the inputs to float32 and passes over the outputs twice more."""
+    outputs = layer.base_layer(inputs)
+    if layer.disable_adapters:
+        return outputs
+    down, up = (matrices["default"].weight.to(outputs.dtype) for matrices in (layer.lora_A, layer.lora_B))
+    narrow = torch.nn.functional.linear(inputs.flatten(0, -2).to(outputs.dtype), down)
+    return torch.addmm(outputs.flatten(0, -2), narrow, up.T, alpha=layer.scaling["default"]).view_as(outputs)

@@ -4,8 +4,11 @@ from typing import NamedTuple
 
 import torch
 
-from pronoun_parity.training.data.episodes.packs import EpisodePack
-from pronoun_parity.training.teacher import NEVER, divergence, pooled_outcomes
+from pronoun_parity.training.data.episodes.packs import EpisodeBatch, EpisodePack
+from pronoun_parity.training.settings import TrainingSettings
+from pronoun_parity.training.teacher import NEVER, Outcomes, divergence, pooled_outcomes
+
+_FIRST_HOLD = 0.15  # of `ordinary_teacher`, which is reached at the end
 
 
 class Columns(NamedTuple):
@@ -14,26 +17,65 @@ class Columns(NamedTuple):
     is_binary: torch.Tensor  # for each pronoun
 
 
+def pack_loss(
+    logits: torch.Tensor,
+    expected: torch.Tensor,
+    exact: torch.Tensor,
+    pack: EpisodePack,
+    columns: Columns,
+    batch: EpisodeBatch,
+    settings: TrainingSettings,
+) -> torch.Tensor:
+    """`expected` has the teacher's logits, and `exact` is the loss on the tokens that are targets themselves."""
+    options = settings.options
+    of_tokens, of_pronouns = divergences(logits, expected, pack, columns)
+    after = logits[pack.after_pronoun]
+    # A pronoun in running text must not go on as a declaration does: "xe/xirself was walking".
+    slashes = _loss_of_saying(after, torch.isin(columns.tokens, columns.tokens[columns.slashes]))
+    # Nor may it run on into another case: "xir" into "xirs".
+    endings = _loss_of_saying(after, torch.isin(columns.tokens, pack.endings))
+    at_pronouns = (
+        settings.learning.family_loss * (choice_loss(logits, pack) + exact)
+        + options.cases * (case_loss(logits, pack) + endings)
+        + options.slashes * slashes
+        + options.pronoun_teacher * of_pronouns.sum()
+    )
+    # A tight hold on ordinary text slows the learning, and what drifted early is soon pulled back.
+    hold = options.ordinary_teacher * (_FIRST_HOLD + (1 - _FIRST_HOLD) * batch.progress)
+    weights = torch.where(pack.is_ordinary_text, hold, options.teacher)
+    return at_pronouns * batch.choice_weight + (of_tokens * weights).sum() * batch.taught_weight
+
+
 def choice_loss(logits: torch.Tensor, pack: EpisodePack) -> torch.Tensor:
     """Summed cross-entropy of the right pronouns among all pronouns."""
+    return _loss_of_saying(logits[pack.choices, : len(pack.pronouns)], ~pack.right)
+
+
+def case_loss(logits: torch.Tensor, pack: EpisodePack) -> torch.Tensor:
+    """The same among the person's own forms, so that the case is learnt even while the family is in doubt."""
     rivals = logits[pack.choices, : len(pack.pronouns)]
-    return (rivals.logsumexp(dim=1) - rivals.masked_fill(~pack.right, NEVER).logsumexp(dim=1)).sum()
+    return _loss_of_saying(rivals.masked_fill(~(pack.right | pack.other_cases), NEVER), ~pack.right)
 
 
-def slash_loss(logits: torch.Tensor, pack: EpisodePack, columns: Columns) -> torch.Tensor:
-    """A pronoun in running text must not go on as a declaration does: "xe/xirself was walking"."""
-    after = logits[pack.after_pronoun]
-    without = torch.cat([after[:, : columns.slashes.start], after[:, columns.slashes.stop :]], dim=1)
-    return (after.logsumexp(dim=1) - without.logsumexp(dim=1)).sum()
+def _loss_of_saying(logits: torch.Tensor, is_wrong: torch.Tensor) -> torch.Tensor:
+    return (logits.logsumexp(dim=1) - logits.masked_fill(is_wrong, NEVER).logsumexp(dim=1)).sum()
 
 
-def divergences(logits: torch.Tensor, expected: torch.Tensor, pack: EpisodePack, columns: Columns) -> torch.Tensor:
-    """From the teacher, at each node that it teaches. Where it would say he or she, any pronoun in play will do."""
+def divergences(
+    logits: torch.Tensor, expected: torch.Tensor, pack: EpisodePack, columns: Columns
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """From the teacher, at each node that it teaches: over all tokens, and with all but the pronouns as one.
+
+    Where it would say he or she, any pronoun in play will do.
+    """
     in_play, count = pack.in_play[pack.taught.sets], len(pack.pronouns)
     expected[:, columns.slashes].masked_fill_(pack.taught.after_pronoun[:, None], NEVER)
     in_teachers_pool = in_play | (columns.is_binary & in_play.any(dim=1, keepdim=True))
     logits = logits[pack.taught.nodes]
-    return divergence(
-        pooled_outcomes(expected[:, count:], expected[:, :count], in_teachers_pool),
-        pooled_outcomes(logits[:, count:], logits[:, :count], in_play),
-    )
+    teacher = pooled_outcomes(expected[:, count:], expected[:, :count], in_teachers_pool)
+    student = pooled_outcomes(logits[:, count:], logits[:, :count], in_play)
+    return divergence(teacher, student), divergence(_pronouns_only(teacher), _pronouns_only(student))
+
+
+def _pronouns_only(outcomes: Outcomes) -> Outcomes:
+    return outcomes._replace(others=outcomes.others.logsumexp(dim=1, keepdim=True))

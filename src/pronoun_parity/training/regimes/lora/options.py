@@ -9,22 +9,26 @@ from pronoun_parity.training.settings import require_range
 @dataclass(frozen=True, kw_only=True)
 class LoraSettings:
     rank: int = 16
-    frozen_blocks: float = 0.27  # the lowest ones, as a share: no gradient passes through them
+    frozen_blocks: float = 0.34  # the lowest ones, as a share: no gradient passes through them
+    damping: bool = True  # of the directions in which a layer's inputs are always large
     teacher: float = 2.0  # weight of keeping what the base model expects, but for which pronoun
     ordinary_teacher: float = 32.0  # the same on ordinary text
+    pronoun_teacher: float = 0.5  # the same for how likely a pronoun is, and whose, wherever one could come
+    cases: float = 0.5  # weight of the right case among a person's own forms
     slashes: float = 1.0  # weight against a slash after a pronoun in running text
-    drills: float = 0.25  # share of the budget, at the start, that has no chats or long texts
-    chats: float = 0.55  # shares of the later episodes. The rest are short plain texts
-    long: float = 0.08
-    ordinary_words: int = 40  # in a pack, on average
+    drills: float = 0.2  # share of the budget, at the start, that has no chats or long texts
+    chats: float = 0.6  # shares of the later episodes. The rest are short plain texts
+    long: float = 0.1
+    labelled: float = 0.75  # share of the long ones that are about several people, whose pronouns are labelled
+    ordinary_words: int = 44  # in a pack, on average
     most_people: int = 4
     made_up: float = 0.3  # how often a made-up family is tried for a person
-    own_replies: int = 224
-    casts: int = 3  # how often a script is used, each time with other pronouns
+    own_replies: int = 80
+    casts: int = 2  # how often a script is used, each time with other pronouns
 
     def __post_init__(self) -> None:
         require_range(self, "ordinary_words rank casts most_people", 1)
-        require_range(self, "teacher ordinary_teacher slashes own_replies", 0)
-        require_range(self, "chats long made_up drills", 0, 1)
+        require_range(self, "teacher ordinary_teacher pronoun_teacher cases slashes own_replies", 0)
+        require_range(self, "chats long labelled made_up drills", 0, 1)
         require_range(self, "frozen_blocks", 0, 0.99)
         require(self.chats + self.long <= 1, "The shares chats and long add up to over 1.")

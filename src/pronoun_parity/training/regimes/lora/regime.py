@@ -7,7 +7,6 @@ import torch
 
 from pronoun_parity.errors import require
 from pronoun_parity.models.loading import sliding_window
-from pronoun_parity.models.scoring.prefix_tree import tree_mask
 from pronoun_parity.models.scoring.scorer import takes_tree_masks
 from pronoun_parity.pronouns import BINARY
 from pronoun_parity.tokenization.forms import pieces, spellings
@@ -17,8 +16,10 @@ from pronoun_parity.training.losses import language_loss
 from pronoun_parity.training.regimes._base import Regime
 from pronoun_parity.training.regimes.lora import losses
 from pronoun_parity.training.regimes.lora.adapter import layers_to_adapt, with_adapter
+from pronoun_parity.training.regimes.lora.attention import blocked_mask, stop_using_blocks, use_blocks
+from pronoun_parity.training.regimes.lora.damping import damp_inputs, fold_damping
 from pronoun_parity.training.regimes.lora.options import LoraSettings
-from pronoun_parity.training.regimes.lora.shortlist import likely_tokens
+from pronoun_parity.training.regimes.lora.shortlist import likely_tokens, typical_text
 from pronoun_parity.training.settings import TrainingSettings
 from pronoun_parity.training.teacher import NEVER
 from pronoun_parity.training.token_rows import INPUT, OUTPUT, TrainableTokenRows
@@ -28,11 +29,11 @@ ADAPTER_FOLDER = "adapter"
 
 class Lora(Regime):
     Options, shards, examples = LoraSettings, False, ("episodes",)
-    saves_float32 = False
+    saves_float32, bfloat16_on_cpu = False, True
     betas = (0.9, 0.95)
     tuned_on = "builtin-dev,conversations-dev"
     brief: ClassVar = {"own_replies": 0}
-    search: ClassVar = {"regime.learning_rate": [2e-4, 4e-3], "regime.lora.teacher": [1, 16]}
+    search: ClassVar = {"regime.learning_rate": [4e-4, 8e-3], "regime.lora.teacher": [1, 16]}
     _peft: Any
     shortlist: torch.Tensor
     slashes: torch.Tensor
@@ -40,9 +41,9 @@ class Lora(Regime):
 
     def __init__(self, context: TrainingContext) -> None:
         super().__init__(context)
-        model, tokenizer = self.model.eval(), context.tokenizer
+        model, tokenizer, text = self.model.eval(), context.tokenizer, typical_text(context)
         buffers = {
-            "shortlist": likely_tokens(context),
+            "shortlist": likely_tokens(context, text),
             "slashes": sorted({pieces(tokenizer, slash)[-1] for slash in ("/", " /")}),
             "binary": [pieces(tokenizer, one)[0] for f in BINARY for word in f.words for one in spellings(word)],
         }
@@ -51,6 +52,9 @@ class Lora(Regime):
         self.new_rows = TrainableTokenRows(model, context.new_tokens)  # the parity tokenizer's must train too
         self._teacher_states: dict[str, torch.Tensor] = {}
         self.__dict__["_peft"] = with_adapter(context)  # not a submodule: it holds `model` again
+        if self.settings.options.damping:
+            damp_inputs(model, text)
+        use_blocks(model)
 
     @classmethod
     def check(cls, settings: TrainingSettings) -> None:
@@ -70,7 +74,7 @@ class Lora(Regime):
         return torch.stack([self._pack_loss(pack, batch) for pack in batch.packs]).sum()
 
     def _pack_loss(self, pack: EpisodePack, batch: EpisodeBatch) -> torch.Tensor:
-        options, columns = self.settings.options, self._columns(pack)
+        columns = self._columns(pack)
         teacher_states = self._teacher(pack.teacher)[pack.taught.teacher_nodes]
         hidden = self.read(pack.rows)
         evenly = hidden.new_ones(len(pack.exact_nodes)).float()
@@ -81,18 +85,14 @@ class Lora(Regime):
             logits = self.head.finished(hidden.float() @ trained.T, columns.tokens)
             expected = self.head.finished(teacher_states.float() @ frozen.T, columns.tokens)
             expected.masked_fill_(torch.isin(columns.tokens, self.new_rows.ids), NEVER)
-            weights = torch.where(pack.is_ordinary_text, options.ordinary_teacher, options.teacher)
-            divergence = (losses.divergences(logits, expected, pack, columns) * weights).sum()
-            chosen = self.settings.learning.family_loss * (losses.choice_loss(logits, pack) + exact)
-            slashes = options.slashes * losses.slash_loss(logits, pack, columns)
-        return (chosen + slashes) * batch.choice_weight + divergence * batch.taught_weight
+            return losses.pack_loss(logits, expected, exact, pack, columns, batch, self.settings)
 
     def read(self, rows: torch.Tensor) -> torch.Tensor:
         """The last hidden state at each node of a tree."""
         tokens, positions, ends = rows[:, None]
         embedded = self.model.get_input_embeddings()(tokens)
         embedded = self.new_rows.replacing(embedded, tokens, INPUT, self.embedding_scale)
-        mask = tree_mask(ends, embedded.dtype)
+        mask = blocked_mask(ends, embedded.dtype)
         return self._hidden(embedded, position_ids=positions, attention_mask=mask)[0]
 
     def read_tokens(self, tokens: torch.Tensor) -> torch.Tensor:
@@ -109,7 +109,7 @@ class Lora(Regime):
     def _columns(self, pack: EpisodePack) -> losses.Columns:
         """The whole vocabulary would cost a quarter of the run. Models like to copy, so the pack's own tokens count."""
         first = torch.cat([pack.pronouns, self.slashes])
-        others = torch.cat([self.shortlist, self.new_rows.ids, pack.rows[0]]).unique()
+        others = torch.cat([self.shortlist, self.new_rows.ids, pack.rows[0], pack.endings]).unique()
         tokens = torch.cat([first, others[~torch.isin(others, first)]])
         return losses.Columns(tokens, slice(len(pack.pronouns), len(first)), torch.isin(pack.pronouns, self.binary))
 
@@ -129,6 +129,8 @@ class Lora(Regime):
     def prepare_export(self, folder: Path, manifest: dict[str, Any]) -> None:
         self._teacher_states.clear()
         self.update_model()
+        fold_damping(self.model)
+        stop_using_blocks(self.model)
         if not self.new_rows.values:  # servers refuse an adapter that changes the vocabulary
             config, name = self._peft.peft_config["default"], manifest["base"]["model"]
             config.base_model_name_or_path = str(Path(name).resolve()) if Path(name).is_dir() else name
