@@ -15,6 +15,7 @@ from pronoun_parity.cli import (
     audit,
     check,
     embed,
+    episodes,
     evaluate,
     fetch,
     guard,
@@ -38,7 +39,7 @@ OUR_FAULT = 3
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for tool in (check.check, rewrite.rewrite, guard.guard, evaluate.evaluate, adapt.adapt, apply.apply, tokens.tokens):
     app.command()(tool)
-for other_tool in (audit.audit, fetch.fetch, harness.harness):
+for other_tool in (audit.audit, episodes.episodes, fetch.fetch, harness.harness):
     app.command()(other_tool)
 for experiment in (train.train, embed.embed, train_resolver.train_resolver, tune.tune, report.report, ui.ui, init.init):
     app.command()(experiment)
