@@ -85,7 +85,8 @@ class ChatDataSet:
     def _wrong_answers(self, turns: Sequence[Turn], cast: Cast) -> dict[str, list[Row]]:
         role, answer = turns[-1]
         pronoun = self._rng.choice([part for part in answer if isinstance(part, Pronoun)])
-        person, found = pronoun.person, defaultdict(list)
+        person = pronoun.person
+        found: dict[str, list[Row]] = defaultdict(list)
         shown = _with_pronouns(turns[:-1])
         rivals = dict.fromkeys(FAMILIAR, "assumed")
         rivals |= {cast[other]: "borrowed" for other in sorted(shown - {person, MISTAKE})}
