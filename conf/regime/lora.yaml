@@ -3,7 +3,7 @@
 defaults:
   - override /tokenizer: orig
 
-max_tokens: 140000
+max_tokens: 400000
 
 regime:
   name: lora

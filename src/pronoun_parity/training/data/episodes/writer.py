@@ -123,7 +123,7 @@ class Writer:
         chat = self._chats.draw(self._roles(by_role=0.05, counts=_PEOPLE_IN_CHATS))
         paths = [as_chat(self._tokenizer, turns) for turns, _ in chat.endings]
         topics = tuple(
-            role and Topic(role.number, len(path) - len(turns[-1][1]))
+            Topic(role.number, len(path) - len(turns[-1][1])) if role else None
             for path, (turns, role) in zip(paths, chat.endings, strict=True)
         )
         unstated = frozenset(role.number for role in chat.roles if role.way == "never")
