@@ -82,7 +82,7 @@ def _fault(scene: Scene, word: Word, mention: Mention, person: Person, chance: f
     prose, families = scene.turns[word.turn].prose, person.pronouns.families
     explanation = f'{person.subject} uses {person.pronouns}, not "{scene.written(word)}".'
     if mention.families == (THEY,):
-        chance = chance**3  # most are plural, and a wrong fix would change the meaning
+        chance = chance**2  # most are plural, and a wrong fix would change the meaning
     if _is_their_own_object(prose, mention, person) or (
         scene.is_chat and _follows_a_fitting_noun(prose, mention, person)
     ):
