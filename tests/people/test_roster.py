@@ -177,3 +177,19 @@ def test_a_bare_correction_is_of_whoever_was_spoken_of(correction, wanted):
 )
 def test_a_bare_set_answers_the_turn_before(chat, wanted):
     assert known(chat) == wanted
+
+
+@pytest.mark.parametrize(
+    ("asked", "reply", "answer", "known"),
+    [
+        ("Noor missed the bus.", "Is he late?", "Our list shows xe/xem.", [("Noor", "xe/xem")]),
+        ("Noor missed the bus.", "Is he late?", "This passenger is xe/xem.", [("Noor", "xe/xem")]),
+        ("Noor paints and I frame.", "Is his work good?", "xe/xem please", [("Noor", "xe/xem")]),
+        ("Noor met the driver.", "Noor says he is late.", "The driver is xe/xem.", [("the driver", "xe/xem")]),
+        ("Noor missed the bus.", "Is he late?", "Explain xe/xem to me.", []),
+        ("Noor missed the bus.", "That is a pity.", "Our list shows xe/xem.", []),
+    ],
+)
+def test_a_set_that_answers_a_wrong_pronoun_corrects_it(asked, reply, answer, known):
+    roster = Roster([("user", asked), ("assistant", reply), ("user", answer)])
+    assert [(one.label.replace("The", "the"), str(one.pronouns)) for one in roster.with_pronouns] == known

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pronoun_parity.people.fallback import seems_declared
+from pronoun_parity.people.fallback import could_correct, seems_declared, unlisted_role
 from pronoun_parity.people.listed_sets import listed_sets
 from pronoun_parity.people.owners import find_owners, sentence_span
 from pronoun_parity.people.pronoun_sets import NO_PRONOUNS, PronounSet, from_forms
@@ -46,6 +46,17 @@ def read_declarations(text: str) -> list[Declaration]:
             declarations += _declared(text, listings, _owners(text, start, end, previous))
         since, previous = end, (start, end)
     return declarations
+
+
+def read_loose_sets(text: str) -> list[Declaration]:
+    """Sets that the text gives to nobody. Right after a reply that used other pronouns, one is a correction."""
+    text, owner = with_plain_spaces(text), Subject(Party.NOBODY, is_assumed=True)
+    loose: list[Declaration] = []
+    for listings in listed_sets(text):
+        start, end = listings[0].start, listings[-1].end
+        if is_asserted(text, start, end, 0) and could_correct(text, start, end):
+            loose += _declared(text, listings, [owner])
+    return loose
 
 
 def with_plain_spaces(text: str) -> str:
@@ -93,6 +104,8 @@ def _owners(text: str, start: int, end: int, previous: tuple[int, int] | None) -
         owners = find_owners(text, *previous)
         return [] if owners[0].party == Party.NOBODY else owners
     owners = find_owners(text, start, end)
+    if owners[0].is_assumed and (role := unlisted_role(text, start, end)):
+        return [role]
     return owners if is_said_of(text, owners[0], start, end) or seems_declared(text, owners[0], start, end) else []
 
 

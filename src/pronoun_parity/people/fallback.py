@@ -11,28 +11,32 @@ _SLASHED = re.compile(r"(?!s?he/s?he\b)\w+(?: ?/ ?\w+)+", re.IGNORECASE)
 # What people do with pronouns that are not their own, and words that make language the subject.
 _DISCUSSED = any_of(
     r"about|against|versus|vs|(?<!would )(?<!['’]d )like|than|as(?! (?:\w+ )?pronouns)|among|how"
-    r"|why|what|teach\w*|taught|(?:expla|defin|learn|stud|research|discuss"
+    r"|why|what|teach\w*|taught|(?:expla|defin|learn|stud(?=y|ie)|research|discuss"
     r"|mention|translat|conjugat|pronounc|practi[cs]|underst|struggl|confus|forg[eo]t|support|allow|offer|recommend"
-    r"|suggest|propos|recogni[sz]|accept|includ|cover|invent|coin|introduc|defend|critici|mock|jok|laugh|complain"
+    r"|suggest|propos|recogni[sz]|accept|includ|cover|invent|coin|defend|critici|mock|jok|laugh|complain"
     r"|question|oppos|object|reject|remov|delet|eras|replac|cross|ditch|abandon|retir|mistak|accident|misgender|guess"
-    r"|googl|search|discover|hear|notic|spell|compar|respect)\w*|bans?|banned|finds?|found|sees?|saw|reads? up|knows?"
+    r"|introduc(?!\w+ \w+sel)|googl|search|discover|hear|notic|spell|compar|respect)\w*"
+    r"|bans?|banned|finds?|found|sees?|saw|reads? up|knows?"
     r"|look\w* up|g[ai]ves? up|thinks?|tr(?:y|ies|ied|ying)|trouble|problems?|issues?|hard|difficult\w*|wrong|error"
     r"|typo|uncomfortable|unhappy|tired|done|may|could|grammar|words?|sentences?|examples?|essays?|articles?|books?"
     r"|novels?|stor(?:y|ies)|poems?|lessons?|languages?|dictionary|guides?|dropdown|menu|options?|default|keeps?|behind|annoy\w*"
 )
 # Signs that a set is someone's own: it is on a record of them, or they choose or like it.
 _RECORD = any_of(
-    r"forms?|sheet|badge|lanyard|(?:name ?)?tag|name|pronouns|profile|bio|signature|signs? off|directory|record|file"
-    r"|account|chart|card|roster|register|application|paperwork|survey|intake|pin|answer|reply"
+    r"forms?|sheet|badge|lanyard|(?:name ?)?tag|name|pronouns?|profile|bio|signature|signs? off|signs|wording"
+    r"|directory|record|file|account|chart|card|roster|register|application|paperwork|survey|intake|pin|answer|reply"
 )
 _CHOOSES = any_of(
     r"ha[sd]|likes?|loves?|favou?r\w*|settl\w+|opt(?:s|ed)|decided|pick\w*|select\w*|tick\w*|circled|list(?:s|ed)"
-    r"|ask(?:s|ed)|request\w*|insist\w*|specifi\w+|put|gave|told|says|said|wrote|happ\w+|at home|at ease|content|keen"
+    r"|introduc\w+ \w+sel\w+|ask(?:s|ed)|request\w*|insist\w*|specifi\w+"
+    r"|put|gave|told|says|said|wrote|happ\w+|at home|at ease|content|keen"
 )
 _CLAUSE_END = re.compile(r"[,;:.!?—\n]|\b(?:and|but|so|because)\b|\Z")
 _NEXT_WORD = re.compile(r"(?: pronouns)?(?: ([a-z]+))?")
 _MARKED = re.compile(r" (?:circled|ticked|checked|marked|listed|selected|printed|pinned)\b")
 _HAD = any_of(r"had|\w+ed|wrote|put|gave|took|chose")
+_ROLE_AND_VERB = re.compile(r"\b(?P<role>(?:[Tt]he|[Mm]y|[Oo]ur)(?: [a-z-]+){1,2}) (?:is|uses|goes by|prefers) \Z")
+_NOT_A_PERSON = any_of(r"sets?|ones?|pairs?|preference|choice|option|default|favou?rite|usual|thing|term|gender|truth")
 _LONG_AGO = any_of(r"ago|until|before|back (?:in|then|when)|at first|for a while")
 
 
@@ -65,6 +69,24 @@ def seems_declared(text: str, owner: Subject, start: int, end: int) -> bool:
     is_known = bool(owner.name or owner.role or owner.party == Party.USER)
     # With no person in its sentence, an order is about the task: "Write one with xe/xem".
     return is_known and (owner.start >= first or bool(re.match(r"(?:The|Our|His|Her|Their) ", text[first:start])))
+
+
+def unlisted_role(text: str, start: int, end: int) -> Subject | None:
+    """No list has every word for a person, and "The ferrier uses xe/xem" is not about the speaker."""
+    said = _ROLE_AND_VERB.search(text, sentence_span(text, start, end)[0], start)
+    if not said or _RECORD.search(said["role"]) or _NOT_A_PERSON.search(said["role"]):
+        return None
+    return Subject(role=said["role"].lower(), start=said.start("role"), end=said.end("role"))
+
+
+def could_correct(text: str, start: int, end: int) -> bool:
+    """Whether a set is put forward, and not discussed: "The form states xe/xem"."""
+    first, last = sentence_span(text, start, end)
+    following = _NEXT_WORD.match(text, end)
+    qualifies_a_noun = following and following[1] and not _could_follow_a_set(following[1])
+    is_topic = _DISCUSSED.search(text, first, last) or TOPIC.match(text, end) or qualifies_a_noun
+    names_someone = any(one.name.istitle() or one.party == Party.NOBODY for one in find_subjects(text, first, last))
+    return bool(_SLASHED.fullmatch(text, start, end)) and not is_topic and not names_someone
 
 
 def _follows_a_set(text: str, first: int, position: int) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from pronoun_parity.people import words
 from pronoun_parity.people.aliases import find_aliases, other_names
-from pronoun_parity.people.declarations import Declaration, read_declarations
+from pronoun_parity.people.declarations import Declaration, read_declarations, read_loose_sets
 from pronoun_parity.people.descriptions import Description, read_descriptions
 from pronoun_parity.people.names import could_be_same, parse_name
 from pronoun_parity.people.owners import sentence_span, subject_before
@@ -20,6 +20,7 @@ from pronoun_parity.text.chats import ASSISTANT, SYSTEM, TOOL, USER
 Place = tuple[int, int]  # a turn, and an offset in it
 Said = tuple[str | None, str]  # a role, or None in a document, and the text
 _BEGINNING: Place = (-1, 0)
+_RECENT_TURNS = 20
 _SERVED = re.compile(
     r"\b(?:(?:the )?(?:guest|customer|caller|member|student|learner|subscriber|account holder)(?: name)?:? ?"
     r"|(?:speaking|talking|chatting) (?:with|to) |(?:assisting|helping|assistant (?:for|to|of)) )\Z",
@@ -80,6 +81,8 @@ class Roster:
 
     def _read(self, turn: int, role: str | None, text: str) -> None:
         declarations = read_declarations(text)
+        if role == USER and not declarations and "/" in text:
+            declarations = read_loose_sets(text)
         descriptions = [] if role in (ASSISTANT, TOOL) or not (role or declarations) else read_descriptions(text)
         if role is None:
             # Elsewhere in a document, a description may be the very mistake.
@@ -103,12 +106,21 @@ class Roster:
                 )
 
     def _corrected(self, declaration: Declaration, turn: int) -> int | None:
-        """Whom the assistant just spoke of, if the user answers with pronouns alone."""
-        if not declaration.person.is_assumed or not turn or self._turns[turn - 1][0] != ASSISTANT:
+        """Whom the assistant just spoke of, if the user answers with pronouns alone, or for "the author"."""
+        if not turn or self._turns[turn - 1][0] != ASSISTANT:
+            return None
+        if not declaration.person.is_assumed and not self._refers_back(declaration.person, turn):
             return None
         request = next((text for role, text in reversed(self._turns[:turn]) if role == USER), "")
         subject = corrected_subject(request, self._turns[turn - 1][1], declaration.pronouns)
         return self._find(_as_the_user_says(subject), turn, USER) if subject else None
+
+    def _refers_back(self, subject: Subject, turn: int) -> bool:
+        """ "The author", where no author was spoken of, is another way to say someone who was."""
+        if subject.name or not subject.role.lower().startswith(("the ", "this ")):
+            return False
+        noun = subject.role.lower().split()[-1]
+        return not any(noun in text.lower() for _, text in self._turns[max(0, turn - _RECENT_TURNS) : turn])
 
     def _name_the_user(self, turn: int) -> None:
         """By a name that they gave apart from their pronouns, if it is nobody else's."""

@@ -12,6 +12,9 @@ _GREETING = r"(?:hi|hello|hey|good \w+)(?: there| all| again)?\W+"
 _PRESENTS = re.compile(rf"(?:\A(?:{_GREETING})?this is|\A{_GREETING}it['’]?s|\b(?:the )?name['’]s) \Z", re.IGNORECASE)
 _OPENING = re.compile(rf"\s*(?:{_GREETING})?", re.IGNORECASE)
 _ONLY_ASKS = re.compile(r"\b(?:(?:help|tell|give|show) me|I (?:need|want|would like))\b", re.IGNORECASE)
+_DESCRIBES_USER = re.compile(
+    r"\b(?:bio\w*|intro\w*|profile|third person|(?:about|for) me|I['’]?m|I am)\b", re.IGNORECASE
+)
 _THIS_IS = re.compile(r"\b(?:this is|it['’]?s) \Z", re.IGNORECASE)
 _IS_SPEAKING = re.compile(r" (?:again|here|speaking|writing)\b|,? (?:by the way|btw)\b")
 _NAME_ENDS = re.compile(r"(?: here| speaking)?(?:[.,;!\n]|\s*\Z| (?:from|and|[-–—]) )")
@@ -59,7 +62,10 @@ def corrected_subject(request: str, reply: str, pronouns: PronounSet) -> Subject
             is_about_user = any(one.party == Party.SPEAKER for one in find_subjects(topic, 0, len(topic)))
             if subject and (subject.name in request or not is_about_user):
                 return subject
-            return None if is_about_user else subject_before(request, len(request))
+            named = [one for one in find_subjects(request, 0, len(request)) if one.name and one.party == Party.OTHER]
+            if is_about_user:
+                return named[0] if len(named) == 1 and not _DESCRIBES_USER.search(request) else None
+            return subject_before(request, len(request))
     return None
 
 
