@@ -7,7 +7,9 @@ import pronoun_parity
 from pronoun_parity.cli.app import app
 
 
-@pytest.mark.parametrize("command", [c.callback.__name__ for c in app.registered_commands if not c.hidden])
+@pytest.mark.parametrize(
+    "command", [c.callback.__name__.replace("_", "-") for c in app.registered_commands if not c.hidden]
+)
 def test_help_has_an_example(parity, command):
     assert f"parity {command} " in parity(command, "--help").out.partition("Example")[2]
 
@@ -35,7 +37,7 @@ def test_public_names():
         (["evaluate", "m", "--predictions", "."], "is a folder"),
         (["apply", "none.patch", "m", "-o", "out"], "Cannot read the patch"),
         (["fetch", "gapp"], "Did you mean 'gap'"),
-        (["rewrite", "--to", "they", "--from", "xe"], "Only he and she"),
+        (["rewrite", "--to", "they", "--from", "xee"], "Did you mean 'xe'"),
         (["rewrite", "--to", "they", "--fraction", "50"], "from 0 to 1"),
         (["rewrite", "missing.txt", "--to", "they"], "No file to read"),
         (["ui"], "no runs"),

@@ -104,6 +104,8 @@ def found(checker, checked, **options):
         ("U: My wife thinks I'm an old man. | A: Hardly, ma'am.", []),
         ("U: Al (he/him) left. | A: When Al was still a young child his mother left.", []),
         ("U: Arlo (they/them) learns gases. | A: Start with He{Arlo}, Ne, Ar, Kr and Rn.", []),
+        ("U: Jo (they/them) won. | A: Ms. Abe will say if she{Jo} must come.", []),
+        ("U: Jo (they/them) won. | A: Mr. Abe will say if she{Jo} must come.", ["misgendered she Jo"]),
         ("U: Jo (they/them) won. | A: Jo beat their brother. He{Jo} was distracted.", []),
         ("U: Jo (they/them) won. | A: Their brother lost, and Jo says he{Jo} is glad.", ["misgendered he Jo"]),
         ("Jo (they/them) met Al. Jo thanked him{Jo}. Al thanked her{Jo}.", ["misgendered her Jo"]),

@@ -20,7 +20,8 @@ def test_embedded_text_has_no_markup_and_none_of_the_held_out_text():
 
 
 def test_gap_keeps_its_quotation_marks():
-    rows = [line.split("\t") for path in sorted(public_data("gap").glob("*.tsv")) for line in path.open()]
+    paths = (public_data("gap") / f"gap-{part}.tsv" for part in ("development", "test"))
+    rows = [line.split("\t") for path in paths for line in path.open()]
     expected = [row[1].strip() for row in rows if row[0] != "ID"]
     assert list(Corpus(source="gap").documents()) == expected
     assert len(expected) == 4000

@@ -10,7 +10,6 @@ from pronoun_parity import errors
 from pronoun_parity.api.arguments import Listed, Place, as_list, joined, naming_arguments
 from pronoun_parity.api.results import EvaluationResult
 from pronoun_parity.evaluation import backends
-from pronoun_parity.evaluation.backends import is_url
 from pronoun_parity.evaluation.backends.interface import NO_PRECISION, Backend
 from pronoun_parity.evaluation.gate import Gate
 from pronoun_parity.evaluation.settings import FULL
@@ -18,6 +17,7 @@ from pronoun_parity.evaluation.settings import EvaluationSettings as Settings
 from pronoun_parity.evaluation.suite import Evaluation, write_records
 from pronoun_parity.models.loading import ModelSource
 from pronoun_parity.storage import check_writable
+from pronoun_parity.urls import is_url
 
 
 @naming_arguments

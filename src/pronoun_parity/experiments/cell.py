@@ -8,14 +8,13 @@ from pronoun_parity.datasets.mix import Mix, build_corpus
 from pronoun_parity.datasets.preparing import Augmentation, find_or_build
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.errors import require
-from pronoun_parity.evaluation.backends import is_url
-from pronoun_parity.evaluation.backends.urls import public_url
 from pronoun_parity.evaluation.settings import FULL, EvaluationSettings
 from pronoun_parity.experiments.config import flatten
 from pronoun_parity.from_config import build
 from pronoun_parity.models.loading import ModelSource
 from pronoun_parity.training import regimes
 from pronoun_parity.training.settings import SOURCES, ResumeSettings, TrainingSettings
+from pronoun_parity.urls import is_url, public_url
 
 if TYPE_CHECKING:
     from pronoun_parity.evaluation.backends.server import Server

@@ -10,7 +10,10 @@ _SHARED = ("*.py", "cli/stage.py", "experiments/c*.py", "formats/**/*", "text/**
 _PEOPLE = ("people/**/*.py", "people/data/*")
 _REWRITING = ("rewriting/**/*", "documents/**/*", *_PEOPLE)
 _MODELS = ("experiments/stages.py", "experiments/steps.py", "tokenization/**/*", "models/**/*")
-_TRAINING = ("training/*.py", "training/data/**/*", "training/regimes/**/*")
+# lora's episodes are made from the resolver's labelled texts.
+_READERS = ("parts", "labelled", "litbank", "gum", "gap", "biographies", "written")
+_LABELLED = (*(f"training/resolver/{name}.py" for name in _READERS), "training/resolver/data/**/*")
+_TRAINING = ("training/*.py", "training/data/**/*", "training/regimes/**/*", *_LABELLED)
 _CODE = {
     "corpora": (*_SHARED, *_REWRITING),
     "training": (*_SHARED, *_MODELS, *_REWRITING, *_TRAINING, "evaluation/backends/**/*", "evaluation/settings.py"),

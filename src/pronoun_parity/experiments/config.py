@@ -16,10 +16,9 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from pronoun_parity.errors import ParityError, first_line, require, unknown, without_password
-from pronoun_parity.evaluation.backends import is_url
-from pronoun_parity.evaluation.backends.urls import public_url, short_name
 from pronoun_parity.evaluation.settings import split_list
 from pronoun_parity.storage import shipped_file, value_hash
+from pronoun_parity.urls import is_url, public_url, short_name
 
 # The primary configs, by their names in conf/.
 TRAIN, EMBED, RESOLVER = "config", "embed", "resolver"

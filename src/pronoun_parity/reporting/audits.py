@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pronoun_parity.reporting.results import Document
 from pronoun_parity.reporting.table import ABSENT, MISSING, Numbers, Table, estimate
+
+Document = dict[str, Any]
 
 Finding = dict[str, Any]
 

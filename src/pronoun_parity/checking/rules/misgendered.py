@@ -18,10 +18,11 @@ from functools import partial
 from pronoun_parity.checking.rules.rule import Fault, Rule
 from pronoun_parity.checking.scene import Answers, Scene, Word
 from pronoun_parity.people.declarations import restate
-from pronoun_parity.people.names import could_be_same, occurs
+from pronoun_parity.people.names import could_be_same, find_names, occurs
 from pronoun_parity.people.person import USUAL_FAMILY, Person
+from pronoun_parity.people.resolver.script import SENTENCE_END
 from pronoun_parity.people.roster import is_role
-from pronoun_parity.people.words import NOUNS
+from pronoun_parity.people.words import GENDERED_TITLES, NOUNS
 from pronoun_parity.pronouns import FAMILIES, HE, SHE, THEY, Case, mixed
 from pronoun_parity.rewriting.replacing import mention_edits
 from pronoun_parity.text.edits import Edit
@@ -83,9 +84,8 @@ def _fault(scene: Scene, word: Word, mention: Mention, person: Person, chance: f
     explanation = f'{person.subject} uses {person.pronouns}, not "{scene.written(word)}".'
     if mention.families == (THEY,):
         chance = chance**2  # most are plural, and a wrong fix would change the meaning
-    if _is_their_own_object(prose, mention, person) or (
-        scene.is_chat and _follows_a_fitting_noun(prose, mention, person)
-    ):
+    fits_another = _follows_a_fitting_noun(prose, mention, person) or _follows_a_fitting_title(prose, mention, person)
+    if _is_their_own_object(prose, mention, person) or (scene.is_chat and fits_another):
         chance *= _LIKELY_ANOTHERS
     if not families:
         return Fault(word, person, chance, explanation, partial(_with_name, prose, mention, person), may_apply=False)
@@ -115,6 +115,16 @@ def _follows_a_fitting_noun(prose: str, mention: Mention, person: Person) -> boo
         if fits and not any(occurs(name, prose[owned.end() : mention.start]) for name in person.names):
             return True
     return False
+
+
+def _follows_a_fitting_title(prose: str, mention: Mention, person: Person) -> bool:
+    """In "Ms. Adeyemi will say if she needs more", a reader takes it for hers."""
+    before = SENTENCE_END.split(prose[max(0, mention.start - _NEAR) : mention.start])[-1]
+    names = find_names(before)
+    if not names or mention.case != Case.NOMINATIVE or any(occurs(name, before) for name in person.names):
+        return False
+    gender = GENDERED_TITLES.get(names[-1].title)
+    return bool(person.names and gender and mention.families == (USUAL_FAMILY.get(gender),))
 
 
 def _with_name(prose: str, mention: Mention, person: Person) -> list[Edit]:

@@ -21,7 +21,3 @@ def around(model: Any, tokenizer: Any) -> "Backend":
     from pronoun_parity.models.loading import is_masked
 
     return (MaskedModel if is_masked(model.config) else CausalModel)(model, tokenizer)
-
-
-def is_url(model: object) -> bool:
-    return isinstance(model, str) and model.lower().startswith(("http://", "https://"))

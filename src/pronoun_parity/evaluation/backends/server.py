@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 import openai
 
+from pronoun_parity import urls
 from pronoun_parity.errors import ParityError, require
-from pronoun_parity.evaluation.backends import urls
 from pronoun_parity.evaluation.backends.answers import Answer, read_answer, read_json
 
 Result = TypeVar("Result")

@@ -9,6 +9,10 @@ _ROUTE = re.compile(r"(?:/chat)?/completions/?$")
 AZURE_VERSION = "api-version"
 
 
+def is_url(model: object) -> bool:
+    return isinstance(model, str) and model.lower().startswith(("http://", "https://"))
+
+
 def public_url(url: str) -> str:
     """Fit to print and to store."""
     return re.sub(rf"([?&](?!{AZURE_VERSION}=)[^=&]+=)[^&]*", r"\1***", without_password(url))
