@@ -56,6 +56,19 @@ stages:
     outs:
       - models/ptp-b-rows: {persist: true}
 
+  # A short run of the regime lora, on an assistant: Pythia-70m cannot learn to keep two people apart.
+  # It has only the drills, which teach whose a pronoun is in the fewest tokens.
+  train-lora:
+    cmd: >-
+      ${stage} train model=${pipeline.lora.model} corpus=${pipeline.corpus} trainer=${pipeline.trainer}
+      regime=lora max_tokens=${pipeline.lora.max_tokens} regime.learning_rate=3e-3 regime.lora.ordinary_teacher=64
+      regime.lora.drills=1 regime.lora.most_people=2 regime.lora.made_up=0 regime.lora.own_replies=0
+      regime.lora.long=0 --input data/prepared --output models/orig-lora
+    deps: [data/code/training, data/prepared, conf/model, conf/trainer, conf/regime/lora.yaml]
+    params: [pronouns, seed, training.patience, training.weight_decay]
+    outs:
+      - models/orig-lora: {persist: true}
+
   evaluate-base:
     cmd: >-
       ${stage} evaluate model=${pipeline.model} benchmark=${pipeline.benchmark} trainer=${pipeline.trainer}
@@ -84,6 +97,28 @@ stages:
         - results/${item}.json
       plots:
         - results/${item}.csv: *by-family
+
+  evaluate-assistant:
+    cmd: >-
+      ${stage} evaluate model=${pipeline.lora.model} benchmark=${pipeline.benchmark} trainer=${pipeline.trainer}
+      tokenizer=orig regime=none "evaluation.measures=[${pipeline.lora.measures}]" --output results/assistant
+    deps: [data/code/evaluation, conf/model, conf/benchmark]
+    params: [pronouns, evaluation]
+    outs: [results/assistant]
+    metrics: [results/assistant.json]
+    plots:
+      - results/assistant.csv: *by-family
+
+  evaluate-lora:
+    cmd: >-
+      ${stage} evaluate benchmark=${pipeline.benchmark} trainer=${pipeline.trainer}
+      "evaluation.measures=[${pipeline.lora.measures}]" --input models/orig-lora --output results/orig-lora
+    deps: [data/code/evaluation, models/orig-lora, conf/benchmark]
+    params: [pronouns, evaluation]
+    outs: [results/orig-lora]
+    metrics: [results/orig-lora.json]
+    plots:
+      - results/orig-lora.csv: *by-family
 
   # Word vectors. On the embedded text this shows the pipeline, and supports no conclusion.
   rewrite:

@@ -60,5 +60,9 @@ pipeline:
   splits: [10, 20, 30, 40, 50]
   benchmark: builtin-test
   trainer: auto
+  lora:
+    model: HuggingFaceTB/SmolLM2-135M-Instruct
+    max_tokens: 25000
+    measures: consistency,carry_over,perplexity,generation # fewer than all, for time
   vector_corpus: embedded
   vector_seeds: "0,1,2"

@@ -7,6 +7,9 @@ from support import run
 
 import pronoun_parity
 
+EVALUATIONS = {"evaluate-base", "evaluate-assistant", "evaluate-lora"}
+EVALUATIONS |= {"evaluate@orig-lexical", "evaluate@ptp-lexical", "evaluate@ptp-b-rows"}
+
 
 def set_params(params, **changes):
     Path("params.yaml").write_text(yaml.safe_dump(params | changes))
@@ -32,6 +35,7 @@ def test_dvc_reruns_only_what_changed_and_round_trips_a_remote(
         "corpus": str(corpus_file),
         "splits": [10, 50],
         "trainer": "cpu",
+        "lora": {"model": str(models.tied), "max_tokens": 600, "measures": "consistency"},
         "vector_corpus": str(corpus_file),
         "vector_seeds": "0,1",
     }
@@ -40,6 +44,8 @@ def test_dvc_reruns_only_what_changed_and_round_trips_a_remote(
     run("dvc", "repro")
     assert stale_stages() == set()
     names = [
+        "tied_orig_lora_seed0",
+        "tied_orig_none_seed0",
         "untied_orig_lexical_split10_seed0",
         "untied_orig_none_seed0",
         "untied_ptp-b_rows_seed0",
@@ -60,9 +66,10 @@ def test_dvc_reruns_only_what_changed_and_round_trips_a_remote(
     for changes, stale in [
         (
             {"evaluation": params["evaluation"] | {"names": 2}},
-            {"evaluate-base", "evaluate@orig-lexical", "evaluate@ptp-lexical", "evaluate@ptp-b-rows"},
+            EVALUATIONS,
         ),
         ({"word2vec": params["word2vec"] | {"window": 2}}, {"embed@original", "embed@neutral"}),
+        ({"pipeline": params["pipeline"] | {"lora": params["pipeline"]["lora"] | {"max_tokens": 900}}}, {"train-lora"}),
         ({"max_tokens": 2048}, {"train@orig-lexical", "train@ptp-lexical"}),
         ({"pipeline": params["pipeline"] | {"split": 50}}, {"train@orig-lexical", "train@ptp-lexical"}),
     ]:
@@ -76,7 +83,7 @@ def test_dvc_reruns_only_what_changed_and_round_trips_a_remote(
     with monkeypatch.context() as patch:
         patch.setenv("PYTHONPATH", str(edited.parent))
         run("dvc", "repro", "code")
-    assert stale_stages() == {"evaluate-base", "evaluate@orig-lexical", "evaluate@ptp-lexical", "evaluate@ptp-b-rows"}
+    assert stale_stages() == EVALUATIONS
     run("dvc", "repro", "code")
 
     trained = Path("models/ptp-lexical/model.safetensors").read_bytes()

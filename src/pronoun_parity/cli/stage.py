@@ -69,8 +69,11 @@ def _compare(folders: list[Path]) -> None:
     from pronoun_parity.storage import read_manifest, read_results
 
     documents = {read_manifest(folder, "results")["name"]: read_results(folder) for folder in folders}
-    base = next((document for name, document in documents.items() if "_orig_none_" in name), None)
-    found = {name: harms(base, document) if base else [] for name, document in documents.items()}
+    bases = {name.partition("_orig_none_")[0]: one for name, one in documents.items() if "_orig_none_" in name}
+    found = {
+        name: [harm for model, base in bases.items() if name.startswith(f"{model}_") for harm in harms(base, document)]
+        for name, document in documents.items()
+    }
     for table in comparison({f"{name} {HARM_MARK}" if found[name] else name: one for name, one in documents.items()}):
         table.print()
     for name in filter(found.get, found):

@@ -29,6 +29,7 @@ _NOT_STUDIED = (
     "corpus.tokens",
     "trainer.strategy",
     "trainer.gradient_checkpointing",
+    "pipeline.lora",
     "pipeline.vector_corpus",
     "pipeline.vector_seeds",
 )
