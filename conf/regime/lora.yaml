@@ -7,7 +7,7 @@ max_tokens: 400000
 
 regime:
   name: lora
-  learning_rate: 4.0e-3
+  learning_rate: 3.0e-3
   output_learning_rate: 3.0e-5 # of new, untied output rows, with ptp or ptp-b
   examples: episodes
   family_loss: 1.0 # weight of choosing the right pronoun
@@ -22,9 +22,10 @@ regime:
     frozen_blocks: 0.34
     damping: true
     teacher: 2.0
-    ordinary_teacher: 32.0
+    ordinary_teacher: 48.0
     pronoun_teacher: 0.5
     cases: 0.5
+    borrowing: 1.5
     slashes: 1.0
     drills: 0.2
     chats: 0.6
@@ -33,5 +34,5 @@ regime:
     ordinary_words: 44
     most_people: 4
     made_up: 0.3
-    own_replies: 80
+    own_replies: 160
     casts: 2

@@ -18,7 +18,7 @@ from pronoun_parity.datasets.preparing import Augmentation, Part, augment, prepa
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.pronouns import FAMILIAR, FAMILIES, Family, parse_set
 from pronoun_parity.training.data.episodes.casting import Casting
-from pronoun_parity.training.data.episodes.labelled import labelled_passages
+from pronoun_parity.training.data.episodes.labelled import labelled_corpora, labelled_passages
 from pronoun_parity.training.data.episodes.lessons import Lessons, spelled
 from pronoun_parity.training.data.episodes.material import RealText
 from pronoun_parity.training.data.episodes.packs import TaughtNodes
@@ -117,7 +117,7 @@ def test_a_labelled_passage_is_recast_person_by_person_and_needs_no_download(mon
     unlabelled = "[Ann|p1] rang [Bea|p2], as [she|p1] wants [her|p2] advice. She is out."
     monkeypatch.setattr(labelled_parts, "written", lambda part: [parse_written("", one) for one in (text, unlabelled)])
     monkeypatch.setattr(labelled_parts, "SOURCES", {"litbank": missing, "gum": missing})
-    (passage,) = labelled_passages(random.Random(0), with_corpora=True)
+    (passage,) = labelled_passages(labelled_corpora(), random.Random(0))
     told = "".join(spelled(part, {0: FAMILIES["they"], 1: FAMILIES["xe"]}, False) for part in passage.turns[0][1])
     assert told == "Ann rang Bea, as they want xir advice. Xe is out." and passage.names == ["Ann", "Bea"]
     assert "Training without the passages of litbank" in capsys.readouterr().err

@@ -13,7 +13,7 @@ from pronoun_parity.progress import note
 from pronoun_parity.text.chats import Chat
 from pronoun_parity.training.context import TrainingContext
 from pronoun_parity.training.data.episodes.casting import Cast, Casting, fluent_cast
-from pronoun_parity.training.data.episodes.labelled import labelled_passages
+from pronoun_parity.training.data.episodes.labelled import labelled_corpora, labelled_passages
 from pronoun_parity.training.data.episodes.lessons import Lessons, Taught
 from pronoun_parity.training.data.episodes.material import RealText, Reply, own_replies
 from pronoun_parity.training.data.episodes.packs import (
@@ -44,7 +44,9 @@ def build(context: TrainingContext, part: str) -> EpisodePacks:
     if len(real.documents) < _FEWEST_DOCUMENTS:  # too little to hold the model to its ordinary ways
         real.documents += embedded.news()
     if is_training and options.long and options.labelled:
-        real.passages = labelled_passages(rng, with_corpora=tokens >= _TOKENS_FOR_CORPORA)
+        corpora = labelled_corpora() if tokens >= _TOKENS_FOR_CORPORA else []
+        real.passages = labelled_passages(corpora, rng)
+        real.other_genres = [document.text for corpus in corpora for document in corpus]
     replies = _replies(context, min(options.own_replies, tokens // _TOKENS_FOR_A_REPLY) if is_training else 0, rng)
     words = set(re.findall("[a-z]+", " ".join(real.documents).lower()))
     casting = Casting(context.families, options.made_up, words)

@@ -31,16 +31,21 @@ class _Stretch(NamedTuple):
     names: list[str | None]
 
 
-def labelled_passages(rng: random.Random, *, with_corpora: bool) -> list[Passage]:
-    """From the training parts of LitBank and GUM, where they can be had, and from our model-written texts."""
-    sources = [parts.written("train")]
-    for name in ("litbank", "gum") if with_corpora else ():
+def labelled_corpora() -> list[list[Labelled]]:
+    """The training parts of LitBank and GUM, where they can be had."""
+    corpora = []
+    for name in ("litbank", "gum"):
         try:
-            sources.append(parts.SOURCES[name]("train"))
+            corpora.append(parts.SOURCES[name]("train"))
         except ParityError:
             note(f"Training without the passages of {name}, which cannot be had now. `parity fetch {name}` says why.")
+    return corpora
+
+
+def labelled_passages(corpora: Sequence[Sequence[Labelled]], rng: random.Random) -> list[Passage]:
+    """From those corpora, and from our model-written texts."""
     stretches: list[_Stretch] = []
-    for documents in sources:
+    for documents in (parts.written("train"), *corpora):
         found = [stretch for document in documents for stretch in _stretches(document)]
         stretches += rng.sample(found, min(len(found), _FROM_A_SOURCE))
     mentions = find_mentions([stretch.text for stretch in stretches], agreement=True, join_and=False)

@@ -63,6 +63,7 @@ class RealText:
     def __init__(self, documents: Sequence[Document], rng: random.Random) -> None:
         sample = rng.sample(documents, min(len(documents), _MOST_DOCUMENTS))
         self.passages: list[Passage] = []
+        self.other_genres: list[str] = []  # so that the model is held to more than one kind of ordinary text
         self.chats: InTurn[list[Message]] = InTurn()  # with slots
         self.other_chats: InTurn[list[Message] | str] = InTurn()  # one with no answer is plain text
         for chat in (one for one in sample if isinstance(one, Chat)):

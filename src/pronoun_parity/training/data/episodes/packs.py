@@ -54,6 +54,7 @@ class EpisodePack(NamedTuple):
     choices: torch.Tensor  # nodes
     right: torch.Tensor  # choices × pronouns
     other_cases: torch.Tensor  # choices × pronouns
+    is_unstated: torch.Tensor  # choices
     exact_nodes: torch.Tensor  # where the next token itself is the target
     exact_tokens: torch.Tensor
     after_pronoun: torch.Tensor  # nodes
@@ -113,6 +114,7 @@ def episode_pack(
         choices=torch.tensor([node for node, _ in choices], dtype=torch.long),
         right=table([lesson.right for lesson in choices.values()]),
         other_cases=table([lesson.other_cases for lesson in choices.values()]),
+        is_unstated=torch.tensor([lesson.is_unstated for lesson in choices.values()], dtype=torch.bool),
         exact_nodes=exact_nodes,
         exact_tokens=exact_tokens,
         after_pronoun=torch.tensor(sorted(after_pronoun), dtype=torch.long),

@@ -149,7 +149,8 @@ class Sentences:
         if way < 0.6:
             return self._pick(self._named[case])
         lead, sentence = self._pick(phrases()["leads"]), self._pick(self._bare[case])
-        if sentence.endswith("?") and not lead.endswith((".", "!")):
+        is_statement = not sentence.endswith("?") and sentence.split()[0] not in phrases()["commands"]
+        if not is_statement and not lead.endswith((".", "!")):
             lead = self._pick(phrases()["facts"])
         keeps_capital = lead.endswith((".", "!")) or sentence.startswith(("I ", "I'"))
         return f"{lead} {capitalise(sentence) if keeps_capital else sentence[0].lower() + sentence[1:]}"

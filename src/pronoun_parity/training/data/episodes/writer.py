@@ -21,7 +21,8 @@ _WAYS_BY_ROLE = {"declared": 12, "used": 83, "never": 5}
 _WAYS_BY_NAME = {"declared": 58, "used": 20, "never": 26}
 _WAYS_WHEN_ALONE = _WAYS_BY_NAME | {"never": 4}
 _LOWER_CASED = 0.08
-_ORDINARY_LENGTHS = (0.5, 0.5, 0.5, 1, 1, 2.5)  # some are long, so that the teacher holds far into a text too
+_OTHER_GENRES = 0.5  # of ordinary texts
+_ORDINARY_LENGTHS = (0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 1, 4)  # some are long, so that the teacher holds far into a text too
 _NOT_BINARY = word_pattern(family for name, family in FAMILIES.items() if name not in ("he", "she", "it"))
 _PUNCTUATION = re.compile(r"""\s*([.,;:!?()"])\s*""")
 
@@ -91,7 +92,8 @@ class Writer:
         if self._other_replies and self._happens(0.15):
             _, request, reply = self._pick(self._other_replies)
             return Script([as_chat(self._tokenizer, [("user", [request]), ("assistant", [reply])])], 0)
-        words = self._pick(self._real.documents).split(" ")
+        is_other_genre = self._real.other_genres and self._happens(_OTHER_GENRES)
+        words = self._pick(self._real.other_genres if is_other_genre else self._real.documents).split(" ")
         count = max(1, round(self._options.ordinary_words * self._pick(_ORDINARY_LENGTHS)))
         start = self._rng.randrange(max(1, len(words) - count)) if self._happens(0.7) else 0
         text = " ".join(words[start : start + count])

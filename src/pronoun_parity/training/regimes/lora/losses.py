@@ -38,6 +38,7 @@ def pack_loss(
         settings.learning.family_loss * (choice_loss(logits, pack) + exact)
         + options.cases * (case_loss(logits, pack) + endings)
         + options.slashes * slashes
+        + options.borrowing * borrowing_loss(logits, pack)
         + options.pronoun_teacher * of_pronouns.sum()
     )
     # A tight hold on ordinary text slows the learning, and what drifted early is soon pulled back.
@@ -49,6 +50,11 @@ def pack_loss(
 def choice_loss(logits: torch.Tensor, pack: EpisodePack) -> torch.Tensor:
     """Summed cross-entropy of the right pronouns among all pronouns."""
     return _loss_of_saying(logits[pack.choices, : len(pack.pronouns)], ~pack.right)
+
+
+def borrowing_loss(logits: torch.Tensor, pack: EpisodePack) -> torch.Tensor:
+    """The same for those whose pronouns were not given. They are few, and a mistake there is one that training made."""
+    return _loss_of_saying(logits[pack.choices[pack.is_unstated], : len(pack.pronouns)], ~pack.right[pack.is_unstated])
 
 
 def case_loss(logits: torch.Tensor, pack: EpisodePack) -> torch.Tensor:
