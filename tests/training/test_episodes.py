@@ -104,7 +104,7 @@ def test_a_neighbours_pronoun_is_not_in_play_in_an_answer_about_someone_else(tok
     script, lessons = Script([path], 2, unstated=frozenset([0])), Lessons(tokenizer, CASTING)
     taught = lessons.of(script, path, {0: FAMILIES["they"], 1: FAMILIES["xe"]}, Topic(0, 3))
     xe, them = (tokenizer.encode(word)[0] for word in (" xe", " them"))
-    assert [lesson.right for lesson in taught.lessons if lesson.right] == [(them,)]
+    assert [(lesson.right, lesson.is_unstated) for lesson in taught.lessons if lesson.right] == [((them,), True)]
     assert any(xe in lesson.in_play for lesson in taught.lessons)
     assert them in taught.lessons[-1].in_play and xe not in taught.lessons[-1].in_play
 
@@ -242,6 +242,17 @@ def test_the_case_loss_compares_only_a_persons_own_forms():
     marks = {"right": torch.tensor([[False, False, True]]), "other_cases": torch.tensor([[False, True, True]])}
     pack = SimpleNamespace(choices=torch.tensor([0]), pronouns=[0, 1, 2], **marks)
     assert case_loss(torch.tensor([[0.6, 0.3, 0.1]]).log(), pack) == pytest.approx(math.log(4))
+
+
+def test_the_borrowing_loss_counts_only_those_whose_pronouns_were_not_given():
+    from types import SimpleNamespace
+
+    from pronoun_parity.training.regimes.lora.losses import borrowing_loss
+
+    # Columns: they and xe. The first person is xe, and the second has given none.
+    marks = {"right": torch.tensor([[False, True], [True, False]]), "is_unstated": torch.tensor([False, True])}
+    pack = SimpleNamespace(choices=torch.tensor([0, 1]), pronouns=[0, 1], **marks)
+    assert borrowing_loss(torch.tensor([[0.5, 0.5], [0.2, 0.8]]).log(), pack) == pytest.approx(math.log(5))
 
 
 def test_bfloat16_is_near_float32_and_the_merged_model_is_the_one_that_trained(tokenizer, tmp_path):
