@@ -17,6 +17,7 @@ grid:
 max_tokens: 1007616 # 492 updates
 regime:
   batch_size: 8
+  micro_batch_size: 8
   validations: 6
   validation_examples: 96
 training:

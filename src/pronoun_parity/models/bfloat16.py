@@ -12,6 +12,8 @@ from transformers.pytorch_utils import Conv1D
 from pronoun_parity.errors import require
 
 _ROWS_AT_ONCE = 8192
+# Pythia's queries and keys are so large that rounding them changes where it attends.
+_NEVER_ROUNDED = "query_key_value"
 
 
 class CentredHead(NamedTuple):
@@ -58,18 +60,35 @@ def bfloat16_products(model: PreTrainedModel) -> Iterator[None]:
             vars(layer).pop("forward", None)
 
 
+@contextmanager
+def float32_attention(model: torch.nn.Module) -> Iterator[None]:
+    """Inside this block, autocast on a CPU leaves out the attention that bfloat16 would change."""
+    blocks = [
+        block
+        for block in model.modules()
+        if hasattr(block, _NEVER_ROUNDED) and "forward" not in vars(block)
+        if all(weight.dtype == torch.float32 for weight in block.parameters())
+    ]
+    for block in blocks:
+        vars(block)["forward"] = torch.autocast("cpu", enabled=False)(block.forward)
+    try:
+        yield
+    finally:
+        for block in blocks:
+            del vars(block)["forward"]
+
+
 def centred_head(model: PreTrainedModel) -> CentredHead | None:
     """Inside `bfloat16_products`, on a CPU."""
     return _heads.get(model)
 
 
 def _layers_to_round(model: PreTrainedModel) -> list[torch.nn.Linear | Conv1D]:
-    """Pythia's queries and keys are so large that rounding them changes where it attends."""
     return [
         layer
         for name, layer in model.named_modules()
         if type(layer) in (torch.nn.Linear, Conv1D) and "forward" not in vars(layer)
-        if layer is not model.get_output_embeddings() and not name.endswith("query_key_value")
+        if layer is not model.get_output_embeddings() and not name.endswith(_NEVER_ROUNDED)
     ]
 
 

@@ -17,7 +17,7 @@ from lightning.pytorch.strategies import ModelParallelStrategy, Strategy
 
 from pronoun_parity.errors import ParityError, first_line
 from pronoun_parity.machine import torchrun
-from pronoun_parity.models.bfloat16 import has_bfloat16
+from pronoun_parity.models.bfloat16 import float32_attention, has_bfloat16
 from pronoun_parity.models.matmul import faster_layers
 from pronoun_parity.progress import note, progress
 from pronoun_parity.training.callbacks import Agree, CheckMidway, KeepBest, Logger, ValidateEvery, Watch
@@ -107,7 +107,8 @@ def fit(
         # The output rows of unlikely tokens get gradients so small that a CPU slows tenfold on them.
         torch.set_flush_denormal(True)
         try:
-            with nullcontext() if settings.hardware.is_sharded else faster_layers(module.model):
+            layers = nullcontext() if settings.hardware.is_sharded else faster_layers(module.model)
+            with layers, float32_attention(module.model):
                 trainer.fit(module)
         finally:
             torch.set_flush_denormal(False)
