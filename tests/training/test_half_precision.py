@@ -4,7 +4,7 @@ from copy import deepcopy
 
 import pytest
 import torch
-from recipes import ROWS
+from recipes import FULL, ROWS
 from support import biographies, module_for, tiny_model
 from torch.nn.functional import cross_entropy
 
@@ -12,6 +12,7 @@ from pronoun_parity.evaluation.settings import EvaluationSettings
 from pronoun_parity.models.scoring.scorer import Scorer
 from pronoun_parity.training.context import TrainingContext
 from pronoun_parity.training.curve import Curve
+from pronoun_parity.training.fit import fit
 from pronoun_parity.training.head import Head
 from pronoun_parity.training.losses import language_loss
 
@@ -84,3 +85,18 @@ def test_flash_attention_is_never_given_the_trees_mask(tokenizer, monkeypatch):
     model.config._attn_implementation = "flash_attention_2"
     assert Scorer(model, tokenizer).loglikelihood(pairs) == pytest.approx(expected, abs=1e-4)
     assert masks and all(mask is None or mask.ndim == 2 for mask in masks)
+
+
+def test_bfloat16_gets_the_gradient_of_float32_where_keys_are_large(tokenizer):
+    parts = {part: [(text, None) for text in biographies(20)] for part in ("train", "validation")}
+    gradients = []
+    for precision in ("32-true", "bf16-mixed"):
+        model = tiny_model("gpt_neox", 800, initializer_range=0.2)
+        for layer in model.base_model.layers:  # as in Pythia, all keys share an offset, which softmax ignores
+            layer.attention.query_key_value.bias.data.view(2, 3, 16)[:, 1, 4:] += 500
+        module = module_for(model, tokenizer, "orig", parts, FULL.changed(precision=precision, max_tokens=256))
+        model.get_input_embeddings().weight.register_hook(lambda gradient: gradients.append(gradient.clone()))
+        fit(module)
+        assert not any("forward" in vars(part) for part in model.modules())
+    in_float32, rounded = gradients[0], gradients[len(gradients) // 2]
+    assert 0 < relative_error(rounded, in_float32) < 0.03
