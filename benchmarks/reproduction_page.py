@@ -2,7 +2,7 @@
 
 python benchmarks/reproduction_page.py
 
-On the page, a table stands between the lines `<!-- NAME -->` and `<!-- end -->`. The sentences around it are not touched.
+A table stands between the lines `<!-- NAME -->` and `<!-- end -->`. The sentences around it are not touched.
 """
 
 import re
@@ -17,6 +17,7 @@ from reproduction_results import read_cells
 from pronoun_parity.evaluation.settings import CHOICE_MEASURES
 from pronoun_parity.pronouns import Case
 from pronoun_parity.reporting.page import charts, paper
+from pronoun_parity.reporting.page.comparisons import correlation
 from pronoun_parity.reporting.page.paper import FAMILIES
 from pronoun_parity.reporting.table import MISSING, p_value
 from pronoun_parity.stats import difference_of_shares, share_across_seeds
@@ -25,6 +26,7 @@ PAGE = Path(__file__).parents[1] / "docs/reproduction.md"
 CHART = PAGE.with_name("learning-curves.png")
 
 BASE = ("none", "orig", "none")
+NEW_ROWS = ("50", "ptp", "new_rows")
 REGIMES = ("none", "lexical", "full", "new_rows")
 # Each is the first method less the second, as (split, tokenizer, regime).
 WHOLE_TOKENS = [
@@ -139,6 +141,22 @@ def by_case(methods):
         yield [method.label, *map(slashed, shares)]
 
 
+def new_rows(methods):
+    """Every second point of the curve. The chart has them all."""
+    points = methods[NEW_ROWS].seeds[0]["curve"][::2]
+    yield ["neopronouns seen", *(f"{point['neopronouns']:,.0f}" for point in points)]
+    for family in reversed(FAMILIES):
+        yield [family, *(short(point[f"consistency/{family}"]) for point in points)]
+
+
+def correlations(methods):
+    yield ["Spearman, for xe", f"across {len(methods)} methods", "the paper's"]
+    for metrics, published in paper.CORRELATIONS.items():
+        points = [[method.share(metric, ["xe"])["value"] for metric in metrics] for method in methods.values()]
+        names = " and ".join(metrics).replace("_", " ")
+        yield [names, with_interval(correlation(np.array(points)), "+"), short(published, "+")]
+
+
 def tables(methods):
     return {
         "scores": scores(methods),
@@ -147,6 +165,8 @@ def tables(methods):
         "lexical against full": differences(methods, LEXICAL_AGAINST_FULL),
         "splits": differences(methods, SPLITS),
         "by case": by_case(methods),
+        "new rows": new_rows(methods),
+        "correlations": correlations(methods),
     }
 
 

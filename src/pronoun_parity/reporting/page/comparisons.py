@@ -76,7 +76,7 @@ def correlations(methods: Sequence[Method]) -> Iterator[Block]:
         points = np.array([[one["value"], other["value"]] for one, other in shares if one and other])
         published = number(paper.CORRELATIONS.get(metrics), UNPUBLISHED)
         names = " and ".join(metric.replace("_", " ") for metric in metrics)
-        body.append([names, estimate(_correlation(points), ABSENT), str(len(points)), published])
+        body.append([names, estimate(correlation(points), ABSENT), str(len(points)), published])
     yield Table(f"Spearman correlations across runs, for {focus}", ["metrics", "yours", "runs", "paper"], body)
     yield (
         f"A correlation needs {_FEWEST_RUNS_TO_CORRELATE} runs that differ, and the seeds of one method count as one "
@@ -84,7 +84,7 @@ def correlations(methods: Sequence[Method]) -> Iterator[Block]:
     )
 
 
-def _correlation(points: np.ndarray) -> dict[str, Any] | None:
+def correlation(points: np.ndarray) -> dict[str, Any] | None:
     value = spearman(points[:, 0], points[:, 1]) if len(points) >= _FEWEST_RUNS_TO_CORRELATE else None
     if value is None:
         return None
