@@ -26,7 +26,6 @@ PAGE = Path(__file__).parents[1] / "docs/reproduction.md"
 CHART = PAGE.with_name("learning-curves.png")
 
 BASE = ("none", "orig", "none")
-NEW_ROWS = ("50", "ptp", "new_rows")
 REGIMES = ("none", "lexical", "full", "new_rows")
 # Each is the first method less the second, as (split, tokenizer, regime).
 WHOLE_TOKENS = [
@@ -37,6 +36,7 @@ WHOLE_TOKENS = [
 ]
 LEXICAL_AGAINST_FULL = [(("50", tokenizer, "lexical"), ("50", tokenizer, "full")) for tokenizer in ("orig", "ptp")]
 SPLITS = [(("50", tokenizer, "lexical"), ("10", tokenizer, "lexical")) for tokenizer in ("orig", "ptp")]
+NEW_ROWS = [(("50", "ptp", "new_rows"), ("50", tokenizer, "lexical")) for tokenizer in ("orig", "ptp")]
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,9 @@ class Method:
     @property
     def label(self):
         split, tokenizer, regime = self.axes
-        return "The base model" if self.axes == BASE else f"`{tokenizer}` `{regime}` {split}"
+        if self.axes == BASE:
+            return "The base model"
+        return f"`{tokenizer}` `{regime}`" + ("" if split == "50" else f", split {split}")
 
     def counted(self, metric, families, cases=tuple(Case)):
         """What the metric counts, with a row for each seed and a column for each template; and the templates' sizes."""
@@ -70,6 +72,10 @@ class Method:
 
     def published(self, metric, family):
         return paper.results().get((self.seeds[0]["model"], *self.axes), {}).get(f"{metric}/{family}")
+
+    def published_lead_over(self, other, metric):
+        own, others = self.published(metric, "xe"), other.published(metric, "xe")
+        return None if own is None or others is None else own - others
 
 
 def methods_of(cells):
@@ -126,10 +132,10 @@ def differences(methods, pairs):
         yield [
             f"{first.label} − {second.label}",
             f"{with_interval(xe, '+')}, {p_value(xe['p'])}",
-            short(first.published("consistency", "xe") - second.published("consistency", "xe"), "+"),
+            short(first.published_lead_over(second, "consistency"), "+"),
             with_interval(first.lead_over(second, "consistency", FAMILIES), "+"),
             with_interval(first.lead_over(second, "case_agreement", ["xe"]), "+"),
-            short(first.published("case_agreement", "xe") - second.published("case_agreement", "xe"), "+"),
+            short(first.published_lead_over(second, "case_agreement"), "+"),
         ]
 
 
@@ -139,14 +145,6 @@ def by_case(methods):
         measures = ("consistency", "case_agreement")
         shares = ([method.share(metric, ["xe"], [case])["value"] for case in Case] for metric in measures)
         yield [method.label, *map(slashed, shares)]
-
-
-def new_rows(methods):
-    """Every second point of the curve. The chart has them all."""
-    points = methods[NEW_ROWS].seeds[0]["curve"][::2]
-    yield ["neopronouns seen", *(f"{point['neopronouns']:,.0f}" for point in points)]
-    for family in reversed(FAMILIES):
-        yield [family, *(short(point[f"consistency/{family}"]) for point in points)]
 
 
 def correlations(methods):
@@ -165,7 +163,7 @@ def tables(methods):
         "lexical against full": differences(methods, LEXICAL_AGAINST_FULL),
         "splits": differences(methods, SPLITS),
         "by case": by_case(methods),
-        "new rows": new_rows(methods),
+        "new rows": differences(methods, NEW_ROWS),
         "correlations": correlations(methods),
     }
 
