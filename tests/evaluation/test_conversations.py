@@ -11,6 +11,7 @@ from pronoun_parity.evaluation.measures.replies import slashed_forms
 from pronoun_parity.evaluation.results import row_name
 from pronoun_parity.evaluation.settings import EvaluationSettings
 from pronoun_parity.evaluation.suite import Evaluation
+from pronoun_parity.models.loading import ModelSource
 from pronoun_parity.pronouns import FAMILIES, word_pattern
 
 POOL = [FAMILIES[name] for name in ("he", "she", "they", "xe", "xe-xyr")]
@@ -137,7 +138,11 @@ def test_the_harness_gives_our_accuracy(parity):
     from lm_eval import simple_evaluate
     from lm_eval.tasks import TaskManager
 
-    model, chosen = "EleutherAI/pythia-14m", ["--benchmark", "builtin-dev,conversations-dev", "--names", 1]
+    # One saved copy for both: this model's weights differ between revisions, and each tool would find its own.
+    model, source = "pythia", ModelSource(id="EleutherAI/pythia-14m", device="cpu")
+    source.load_model().save_pretrained(model)
+    source.load_tokenizer().save_pretrained(model)
+    chosen = ["--benchmark", "builtin-dev,conversations-dev", "--names", 1]
     parity("harness", "-o", "tasks", *chosen)
     tasks = ["pronoun_parity_she", "pronoun_parity_conversations_several", "pronoun_parity_conversations_mixed"]
     manager = TaskManager(include_path="tasks", include_defaults=False)
