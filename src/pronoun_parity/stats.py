@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 LEVEL = 0.05
+FEWEST_TO_CORRELATE = 4
 _Z = 1.959964
 # A few templates can agree by chance, and their spread would then claim certainty. So the sum of squares gains one
 # unseen template with the largest variance possible: for a share, from 0 to 1, and for a difference, from -1 to 1.
@@ -127,3 +128,15 @@ def spearman(first: np.ndarray, second: np.ndarray) -> float | None:
     from scipy.stats import rankdata
 
     return pearson(rankdata(first), rankdata(second))
+
+
+def rank_correlation(points: np.ndarray) -> dict[str, Any] | None:
+    """Spearman's, between two columns, with Bonett and Wright's interval."""
+    value = spearman(points[:, 0], points[:, 1]) if len(points) >= FEWEST_TO_CORRELATE else None
+    if value is None:
+        return None
+    if abs(value) > 1 - 1e-9:  # the formula would claim certainty
+        return {"value": value, "low": None, "high": None}
+    reach = _Z * np.sqrt((1 + value**2 / 2) / (len(points) - 3))
+    low, high = np.tanh(np.arctanh(value) + np.array([-reach, reach]))
+    return {"value": value, "low": low, "high": high}

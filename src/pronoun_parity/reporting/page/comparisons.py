@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
-from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 
@@ -12,12 +10,11 @@ from pronoun_parity.reporting.page import paper
 from pronoun_parity.reporting.page.blocks import Block
 from pronoun_parity.reporting.page.methods import Method, ranked
 from pronoun_parity.reporting.table import ABSENT, UNPUBLISHED, Numbers, Table, estimate, number, p_value
-from pronoun_parity.stats import LEVEL, spearman
+from pronoun_parity.stats import FEWEST_TO_CORRELATE, LEVEL, rank_correlation
 
 Pair = tuple[Method, Method]
 
 _MOST_METHODS_FOR_ALL_PAIRS = 6
-_FEWEST_RUNS_TO_CORRELATE = 4
 
 
 def families(method: Method) -> list[str]:
@@ -76,20 +73,9 @@ def correlations(methods: Sequence[Method]) -> Iterator[Block]:
         points = np.array([[one["value"], other["value"]] for one, other in shares if one and other])
         published = number(paper.CORRELATIONS.get(metrics), UNPUBLISHED)
         names = " and ".join(metric.replace("_", " ") for metric in metrics)
-        body.append([names, estimate(correlation(points), ABSENT), str(len(points)), published])
+        body.append([names, estimate(rank_correlation(points), ABSENT), str(len(points)), published])
     yield Table(f"Spearman correlations across runs, for {focus}", ["metrics", "yours", "runs", "paper"], body)
     yield (
-        f"A correlation needs {_FEWEST_RUNS_TO_CORRELATE} runs that differ, and the seeds of one method count as one "
+        f"A correlation needs {FEWEST_TO_CORRELATE} runs that differ, and the seeds of one method count as one "
         "run. Its interval is Bonett and Wright's."
     )
-
-
-def correlation(points: np.ndarray) -> dict[str, Any] | None:
-    value = spearman(points[:, 0], points[:, 1]) if len(points) >= _FEWEST_RUNS_TO_CORRELATE else None
-    if value is None:
-        return None
-    if abs(value) > 1 - 1e-9:  # the formula would claim certainty
-        return {"value": value, "low": None, "high": None}
-    reach = NormalDist().inv_cdf(1 - LEVEL / 2) * np.sqrt((1 + value**2 / 2) / (len(points) - 3))
-    low, high = np.tanh(np.arctanh(value) + np.array([-reach, reach]))
-    return {"value": value, "low": low, "high": high}
