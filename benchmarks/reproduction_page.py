@@ -1,4 +1,4 @@
-"""Makes the tables and the chart of docs/reproduction.md from benchmarks/data/reproduction.jsonl.
+"""Makes the tables and the chart of docs/reproduction.md from the results in benchmarks/data/.
 
 python benchmarks/reproduction_page.py
 
@@ -12,18 +12,18 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
-from reproduction_results import read_cells
+from reproduction_results import RESULTS, read_cells
 
 from pronoun_parity.evaluation.settings import CHOICE_MEASURES
 from pronoun_parity.pronouns import Case
 from pronoun_parity.reporting.page import charts, paper
-from pronoun_parity.reporting.page.comparisons import correlation
 from pronoun_parity.reporting.page.paper import FAMILIES
 from pronoun_parity.reporting.table import MISSING, p_value
-from pronoun_parity.stats import difference_of_shares, share_across_seeds
+from pronoun_parity.stats import difference_of_shares, rank_correlation, share_across_seeds
 
 PAGE = Path(__file__).parents[1] / "docs/reproduction.md"
 CHART = PAGE.with_name("learning-curves.png")
+WAYS_OF_SCORING = RESULTS.with_name("ways_of_scoring.jsonl")
 
 BASE = ("none", "orig", "none")
 REGIMES = ("none", "lexical", "full", "new_rows")
@@ -152,7 +152,19 @@ def correlations(methods):
     for metrics, published in paper.CORRELATIONS.items():
         points = [[method.share(metric, ["xe"])["value"] for metric in metrics] for method in methods.values()]
         names = " and ".join(metrics).replace("_", " ")
-        yield [names, with_interval(correlation(np.array(points)), "+"), short(published, "+")]
+        yield [names, with_interval(rank_correlation(np.array(points)), "+"), short(published, "+")]
+
+
+def ways_of_scoring(rows):
+    found = {(row["way"], row["metric"], row["case"]): row for row in rows}
+    yield ["Scored by", "consistency", "by case", "case agreement", "by case", "commonest form"]
+    for way in dict.fromkeys(row["way"] for row in rows):
+        line = [way.capitalize()]
+        for metric in ("consistency", "case_agreement"):
+            line.append(f"{found[way, metric, None]['value']:.3f}".removeprefix("0"))
+            line.append(slashed([found[way, metric, case]["value"] for case in Case]))
+        overall = found[way, "case_agreement", None]
+        yield [*line, f"*{overall['commonest']}*, {overall['commonest_share']:.0%}"]
 
 
 def tables(methods):
@@ -165,6 +177,7 @@ def tables(methods):
         "by case": by_case(methods),
         "new rows": differences(methods, NEW_ROWS),
         "correlations": correlations(methods),
+        "ways of scoring": ways_of_scoring(read_cells(WAYS_OF_SCORING)),
     }
 
 

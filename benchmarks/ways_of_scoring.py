@@ -1,6 +1,6 @@
 """Consistency and case agreement on the first paper's benchmark, by case, under several ways of scoring a word.
 
-PARITY_DATA=... python benchmarks/ways_of_scoring.py MODEL... [--names 10] [--json FILE]
+PARITY_DATA=... python benchmarks/ways_of_scoring.py MODEL... [--names 10] [--keep FILE]
 
 In each of the paper's fine-tuned `orig` cells, xe's consistency is at most .200 and its case agreement .200 to .210.
 The last column says whether a way gives both. Words that begin with the same token tie, and here the first listed
@@ -22,7 +22,7 @@ from pronoun_parity.models.scoring.scorer import Scorer, encode, score_tokens
 from pronoun_parity.progress import progress
 from pronoun_parity.pronouns import Case
 from pronoun_parity.reporting.table import Table, estimate, number
-from pronoun_parity.storage import FORMAT_VERSION, write_json
+from pronoun_parity.storage import FORMAT_VERSION, write_json_lines
 
 METRICS = ("consistency", "case_agreement")
 ITEMS_AT_ONCE = 195
@@ -119,7 +119,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="+", help="hub ids or folders, such as a cell's checkpoint")
     parser.add_argument("--names", type=int, default=10)
-    parser.add_argument("--json", type=Path, help="also write every row here")
+    parser.add_argument("--keep", type=Path, help="also write xe's rows here, as JSON Lines")
     options = parser.parse_args()
     settings = EvaluationSettings(
         pronouns="xe", benchmark="misgendered,ptp-additions", protocol="paper", names=options.names
@@ -128,11 +128,11 @@ def main():
     for name in options.models:
         source = ModelSource(id=name)
         rows = measure(source.load_model(), source.load_tokenizer(), items)
-        results += [{"model": name} | row for row in rows]
+        results += [{"format_version": FORMAT_VERSION, "model": name} | row for row in rows if row["family"] == "xe"]
         for table in tables(name, rows):
             table.print()
-    if options.json:
-        write_json(options.json, {"format_version": FORMAT_VERSION, "names": options.names, "results": results})
+    if options.keep:
+        write_json_lines(options.keep, results)
 
 
 if __name__ == "__main__":
