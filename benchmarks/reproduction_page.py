@@ -193,9 +193,9 @@ def with_tables(page, methods):
 
 
 def chart(methods):
-    """A method's line is the mean of its seeds."""
+    """A method's line is the mean of its seeds. Those of split 10 would be too short to read."""
     panels = defaultdict(dict)
-    for method in (method for method in methods.values() if method.axes != BASE):
+    for method in (method for method in methods.values() if method.axes[0] == "50"):
         for family in reversed(FAMILIES):
             keys = ("neopronouns", f"consistency/{family}")
             curves = [[[point[key] for key in keys] for point in cell["curve"]] for cell in method.seeds]
