@@ -13,6 +13,8 @@ from support import SMOLLM, biographies, tiny_model
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+# MLflow's server would start several more processes, for jobs that no test gives it.
+os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
 
 
 # Files whose tests are all slow. The slowest come first, and run first, so that both workers end together.

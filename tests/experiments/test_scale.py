@@ -71,7 +71,6 @@ def test_launchers(parity, quick, runs, launcher):
 
 def test_tracking_with_a_server(parity, quick, runs, client, monkeypatch, tmp_path_factory):
     port, home = free_port(), tmp_path_factory.mktemp("server")
-    monkeypatch.setenv("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
     server = [sys.executable, "-m", "mlflow", "server", "--host", "127.0.0.1", "--port", port, "--workers", 1]
     with started(*server, "--backend-store-uri", "sqlite:///runs.db", cwd=home) as process:
         wait_for(lambda: answer(f"http://127.0.0.1:{port}/health"), process)

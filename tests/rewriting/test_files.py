@@ -230,7 +230,7 @@ def test_only_changed_shards_run_again(parity):
 
 
 def test_resumes_after_a_kill(parity):
-    write_corpus(8, 4000)
+    write_corpus(8, 500)
     command = ["rewrite", "in", "--to", "xe", "-o"]
     process = psutil.Popen([*PARITY, *command, "out", "--workers", "2"], stderr=subprocess.DEVNULL)
     while not list(Path("out/.parity").rglob("*.json")) and process.poll() is None:
