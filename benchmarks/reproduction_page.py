@@ -23,6 +23,7 @@ from pronoun_parity.stats import difference_of_shares, rank_correlation, share_a
 
 PAGE = Path(__file__).parents[1] / "docs/reproduction.md"
 CHART = PAGE.with_name("learning-curves.png")
+FLOAT32 = RESULTS.with_name("reproduction_float32.jsonl")
 WAYS_OF_SCORING = RESULTS.with_name("ways_of_scoring.jsonl")
 
 BASE = ("none", "orig", "none")
@@ -36,6 +37,7 @@ WHOLE_TOKENS = [
 ]
 LEXICAL_AGAINST_FULL = [(("50", tokenizer, "lexical"), ("50", tokenizer, "full")) for tokenizer in ("orig", "ptp")]
 SPLITS = [(("50", tokenizer, "lexical"), ("10", tokenizer, "lexical")) for tokenizer in ("orig", "ptp")]
+PRINTED = [(("50", "ptp-printed", "lexical"), ("50", tokenizer, "lexical")) for tokenizer in ("orig", "ptp")]
 NEW_ROWS = [(("50", "ptp", "new_rows"), ("50", tokenizer, "lexical")) for tokenizer in ("orig", "ptp")]
 
 
@@ -87,7 +89,8 @@ def methods_of(cells):
 
 
 def short(value, sign=""):
-    return MISSING if value is None else f"{value:{sign}z.2f}".replace("0.", ".").replace("-", "−")
+    """A value that rounds to 0 keeps its sign, which says whether an interval holds 0."""
+    return MISSING if value is None else f"{value:{sign}.2f}".replace("0.", ".").replace("-", "−")
 
 
 def slashed(values):
@@ -123,6 +126,22 @@ def side_effects(methods):
             f"{fmean(cell['perplexity'] for cell in cells) / base - 1:+.1%}",
             ", ".join(f"{cell['summary']['best_update']:.0f}" for cell in cells if cell["curve"]) or MISSING,
         ]
+
+
+def precisions(methods, repeated):
+    yield ["", "consistency", "case agreement", "syntax error", "perplexity"]
+    for cell in repeated:
+        method = methods[Method([cell]).axes]
+        (first,) = (one for one in method.seeds if one["seed"] == cell["seed"])
+        for precision, one in (("bfloat16", first), ("float32", cell)):
+            shares = (
+                [Method([one]).share(metric, [family])["value"] for family in FAMILIES] for metric in CHOICE_MEASURES
+            )
+            yield [
+                f"{method.label}, seed {one['seed']}, {precision}",
+                *map(slashed, shares),
+                f"{one['perplexity']:.1f}",
+            ]
 
 
 def differences(methods, pairs):
@@ -171,11 +190,13 @@ def tables(methods):
     return {
         "scores": scores(methods),
         "side effects": side_effects(methods),
+        "precisions": precisions(methods, read_cells(FLOAT32)),
         "whole tokens": differences(methods, WHOLE_TOKENS),
         "lexical against full": differences(methods, LEXICAL_AGAINST_FULL),
         "splits": differences(methods, SPLITS),
         "by case": by_case(methods),
         "new rows": differences(methods, NEW_ROWS),
+        "printed": differences(methods, PRINTED),
         "correlations": correlations(methods),
         "ways of scoring": ways_of_scoring(read_cells(WAYS_OF_SCORING)),
     }
