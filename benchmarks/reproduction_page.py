@@ -101,12 +101,16 @@ def with_interval(found, sign=""):
     return f"{short(found['value'], sign)} [{short(found['low'], sign)}, {short(found['high'], sign)}]"
 
 
+def by_family(method, metric):
+    return slashed([method.share(metric, [family])["value"] for family in FAMILIES])
+
+
 def scores(methods):
     yield ["", "seeds", *(text for metric in CHOICE_MEASURES for text in (metric.replace("_", " "), "the paper's"))]
     for method in methods.values():
         line = [method.label, str(len(method.seeds))]
         for metric in CHOICE_MEASURES:
-            line.append(slashed([method.share(metric, [family])["value"] for family in FAMILIES]))
+            line.append(by_family(method, metric))
             line.append(slashed([method.published(metric, family) for family in FAMILIES]))
         yield line
 
@@ -134,12 +138,9 @@ def precisions(methods, repeated):
         method = methods[Method([cell]).axes]
         (first,) = (one for one in method.seeds if one["seed"] == cell["seed"])
         for precision, one in (("bfloat16", first), ("float32", cell)):
-            shares = (
-                [Method([one]).share(metric, [family])["value"] for family in FAMILIES] for metric in CHOICE_MEASURES
-            )
             yield [
                 f"{method.label}, seed {one['seed']}, {precision}",
-                *map(slashed, shares),
+                *(by_family(Method([one]), metric) for metric in CHOICE_MEASURES),
                 f"{one['perplexity']:.1f}",
             ]
 
