@@ -6,6 +6,7 @@ from pronoun_parity.text.grammar import words
 from pronoun_parity.text.grammar.sentence import Sentence
 
 ASIDES = {",": ",", "(": ")", "--": "--", "-": "-"}
+_ASIDES_BY_END = {closing: opening for opening, closing in ASIDES.items()}
 _SET_PHRASES = frozenset(
     {
         "of course",
@@ -119,8 +120,19 @@ def is_known_verb(word: str) -> bool:
     return word in words.SINGULAR_AUXILIARIES or (words.looks_singular(word) and words.plural_of(word) in words.VERBS)
 
 
+def coordinator_before_aside(sentence: Sentence, index: int) -> int | None:
+    """Return the place of the "and" in "and, when there is time, paints" or "and (reluctantly) attends"."""
+    end = next((end for end in range(index - 1, max(index - 4, 0), -1) if not words.is_adverb(sentence[end])), 0)
+    opening = _ASIDES_BY_END.get(sentence[end])
+    starts = range(end - 2, max(end - LONGEST_ASIDE, sentence.focus), -1) if opening else ()
+    start = next((start for start in starts if sentence[start] == opening), None)
+    return start - 1 if start and sentence[start - 1] in words.COORDINATORS else None
+
+
 def separator_before(sentence: Sentence, index: int) -> int | None:
-    """The "and" or comma that a word follows, with only adverbs between."""
+    """Return the "and" or comma that a word follows, with only adverbs between, or an aside after the "and"."""
+    if (coordinator := coordinator_before_aside(sentence, index)) is not None:
+        return coordinator
     for start in range(index - 1, max(index - 5, -1), -1):
         if sentence[start] in ("there", "here") or sentence[start - 1] in ("that", "who", "which"):
             return start if sentence[start] in words.COORDINATORS else None
@@ -165,9 +177,15 @@ def takes_object(sentence: Sentence, index: int) -> bool:
     return following in words.OBJECTS or (following in words.DETERMINERS and following != "that")
 
 
+def _without_brackets(gap: list[str]) -> list[str]:
+    while "(" in gap and ")" in gap[(start := gap.index("(")) :]:
+        gap = gap[:start] + gap[gap.index(")", start) + 1 :]
+    return gap
+
+
 def nothing_between(sentence: Sentence, verb: int, later: int) -> bool:
     """No other clause can start between the two verbs."""
-    gap = sentence.words[verb + 1 : later]
+    gap = _without_brackets(sentence.words[verb + 1 : coordinator_before_aside(sentence, later) or later])
     if sentence[verb] in words.REPORTING and any(map(words.is_past, gap)):
         return False
     for position, word in enumerate(gap):

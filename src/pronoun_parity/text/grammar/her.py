@@ -1,5 +1,6 @@
 """Whether "her" is an object or a possessive, from the neighbouring words."""
 
+import re
 from itertools import takewhile
 
 from pronoun_parity.pronouns import Case
@@ -25,6 +26,16 @@ _LEAVING = ("leave", "leaves", "left", "leaving", "keep", "keeps", "kept", "find
 _VERBS_WITH_PARTICLE = (
     words.ONLY_VERBS | words.ACTIONS | {"calm", "cool", "slow", "lie", "step", "warm", "speed", "log"}
 )
+_TAKING_ALONG = frozenset("take takes took taken taking send sends sent sending invite invites invited".split())
+# What people go and do. A compound counts by its end: birdwatching, ice-skating.
+_OUTING = re.compile(
+    r"[\w-]*(?:watch|spott|see|board|climb|rid|skat|hunt|fish|surf|div|danc|rac|bik|cycl|pick|tast|shopp|swimm|bowl|camp"
+    r"|hik|walk|sail|row|kayak|canoe|boat|ski|sledg|sledd|golf|clubb|bird|forag|rambl|trekk|jogg|runn|fly|pack|raft"
+    r"|kart|cav|snorkell?|paddl|glid|punt|shoot|carol?l|crabb|gaz|travell?|explor|treat|drink|sprawl|tumbl|reel)ing"
+)
+_OPENS_QUESTION = ("does", "did", "is", "was", "are", "were", "has", "will", "would", "can", "could", "should")
+# With no noun after them, these are adverbs: "meet her halfway", "show her round".
+_ALSO_ADJECTIVES = frozenset("halfway straight round early sooner longer longest north south downhill outwards".split())
 _CURRENCIES = ("$", "£", "€")
 _PRICED = frozenset("bail bill debt deposit fare fee fine loan rent share ticket".split())
 _BEFORE_AFFORD = frozenset(["to", "can", "ca", "cannot", "could", "barely", "hardly"])
@@ -40,6 +51,8 @@ def role_of_her(sentence: Sentence) -> Case | None:
     opens_link = sentence.text.endswith(PHRASE_START, 0, sentence.spans[sentence.focus][0]) and not ends_phrase(word)
     if opens_link or (sentence.focus == 0 and word not in ("and", "or")):
         return Case.DEPENDENT
+    if previous in _OPENS_QUESTION and sentence.opens_clause(sentence.focus - 1) and not cannot_be_owned(word):
+        return Case.DEPENDENT  # "Does her quote include tax?"
     if is_interjection(sentence, index) or (previous in words.GIVING and _is_bare_amount(sentence, index)):
         return Case.ACCUSATIVE
     if sentence[index - 1] in _CURRENCIES and previous not in words.TWO_OBJECTS and after in _PRICED:
@@ -61,7 +74,12 @@ def role_of_her(sentence: Sentence) -> Case | None:
         return Case.ACCUSATIVE
     is_next_verb = words.is_surely_finite(word) and (ends_phrase(after) or words.is_adverb(after))
     is_second_object = previous in words.GIVING and word in ("several", "many", "numerous", "lots", "plenty")
-    if is_next_verb or is_second_object or (word != "own" and _is_said_of_object(sentence, index)):
+    if (
+        is_next_verb
+        or is_second_object
+        or _is_outing(sentence, index)
+        or (word != "own" and _is_said_of_object(sentence, index))
+    ):
         return Case.ACCUSATIVE
     if _is_owned(sentence, index) or (word == "every" and not takes_two):
         return Case.DEPENDENT
@@ -125,12 +143,29 @@ def _is_said_of_object(sentence: Sentence, index: int) -> bool:
         head = index + (word in _DEGREE or word in ("great", "wide", "widespread") or word.endswith("al"))
         if sentence[head] in words.REWARDS and ends_phrase(sentence[head + 1]):
             return sentence[head] != "attention" or sentence[head + 1] not in ("to", "back")
+    if (
+        word == "things"
+        and (previous in words.TELLING or previous in words.GIVING)
+        and after in (*words.SUBJECTS, "that", "about")
+    ):
+        return True  # "tell her things they never said"
     if word == "names" or word in words.OFFICES:
         return previous in words.NAMING and (word == "names") == previous.startswith("call")
     if previous in ("take", "takes", "took", "taken") and "it" in sentence.words[: sentence.focus][-4:]:
         return word not in words.OWNED  # "it took her three tries"
     state = index + 1 if word in _DEGREE else index
     return previous in words.JUDGING and sentence[state] in words.STATES and ends_phrase(sentence[state + 1])
+
+
+def _is_outing(sentence: Sentence, index: int) -> bool:
+    """Whether someone is taken to do something, as in "take her birdwatching" and "took her ice skating"."""
+    if sentence[sentence.focus - 1] not in _TAKING_ALONG:
+        return False
+    index += not _OUTING.fullmatch(sentence[index]) and sentence[index] not in words.OWNED
+    after = sentence[index + 1]
+    is_carried = after in ("to", "into", "inside", "upstairs", "home", "out", "off", "from", "seriously", "very", "so")
+    is_whole = ends_phrase(after) or after in ("last", "next", "every", "again", "twice") or after in words.TIMES
+    return bool(_OUTING.fullmatch(sentence[index])) and is_whole and not is_carried and after != "of"
 
 
 def _is_verb_in_ing(word: str) -> bool:
@@ -165,6 +200,12 @@ def _role_after_giving(sentence: Sentence, index: int) -> Case | None:
 def _is_adverbial(sentence: Sentence, index: int) -> bool:
     """As in "her up", "her dearly", "her last night", "her two years ago" and "drove her home"."""
     previous, word, after = sentence[sentence.focus - 1], sentence[index], sentence[index + 1]
+    if word in _ALSO_ADJECTIVES and previous not in words.PREPOSITIONS - {"to"}:
+        return (
+            ends_phrase(after)
+            and after not in ("of", "and", ",")
+            and not (word == "round" and previous in words.GIVING)
+        )
     if word == "home":
         return previous in words.MOVING
     if word == "back":

@@ -7,6 +7,7 @@ from pronoun_parity.pronouns import Case
 from pronoun_parity.text.grammar import words
 from pronoun_parity.text.grammar.agreement import (
     Governed,
+    coordinator_before_aside,
     is_known_verb,
     later_candidates,
     nothing_between,
@@ -83,7 +84,21 @@ def parsed_verbs(doc: "Doc", sentence: Sentence, known: Governed) -> list[int]:
     for index in doubtful:
         if _is_joined(doc, sentence, [first, *known.settled, *found], index):
             found.append(index)
+    found = sorted([*found, *_between_verbs(sentence, [first, *known.settled, *found], doubtful)])
     return [index for index in found if words.looks_singular(sentence[index]) or sentence[index] == "'s"]
+
+
+def _between_verbs(sentence: Sentence, governed: list[int], doubtful: list[int]) -> Iterator[int]:
+    """Yield the middle verb of "leads the unit, mentors juniors and edits", which the tagger takes for a noun."""
+    for index in (index for index in doubtful if min(governed) < index < max(governed) and index not in governed):
+        previous, following = max(one for one in governed if one < index), min(one for one in governed if one > index)
+        is_only_item = (
+            sentence.words[previous : (separator_before(sentence, following) or following) - 1].count(",") == 1
+        )
+        has_bare_object = words.looks_singular(sentence[index + 1]) and sentence[index + 1] not in words.FUNCTION_WORDS
+        has_object = has_bare_object or takes_object(sentence, index)
+        if sentence[index - 1] == "," and is_only_item and has_object and nothing_between(sentence, previous, index):
+            yield index
 
 
 def _own_verbs(doc: "Doc", sentence: Sentence) -> list[int]:
@@ -113,6 +128,8 @@ def clause_head(token: "Token") -> "Token":
 def _is_joined(doc: "Doc", sentence: Sentence, governed: list[int], index: int) -> bool:
     """Whether the word is a verb that shares the subject of the verbs already governed."""
     separator = separator_before(sentence, index)
+    if separator is not None and separator == coordinator_before_aside(sentence, index):
+        return _is_joined_across_aside(doc, sentence, governed, index)
     if separator is None or not _is_verb(doc, sentence, index, separator):
         return False
     previous = max(i for i in governed if i < index)
@@ -151,6 +168,20 @@ def _is_joined(doc: "Doc", sentence: Sentence, governed: list[int], index: int) 
     if is_listed and is_main and (is_clear or is_next_item):
         return True
     return subject == sentence.focus and (is_listed or is_clear)
+
+
+def _is_joined_across_aside(doc: "Doc", sentence: Sentence, governed: list[int], index: int) -> bool:
+    """The parser loses its way after an aside, so the list before it decides: "cooks, cleans and, at times, irons"."""
+    previous = max(one for one in governed if one < index)
+    goes_on = sentence[index + 1].isalnum() and sentence[index + 1] != "of"
+    is_verb = takes_object(sentence, index) or words.plural_of(sentence[index]) in words.ONLY_VERBS
+    is_verb |= sentence[index] in words.SINGULAR_AUXILIARIES or doc[index].tag_ == "VBZ"
+    is_verb |= is_known_verb(sentence[index]) and (goes_on or previous != governed[0])
+    if not is_verb or parsed_subject(doc, index, governed, sentence.focus) == sentence.focus:
+        return is_verb
+    between = doc[previous + 1 : separator_before(sentence, index)]
+    has_rival = any(_could_continue(token, sentence[index] == "was") for token in between)
+    return not has_rival and not is_subordinate(doc, governed[0])
 
 
 def _could_continue(token: "Token", is_past: bool) -> bool:
@@ -202,6 +233,8 @@ def _is_verb(doc: "Doc", sentence: Sentence, index: int, separator: int) -> bool
         return False
     if doc[index].tag_ == "VBZ" or takes_object(sentence, index):
         return True
+    if is_known_verb(word) and _has_bare_object(doc, sentence, index) and sentence[separator] in words.COORDINATORS:
+        return True
     # The tagger often takes a verb for a noun here. A noun would be joined to another plural.
     if (
         not is_known_verb(word)
@@ -219,6 +252,13 @@ def _is_verb(doc: "Doc", sentence: Sentence, index: int, separator: int) -> bool
     if doc[before].tag_ in ("NN", "NNP") and (goes_on_as_verb or "either" in sentence.words[sentence.focus :][:2]):
         return any(map(words.is_present, sentence.words[sentence.focus : separator][:4]))
     return separator + 1 < index or not doc[before].tag_.startswith(("NN", "JJ", "CD", "VBG"))
+
+
+def _has_bare_object(doc: "Doc", sentence: Sentence, index: int) -> bool:
+    """Whether a noun phrase with no article follows, as in "and orders supper" and "and trains new staff"."""
+    tags = [token.tag_ for token in doc[index + 1 : index + 3]]
+    is_noun = tags[:1] == ["NN"] or tags in (["JJ", "NN"], ["JJ", "NNS"])
+    return is_noun and words.TIMES.isdisjoint(sentence.words[index + 1 : index + 3]) and sentence[index + 1] != "today"
 
 
 def _repeats_noun_phrase(sentence: Sentence, index: int) -> bool:

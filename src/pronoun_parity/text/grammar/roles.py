@@ -110,6 +110,8 @@ def _modifies_noun(sentence: Sentence, index: int) -> bool:
     word, after, previous = sentence[index], sentence[index + 1], sentence[sentence.focus - 1]
     if word not in words.FUNCTION_WORDS and word not in words.ADVERBS:
         return False
+    if word == "till":  # the noun, unless a time or a clause follows: "it is his till Friday"
+        return previous not in _BEFORE_INDEPENDENT
     if after in ("-", "/") and sentence[index + 2].isalnum():
         return True  # "his on/off romance"
     if word in ("yet", "soon", "never") and (after, sentence[index + 2]) == ("to", "be"):

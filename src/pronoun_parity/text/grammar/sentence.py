@@ -11,6 +11,7 @@ _TOKEN = re.compile(
     rf"""(?=\S|[\r\n])(?:(?P<plain>(?-i:[A-Za-z]++)(?=[ ,])|,)
     | -[lr][rsc]b-
     | (?:mrs?|ms|dr|st|jr|sr|prof|gen|sen|rep|gov|lt|col|sgt|capt|rev|mt|inc|corp|ltd|vs)\.
+    | (?:etc|approx|incl|esp|cf)\.(?=,|\)|[ ](?-i:(?!s?he\b|they\b)[a-z\d(]))
     | (?:[a-z]\.){{2,}} | (?-i:[A-HJ-Z])\.
     | \d+(?:[.,:]\d+)+ | (?<![\w.])\.\d+
     | [^\W_]+?(?=n{_APOSTROPHE}t\b) | n{_APOSTROPHE}t\b | {_APOSTROPHE}(?:s|d|ll|II|re|ve|m)\b
@@ -24,6 +25,7 @@ _APOSTROPHES = re.compile(_APOSTROPHE)
 _BEFORE_CLAUSE = ("", '"', "``", "''", "`", "'", "(", ":", "--", "-")
 _ENDS = frozenset(".!?")
 _GOES_ON_AFTER_QUOTE = re.compile(r" ?(?:[\"”’')]|'') ?(?:,|and\b|but\b|or\b|then\b)")
+_GOES_ON_AFTER_BRACKET = re.compile(r"[^()\n]{0,120}\)(?:,| and\b| but\b| or\b)")
 # Markup puts this before a link's text, which shows that "see [her talk]" is not "see her talk".
 PHRASE_START = "\u200b"
 # Emphasis marks stand between words that belong together: "he *is*".
@@ -116,6 +118,11 @@ def _read_sentence(tokens: Iterator[re.Match[str]], text: str, words: list[str],
             word = _PLAIN.get(word) or _APOSTROPHES.sub("'", word)
         words.append(word)
         spans.append(token.span())
-        if word in _ENDS and not _GOES_ON_AFTER_QUOTE.match(text, token.end()):
+        if word in _ENDS and not _GOES_ON_AFTER_QUOTE.match(text, token.end()) and not _is_in_aside(text, token, words):
             return True
     return False
+
+
+def _is_in_aside(text: str, end: re.Match[str], words: list[str]) -> bool:
+    """Whether a sentence ends inside brackets after which the outer sentence goes on."""
+    return bool(_GOES_ON_AFTER_BRACKET.match(text, end.end())) and words.count("(") > words.count(")")
