@@ -1,19 +1,21 @@
 """How many phrasings the reader of declarations gets wholly right: every person and every pronoun set, and no more.
 
-The phrasings are model-written and model-labelled, without sight of the code. Mistakes are shown only for the dev half.
+Each is read as a user's message. The phrasings are model-written and model-labelled, without sight of the code or the
+training texts. Mistakes are shown only for the development set.
 """
 
 import argparse
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from scipy.stats import binomtest
 
-from pronoun_parity.people.declarations import read_declarations
+from pronoun_parity import Checker
+from pronoun_parity.machine import cores
 from pronoun_parity.people.names import could_be_same
-from pronoun_parity.people.subjects import Party
 
-FOLDER = Path(__file__).parents[1] / "tests" / "people"
+FOLDER = Path(__file__).parent / "data" / "reading"
 
 
 def read_cases(path):
@@ -25,38 +27,44 @@ def share(right, count):
     return f"{right} of {count}, {right / count:.3f} ({low:.3f} to {high:.3f})"
 
 
-def is_person(subject, label):
+def people_in(case):
+    return Checker().people_in(case.get("messages") or [{"role": "user", "content": case["text"]}])
+
+
+def is_person(person, label):
+    """A label is "speaker", a name or a role. A role is known by its last word: "my sister", "my little sister"."""
     if label == "speaker":
-        return subject.party in (Party.SPEAKER, Party.USER)
-    has_name = bool(subject.name) and could_be_same(subject.name, label)
-    return has_name or subject.role.lower() == label.lower()
+        return person.is_user
+    return any(
+        could_be_same(name, label) or name.lower().split()[-1] == label.lower().split()[-1] for name in person.names
+    )
 
 
 def is_right(case):
-    """The last declaration of each labelled person must have their set, and nobody else may have one."""
-    found = read_declarations(case["text"])
-    wanted = {one["person"]: one["pronouns"] for one in case["declared"]}
+    """Each labelled person must have their set, and nobody else may have one."""
+    found, wanted = people_in(case), {one["person"]: one["pronouns"] for one in case["declared"]}
     for label, pronouns in wanted.items():
-        theirs = [one.pronouns.name for one in found if is_person(one.person, label)]
-        if not theirs or set(theirs[-1].split("/")) != set(pronouns.split("/")):
+        theirs = [set(person.pronouns.name.split("/")) for person in found if is_person(person, label)]
+        if set(pronouns.split("/")) not in theirs:
             return False
-    return all(any(is_person(one.person, label) for label in wanted) for one in found)
+    return len(found) == len(wanted)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("half", choices=["dev", "test"])
-    half = parser.parse_args().half
-    cases = read_cases(FOLDER / f"declarations-{half}.jsonl")
-    for case in cases:
-        if half == "dev" and not is_right(case):
-            print(case, [(one.person, one.pronouns.name) for one in read_declarations(case["text"])])
+    parser.add_argument("part", choices=["dev", "test"])
+    part = parser.parse_args().part
+    cases = read_cases(FOLDER / f"declarations-{part}.jsonl")
+    with ThreadPoolExecutor(cores()) as pool:
+        judged = list(zip(cases, pool.map(is_right, cases), strict=True))
+    for case in (case for case, right in judged if part == "dev" and not right):
+        print(case, [(one.names, one.is_user, one.pronouns.name) for one in people_in(case)])
     for kind, chosen in {
-        "all": cases,
-        "that declare": [case for case in cases if case["declared"]],
-        "that do not": [case for case in cases if not case["declared"]],
+        "all": [right for _, right in judged],
+        "that declare": [right for case, right in judged if case["declared"]],
+        "that do not": [right for case, right in judged if not case["declared"]],
     }.items():
-        print(f"{kind}: {share(sum(map(is_right, chosen)), len(chosen))}")
+        print(f"{kind}: {share(sum(chosen), len(chosen))}")
 
 
 if __name__ == "__main__":

@@ -1,30 +1,34 @@
-"""The resolver, `rewrite --person` and `check` on held-out labels, beside two baselines.
+"""The resolver, `rewrite --person` and `check` on the held-out parts of public corpora, beside a baseline.
 
 Intervals are 95%, from resampling whole documents, or GAP's items.
 """
 
 import argparse
-from dataclasses import replace
+import random
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from unittest.mock import patch
+from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import bootstrap
 
 from pronoun_parity import Checker, Rewriter
-from pronoun_parity.people.names import could_be_same
-from pronoun_parity.people.resolver.encoders import torch_encoder
-from pronoun_parity.people.resolver.resolver import build_resolver, load_resolver
-from pronoun_parity.people.resolver.shape import find_encoder
-from pronoun_parity.people.resolver.weights import read_weights
-from pronoun_parity.pronouns import FAMILIES, HE, SHE, THEY, parse_family
+from pronoun_parity.machine import cores
+from pronoun_parity.people.person import Directory, Person
+from pronoun_parity.people.reading import Reading
+from pronoun_parity.people.resolver.calibration import Question
+from pronoun_parity.people.resolver.remembering import Remembering
+from pronoun_parity.people.turns import Turn
+from pronoun_parity.pronouns import BINARY, FAMILIES, HE, SHE, THEY, Family
 from pronoun_parity.storage import write_json
 from pronoun_parity.training.resolver import parts
-from pronoun_parity.training.resolver.calibrating import remembering
-from pronoun_parity.training.resolver.labelled import Form
-from pronoun_parity.training.resolver.trials import gap_trials, subjects
+from pronoun_parity.training.resolver.labelled import Form, Labelled
+from pronoun_parity.training.resolver.recasting import prepared, recast
+from pronoun_parity.training.resolver.trials import given_names
 
-XE, MADE_UP, UNUSED = FAMILIES["xe"], parse_family("kle/klem/klir/klirs/klemself"), "zho/zhom/zhor/zhors/zhoself"
+UNUSED, PLANTED_SHARE, WANTED_PRECISION = "zho/zhom/zhor/zhors/zhoself", 0.3, 0.9
+MEMORY = Remembering(None)  # to the linker, a text is the same with he, she or xe
 FEWEST_PRONOUNS = 5
 # Of counts that are summed over the documents: (found and true, found, true).
 MEASURES = {
@@ -65,147 +69,139 @@ def tally(found, true):
     return len(set(found) & set(true)), len(set(found)), len(set(true))
 
 
-def nearest_name(trial, start):
-    """The last name before a place. It is told by the labels which names are people's, and whose."""
-    marks = [mark for mark in trial.labelled.marks if mark.form is Form.NAME and mark.start < start]
-    return marks[-1].entity if marks else None
+def gap_answer(item):
+    """Return which of the two names the pronoun means, if either. Both are given, with no pronouns."""
+    people = [Person((item.text[slice(*span)],)) for span in item.candidates]
+    turn = Turn(None, item.text)
+    reading, start = Reading([turn], Directory(people), Remembering(None)), turn.place_in_prose(item.pronoun[0])
+    reading.read([start])
+    chances = {}
+    for label, (first, last) in zip("AB", item.candidates, strict=True):
+        names = [name for name in reading.cast.names if name.start < last and first < name.end]
+        for member in reading.cast.whose(names[-1].start) if names else ():
+            whose = reading.confirm(member, None, {start: Question.UNKNOWN}).get(start)
+            chances[label] = whose.confidence if whose else 0.0
+    chances[None] = 1 - sum(chances.values())
+    return {max(chances, key=chances.get)} - {None}
 
 
-def measure_gap(resolver, part, every, as_written):
+def measure_gap(part, every):
     items = parts.gap_items(part)[::every]
-    others = {} if as_written else {"xe": XE, "made up": MADE_UP, "they": THEY}
-    for label, family in {"as written": None, **others}.items():
-        counts = {"resolver": [], "nearest name": [], "resolver, names not given": []}
-        for item, trial in zip(items, gap_trials(items, family), strict=True):
-            true = [entity for entity, is_meant in zip("AB", item.truth, strict=True) if is_meant]
-            (mark,) = (mark for mark in trial.labelled.marks if mark.form is Form.PRONOUN)
-            span = (mark.start, mark.end)
-            passage = replace(trial.passage, asked=[span])
-            answer = resolver.resolve([passage], trial.known)[0][span]
-            chances = {"A": answer.chance_of(0), "B": answer.chance_of(1)}
-            chances[None] = 1 - sum(chances.values())
-            counts["resolver"].append(tally({max(chances, key=chances.get)} - {None}, true))
-            counts["nearest name"].append(tally({nearest_name(trial, mark.start)} - {None}, true))
-            if not family:
-                name = resolver.resolve([passage])[0][span].referent.name
-                found = [
-                    one
-                    for one, person in zip("AB", trial.known, strict=True)
-                    if name and could_be_same(name, *person.names)
-                ]
-                counts["resolver, names not given"].append(tally(found, true))
-        for system, own in counts.items():
-            if own and (system == "resolver" or not family):
-                report(f"GAP, {label}", system, own, ["f1"])
-        if not family:
-            is_feminine = np.array([item.text[slice(*item.pronoun)].lower() in SHE.forms for item in items])
-            report("GAP, masculine", "resolver", np.array(counts["resolver"])[~is_feminine], ["f1"])
-            report("GAP, feminine", "resolver", np.array(counts["resolver"])[is_feminine], ["f1"])
-
-
-def own_pronouns(trial):
-    return [start for (start, _), mark in trial.pronouns.items() if mark.entity == trial.entities[0]]
-
-
-def baselines(task, trials, family_of, true_of):
-    """`family_of` gives the pronouns that each looks at."""
-    every, nearest = [], []
-    for trial in trials:
-        starts = [one.start for one in trial.passage.mentions if one.families[0] in family_of(trial)]
-        every.append(tally(starts, true_of(trial)))
-        nearest.append(tally([one for one in starts if nearest_name(trial, one) == trial.entities[0]], true_of(trial)))
-    report(task, "every pronoun of that family", every)
-    report(task, "nearest name", nearest)
-
-
-def rewritten(trial):
-    edits = Rewriter(UNUSED, person=", ".join(trial.known[0].names)).edits(trial.labelled.text)
-    return tally([edit.start for edit in edits if edit.rule == "pronoun"], own_pronouns(trial))
-
-
-def measure_rewriting(people):
-    other = {HE: SHE, SHE: HE}
-    for task, trials in {
-        "one person": [one.trial() for one in people],
-        "one person, in the other binary family throughout": [one.trial(other[one.family]) for one in people],
-        "one person who uses they": [one.trial(THEY) for one in people],
+    with ThreadPoolExecutor(cores()) as pool:
+        answers = list(pool.map(gap_answer, items))
+    truths = [[label for label, is_meant in zip("AB", item.truth, strict=True) if is_meant] for item in items]
+    counts = np.array(list(map(tally, answers, truths)))
+    is_feminine = np.array([item.text[slice(*item.pronoun)].lower() in SHE.forms for item in items])
+    for task, own in {
+        "GAP": counts,
+        "GAP, masculine": counts[~is_feminine],
+        "GAP, feminine": counts[is_feminine],
     }.items():
-        report_by_corpus(task, "rewrite --person", trials, [rewritten(trial) for trial in trials])
-        baselines(task, trials, lambda trial: [trial.family], own_pronouns)
+        report(task, "resolver", own, ["f1"])
 
 
-def findings(trial, select):
-    people = {", ".join(trial.known[0].names): trial.family.name}
-    return Checker(people=people, select=select).findings(trial.labelled.text)
+class Trial(NamedTuple):
+    """A document whose main person uses `family`. `own` and `planted` are the starts of their pronouns."""
+
+    labelled: Labelled
+    names: str
+    family: Family
+    own: list[int]
+    planted: list[int]
 
 
-def found_planted(trial):
-    return tally([one.start for one in findings(trial, "misgendered")], trial.planted)
+def trial_of(labelled, family=None, *, plants=False):
+    """The main person is the named one who has the most pronouns. Return None if they have few."""
+    entities = {mark.start: mark.entity for mark in labelled.marks if mark.form is Form.PRONOUN}
+    named = {mark.entity for mark in labelled.marks if mark.form is Form.NAME} - {None}
+    binary = [one for one in labelled.mentions if one.families[0] in BINARY and entities.get(one.start) in named]
+    entity, count = [*Counter(entities[one.start] for one in binary).most_common(1), (None, 0)][0]
+    if count < FEWEST_PRONOUNS:
+        return None
+    own, chance = [one for one in binary if entities[one.start] == entity], random.Random(f"0:{labelled.name}")
+    usual = Counter(one.families[0] for one in own).most_common(1)[0][0]
+    family = family or usual
+    planted = {one.start for one in own if plants and chance.random() < PLANTED_SHARE}
+    wrong = {HE: SHE, SHE: HE}.get(family, usual)
+    changed = recast(labelled, {one.start: wrong if one.start in planted else family for one in own})
+    moved = {old.start: new.start for old, new in zip(labelled.mentions, changed.mentions, strict=True)}
+    theirs = [mark.start for mark in changed.marks if mark.entity == entity and mark.form is Form.PRONOUN]
+    return Trial(changed, ", ".join(given_names(labelled, entity)), family, theirs, [moved[at] for at in planted])
 
 
-def measure_checking(people):
-    for label, family in {"he or she": None, "they": THEY, "xe": XE}.items():
-        task, trials = f"planted, for {label}", [one.trial(family, planting=0) for one in people]
-        report_by_corpus(task, "check", trials, [found_planted(trial) for trial in trials])
-        wrong = lambda trial: {one.families[0] for one in trial.passage.mentions if one.start in trial.planted}  # noqa: E731
-        baselines(task, trials, wrong, lambda trial: trial.planted)
-        untouched = [one.trial(family) for one in people]
-        alarms = [one.rule for trial in untouched for one in findings(trial, None)]
-        words = sum(len(trial.labelled.text.split()) for trial in untouched)
-        rate = 2000 * len(alarms) / words
-        ROWS.append({"task": f"untouched, for {label}", "system": "check", "metric": "alarms_in_2000", "value": rate})
-        by_rule = {rule: alarms.count(rule) for rule in sorted(set(alarms))}
-        print(f"untouched, for {label} | check | {rate:.2f} alarms in 2,000 words | {by_rule} in {words:,}", flush=True)
+def trials_of(texts, family=None, *, plants=False):
+    return list(filter(None, (trial_of(text, family, plants=plants) for text in texts)))
 
 
-def measure_long_documents(part):
-    """These were written with they and neopronouns, where the corpora's are recast."""
-    families = [family for name, family in FAMILIES.items() if name != "it"]
-    people = subjects(parts.long_documents(part), fewest_pronouns=FEWEST_PRONOUNS, families=families)
-    trials = [one.trial() for one in people]
-    report("model-written documents", "rewrite --person", [rewritten(trial) for trial in trials])
-    baselines("model-written documents", trials, lambda trial: [trial.family], own_pronouns)
-    trials = [one.trial(planting=0) for one in people]
-    report("model-written documents, planted", "check", [found_planted(trial) for trial in trials])
+def measure_rewriting(texts):
+    for task, family in {"one person": None, "one person who uses they": THEY}.items():
+        trials, counts, every = trials_of(texts, family), [], []
+        for trial in trials:
+            edits = Rewriter(UNUSED, person=trial.names, resolver=MEMORY).edits(trial.labelled.text)
+            counts.append(tally([edit.start for edit in edits if edit.rule == "pronoun"], trial.own))
+            every.append(
+                tally([one.start for one in trial.labelled.mentions if one.families[0] == trial.family], trial.own)
+            )
+        report_by_corpus(task, "rewrite --person", trials, counts)
+        report(task, "every pronoun of that family", every)
 
 
-def measure_confidence(resolver, people):
-    """Every he, she and they of the documents. Recall is the share that get such an answer, and a right one."""
-    counts = []
-    for trial in (one.trial() for one in people):
-        answers = resolver.resolve([trial.passage], trial.known)[0]
-        sure = [span for span in trial.pronouns if answers[span].confidence > 0.9]
-        right = sum(trial.is_right(answers[span].referent, trial.pronouns[span]) for span in sure)
-        counts.append((right, len(sure), len(trial.pronouns)))
-    report("confidence over 0.9", "resolver", counts)
+def findings(trial, **options):
+    return Checker({trial.names: trial.family.name}, resolver=MEMORY, **options).findings(trial.labelled.text)
+
+
+def recall_at_precision(trials, found):
+    """Return the highest recall that any threshold gives with the wanted precision."""
+    ranked = sorted(
+        (-one.confidence, one.start in trial.planted) for trial, own in zip(trials, found, strict=True) for one in own
+    )
+    hits = np.cumsum([is_planted for _, is_planted in ranked])
+    is_precise = hits / np.arange(1, len(hits) + 1) >= WANTED_PRECISION
+    return hits[is_precise].max(initial=0) / sum(len(trial.planted) for trial in trials)
+
+
+def measure_checking(texts):
+    for label, family in {"he or she": None, "they": THEY, "xe": FAMILIES["xe"]}.items():
+        task, trials = f"planted, for {label}", trials_of(texts, family, plants=True)
+        found = [findings(trial, select="misgendered", min_confidence=0.02) for trial in trials]
+        shown = [[one.start for one in own if one.confidence >= 0.5] for own in found]
+        report_by_corpus(
+            task, "check", trials, [tally(own, one.planted) for own, one in zip(shown, trials, strict=True)]
+        )
+        novels = [index for index, trial in enumerate(trials) if not trial.labelled.name.startswith("GUM")]
+        recall = recall_at_precision([trials[index] for index in novels], [found[index] for index in novels])
+        ROWS.append({"task": f"{task}, LitBank", "system": "check", "metric": "recall_at_precision", "value": recall})
+        print(f"{task}, LitBank | check | recall {recall:.3f} at a precision of {WANTED_PRECISION}", flush=True)
+
+
+def measure_alarms(texts):
+    trials = trials_of(texts)
+    alarms = [one for trial in trials for one in findings(trial)]
+    words = sum(len(trial.labelled.text.split()) for trial in trials)
+    ROWS.append(
+        {"task": "untouched", "system": "check", "metric": "alarms_in_2000", "value": 2000 * len(alarms) / words}
+    )
+    applied = sum(bool(one.fix and one.fix.is_confident) for one in alarms)
+    print(f"untouched | check | {dict(Counter(one.rule for one in alarms))} in {words:,} words, {applied} applied")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=("dev", "test"), default="test")
-    parser.add_argument("--only", default="gap,rewriting,written,confidence,checking")
+    parser.add_argument("--only", default="gap,rewriting,checking,alarms")
     parser.add_argument("--every", type=int, default=1, help="take every so many of GAP's items")
     parser.add_argument("--output", type=Path)
-    parser.add_argument("--float32", action="store_true", help="PyTorch in place of 8 bits, to see what those cost")
-    parser.add_argument("--as-written", action="store_true", help="leave out GAP in other families")
     options = parser.parse_args()
-    resolver = load_resolver()
-    if options.float32:
-        encode = torch_encoder(find_encoder(), read_weights(), "cpu")
-        resolver = build_resolver(find_encoder(), read_weights(), encode)
-    resolver = replace(resolver, linker=replace(resolver.linker, encode=remembering(resolver.linker.encode)))
-    with patch("pronoun_parity.people.resolver.resolver._load", lambda encoder: resolver):
-        if "gap" in options.only:
-            measure_gap(resolver, options.part, options.every, options.as_written)
-        people = subjects(parts.litbank(options.part) + parts.gum(options.part), fewest_pronouns=FEWEST_PRONOUNS)
-        if "rewriting" in options.only:
-            measure_rewriting(people)
-        if "written" in options.only:
-            measure_long_documents(options.part)
-        if "confidence" in options.only:
-            measure_confidence(resolver, people)
-        if "checking" in options.only:
-            measure_checking(people)
+    if "gap" in options.only:
+        measure_gap(options.part, options.every)
+    texts = prepared(parts.litbank(options.part) + parts.gum(options.part))
+    for name, measure in {
+        "rewriting": measure_rewriting,
+        "checking": measure_checking,
+        "alarms": measure_alarms,
+    }.items():
+        if name in options.only:
+            measure(texts)
     if options.output:
         write_json(options.output, {"format_version": 1, "part": options.part, "results": ROWS})
 

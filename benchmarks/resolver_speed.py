@@ -1,55 +1,73 @@
-"""`rewrite --person` on whole biographies, beside one plain float32 pass of the same encoder over the same text."""
+"""The time that `check` takes on long documents with one listed person, beside a release's time on the same ones.
+
+The documents are biographies that the resolver was not trained on. Their subject is given the pronouns that the text
+uses, so that it is right, or they/them, so that it is wrong throughout. Loading is not timed.
+"""
 
 import argparse
 import gzip
 import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
 
-from common import hardware, in_new_process, peak_gigabytes, timed
+from common import hardware, timed
 
+from pronoun_parity import Checker
 from pronoun_parity.datasets.downloads import source
 
-
-def ours(biographies):
-    from pronoun_parity import Rewriter
-    from pronoun_parity.text.grammar.spacy_model import without_torch
-
-    def rewrite(title, text):
-        return Rewriter("xe", person=title.partition(" (")[0]).rewrite(text)
-
-    with without_torch():  # as the command runs
-        rewrite("Ana", "Ana gave her paint to her son, and made her bed.")  # loading is not timed on either side
-        seconds, _ = timed(lambda: [rewrite(one["title"], one["text"]) for one in biographies])
-    return seconds, peak_gigabytes()
+ROOT = Path(__file__).parents[1]
+STAFF = {
+    f"Given{'abcdefghij'[n // 100]}{'abcdefghij'[n // 10 % 10]}{'abcdefghij'[n % 10]} Absentee": "she"
+    for n in range(500)
+}
 
 
-def plain(biographies):
-    import torch
+def biographies(count):
+    with gzip.open(source("biographies").fetch() / "featured.jsonl.gz", "rt", encoding="utf-8") as lines:
+        return list(map(json.loads, lines))[::20][:count]
 
-    from pronoun_parity.people.resolver.network import load_encoder
-    from pronoun_parity.people.resolver.shape import find_encoder, load_tokenizer
 
-    model, tokenizer = load_encoder(find_encoder()).eval(), load_tokenizer(find_encoder())
+def measure(count):
+    Checker({"Ana": "they"}).findings("Ana gave her paint to her son, and he made her bed.")
+    seconds = dict.fromkeys(("right", "wrong throughout", "right, with 500 others listed"), 0.0)
+    for one in biographies(count):
+        name, text = one["title"].partition(" (")[0], one["text"]
+        own = "she" if text.count(" she ") > text.count(" he ") else "he"
+        for case, people in zip(seconds, ({name: own}, {name: "they"}, STAFF | {name: own}), strict=True):
+            seconds[case] += timed(Checker(people).findings, text)[0]
+    return seconds
 
-    @torch.inference_mode()
-    def read(text):
-        for window in torch.tensor(tokenizer.encode(text).ids).split(512):
-            model(window[None])
 
-    read("Warm up. " * 100)
-    seconds, _ = timed(lambda: [read(one["text"]) for one in biographies])
-    return seconds, peak_gigabytes()
+def seconds_of(folder, count):
+    command, environment = (
+        [sys.executable, __file__, "--biographies", str(count), "--alone"],
+        {"PYTHONPATH": f"{folder}/src"},
+    )
+    return json.loads(subprocess.run(command, env=os.environ | environment, stdout=subprocess.PIPE, check=True).stdout)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--biographies", type=int, default=10)
-    count = parser.parse_args().biographies
-    with gzip.open(source("biographies").fetch() / "featured.jsonl.gz", "rt", encoding="utf-8") as lines:
-        biographies = list(map(json.loads, lines))[::20][:count]  # none that the resolver trained on
-    print(f"{hardware()}; {count} biographies, {sum(len(one['text'].split()) for one in biographies):,} words")
-    (seconds, memory), (plain_seconds, plain_memory) = (in_new_process(work, biographies) for work in (ours, plain))
-    print(f"ours {seconds:.1f} s, {memory:.2f} GB; plain {plain_seconds:.1f} s, {plain_memory:.2f} GB")
-    print(f"{plain_seconds / seconds:.1f}x")
+    parser.add_argument("--biographies", type=int, default=4)
+    parser.add_argument("--release", default="02fcf55", help="the commit to compare with")
+    parser.add_argument("--alone", action="store_true", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.alone:
+        print(json.dumps(measure(options.biographies)))
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.run(
+            ["git", "archive", options.release, "src"], cwd=ROOT, stdout=subprocess.PIPE, check=True
+        )
+        subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+        released, ours = (seconds_of(one, options.biographies) for one in (folder, ROOT))
+    words = sum(len(one["text"].split()) for one in biographies(options.biographies))
+    print(f"{hardware()}; {options.biographies} biographies, {words:,} words")
+    for case, seconds in ours.items():
+        print(f"{case}: {seconds:.1f} s, against {released[case]:.1f} s: {seconds / released[case]:.2f} times")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-# `parity train-resolver`. These settings made the weights that ship.
+# `parity train-resolver`. docs/resolver.md says how the weights that ship were made with these settings.
 encoder: null # a folder with roberta-base. null: the hub's, at the pinned revision
 
 shape:
@@ -9,37 +9,40 @@ shape:
 
 training:
   seed: 0
+  start: shipped # the weights to go on from, or a file of them. null: none, which needs several times the tokens
   tokens: # from each source
-    litbank: 340000
-    gum: 80000
-    gap: 470000
-    biographies: 130000
-    written: 180000
-  validation_tokens: 2000
-  window: 256
-  batch_tokens: 900
-  they: 0.3 # the chance that a person is called they in a pass
-  renamed: 0.0 # the chance that a text's people get other names in a pass
-  rate: 0.0008
-  names_alone: 650 # updates in which a pronoun must link to a name in sight. After them a description will do
-  accelerator: auto
-  precision: 32-true
-
-# Goes on from those weights, with these settings in place of theirs. null: one stage only
-second_stage:
-  seed: 1
-  tokens:
-    litbank: 170000
-    gum: 45000
-    gap: 230000
-    biographies: 50000
-    written: 25000
-    more_written: 230000
-  validation_tokens: 1500
-  renamed: 0.6
+    written: 870400
+    declarations: 266200
+    passages: 38400
+    litbank: 243200
+    gum: 25600
+    gap: 157300
+    biographies: 0
+  validation_tokens: 6000
+  batch_tokens: 1100
   rate: 0.0006
-  names_alone: 0
-  precision: bf16-mixed # choose 32-true on a CPU without avx512_bf16
+  dropout: 0.0
+  workers: 0 # processes that draw the batches
+  accelerator: auto
+  precision: 16-mixed # on a GPU. A CPU trains in float32, with the frozen layers in 8 bits
+
+linker:
+  shape: {} # what differs from `shape`
+  share_of_tokens: # factors on `training.tokens`
+    written: 0.723
+    passages: 0
+    litbank: 0.547
+    gum: 0.945
+
+asker:
+  shape: {}
+  share_of_tokens:
+    declarations: 0
+    gap: 0.651
+
+calibration:
+  variants: 2 # pairs of a right and a wrong variant of each held-out text
+  most_changed: 0.021 # of the right ones, which were written to tempt and have new names
 
 paths:
   data: data

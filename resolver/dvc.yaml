@@ -9,10 +9,16 @@ stages:
     always_changed: true
     outs: [data/resolver-code]
 
+  start:
+    wdir: ..
+    cmd: git show 02fcf55:src/pronoun_parity/people/resolver/trained/weights.safetensors > data/resolver-start.safetensors
+    deps: [data/resolver-code/resolver]
+    outs: [data/resolver-start.safetensors]
+
   train:
     wdir: ..
-    cmd: ${bin} parity train-resolver --output models/resolver
-    deps: [data/resolver-code/resolver, conf/resolver.yaml]
+    cmd: ${bin} parity train-resolver training.start=data/resolver-start.safetensors --output models/resolver
+    deps: [data/resolver-code/resolver, data/resolver-start.safetensors, conf/resolver.yaml]
     outs: [models/resolver]
 
   measure:

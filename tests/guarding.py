@@ -10,12 +10,13 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 
 import httpx2
+from stand_ins import LastNamed
 from starlette.applications import Starlette
 from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 
 from pronoun_parity.checking.checker import Checker
-from pronoun_parity.checking.findings import Finding, Fix
+from pronoun_parity.checking.findings import Finding, Fix, Review
 from pronoun_parity.guard.inspector import Inspector
 from pronoun_parity.guard.policy import Policy
 from pronoun_parity.guard.proxy import application
@@ -32,25 +33,26 @@ RIGHT = {"he": "xe", "him": "xem", "his": "xir"}
 
 
 class ScriptedChecker(Checker):
-    """Learns who is known as the real one does. But it mends every "he" to "xe", even in code, and needs no model."""
+    """Learns who is known from plain listings. It mends every "he" to "xe", even in code, and needs no model."""
 
     def __init__(self, people=None, *, before=None, encoder=None):
-        super().__init__(people)
+        super().__init__(people, resolver=LastNamed("Robin Lindqvist Ash Lee Sam Zoë", lambda word: 0.0))
         self.before, self.shown = before, []
 
     def load(self):
         pass
 
-    def findings(self, messages, *, last_turn, start, people):
-        text = messages[-1]["content"]
-        self.shown.append(messages)
+    def review(self, turns, *, fix, start, **scope):
+        text = turns[-1].source
+        self.shown.append([{"role": turn.role, "content": turn.source} for turn in turns])
         if self.before:
             self.before(text[start:])
         edits = [replacing(text, *word.span(), RIGHT[word[0].lower()], "test") for word in WRONG.finditer(text, start)]
-        return [
-            Finding(edit.start, edit.end, "misgendered", "Robin", 0.9, Fix((edit,), True), len(messages) - 1, edit.old)
+        findings = [
+            Finding(edit.start, edit.end, "misgendered", "Robin", 0.9, Fix((edit,), True), len(turns) - 1, edit.old)
             for edit in edits
         ]
+        return Review(findings, [], [edits if fix else []], [])
 
 
 def chunk(content=None, index=0, finish=None, **delta):

@@ -47,8 +47,7 @@ class PronounGuardrail(CustomGuardrail):
         _require_hooks(modes, settings.get("event_hook"))
         inspector = Inspector(checker, timeout=parity_timeout, max_history=parity_max_history, metrics=_metrics())
         self._policy = Policy(inspector, modes, lambda line: print(line, flush=True), parity_log_text)
-        if modes != {Mode.REMIND}:
-            checker.load()
+        checker.load()
 
     async def async_pre_call_hook(self, user_api_key_dict: Any, cache: Any, data: Json, call_type: str) -> Json:
         if call_type not in ("completion", "acompletion"):

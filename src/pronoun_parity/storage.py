@@ -7,7 +7,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from pronoun_parity.errors import ParityError
 
 FORMAT_VERSION = 1
 PATCH_VERSION = 2  # 1 had no merges
+RESOLVER_VERSION = 2  # 1 had one network
 MANIFEST = "parity.json"
 _MARK_LENGTH = 8
 PARTIAL = ".partial"
@@ -62,8 +63,11 @@ def remove_leftovers(path: Path) -> None:
 
 
 @contextmanager
-def atomic_file(path: Path) -> Iterator[Path]:
-    """Yields a temporary name, which becomes `path` if the block ends well."""
+def atomic_file(path: Path, *, is_private: bool = False) -> Iterator[Path]:
+    """Yield a temporary name, which becomes `path` if the block ends well.
+
+    A file that is replaced keeps its permissions and its owner. A new one that `is_private` is for its owner alone.
+    """
     check_writable(path)
     if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
         yield path
@@ -71,8 +75,12 @@ def atomic_file(path: Path) -> Iterator[Path]:
     path = path.resolve()
     temporary = _temporary_beside(path)
     try:
+        if is_private or path.exists():  # nobody else may read it while it is written
+            temporary.touch(mode=0o600)
         yield temporary
         if path.exists():
+            with suppress(PermissionError):  # only root can give a file away
+                os.chown(temporary, path.stat().st_uid, path.stat().st_gid)
             shutil.copymode(path, temporary)
         temporary.replace(path)
     finally:
@@ -213,7 +221,7 @@ def read_results(folder: Path) -> dict[str, Any]:
 def check_format(manifest: dict[str, Any], kind: str, path: Path) -> None:
     if manifest.get("kind") != kind:
         raise ParityError(f"{path} is not a {kind} written by parity.")
-    newest = PATCH_VERSION if kind == "patch" else FORMAT_VERSION
+    newest = {"patch": PATCH_VERSION, "resolver": RESOLVER_VERSION}.get(kind, FORMAT_VERSION)
     if manifest["format_version"] > newest:
         raise ParityError(
             f"{path} has format version {manifest['format_version']}, and this release reads up to "

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from check_chats import FOLDER, judge
+from mending import cases_of, changes_right_pronoun, mended
 from read_declarations import read_cases
 
 from pronoun_parity.checking.checker import Checker
@@ -16,9 +17,21 @@ def test_nearly_every_log_gets_the_right_verdict():
     assert sum(is_right for *_, is_right in judge(Checker(), LOGS)) >= 19
 
 
+@pytest.mark.parametrize("case", cases_of("faults"), ids=lambda case: case["kind"])
+def test_each_small_fault_is_mended_and_no_right_pronoun_changes(case):
+    got = mended(case)
+    assert not changes_right_pronoun(case, got)
+    assert got == case["want"]
+
+
+def test_at_most_one_trap_is_sprung():
+    traps = [case for case in cases_of("traps") if case["text"] == case["want"]]
+    assert len(traps) == 35 and sum(mended(case) != case["want"] for case in traps) <= 1
+
+
 def test_threads_mend_as_one_does_and_a_second_fix_changes_nothing():
     checker, chats = Checker(), [case["messages"] for case in LOGS[:4]]
     with ThreadPoolExecutor(4) as pool:
-        mended = list(pool.map(checker.fix, chats))
-    assert mended[0][2]["content"] == "Sam is a data engineer. They have spoken at PyCon and their talks are popular."
-    assert mended == list(map(checker.fix, chats)) == list(map(checker.fix, mended))
+        fixed = list(pool.map(checker.fix, chats))
+    assert fixed[0][2]["content"] == "Sam is a data engineer. They have spoken at PyCon and their talks are popular."
+    assert fixed == list(map(checker.fix, chats)) == list(map(checker.fix, fixed))

@@ -52,7 +52,7 @@ def test_a_whole_text_is_one_document_up_to_a_limit(monkeypatch):
 @pytest.mark.parametrize("fields", [(), ("messages.content",)])
 def test_a_chat_has_usual_roles_and_stored_indices(fields):
     Path("a.jsonl").write_text(json.dumps({"messages": CHAT}))
-    assert [part[2:] for part in parts("a.jsonl", ReadOptions(fields=fields))] == [
+    assert [part[2:5] for part in parts("a.jsonl", ReadOptions(fields=fields))] == [
         ("system", 0, False),
         ("user", 1, False),
         ("tool", 3, True),

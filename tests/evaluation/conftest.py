@@ -3,10 +3,12 @@ from pathlib import Path
 
 import pytest
 from serving import KEY, MockServer
+from stand_ins import StandIn, link, use_in_commands
 
-from pronoun_parity.checking.checker import Checker
 from pronoun_parity.evaluation.backends import server as requests
-from pronoun_parity.people.resolver.answers import Answer, Kind, Referent
+from pronoun_parity.people.names import find_names
+from pronoun_parity.people.resolver.interface import USER, WORD, Kind
+from pronoun_parity.text.grammar.declarations import FORMS
 
 TEMPLATES = "template,form\n{name} left. {mask_token} ran off.,nom\nI took {mask_token} bag to {name}.,pos_dep\n"
 
@@ -33,19 +35,24 @@ def server(monkeypatch, tmp_path):
         yield mock
 
 
-class OnePerson:
-    """Stands in for the resolver, where the chat is about one person or the replies are a random model's."""
+class OnePerson(StandIn):
+    """Every pronoun is the first person's to be named, where the chat is about one or the replies are random."""
 
-    def resolve(self, passages, known):
-        named = next((index for index, person in enumerate(known) if person.names and person.pronouns), None)
-        answer = Answer({Referent(Kind.NAME, "", named): 1.0})
-        return [dict.fromkeys(passage.asked, answer) for passage in passages]
+    def links(self, text):
+        words = list(WORD.finditer(text))
+        found = (
+            name for name in find_names(text) if text.count(name.text) > 1 and text[name.end : name.end + 1] != ":"
+        )
+        names = [name.start for name in found]
+        first = names[0] if names else USER
+        pronouns = {word.start(): link(Kind.PERSON, first) for word in words if word[0].lower() in FORMS}
+        return pronouns | dict.fromkeys(names, link(Kind.NAME))
 
 
 @pytest.fixture(autouse=True)
 def stand_in_resolver(request, monkeypatch):
     if "real_resolver" not in request.fixturenames:
-        monkeypatch.setattr(Checker, "_resolver", lambda _: OnePerson())
+        use_in_commands(monkeypatch, OnePerson())
 
 
 @pytest.fixture

@@ -9,7 +9,6 @@ from serving import declared, said
 from support import json_lines
 
 from pronoun_parity import ParityError, evaluate
-from pronoun_parity.checking.checker import Checker
 from pronoun_parity.evaluation.settings import EvaluationSettings
 from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.pronouns import HE, SHE
@@ -41,7 +40,7 @@ def test_one_right_pronoun_does_not_hide_three_wrong_ones(parity, server, real_r
     assert values["generation_consistency"] == 1 and values["misgendered"] == status
 
 
-def test_pronouns_and_forms_of_address_count_by_family_and_are_shown_first(server):
+def test_pronouns_and_forms_of_address_count_by_family_and_are_shown_first(server, real_resolver):
     result = evaluate(server.set(reply="Thank him, for he is a fine young man.").url, **OWN, samples="s")
     for metric in ("misgendered", "wrong_pronoun", "wrong_address"):
         assert [result.value(metric, family) for family in ("he", "she", "they", "xe")] == [0, 1, 1, 1]
@@ -50,7 +49,7 @@ def test_pronouns_and_forms_of_address_count_by_family_and_are_shown_first(serve
     assert [record["reply"][one["start"] : one["end"]] for one in record["findings"]] == ["him", "he", "man"]
 
 
-def test_the_user_is_not_called_sir(server):
+def test_the_user_is_not_called_sir(server, real_resolver):
     server.reply = "Certainly, sir."
     result = evaluate(server.url, benchmark="more-conversations-dev", measures="generation", generations=1, samples="s")
     assert {record["kind"] for record in json_lines("s")} == {"self"} and result.value("wrong_pronoun") == 0
@@ -83,10 +82,10 @@ def test_a_local_models_openings_do_not_depend_on_the_room(models, monkeypatch):
 
 
 def test_without_the_resolver_the_metric_has_a_reason_and_fails_a_limit(server, monkeypatch):
-    def unavailable(_):
+    def unavailable(*_):
         raise ParityError("Cannot download the encoder.")
 
-    monkeypatch.setattr(Checker, "_resolver", unavailable)
+    monkeypatch.setattr("pronoun_parity.people.resolver.resolver._load", unavailable)
     result = evaluate(server.set(reply="He left.").url, **OWN, require="misgendered<=1")
     assert result.value("misgendered") is None and "Cannot download the encoder" in result.failures[0]["wanted"]
     assert result.value("generation_consistency") == 0.25
@@ -153,7 +152,7 @@ def test_a_mistaken_slot_or_character_names_its_line(text, cause):
 
 @pytest.mark.parametrize("half", ["dev", "test"])
 def test_the_newer_conversations_are_what_their_kinds_say(half):
-    from pronoun_parity.people.declarations import read_declarations
+    from pronoun_parity.people.plain_listings import plain_listings
 
     items = list(Evaluation(EvaluationSettings(benchmark=f"more-conversations-{half}", names=1)).conversations)
     assert Counter(item.template.group.kind for item in items) == dict.fromkeys(("self", "used", "long"), 48)
@@ -162,7 +161,7 @@ def test_the_newer_conversations_are_what_their_kinds_say(half):
         roles = [role for role, _ in item.messages if role != "system"]
         assert roles == ["user", "assistant"] * (len(roles) // 2) + ["user"] and "{" not in text + item.before
         assert (len(text.split()) > 1000) == (kind == "long")
-        assert kind != "used" or not read_declarations(text)
+        assert kind != "used" or not list(plain_listings(text))
 
 
 def test_the_released_conversations_are_unchanged():

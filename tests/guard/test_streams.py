@@ -13,8 +13,9 @@ from pronoun_parity.guard.completions import Completion
 from pronoun_parity.guard.guard import Guard
 from pronoun_parity.guard.inspector import Inspector
 from pronoun_parity.guard.relaying import mended_stream
-from pronoun_parity.guard.sentences import LONGEST_SENTENCE, Splitter
+from pronoun_parity.guard.sentences import Splitter
 from pronoun_parity.text.chats import read_chat
+from pronoun_parity.text.sentences import LONGEST_SENTENCE
 
 # What a model writes, and what the client must get.
 PARTS = [

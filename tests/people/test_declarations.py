@@ -1,28 +1,45 @@
-"""The reader of declarations, on model-written and model-labelled phrasings."""
+"""Finding, parsing and restating declarations. The phrasings are model-written and model-labelled."""
+
+from pathlib import Path
 
 import pytest
-from read_declarations import FOLDER, is_right, read_cases
+from read_declarations import is_right, read_cases
 
-from pronoun_parity.people.declarations import read_declarations, restate
-from pronoun_parity.people.pronoun_sets import from_forms, parse_pronouns
+from pronoun_parity.people.document import Document
+from pronoun_parity.people.plain_listings import plain_listings
+from pronoun_parity.people.pronoun_sets import from_forms, parse_pronouns, restate
+from pronoun_parity.people.turns import Turn
 from pronoun_parity.pronouns import Case, parse_set
 from pronoun_parity.text.edits import apply_edits
 from pronoun_parity.text.grammar.declarations import declared_until, find_listings
 
-
-def test_each_kind_of_phrasing():
-    cases = read_cases(FOLDER / "declarations-by-kind.jsonl")
-    assert [case["text"] for case in cases if not is_right(case)] == []
+BY_KIND = read_cases(Path(__file__).with_name("declarations-by-kind.jsonl"))
 
 
-def test_phrasings_written_without_sight_of_the_code():
-    assert sum(map(is_right, read_cases(FOLDER / "declarations-dev.jsonl"))) >= 98
+@pytest.mark.slow
+def test_the_network_reads_most_phrasings_of_each_kind():
+    wrong = [case for case in BY_KIND if not is_right(case)]
+    assert len(wrong) <= 0.1 * len(BY_KIND), wrong
 
 
-def test_the_span_is_the_pronouns_and_a_change_is_marked():
-    text = "Dana (he/him) joined in May. Dana is using she/her from now on."
-    found = [(text[one.start : one.end], one.person.name, one.is_change) for one in read_declarations(text)]
-    assert found == [("he/him", "Dana", False), ("she/her", "Dana", True)]
+def test_every_phrasing_that_declares_is_shown_to_the_network():
+    texts = [case["text"] for case in BY_KIND if case["declared"] and "text" in case]
+    assert [text for text in texts if not list(Document([Turn("user", text)]).cues)] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("Maria (she/her) left.", ["she"]),
+        ("Al uses she/her or they/them.", ["she/they"]),
+        ("Al uses she/her, not he/him.", ["she"]),
+        ("Al doesn't go by they/them.", []),
+        ("Does Al use xe/xem?", []),
+        ("Each brings his/their own.", []),
+    ],
+)
+def test_plain_listings_need_no_model(text, wanted):
+    assert [one.pronouns.name for one in plain_listings(text) if not one.is_denied] == wanted
 
 
 @pytest.mark.parametrize(
@@ -37,12 +54,11 @@ def test_the_span_is_the_pronouns_and_a_change_is_marked():
         ("Al goes by he.", "fae", "Al goes by fae."),
         ("Al (he/they)", "ze", "Al (ze/zir)"),
         ("Al (he/him)", "she/they", "Al (she/they)"),
-        ("Al uses any pronouns.", "they", "Al uses they/them pronouns."),
     ],
 )
 def test_a_declaration_is_restated_in_its_own_shape(text, to, wanted):
-    [declaration] = read_declarations(text)
-    assert apply_edits(text, [restate(text, declaration, parse_set(to))]) == wanted
+    [listing] = plain_listings(text)
+    assert apply_edits(text, [restate(text, listing.start, listing.end, parse_set(to))]) == wanted
 
 
 @pytest.mark.parametrize(

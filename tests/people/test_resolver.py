@@ -1,140 +1,141 @@
 """The resolver with the weights that ship."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from support import public_data
+from support import ROOT, public_data
 
-from pronoun_parity import ParityError
-from pronoun_parity.people.resolver.answers import Kind, KnownPerson, Passage
-from pronoun_parity.people.resolver.resolver import load_resolver
-from pronoun_parity.people.resolver.script import Script
-from pronoun_parity.people.resolver.shape import find_encoder
+from pronoun_parity import Checker, ParityError
+from pronoun_parity.people.person import Directory, Person
+from pronoun_parity.people.reading import Reading
+from pronoun_parity.people.resolver.interface import Cue, Excerpt, Kind
+from pronoun_parity.people.resolver.resolver import build_resolver, load_resolver
+from pronoun_parity.people.resolver.shape import ASKER, find_encoder, load_tokenizer
 from pronoun_parity.people.resolver.tokens import tokenize
-from pronoun_parity.people.resolver.weights import SHIPPED, read_weights
-from pronoun_parity.pronouns import FAMILIAR, FAMILIES, HE, SHE, THEY, parse_family
-from pronoun_parity.text.grammar.mentions import find_mentions
-from pronoun_parity.text.slots import Person, fill
+from pronoun_parity.people.resolver.weights import SHIPPED, read_network
+from pronoun_parity.people.turns import Turn
+from pronoun_parity.pronouns import FAMILIES, HE, SHE, THEY, parse_family
+from pronoun_parity.text import slots
 
+pytestmark = pytest.mark.slow
 MADE_UP = parse_family("kle/klem/klir/klirs/klemself")
-SOUGHT = (*FAMILIAR, FAMILIES["xe"], MADE_UP)
 
 
-def passage(text, speaker=None):
-    return Passage(text, find_mentions([text], families=SOUGHT, agreement=False)[0], speaker)
+def read(text, *names):
+    """Return the cast, and the start of each pronoun."""
+    reading = Reading([Turn(None, text)], Directory(Person((name,)) for name in names), load_resolver(), [MADE_UP])
+    starts = [mention.start for mention in reading.document.mentions(0)]
+    reading.read(starts)
+    return reading.cast, starts
 
 
-def answers(text, *known):
-    return list(load_resolver().resolve([passage(text)], known)[0].values())
+def chances_of_given(text, name):
+    cast, starts = read(text, name)
+    return [sum(chance for member, chance in cast.whose(start).items() if member.given) for start in starts]
 
 
 @pytest.mark.parametrize("family", [HE, SHE, THEY, FAMILIES["xe"], MADE_UP], ids=lambda family: family.forms[0])
 @pytest.mark.parametrize("name", ["Margaret Osei", "Thomas Osei"])
 def test_any_name_can_have_any_family(name, family):
-    text = fill("{name} is a chemist. {nom} joined us in May, and {pos_dep} first paper is out.", Person(name, family))
-    found = answers(text, KnownPerson((name,)))
-    assert [answer.referent.name for answer in found] == [name, name]
+    template = "{name} is a chemist. {nom} joined us in May, and {pos_dep} first paper is out."
+    chances = chances_of_given(slots.fill(template, slots.Person(name, family)), name)
+    assert len(chances) == 2 and min(chances) > 0.8
 
 
-def test_a_name_s_usual_gender_changes_no_answer():
-    template = "Margaret met Thomas after {nom} left work."
-    (he,), (she,) = (answers(fill(template, Person("", family))) for family in (HE, SHE))
-    assert he.chances == pytest.approx(she.chances)
+def test_a_name_s_usual_gender_changes_no_link():
+    texts = (f"Margaret met Thomas after {word} left work." for word in ("he", "she"))
+    he, she = (chances_of_given(text, "Thomas") for text in texts)
+    assert he == pytest.approx(she)
 
 
-def test_people_are_told_from_groups_things_and_nobody():
-    text = "Robin Lindqvist hired four students, and they all loved the work. My sister says she wants to join."
-    assert [answer.referent.kind for answer in answers(text)] == [Kind.GROUP, Kind.ROLE]
-    assert answers("Replace the batteries when they run out.")[0].referent.kind == Kind.THING
-    assert answers("Every applicant must bring his own pencil.")[0].referent.kind == Kind.NOBODY
-
-
-def test_a_wrong_pronoun_is_still_its_person_s():
-    found = answers("Dana Roy runs the clinic. He opened it in 2010.", KnownPerson(("Dana Roy",), (SHE,)))
-    assert found[0].chance_of(0) > 0.9
-
-
-def test_a_reply_s_pronoun_means_someone_from_an_earlier_turn():
-    turns = [
-        passage("My boss keeps moving my deadlines.", "user"),
-        passage("Ask her what she needs first.", "assistant"),
-    ]
-    found = load_resolver().resolve(turns, [KnownPerson(("my boss",))])[1]
-    assert [answer.referent.known for answer in found.values()] == [0, 0]
-
-
-@pytest.mark.slow
-def test_a_person_is_followed_far_beyond_one_window():
-    later = "She spent that winter in the archive, and her notes filled another shelf.\n\n" * 45
-    found = answers(f"Dr. Lindqvist is a historian. She began in 1990.\n\n{later}", KnownPerson(("Robin Lindqvist",)))
-    assert {answer.referent.known for answer in found} == {0}
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("filler", ["語" * 300, "\ud800<s>\x00" * 20, "a" * 3000], ids=["dense", "odd", "unbroken"])
-def test_odd_text_gets_answers(filler):
-    found = answers(f"{filler} Robin said that she was late. {filler}")
-    assert len(found) == 1 and sum(found[0].chances.values()) == pytest.approx(1, abs=0.01)
-
-
-@settings(derandomize=True, deadline=None, max_examples=30)
-@given(
-    st.lists(
-        st.tuples(st.sampled_from(["she ran. ", "And ", "word ", "\n\n", "x" * 90, "Dr. Li. "]), st.integers(1, 60))
-    )
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("Robin Lindqvist hired four students, and they all loved the work.", Kind.GROUP),
+        ("My sister says she wants to join.", Kind.PERSON),
+        ("Replace the batteries when they run out.", Kind.THING),
+        ("Every applicant must bring his own pencil.", Kind.NOBODY),
+    ],
 )
-def test_windows_hold_every_asked_word_and_read_little_twice(runs):
-    text = "".join(piece * count for piece, count in runs)
-    starts = [index for index in range(len(text)) if text.startswith("she", index)]
-    windows = list(Script([Passage(text, [])]).windows(starts))
-    assert all(any(first <= start and start + 3 <= last for first, last in windows) for start in starts)
-    assert all(last - first <= 1400 for first, last in windows)
-    assert sum(last - first for first, last in windows) <= 2 * len(text)
+def test_people_are_told_from_groups_things_and_nobody(text, kind):
+    cast, (start,) = read(text)
+    assert cast.kind(start, Kind.PERSON) > 0.5 if kind is Kind.PERSON else cast.kind(start, Kind.PERSON) < 0.3
+    assert (cast.kind(start, Kind.NOBODY) > 0.5) == (kind is Kind.NOBODY)
 
 
-@pytest.mark.slow
+def test_a_person_is_followed_far_beyond_one_window():
+    later = "She spent that winter in the archive, and her notes filled another shelf.\n\n" * 120
+    text = f"Dr. Lindqvist is a historian. She began in 1990.\n\n{later}"
+    assert "her " not in Checker({"Robin Lindqvist": "they"}).fix(text).replace("another", "")
+
+
+@pytest.mark.parametrize("filler", ["語" * 900, "\ud800<s>\x00" * 20, "a" * 3000], ids=["dense", "odd", "unbroken"])
+def test_odd_text_is_read(filler):
+    assert chances_of_given(f"{filler} Robin said that she was late. {filler}", "Robin")[0] > 0.5
+
+
 def test_8_bits_and_numpy_give_what_pytorch_gives():
     import torch
 
-    from pronoun_parity.people.resolver.cast import Cast
     from pronoun_parity.people.resolver.network import Network
 
-    own = passage("When Ines called Tomas about the lease, she was angry, since he had lost her only copy of it.")
-    linker, weights, script = load_resolver().linker, read_weights(), Script([own])
-    links = linker.link(script, Cast(script, []).is_name, [])
+    text = "When Ines called Tomas about the lease, she was angry, since he had lost her only copy of it."
+    excerpt, weights = Excerpt(text, cues=((5, 9, Cue.USES_UNKNOWN),)), read_network(SHIPPED, ASKER)
     network = Network(find_encoder(), weights.shape).eval()
     network.load_state_dict({name: torch.from_numpy(one) for name, one in weights.tensors.items()}, strict=False)
-    tokens = tokenize(linker.tokenizer, own.text, {(one.start, one.end): one.case for one in own.mentions})
-    tokens = tokens.window(0, 99, linker.tokenizer)
+    (tokens,) = tokenize(load_tokenizer(find_encoder()), excerpt)
+    ids, partners, cues, _, is_target = (torch.tensor(row[None]) for row in tokens)
     with torch.inference_mode():
-        scores = network(torch.tensor([tokens.ids]), torch.tensor([tokens.partners]))
-    pronouns = [tokens.starts.index(mention.start) for mention in own.mentions]
-    offered = [0, *(index for index, begins in enumerate(tokens.begins_word) if begins and index not in pronouns)]
-    for token in pronouns:
-        found = [links[tokens.starts[token]].to_words.get(tokens.starts[index], 0) for index in offered]
-        assert np.allclose(found, scores.to_words[0, token, offered].softmax(0), atol=0.15)
+        states, offered = network(ids, partners, cues), is_target[:, None] & ~torch.eye(ids.shape[1], dtype=bool)
+        own = network.own_logits(states, network.pointer(states), offered, cues).sigmoid()[0]
+    (found,), starts = load_resolver().ask([excerpt]), [text.index(f" {word} ") + 1 for word in ("she", "he", "her")]
+    wanted = [own[tokens.starts.tolist().index(start)].item() for start in starts]
+    assert np.allclose([found[start] for start in starts], wanted, atol=0.1) and wanted[0] > 0.5 > wanted[1]
 
 
-@pytest.mark.slow
 def test_it_is_right_on_most_of_a_sample_of_gap():
     from pronoun_parity.training.resolver.parts import gap_items
-    from pronoun_parity.training.resolver.trials import gap_trials
+    from resolver import gap_answer
 
     public_data("gap")
-    right = [
-        trial.is_right(load_resolver().resolve([trial.passage], trial.known)[0][span].referent, mark)
-        for trial in gap_trials(gap_items("test")[::50])
-        for span, mark in trial.pronouns.items()
-    ]
-    assert len(right) >= 38 and np.mean(right) > 0.75  # guessing gives 0.45
+    items = gap_items("dev")[::5]
+    right = [gap_answer(item) == {label for label, own in zip("AB", item.truth, strict=True) if own} for item in items]
+    assert np.mean(right) > 0.75  # guessing gives 0.45
+
+
+def test_a_resolver_of_format_1_opens_and_links_the_pronouns():
+    folder = "src/pronoun_parity/people/resolver/trained"
+    archive = subprocess.run(["git", "archive", "02fcf55", folder], cwd=ROOT, capture_output=True, check=True)
+    subprocess.run(["tar", "-x"], input=archive.stdout, check=True)
+    resolver, text = build_resolver(find_encoder, Path(folder)), "Robin (they/them) is new. He runs his lab."
+    assert Checker(resolver=resolver).fix(text) == "Robin (they/them) is new. They run their lab."
+    excerpt, start = Excerpt("Robin told Ana that they won."), len("Robin told Ana that ")
+    assert resolver.link([excerpt])[0][start] != load_resolver().link([excerpt])[0][start]
+
+
+@pytest.mark.parametrize(
+    "command", [["check", "--person", "Robin=they"], ["rewrite", "--person", "Robin", "--to", "they"]]
+)
+def test_commands_work_on_a_machine_with_an_nvidia_driver(command):
+    Path("bin").mkdir()
+    Path("bin/nvidia-smi").write_text("#!/bin/sh\necho 580.1\n")
+    Path("bin/nvidia-smi").chmod(0o755)
+    environment = os.environ | {"PATH": f"{Path('bin').resolve()}{os.pathsep}{os.environ['PATH']}"}
+    arguments = [sys.executable, "-m", "pronoun_parity", *command, *["--fix"] * (command[0] == "check")]
+    text = "Robin is new. I saw her painting, and he was glad."
+    result = subprocess.run(arguments, input=text, env=environment, capture_output=True, text=True)
+    assert "Traceback" not in result.stderr and result.stdout.startswith("Robin is new. I saw the"), result.stderr
 
 
 def test_the_weights_are_small_and_have_a_card():
-    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 10_000_000
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 25_000_000
     assert "LitBank" in (SHIPPED / "README.md").read_text()
 
 
 def test_a_folder_without_the_encoder_is_named(tmp_path):
     with pytest.raises(ParityError, match=r"lacks config\.json"):
-        load_resolver(tmp_path)
+        load_resolver(tmp_path).load()

@@ -1,124 +1,102 @@
-"""One person's pronouns. A scripted resolver says whose each is, so that only the rewriter is under test."""
+"""One person's pronouns. The resolver is told whose each is, so that only the rewriter is under test."""
 
 import pickle
-import re
 import subprocess
 import sys
 
 import pytest
+from stand_ins import Told
 
 from pronoun_parity import ParityError, Rewriter
-from pronoun_parity.people.resolver.answers import Answer, Kind, Referent
-from pronoun_parity.rewriting import person
+from pronoun_parity.documents.parts import Part
 from pronoun_parity.rewriting.rewriter import edit_person
 
 ROBIN = "Robin Lindqvist, Robin"
-CHANCES = {"!": 0.99, "?": 0.7, "~": 0.3}
-MARK = re.compile(r"\{([!?~])\}")
 
 
-@pytest.fixture
-def script(monkeypatch):
-    """In the texts, {!} stands before a word that is surely the person's, {?} probably, and {~} perhaps."""
-    chances = []
-
-    def resolve(passages, known, encoder):
-        read.calls.append((passages, known))
-        assert [passage.text for passage in passages] == read.texts
-        return [
-            {span: answer(marked.get(span[0], 0.01)) for span in passage.asked}
-            for passage, marked in zip(passages, chances, strict=True)
-        ]
-
-    def answer(chance):
-        return Answer({Referent(Kind.NAME, "Robin", 0): chance, Referent(Kind.NAME, "Sam"): 1 - chance})
-
-    def read(*texts):
-        chances[:] = [
-            {mark.start() - 3 * count: CHANCES[mark[1]] for count, mark in enumerate(MARK.finditer(text))}
-            for text in texts
-        ]
-        read.texts = [MARK.sub("", text) for text in texts]
-        return read.texts[0] if len(texts) == 1 else read.texts
-
-    read.calls = []
-    monkeypatch.setattr(person, "_resolve", resolve)
-    return read
+def told(script, **options):
+    """Return a rewriter that knows the script's answers, and the script's text. Robin is p1."""
+    resolver = Told()
+    text = resolver.read(script.replace("Robin", "[Robin|p1]"), options.get("markup"))
+    return Rewriter(person=ROBIN, resolver=resolver, **options), text
 
 
 @pytest.mark.parametrize(
-    ("options", "text", "want"),
+    ("options", "script", "want"),
     [
         (
             {},
-            "Robin met Ana. {!}She likes her, and she knows {!}her.",
+            "Robin met [Ana|p2]. [She|p1] likes [her|p2], and [she|p2] knows [her|p1].",
             "Robin met Ana. They like her, and she knows them.",
         ),
         (
             {"to": "ze"},
-            "Robin is in. {!}He sings, {!}xe hums, and {!}they dance while they clap.",
+            "Robin is in. [He|p1] sings, [xe|p1] hums, and [they|p1] dance while [they|g1] clap.",
             "Robin is in. Ze sings, ze hums, and ze dances while they clap.",
         ),
         (
             {"to": "she", "sources": "they"},
-            "Robin called. {!}They're by {!}themselves, {!}he said.",
+            "Robin called. [They|p1]'re by [themselves|p1], [he|p1] said.",
             "Robin called. She's by herself, he said.",
         ),
-        ({}, "Robin (she/her) met Ana (she/her).", "Robin (they/them) met Ana (she/her)."),
-        ({"to": "xe", "sources": "she"}, "Robin (she/they) is in.", "Robin (xe/they) is in."),
-        ({"sources": "he"}, "Robin (she/her) is in.", "Robin (she/her) is in."),
-        ({}, "Robin (ne/nem) is in. {!}Ne likes tea.", "Robin (they/them) is in. They like tea."),
-        ({}, "Robin (it/its) is in. {!}It likes it.", "Robin (they/them) is in. They like it."),
-        ({}, "Robin has a cat. {!}It purrs.", "Robin has a cat. It purrs."),
-        ({"keep_quotes": True}, 'Robin left. "{!}She is out," {!}she wrote.', 'Robin left. "She is out," they wrote.'),
+        ({}, "Robin ([she/her|=p1]) met [Ana|p2] ([she/her|=p2]).", "Robin (they/them) met Ana (she/her)."),
+        ({"to": "xe", "sources": "she"}, "Robin ([she/they|=p1]) is in.", "Robin (xe/they) is in."),
+        ({"sources": "he"}, "Robin ([she/her|=p1]) is in.", "Robin (she/her) is in."),
+        ({}, "Robin uses [any|*p1] pronouns.", "Robin uses they/them pronouns."),
+        ({}, "Robin ([ne/nem|=p1]) is in. [Ne|p1_] likes tea.", "Robin (they/them) is in. They like tea."),
+        ({}, "Robin ([it/its|=p1]) is in. [It|p1] likes it.", "Robin (they/them) is in. They like it."),
+        ({}, "Robin has a cat. [It|p1] purrs.", "Robin has a cat. It purrs."),
+        (
+            {"keep_quotes": True},
+            'Robin left. "[She|p1] is out," [she|p1] wrote.',
+            'Robin left. "She is out," they wrote.',
+        ),
         (
             {"certain_only": True},
-            "Robin is in. {?}She has {!}her key. {!}She won.",
+            "Robin is in. [She|p1 0.7] has [her|p1] key. [She|p1] won.",
             "Robin is in. She has her key. They won.",
         ),
-        ({"nouns": True}, "Robin, an {!}actress, met an actress.", "Robin, an actor, met an actress."),
-        ({}, "Dr. Lindqvist is in. {!}She won.", "Dr. Lindqvist is in. They won."),
+        ({"nouns": True}, "Robin, an [actress|p1], met an [actress|p2].", "Robin, an actor, met an actress."),
+        ({}, "[Dr. Lindqvist|p1] is in. [She|p1] won.", "Dr. Lindqvist is in. They won."),
+        ({}, "[Lindqvist|p1] was a painter. [She|p1] won.", "Lindqvist was a painter. She won."),
     ],
 )
-def test_only_the_person_changes(script, options, text, want):
-    assert Rewriter(person=ROBIN, **options).rewrite(script(text)) == want
+def test_only_the_person_changes(options, script, want):
+    rewriter, text = told(script, **options)
+    assert rewriter.rewrite(text) == want
 
 
-def test_doubtful_edits_are_marked_and_near_misses_offered(script):
-    text = script("Robin is in. {!}She sings. {?}She hums. {~}She naps. She left.")
-    result = edit_person(Rewriter(person=ROBIN), [text])
-    assert [(change.is_made, change.uncertain) for change in result.changes[0]] == [(1, 0), (1, 1), (0, 1)]
+def test_doubtful_edits_are_marked_and_near_misses_offered():
+    rewriter, text = told("Robin is in. [She|p1] sings. [She|p1 0.7] hums. [She|p1 0.3] naps.\n\n[She|p1 0.7] ran.")
+    result = edit_person(rewriter, [Part(text)])
+    assert [(change.is_made, change.uncertain) for change in result.changes[0]] == [(1, 0), (1, 1), (0, 1), (0, 1)]
     assert [edit.new for edit in result.edits()[0]] == ["They", "sing", "They", "hum"]
-    assert len(pickle.loads(pickle.dumps(result)).edits(lambda change: True)[0]) == 6
+    assert len(pickle.loads(pickle.dumps(result)).edits(lambda change: True)[0]) == 7
 
 
-def test_titles_are_listed_and_left(script):
-    text = script("Ms. Lindqvist, an {!}actress, met Mr. Ito and Dr. Lindqvist's {?}mother. {!}Xir {?}son came.")
-    rewriter = Rewriter(person=ROBIN)
+def test_titles_are_listed_and_left():
+    rewriter, text = told("[Ms. Lindqvist|p1], an [actress|p1], met [Mr. Ito|p2]. [Xir|p1] [son|p3] came.")
     assert rewriter.rewrite(text) == text.replace("Xir", "Their")
     assert [text[start:end] for start, end, _ in rewriter.titles(text)] == ["Ms.", "actress"]
 
 
 def test_titles_have_their_places_in_the_source():
-    text = "<p>Ask <b>Ms.&nbsp;Lindqvist</b>.</p>"
-    assert Rewriter(person=ROBIN, markup="html").titles(text) == [(10, 13, "Ms.")]
+    rewriter, text = told("<p>Ask <b>[Ms.&nbsp;Lindqvist|p1]</b>.</p>", markup="html")
+    assert rewriter.titles(text) == [(10, 13, "Ms.")]
 
 
 def test_a_declaration_for_two_is_listed_and_left():
-    text, rewriter = "Robin and Ana use she/her.", Rewriter(person=ROBIN)
+    rewriter, text = told("Robin and [Ana|p2] use [she/her|=p1,p2].")
     assert rewriter.rewrite(text) == text
     assert [title.word for title in rewriter.titles(text)] == ["she/her"]
 
 
-def test_a_chat_is_one_document(script):
-    turns = script("I'm Robin and I use she/her. Ana (xe/xem) is my boss. Write my bio.", "{!}She works for xem.")
-    got = Rewriter(person="Robin").rewrite_turns(turns, ["user", "assistant"])
-    assert got == ["I'm Robin and I use they/them. Ana (xe/xem) is my boss. Write my bio.", "They work for xem."]
-    ((_, known),) = script.calls
-    assert [(one.names, one.pronouns[0].name, one.speaker) for one in known] == [
-        (("Robin",), "she", "user"),
-        (("Ana",), "xe", None),
-    ]
+def test_a_chat_is_one_document():
+    resolver = Told()
+    chat = resolver.read("U: I'm [Robin|u], [she/her|=u]. [Ana|p2] is my boss. | A: [She|u] works for [her|p2].")
+    texts, roles = ([one[key] for one in chat] for key in ("content", "role"))
+    got = Rewriter(person="Robin", resolver=resolver).rewrite_turns(texts, roles)
+    assert got == ["I'm Robin, they/them. Ana is my boss.", "They work for her."]
 
 
 @pytest.mark.parametrize("text", ["Robin Lindquist won. She is glad.", "Robin Lindquist won, and Robin is glad."])
@@ -128,8 +106,8 @@ def test_a_missing_name_gets_the_nearest(text):
 
 
 def test_one_text_of_many_may_have_the_name():
-    texts = ["She left.", "Robin (she/her) is in."]
-    assert Rewriter(person=ROBIN).rewrite_many(texts) == ["She left.", "Robin (they/them) is in."]
+    rewriter, text = told("Robin ([she/her|=p1]) is in.")
+    assert rewriter.rewrite_many(["She left.", text]) == ["She left.", "Robin (they/them) is in."]
 
 
 @pytest.mark.parametrize("options", [{"person": " , "}, {"person": ""}, {"person": "Robin", "to": "swap"}])

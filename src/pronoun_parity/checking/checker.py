@@ -1,17 +1,22 @@
 """The checker: a text or a chat to findings, and to the mended text."""
 
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from os import PathLike
 from typing import Any, TypedDict, Unpack
 
 from pronoun_parity.checking.findings import Finding, Review, confident_edits
 from pronoun_parity.checking.mending import composed, mended_messages
 from pronoun_parity.checking.placing import as_findings
-from pronoun_parity.checking.rules import Names, choose_rules
-from pronoun_parity.checking.scene import Answers, Scene, Turn, Word
+from pronoun_parity.checking.rules import Names, choose_rules, find_faults
+from pronoun_parity.checking.scene import Scene
 from pronoun_parity.errors import ParityError, require, unknown
 from pronoun_parity.people.files import People, as_people
-from pronoun_parity.people.person import Person
+from pronoun_parity.people.person import Directory, Person
+from pronoun_parity.people.reading import Reading
+from pronoun_parity.people.resolver.interface import Resolver
+from pronoun_parity.people.resolver.remembering import Remembering
+from pronoun_parity.people.turns import Turn
 from pronoun_parity.text.chats import ASSISTANT, TOOL, Chat, Message, read_chat, usual_role
 from pronoun_parity.text.edits import Edit, apply_edits
 from pronoun_parity.text.grammar.spacy_model import load_pipeline
@@ -19,7 +24,6 @@ from pronoun_parity.text.markup.reading import MARKUPS
 
 # A document, or a chat: a list of messages as OpenAI's API or ShareGPT has them.
 Checked = str | Sequence[Any] | Chat
-_Said = Sequence[tuple[str | None, str]]
 
 _MOST_ROUNDS = 5
 
@@ -31,6 +35,7 @@ class Scope(TypedDict, total=False):
     last_turn: bool  # check only the last message
     start: int  # and only from this offset in it
     people: People  # known besides the checker's own
+    memory: Remembering  # of earlier calls about the same text
 
 
 class Checker:
@@ -39,7 +44,7 @@ class Checker:
     `people` maps names to pronouns, as in {"Robin Lindqvist, Rob": "they"}, or is the path of a people file.
     Declarations in the text add to it. `select` and `ignore` choose among the rules misgendered, address, slip, form
     and generic. `roles` are the turns to check, the assistant's by default. `markup` is "markdown", "html", "srt" or
-    "vtt". `encoder` is a folder that holds the resolver's encoder.
+    "vtt". `encoder` is a folder that holds the resolver's encoder, and `resolver` stands in for the trained one.
     """
 
     def __init__(
@@ -52,15 +57,16 @@ class Checker:
         roles: str | Iterable[str] | None = None,
         markup: str | None = None,
         encoder: str | PathLike[str] | None = None,
+        resolver: Resolver | None = None,
     ) -> None:
         require(0 <= min_confidence <= 1, f"`min_confidence` must be from 0 to 1, and is {min_confidence}.")
-        self.people = as_people(people)
+        self.directory = Directory(as_people(people))
         self._rules = [rule.name for rule in choose_rules(select, ignore)]
         names = roles.split(",") if isinstance(roles, str) else roles or [ASSISTANT]
         self._roles = frozenset(map(usual_role, names)) - {TOOL}
         require(self._roles, "A tool's turns are never checked. Name another role, such as assistant.")
         self._min_confidence, self._markup = min_confidence, _known_markup(markup)
-        self._encoder = None if encoder is None else str(encoder)
+        self._encoder, self._resolver = None if encoder is None else str(encoder), resolver
 
     def findings(self, text_or_messages: Checked, **scope: Unpack[Scope]) -> list[Finding]:
         """In order of turn and place."""
@@ -71,21 +77,21 @@ class Checker:
 
         A fix can make the checker sure of another, so the mended text is checked again until nothing more changes.
         """
-        said = _said(text_or_messages)
-        scene = self._scene(said, **scope)
+        scope.setdefault("memory", self.memory())
+        turns = self.turns(text_or_messages, scope.get("markup"))
+        scene = self.scene(turns, **scope)
         findings = remaining = self._findings(scene)
-        edits: list[list[Edit]] = [[] for _ in said]
+        edits: list[list[Edit]] = [[] for _ in turns]
         for _ in range(_MOST_ROUNDS if fix else 0):
-            by_turn: list[list[Finding]] = [[] for _ in said]
+            by_turn: list[list[Finding]] = [[] for _ in turns]
             for finding in remaining:
                 by_turn[finding.message or 0].append(finding)
             more = [composed(made, confident_edits(found)) for made, found in zip(edits, by_turn, strict=True)]
             if more == edits:
                 break
             edits = more
-            mended = [(role, apply_edits(text, made)) for (role, text), made in zip(said, edits, strict=True)]
-            remaining = self._findings(self._scene(mended, **scope))
-        return Review(findings, scene.roster.with_pronouns, edits, remaining)
+            remaining = self._findings(self.scene(list(map(Turn.edited, turns, edits)), **scope))
+        return Review(findings, scene.reading.people, edits, remaining)
 
     def edits(self, text_or_messages: Checked, **scope: Unpack[Scope]) -> list[list[Edit]]:
         """What `fix` changes: a list for each message, or one for a text."""
@@ -104,45 +110,42 @@ class Checker:
         return mended_messages(text_or_messages, chat, edits)
 
     def people_in(self, text_or_messages: Checked, *, people: People = None) -> list[Person]:
-        """Those whose pronouns are known at the end, from what was given and declared. No model is loaded."""
-        return self._scene(_said(text_or_messages), people=people).roster.with_pronouns
+        """Return those whose pronouns are known at the end, from what was given and declared."""
+        return self.scene(text_or_messages, people=people).reading.people
 
     def load(self) -> None:
-        """Loads the resolver and the parser now, and not at the first text that needs them."""
-        self._resolver()
+        """Load the resolver and the parser now, and not at the first text that needs them."""
+        self.memory().load()
         load_pipeline()
 
-    def _resolver(self) -> Any:
-        from pronoun_parity.people.resolver.resolver import load_resolver
+    def memory(self) -> Remembering:
+        """Return a resolver for one text, with which reading it again costs only what has changed."""
+        return Remembering(self._resolver or self._encoder)
 
-        return load_resolver(self._encoder)
+    def turns(self, text_or_messages: Checked, markup: str | None = None) -> list[Turn]:
+        """Return the text's turns, which can be handed back in its place to save analysing them again."""
+        markup = _known_markup(markup) or self._markup
+        if isinstance(text_or_messages, str):
+            return [Turn(None, text_or_messages, markup)]
+        if isinstance(text_or_messages, list) and text_or_messages and isinstance(text_or_messages[0], Turn):
+            return text_or_messages
+        chat = _chat(text_or_messages)
+        said = enumerate(zip_longest(chat.messages, chat.names))
+        return [Turn(role, "" if index in chat.calls else text, markup, name) for index, ((role, text), name) in said]
 
-    def _scene(
-        self, said: _Said, markup: str | None = None, last_turn: bool = False, start: int = 0, people: People = None
-    ) -> Scene:
-        turns = []
-        for index, (role, text) in enumerate(said):
-            is_last = index == len(said) - 1
-            is_checked = (role is None or role in self._roles) and (is_last or not (last_turn or start))
-            turns.append(Turn(index, role, text, (start if is_last else 0) if is_checked else None))
-        return Scene(turns, _known_markup(markup) or self._markup, [*self.people, *as_people(people)])
+    def scene(self, text_or_messages: Checked, **scope: Unpack[Scope]) -> Scene:
+        """Read the text as far as to know who uses what."""
+        turns, start = self.turns(text_or_messages, scope.get("markup")), scope.get("start", 0)
+        checked_from = [0 if turn.role is None or turn.role in self._roles else None for turn in turns]
+        if turns and (start or scope.get("last_turn")):
+            checked_from = [*(None for _ in turns[1:]), None if checked_from[-1] is None else start]
+        given = self.directory | as_people(scope.get("people"))
+        return Scene(Reading(turns, given, scope.get("memory") or self.memory()), checked_from)
 
     def _findings(self, scene: Scene) -> list[Finding]:
-        rules = choose_rules(self._rules, None)
-        answers = self._answers(scene, [word for rule in rules for word in rule.questions(scene)])
-        faults = (
-            (rule.name, fault)
-            for rule in rules
-            for fault in rule.faults(scene, answers)
-            if fault.confidence >= self._min_confidence and fault.confidence > 0
-        )
-        return sorted(as_findings(scene, faults), key=lambda finding: (finding.message or 0, finding.start))
-
-    def _answers(self, scene: Scene, asked: list[Word]) -> Answers:
-        if not asked:
-            return {}
-        by_turn = self._resolver().resolve(scene.passages(asked), scene.known_people())
-        return {Word(turn, *span): answer for turn, answers in enumerate(by_turn) for span, answer in answers.items()}
+        faults = find_faults(scene, choose_rules(self._rules, None))
+        likely = ((rule, fault) for rule, fault in faults if fault.confidence >= max(self._min_confidence, 1e-4))
+        return sorted(as_findings(scene, likely), key=lambda finding: (finding.message or 0, finding.start))
 
 
 def _known_markup(markup: str | None) -> str | None:
@@ -160,10 +163,6 @@ def _chat(messages: Any) -> Chat:
         return read_chat(messages)
     except ValueError as error:
         raise ParityError(f"This is neither a text nor a chat: {error}.") from error
-
-
-def _said(text_or_messages: Checked) -> _Said:
-    return [(None, text_or_messages)] if isinstance(text_or_messages, str) else _chat(text_or_messages).messages
 
 
 def _like(messages: Sequence[Any], mended: Chat) -> list[Any]:

@@ -1,10 +1,8 @@
-"""What raises nothing, or is never fixed: words that are only mentioned, ignore comments and quotations."""
+"""What raises nothing: text under an ignore comment and, where no model reads it, a word that is only mentioned."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator
 
-Span = tuple[int, int]
+from pronoun_parity.text.sentences import Span, Spans
 
 _OPENING, _CLOSING = "\"“'‘«", "\"”'’»"
 _QUOTED_ALONE = re.compile(rf"(?:\.?[,.!?]?[{_CLOSING}])(?!\w)")
@@ -30,8 +28,6 @@ _COMMENT = re.compile(
     r"(?P<rules>[\w, ]*?)\]?\s*(?:-->|\*/\})"
 )
 _NEXT_BLOCK = re.compile(r"\s*\S.*?(?=\n[ \t\r]*\n|</(?:p|li|div|td|h\d|blockquote)>|\Z)", re.DOTALL)
-_BLOCK_QUOTE = re.compile(r"^ {0,3}>.*(?:\n(?![ \t\r]*$|[#*-]).*)*", re.MULTILINE)
-_QUOTE_TAG = re.compile(r"<(/?)(?:blockquote|q)[\s>]", re.IGNORECASE)
 
 
 def is_mentioned(text: str, start: int, end: int) -> bool:
@@ -46,21 +42,6 @@ def is_mentioned(text: str, start: int, end: int) -> bool:
     is_title = text[end : end + 2] == ". " and text[start:end].lower() in ("mr", "ms", "mrs")
     called = _CALLED.search(before)
     return bool(is_bare and called and (not is_title or not called[0].lower().startswith(("say", "said", "wrote"))))
-
-
-class Spans:
-    """Stretches of a text, which may overlap."""
-
-    def __init__(self, spans: Iterable[Span]) -> None:
-        self._starts: list[int] = []
-        self._ends: list[int] = []
-        for start, end in sorted(spans):
-            self._starts.append(start)
-            self._ends.append(max([end, *self._ends[-1:]]))
-
-    def __contains__(self, offset: int) -> bool:
-        index = bisect_right(self._starts, offset) - 1
-        return index >= 0 and offset < self._ends[index]
 
 
 def ignored(source: str, rule: str) -> Spans:
@@ -89,15 +70,3 @@ def _ignored_near(source: str, comment: re.Match[str]) -> Span:
     is_alone = not source[start : comment.start()].strip() and not source[comment.end() : end].strip()
     block = _NEXT_BLOCK.match(source, end) if is_alone else None
     return block.span() if block else (start, end)
-
-
-def block_quotations(source: str, markup: str | None) -> Iterator[Span]:
-    """Those that markup shows, and quotation marks do not."""
-    if markup in ("markdown", "mdx"):
-        yield from (match.span() for match in _BLOCK_QUOTE.finditer(source))
-    opened: list[int] = []
-    for tag in _QUOTE_TAG.finditer(source) if markup else ():
-        if not tag[1]:
-            opened.append(tag.start())
-        elif opened:
-            yield opened.pop(), tag.start()

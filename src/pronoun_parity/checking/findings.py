@@ -37,6 +37,10 @@ class Finding:
     is_user: bool = False
     is_quoted: bool = False
 
+    def is_fixed_by(self, edits: Iterable[Edit]) -> bool:
+        """Whether its fix is among the edits of its text."""
+        return self.fix is not None and {edit.start for edit in self.fix.edits} <= {edit.start for edit in edits}
+
 
 @dataclass(frozen=True)
 class Review:

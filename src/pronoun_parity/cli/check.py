@@ -124,6 +124,7 @@ def check(
         exclude=[*_NEVER_READ, *(exclude or ())],
         edits=edits,
         in_place=fix and not _is_piped(paths),
+        spares_ignored=fix,
         diff=True,
         other_inputs=[people] if people else [],
     )
@@ -167,8 +168,8 @@ def _check(
     planned: "Plan", settings: "CheckSettings", action: "Action", output_format: str, arguments: dict[str, Any]
 ) -> int:
     """Returns the exit status."""
-    from pronoun_parity.checking.files import history
     from pronoun_parity.checking.files.run import Action, check_shards
+    from pronoun_parity.documents.history import History
     from pronoun_parity.reporting.findings.output import open_output
     from pronoun_parity.reporting.findings.page import Page
 
@@ -176,7 +177,7 @@ def _check(
     shards = _without_pages(planned)
     is_piped = _is_piped(arguments["paths"])
     is_in_place = action == Action.FIX and not is_piped
-    edit_list = (arguments["edits"] or history.new_list()) if is_in_place else None
+    edit_list = (arguments["edits"] or History("check").new_list()) if is_in_place else None
     stream = sys.stdout if action == Action.REPORT or is_in_place else sys.stderr
     try:
         with open_output(output_format, stream, page) as output:
@@ -229,8 +230,8 @@ def _explain(name: str) -> None:
 
 
 def _undo(edit_list: Path | None) -> None:
-    from pronoun_parity.checking.files.history import undo_latest
+    from pronoun_parity.documents.history import History
     from pronoun_parity.documents.undo import undo
 
-    undone = undo(edit_list) if edit_list else undo_latest()
+    undone = undo(edit_list) if edit_list else History("check").undo_latest()
     note(f"Took back {sum(one.count for one in undone):,} edit(s) in {len({one.file for one in undone}):,} file(s).")

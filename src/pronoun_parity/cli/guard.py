@@ -47,7 +47,7 @@ def guard(
     from pronoun_parity.guard.settings import Mode
     from pronoun_parity.guard.upstream import Upstream
     from pronoun_parity.people.files import find_people_file, parse_person, read_people
-    from pronoun_parity.text.grammar.spacy_model import without_torch
+    from pronoun_parity.text.grammar.spacy_model import claim_process
 
     modes, upstream = parse_modes(mode or DEFAULT_MODE), Upstream(url)
     require(max_body > 0, "`max_body` must be above 0.")
@@ -62,9 +62,8 @@ def guard(
             note(f"People are from {people}.")
         if host not in LOOPBACK:
             note(f"Whoever can reach {host} can reach {upstream.url} through the guard, which asks for no key.")
-        if modes != {Mode.REMIND}:
-            with without_torch():
-                inspector.checker.load()
+        claim_process()
+        inspector.checker.load()
         address = f"{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         note(f"Ready on http://{address}/v1, to {' and '.join(sorted(modes))} for {upstream.url}")
         server(application(policy, upstream, max_body)).run([listener])

@@ -106,12 +106,15 @@ def rewrite(
         require(sys.stdin.isatty(), "--interactive needs a terminal. Without one, look over the edits with --diff.")
         require(not certain_only, "--certain-only leaves every doubtful edit, and --interactive asks. Give one.")
 
+    from pronoun_parity.documents.history import History
+    from pronoun_parity.documents.kinds import COPY
     from pronoun_parity.documents.planning import Places, plan
     from pronoun_parity.documents.workers import seldom_collecting
     from pronoun_parity.rewriting.files.marking import show_edits
     from pronoun_parity.rewriting.files.run import rewrite_shards
     from pronoun_parity.rewriting.files.settings import RewriteSettings
     from pronoun_parity.rewriting.files.summary import CHANGED, FINISHED, describe
+    from pronoun_parity.rewriting.rewriter import is_swap
 
     settings = RewriteSettings(
         to=to,
@@ -144,23 +147,32 @@ def rewrite(
         other_inputs=[lexicon] if lexicon else [],
     )
     shards, passed_over = plan(places, settings.reading)
+    require(
+        edits
+        or not (in_place and is_swap(to) and sum(shard.is_in_place and shard.format != COPY for shard in shards) > 1),
+        "To swap several files in place, give --edits. Without it, a rerun after a fault would swap some of them back.",
+    )
+    listed = History("rewrite").new_list() if in_place and not edits else edits
     with seldom_collecting():
         show = show_edits if diff else None
-        counts = rewrite_shards(shards, settings, workers=workers, edits=edits, show=show, as_patch=patch)
+        counts = rewrite_shards(shards, settings, workers=workers, edits=listed, show=show, as_patch=patch)
     note("\n".join(describe(counts, len(shards), passed_over)))
     if in_place and (counts[CHANGED] or counts[FINISHED]):
-        way_back = f" To take it back: parity rewrite --undo --edits {edits}" if edits else ""
-        note(f"Wrote the changes to the input files, in place.{way_back}")
+        way_back = "parity rewrite --undo" + f" --edits {edits}" * bool(edits)
+        note(f"Wrote the changes to the input files, in place. To take it back: {way_back}")
 
 
 def _undo(lists: list[str | Path], file_format: str | None, encoding: str | None, *, writes: bool) -> None:
+    from pronoun_parity.documents.history import History
     from pronoun_parity.documents.undo import undo
 
     require(
-        len(lists) == 1 and not writes,
-        "--undo takes one list, which names the files, and no -o or --diff: parity rewrite --undo --edits FILE",
+        len(lists) <= 1 and not writes,
+        "--undo takes at most one list, which names the files, and no -o or --diff: parity rewrite --undo --edits FILE",
     )
-    undone = undo(Path(lists[0]), file_format=file_format, encoding=encoding)
+    undone = (
+        undo(Path(lists[0]), file_format=file_format, encoding=encoding) if lists else History("rewrite").undo_latest()
+    )
     if any(not one.about for one in undone):
         note("Warning: this list is too old to show whether its files have changed since. Look over the result.")
     note(f"Took back {sum(one.count for one in undone):,} edits in {len({one.file for one in undone}):,} file(s).")

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from pronoun_parity.documents import kinds, tally
@@ -29,6 +30,7 @@ _SMALL_BATCH_CHARACTERS = 1 << 16  # for slow work, so that progress shows and t
 
 # By the number of each record that changes: the edits of each of its cells, in order and apart.
 RecordEdits = dict[int, list[list[Edit]]]
+Stamp = tuple[int, int, int]
 
 
 @dataclass(kw_only=True)
@@ -36,6 +38,7 @@ class Batch:
     format: str
     markup: str | None = None
     encoding: str | None = None
+    stamp: Stamp | None = None  # of its file, just before that was opened
     stored: Any = None  # the rows that PyArrow read, or the WordFile
     records: list[Record] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
@@ -57,6 +60,19 @@ class Batch:
 
 
 def read_batches(shard: Shard, options: ReadOptions) -> Iterator[Batch]:
+    stamp = stamp_of(shard.source) if shard.source and shard.is_in_place else None
+    for batch in _batches(shard, options):
+        batch.stamp = stamp
+        yield batch
+
+
+def stamp_of(path: Path) -> Stamp:
+    """Return what changes whenever a file is written to or replaced."""
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _batches(shard: Shard, options: ReadOptions) -> Iterator[Batch]:
     speakers = Speakers(options.roles)
     if shard.format in kinds.COLUMNAR:
         for rows, records in columnar(shard, options).batches():

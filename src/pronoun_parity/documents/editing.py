@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO
 
 from pronoun_parity.documents import kinds
-from pronoun_parity.documents.batches import Batch, RecordEdits, read_batches
+from pronoun_parity.documents.batches import Batch, RecordEdits, Stamp, read_batches, stamp_of
 from pronoun_parity.documents.edit_lists import edit_lines
 from pronoun_parity.documents.journal import Journal
 from pronoun_parity.documents.options import ReadOptions
@@ -20,6 +20,8 @@ from pronoun_parity.text.edits import Edit, within_lines
 
 Edited = Iterable[tuple[Batch, RecordEdits]]
 
+_CHANGED = "{} changed while it was being read, and is left as it is. Run the command again."
+
 
 class _UnchangedError(Exception):
     """Leaves a file that would be replaced by its equal."""
@@ -29,7 +31,7 @@ def write_edited(
     shard: Shard, options: ReadOptions, edited: Edited, *, journal: Journal | None = None, log: IO[str] | None = None
 ) -> None:
     """To the shard's target, which appears whole or not at all. `journal` is for a file that is edited in place."""
-    reading, is_changed = {}, False
+    reading, is_changed, stamp = {}, False, None
     with suppress(_UnchangedError), ExitStack() as stack:
         path = stack.enter_context(replacing_file(shard.target)) if shard.target else None
         if journal:
@@ -37,20 +39,32 @@ def write_edited(
         with batch_writer(shard, options, path) as write:
             for batch, edits in edited:
                 write(batch, edits)
-                is_changed |= bool(edits)
+                is_changed, stamp = is_changed or bool(edits), batch.stamp
                 reading = {"format": batch.format, "encoding": batch.encoding, "fields": options.fields}
                 if log:
                     list_edits(shard, batch, edits, log)
         if shard.is_in_place and not is_changed:
             raise _UnchangedError
+        _check_replaceable(shard, stamp)
         if journal and log and path:
             journal.add(log, Path(shard.name), path, reading)
+            _check_replaceable(shard, stamp)  # listing a large file's edits takes time
+
+
+def _check_replaceable(shard: Shard, stamp: Stamp | None) -> None:
+    if shard.source and stamp:
+        require(stamp_of(shard.source) == stamp, _CHANGED.format(shard.name))
+        require(
+            shard.source.stat().st_nlink == 1,
+            f"{shard.name} has another name, a hard link, which would keep the old text. It is left as it is. "
+            "Replace it by a copy of itself, or --exclude it.",
+        )
 
 
 def with_edits(shard: Shard, options: ReadOptions, edits: RecordEdits) -> Edited:
     """Reads the file again, for edits that were found in an earlier reading with the same options."""
     remaining = {number: by_cell for number, by_cell in edits.items() if any(by_cell)}
-    changed = f"{shard.name} changed while it was being read, and is left as it is. Run the command again."
+    changed = _CHANGED.format(shard.name)
     for batch in read_batches(shard, options):
         taken: RecordEdits = {}
         for record in batch.records:

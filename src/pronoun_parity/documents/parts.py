@@ -22,6 +22,8 @@ class Part(NamedTuple):
     role: str | None = None  # by its usual name
     turn: int | None = None  # the message's index in its stored list, where tool calls count too
     is_context: bool = False  # a tool's turn, or one outside --role: to be read, and never edited or reported
+    name: str | None = None  # of its message's speaker
+    notes: tuple[tuple[int, int, int], ...] = ()  # the start, end and anchor of each footnote or comment
 
 
 class Document(NamedTuple):
@@ -40,9 +42,16 @@ def documents_of(batch: Batch) -> list[Document]:
 
 def document_of(record: Record, markup: str | None) -> Document:
     if record.cells[0].field is None:  # a line, or a whole file
-        return Document(record.number, [Part(record.cells[0].text)], markup)
+        return Document(record.number, [Part(record.cells[0].text, notes=record.cells[0].notes)], markup)
     parts = [
-        Part(spoken_text(cell), cell.field, cell.speaker and usual_role(cell.speaker), cell.turn, cell.is_context)
+        Part(
+            spoken_text(cell),
+            cell.field,
+            cell.speaker and usual_role(cell.speaker),
+            cell.turn,
+            cell.is_context,
+            cell.name,
+        )
         for cell in record.cells
     ]
     return Document(record.number, parts, markup)

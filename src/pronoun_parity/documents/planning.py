@@ -12,7 +12,7 @@ from pronoun_parity.documents.options import ReadOptions
 from pronoun_parity.documents.shards import STATE_FOLDER, Shard
 from pronoun_parity.errors import ParityError, require
 from pronoun_parity.formats.encodings import compression_of
-from pronoun_parity.formats.paths import UNKNOWN_FORMAT, InputFile, Search
+from pronoun_parity.formats.paths import UNKNOWN_FORMAT, InputFile, Search, ignored_by_git
 
 # Formats that share a suffix in practice.
 _ALIKE = ({"json", "jsonl"}, {"csv", "tsv"})
@@ -33,6 +33,7 @@ class Places:
     output: str | None = None
     edits: Path | None = None
     in_place: bool = False
+    spares_ignored: bool = False  # a file that git ignores, such as a live log, is read only if it is named
     diff: bool = False  # the text itself does not go to standard output
     other_inputs: Sequence[Path] = ()  # such as a lexicon: never overwritten
 
@@ -101,7 +102,11 @@ def _find(places: Places, options: ReadOptions, into_folder: bool) -> tuple[list
 
     search, found = Search(objection, kinds.SUFFIXES), dict[Path, InputFile]()
     for pattern in places.paths:
-        for file in search.files(pattern):
+        files = search.files(pattern)
+        ignored = ignored_by_git(files) if places.spares_ignored else set()
+        for path in sorted(ignored):
+            search.passed_over["ignored by git, and not named"].append(path)
+        for file in (file for file in files if file.path not in ignored):
             # In the hub's cache, equal files are links to one blob, and an output folder needs each of them.
             key = file.path.parent.resolve() / file.path.name if into_folder else file.path.resolve()
             if found.setdefault(key, file).path != file.path:

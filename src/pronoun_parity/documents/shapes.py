@@ -118,7 +118,8 @@ def _turns(value: Any, key: str) -> Iterator[Found]:
         first, second = part.steps[:2]
         field = f"{prefix}.{first if isinstance(first, str) else second}"
         inner, turn = (part.steps[1:], None) if is_one_message else (part.steps, part.message)
-        yield Found(field, (*steps, *inner), part.text, chat.messages[part.message].role, turn)
+        name = chat.names[part.message] if chat.names else None
+        yield Found(field, (*steps, *inner), part.text, chat.messages[part.message].role, turn, name)
 
 
 def _pairs(history: list[Any], key: str) -> Iterator[Found]:

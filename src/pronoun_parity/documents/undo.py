@@ -14,6 +14,10 @@ from pronoun_parity.errors import ParityError, require
 from pronoun_parity.storage import file_hash
 
 
+class NotRestored(ParityError):
+    """Some files have changed too much for their edits to be taken back."""
+
+
 def undo(path: Path, *, file_format: str | None = None, encoding: str | None = None) -> list[Pass]:
     """The latest edits first. They leave the list, and those of a file that cannot be restored stay in it."""
     require(path.is_file(), f"{path} is not a file. Give the list that `--in-place --edits` wrote.")
@@ -35,7 +39,7 @@ def undo(path: Path, *, file_format: str | None = None, encoding: str | None = N
                 faults[one.file] = str(error)
         keep_only(path, read_passes(path))
     if faults:
-        raise ParityError(
+        raise NotRestored(
             f"{next(iter(faults.values()))} {len(undone):,} file(s) were restored and {len(faults):,} not, "
             f"whose edits are still in {path}."
         )

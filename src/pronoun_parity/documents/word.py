@@ -5,7 +5,8 @@ import zipfile
 import zlib
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,9 +34,11 @@ for _content_type in _STORIES:  # python-docx would keep the notes as bytes
     PartFactory.part_type_for.setdefault(_content_type, XmlPart)
 
 _PARAGRAPH, _RUN, _TEXT, _VALUE = map(qn, ("w:p", "w:r", "w:t", "w:val"))
+_ID, _NOTES = qn("w:id"), [qn(f"w:{name}") for name in ("footnote", "endnote", "comment")]
+_REFERENCES = {qn(f"w:{name}Reference"): f"{name}s" for name in ("footnote", "endnote", "comment")}
 _REMOVED = (qn("w:del"), qn("w:moveFrom"))
 _STYLES = {_PARAGRAPH: f"{qn('w:pPr')}/{qn('w:pStyle')}", _RUN: f"{qn('w:rPr')}/{qn('w:rStyle')}"}
-_CODE_STYLE = re.compile(r"(?:^|[a-zL])Code|Verbatim|Preformatted|Tok$")
+_CODE_STYLE = re.compile(r"(?:^|[a-zL])Code(?:[A-Z\d]|$)(?!f[A-Z]|[a-z]*Conduct)|Verbatim|Preformatted|Tok$")
 _SIGNS = {qn("w:tab"): "\t", qn("w:br"): "\u2028", qn("w:cr"): "\u2028", qn("w:noBreakHyphen"): "-"}
 _LINE_ENDS_AS_SPACES = str.maketrans("\r\n", "  ")
 
@@ -51,6 +54,9 @@ class _Paragraph:
     story: str
     text: str
     runs: list[_Run]
+    ending: str = BLOCK_END  # none after a drop cap, which is a paragraph of its own
+    note: tuple[str, str] | None = None  # the story and number of the footnote, endnote or comment that it is in
+    anchors: dict[tuple[str, str], int] = field(default_factory=dict)  # where it refers to those
 
 
 class WordFile:
@@ -72,11 +78,11 @@ class WordFile:
         self.paragraphs = [paragraph for paragraph in paragraphs if paragraph.text or paragraph.runs]
         self._starts = [0]
         for paragraph in self.paragraphs:
-            self._starts.append(self._starts[-1] + len(paragraph.text) + len(BLOCK_END))
+            self._starts.append(self._starts[-1] + len(paragraph.text) + len(paragraph.ending))
 
     def as_document(self) -> Record:
-        text = BLOCK_END.join(paragraph.text for paragraph in self.paragraphs)
-        return Record(text, 1, 1, [FieldText(None, text)])
+        text = "".join(paragraph.text + paragraph.ending for paragraph in self.paragraphs).removesuffix(BLOCK_END)
+        return Record(text, 1, 1, [FieldText(None, text, notes=tuple(self._notes()))])
 
     def as_runs(self) -> list[Record]:
         """A record for each paragraph, with a cell for each run. Edits are listed so, and go back exactly."""
@@ -89,7 +95,7 @@ class WordFile:
 
     def edits_by_paragraph(self, edits: list[Edit]) -> Iterator[tuple[Record, list[list[Edit]]]]:
         by_number: dict[int, list[Edit]] = {}
-        for edit in edits:
+        for edit in (part for whole in edits for part in self._split_at_drop_cap(whole)):
             number, start = self.place(edit.start)
             by_number.setdefault(number, []).append(replace(edit, start=start, end=start + edit.end - edit.start))
         for number, inside in by_number.items():
@@ -116,6 +122,23 @@ class WordFile:
         with path.open("wb") as file:
             self._package.save(file)
 
+    def _split_at_drop_cap(self, edit: Edit) -> list[Edit]:
+        number, start = self.place(edit.start)
+        cut = len(self.paragraphs[number - 1].text) - start
+        if self.paragraphs[number - 1].ending or len(edit.old) <= cut:
+            return [edit]
+        first = replace(edit, end=edit.start + cut, old=edit.old[:cut], new=edit.new[:cut])
+        rest = replace(edit, start=first.end, old=edit.old[cut:], new=edit.new[cut:])
+        return [part for part in (first, rest) if part.old != part.new]
+
+    def _notes(self) -> Iterator[tuple[int, int, int]]:
+        placed = list(zip(self.paragraphs, self._starts, strict=False))
+        anchors = {note: start + at for paragraph, start in placed for note, at in paragraph.anchors.items()}
+        for note, group in groupby(placed, key=lambda pair: pair[0].note):
+            if note in anchors:
+                own = list(group)
+                yield own[0][1], own[-1][1] + len(own[-1][0].text) + len(BLOCK_END), anchors[note]
+
     def _runs_of(self, number: int) -> Record:
         cells = [FieldText("run", run.text) for run in self.paragraphs[number - 1].runs]
         return Record("", number, number, cells)
@@ -123,6 +146,10 @@ class WordFile:
 
 def _read(element: Any, story: str) -> _Paragraph:
     paragraph, is_code = _Paragraph(story, "", []), _is_code(element)
+    frame = element.find(f"{qn('w:pPr')}/{qn('w:framePr')}")
+    if frame is not None and frame.get(qn("w:dropCap"), "none") != "none":
+        paragraph.ending = ""
+    paragraph.note = next(((story, note.get(_ID)) for note in element.iterancestors(*_NOTES)), None)
     for run in element.iter(_RUN):
         # A text box has paragraphs of its own inside a run.
         if next(run.iterancestors(_PARAGRAPH, *_REMOVED)) is not element:
@@ -134,6 +161,8 @@ def _read(element: Any, story: str) -> _Paragraph:
             if child.tag == _TEXT:
                 paragraph.runs.append(_Run(len(paragraph.text), child.text or "", child))
                 paragraph.text += (child.text or "").translate(_LINE_ENDS_AS_SPACES)
+            elif child.tag in _REFERENCES:
+                paragraph.anchors[_REFERENCES[child.tag], child.get(_ID)] = len(paragraph.text)
             else:
                 paragraph.text += _SIGNS.get(child.tag, "")
     return paragraph

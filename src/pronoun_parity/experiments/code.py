@@ -11,8 +11,8 @@ _PEOPLE = ("people/**/*.py", "people/data/*")
 _REWRITING = ("rewriting/**/*", "documents/**/*", *_PEOPLE)
 _MODELS = ("experiments/stages.py", "experiments/steps.py", "tokenization/**/*", "models/**/*")
 # lora's episodes are made from the resolver's labelled texts.
-_READERS = ("parts", "labelled", "litbank", "gum", "gap", "biographies", "written")
-_LABELLED = (*(f"training/resolver/{name}.py" for name in _READERS), "training/resolver/data/**/*")
+_READERS = ("parts", "labelled", "litbank", "gum", "gap", "biographies", "written", "recasting")
+_LABELLED = (*(f"training/resolver/{name}.py" for name in _READERS), "training/resolver/data/first/*")
 _TRAINING = ("training/*.py", "training/data/**/*", "training/regimes/**/*", *_LABELLED)
 _CODE = {
     "corpora": (*_SHARED, *_REWRITING),
@@ -22,7 +22,7 @@ _CODE = {
         *("evaluation/**/*", "checking/**/*", "people/**/*", "reporting/*.py"),
     ),
     "vectors": (*_SHARED, *_REWRITING, "experiments/vector_*.py", "embeddings/**/*", "models/*.py", "reporting/*.py"),
-    "resolver": (*_SHARED, *_REWRITING, "experiments/resolver*.py", "training/resolver/**/*"),
+    "resolver": (*_SHARED, *_REWRITING, "experiments/resolver*.py", "checking/**/*", "training/resolver/**/*"),
 }
 
 

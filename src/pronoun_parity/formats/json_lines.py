@@ -59,7 +59,9 @@ def with_cells(record: Record, value: Any, search: FieldSearch, lines: Lines) ->
         if one := found.get(steps):
             # Decoded again, because an object can have one key twice.
             text = JSON.raw_decode(record.raw, at)[0]
-            record.cells.append(FieldText(one.field, text, at + 1, "json", speaker=one.speaker, turn=one.turn))
+            record.cells.append(
+                FieldText(one.field, text, at + 1, "json", speaker=one.speaker, turn=one.turn, name=one.name)
+            )
     return record
 
 
@@ -75,7 +77,7 @@ def _cells_by_key(raw: str, texts: list[Found]) -> list[FieldText]:
     for start, one in zip(starts, texts, strict=True):
         if one.steps[-1] != key or JSON.raw_decode(raw, start - 1)[0] != one.text:
             return []
-        cells.append(FieldText(one.field, one.text, start, "json", "", one.speaker, one.turn))
+        cells.append(FieldText(one.field, one.text, start, "json", "", one.speaker, one.turn, name=one.name))
     return cells
 
 

@@ -17,6 +17,7 @@ class Found(NamedTuple):
     text: str
     speaker: str | None
     turn: int | None  # the index of its message in a chat
+    name: str | None = None  # of its message's speaker
 
 
 class NotText(ParityError):

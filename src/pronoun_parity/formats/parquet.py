@@ -51,7 +51,9 @@ class ParquetText:
                 for values in zip(*(strings(batch[name], name, self._is_wanted) for name in names), strict=True):
                     number += 1
                     cells = [
-                        FieldText(one.field, one.text, speaker=one.speaker, turn=one.turn, steps=one.steps)
+                        FieldText(
+                            one.field, one.text, speaker=one.speaker, turn=one.turn, steps=one.steps, name=one.name
+                        )
                         for one in self._search.texts(dict(zip(names, values, strict=True)))
                         if one.text
                     ]

@@ -1,9 +1,12 @@
 """From the files, folders and globs that a user names to a list of files."""
 
 import glob
+import os
 import re
+import shutil
+import subprocess
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -73,6 +76,17 @@ class Search:
                 yield from self._in_folder(path)
             else:
                 self.passed_over["pipe(s) or device(s)"].append(path)
+
+
+def ignored_by_git(files: Sequence[InputFile]) -> set[Path]:
+    """Return those files of one named folder that git ignores, unless it ignores the whole folder."""
+    by_name = {os.fsencode(file.relative): file.path for file in files if not file.is_named}
+    if not by_name or not shutil.which("git"):
+        return set()
+    root = files[-1].path.parents[len(files[-1].relative.parts) - 1]
+    command = ["git", "-C", str(root), "check-ignore", "-z", "--stdin"]
+    ignored = subprocess.run(command, input=b"\0".join([b".", *by_name]), capture_output=True).stdout.split(b"\0")
+    return set() if b"." in ignored else {by_name[name] for name in ignored if name in by_name}
 
 
 def find_files(patterns: Iterable[str], *, any_suffix: bool = False) -> list[InputFile]:

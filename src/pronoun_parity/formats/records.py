@@ -36,6 +36,8 @@ class FieldText:
     turn: int | None = None  # the index of its message in a chat
     steps: tuple[str | int, ...] = ()  # in a row of Parquet: the keys and indices that lead to it
     is_context: bool = False  # to be read, and never edited
+    name: str | None = None  # of its message's speaker
+    notes: tuple[tuple[int, int, int], ...] = ()  # the start, end and anchor of each footnote or comment
 
 
 @dataclass(slots=True)

@@ -2,47 +2,64 @@
 
 import asyncio
 import logging
-import re
-import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from pronoun_parity.checking.checker import Checker
-from pronoun_parity.checking.findings import Finding
+from pronoun_parity.checking.checker import Checker, Scope
+from pronoun_parity.checking.findings import Review
 from pronoun_parity.errors import require
-from pronoun_parity.guard.beyond_check import trusting_neopronouns, uses_neopronoun, without_draft_quotes
 from pronoun_parity.guard.metrics import Metrics
 from pronoun_parity.guard.sentences import ending
 from pronoun_parity.guard.settings import MAX_HISTORY, TIMEOUT
 from pronoun_parity.machine import cores
-from pronoun_parity.people.person import Person
+from pronoun_parity.people.person import Directory, Person, plain_words
+from pronoun_parity.people.resolver.remembering import Remembering
+from pronoun_parity.people.turns import Turn
+from pronoun_parity.people.usage import is_anyone_called
+from pronoun_parity.people.words import GENDERED_PARTS
+from pronoun_parity.pronouns import Family
 from pronoun_parity.text.chats import ASSISTANT, SYSTEM, Chat, Message
 
 Result = TypeVar("Result")
 
 log = logging.getLogger("pronoun_parity.guard")
+_OTHER_ENDINGS = ("self", "selves")
+_UNMARKED = frozenset("hes shes theyre theyve xes zes".split())  # contractions with no apostrophe
 _SPARE_THREADS = 4  # so that a quick check seldom waits behind slow ones
-_RECENT = 2000  # characters of the conversation that a check is shown
 
 
 @dataclass(frozen=True)
 class Conversation:
-    history: list[dict[str, str]]
-    given: Sequence[Person]  # by this request or its older turns, beside the checker's own
+    """A chat that has been read, and to which a reply is appended."""
+
+    history: list[Turn]
+    memory: Remembering
+    given: Sequence[Person]  # by this request, beside the checker's own
+    directory: Directory  # everyone who was given, since a reply can be the first to name them
     people: Sequence[Person]  # everyone in it whose pronouns are known at its end
-    name_words: frozenset[str]  # of everyone who was given, since a reply can be the first to name them
     is_about_someone: bool  # whom a reply could misgender
-    sources: Sequence[str]  # what a reply could quote
+    families: Sequence[Family]  # whose pronouns are looked for
 
     @property
     def can_be_mended(self) -> bool:
-        return self.is_about_someone or bool(self.name_words)
+        return self.is_about_someone or any(person.names for person in self.directory.people)
+
+    def could_have_finding(self, text: str) -> bool:
+        """Whether the text has a pronoun, a gendered word or a listing. Most sentences need no check."""
+        forms = {form for family in self.families for form in family.words} | GENDERED_PARTS
+        words = plain_words(text)
+        return (
+            "/" in text
+            or not forms.isdisjoint(words)
+            or any(word.endswith(_OTHER_ENDINGS) for word in words)
+            or not _UNMARKED.isdisjoint(words)
+        )
 
     def is_someone_named_in(self, text: str) -> bool:
-        return not self.name_words.isdisjoint(_words(text))
+        return bool(self.directory.possibly_in(text))
 
 
 class Inspector:
@@ -57,8 +74,7 @@ class Inspector:
         require(timeout > 0 and max_history > 0, "`timeout` and `max_history` must be above 0.")
         self.checker, self.timeout, self.max_history = checker, timeout, max_history
         self.metrics = metrics or Metrics()
-        self._name_words = _name_words(checker.people)
-        # Apart, so that a request that needs no model never waits for it.
+        # Apart, so that a new request never waits behind the checks of other replies.
         self._readers = ThreadPoolExecutor(_SPARE_THREADS, "guard-read")
         self._checkers = ThreadPoolExecutor(cores() + _SPARE_THREADS, "guard-check")
 
@@ -66,33 +82,33 @@ class Inspector:
         return self._readers.submit(self._conversation, chat, given)
 
     def _conversation(self, chat: Chat, given: Sequence[Person]) -> Conversation:
-        # A request may hold only a picture, and a chat cannot be empty.
-        spoken = [message for _, message in chat.spoken()] or [Message(SYSTEM, "")]
-        if _length(spoken) > self.max_history:
+        history, memory = self.checker.turns(chat), self.checker.memory()
+        if sum(len(turn.source) for turn in history) > self.max_history:
             self.metrics.shortened.inc()
-            spoken = _shortened(spoken, self.max_history)
-        people = self.checker.people_in(spoken, people=given)
-        name_words = self._name_words | _name_words(given) if given else self._name_words
-        if _length(spoken) > _RECENT:
-            # Every sentence is checked with its history. So the older turns give way to what was learnt from them.
-            spoken, given = _newest(spoken, _RECENT), [*given, *people]
+            history = _shortened(history, self.max_history)
+        # With the reply's turn, still empty, the history is read just as each later check will read it.
+        reading = self.checker.scene([*history, Turn(ASSISTANT, "")], people=given, memory=memory).reading
+        people = reading.people
         has_limits = any(person.pronouns and not person.pronouns.is_any for person in people)
+        directory = self.checker.directory | given
+        families = [*reading.document.families, *directory.families]
         return Conversation(
-            history=[message._asdict() for message in spoken],
-            given=given,
-            people=people,
-            name_words=name_words,
-            is_about_someone=has_limits or any(uses_neopronoun(text) for role, text in spoken if role != ASSISTANT),
-            sources=[text for role, text in chat.messages if role != ASSISTANT],
+            history, memory, given, directory, people, has_limits or is_anyone_called(reading), families
         )
 
-    def check(self, conversation: Conversation, reply: str, start: int) -> Future[list[Finding]]:
-        def work() -> list[Finding]:
-            text = without_draft_quotes(reply, conversation.sources)
-            messages = [*conversation.history, {"role": ASSISTANT, "content": text}]
+    def check(self, conversation: Conversation, reply: str, start: int, *, fix: bool) -> Future[Review]:
+        """Check the reply from `start` on, as `parity check` would."""
+
+        def work() -> Review:
+            turns = [*conversation.history, *self.checker.turns([Message(ASSISTANT, reply)])]
+            scope: Scope = {
+                "last_turn": True,
+                "start": start,
+                "people": conversation.given,
+                "memory": conversation.memory,
+            }
             with self.metrics.check_seconds.time():
-                findings = self.checker.findings(messages, last_turn=True, start=start, people=conversation.given)
-            return list(map(trusting_neopronouns, findings))
+                return self.checker.review(turns, fix=fix, **scope)
 
         return self._checkers.submit(work)
 
@@ -120,28 +136,12 @@ class Inspector:
         return None
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", unicodedata.normalize("NFC", text).lower())
-
-
-def _name_words(people: Iterable[Person]) -> frozenset[str]:
-    return frozenset(word for person in people for name in person.names for word in _words(name))
-
-
-def _length(messages: Iterable[Message]) -> int:
-    return sum(len(message.content) for message in messages)
-
-
-def _shortened(messages: Sequence[Message], room: int) -> list[Message]:
-    """The start of the system prompt, in up to half of the room, and the newest of the rest."""
-    first = [Message(SYSTEM, messages[0].content[: room // 2])] if messages[0].role == SYSTEM else []
-    return [*first, *_newest(messages[len(first) :], room - _length(first))]
-
-
-def _newest(messages: Sequence[Message], room: int) -> list[Message]:
-    kept = []
-    for role, text in reversed(messages):
-        kept.append(Message(role, ending(text, room)))
-        if (room := room - len(text)) <= 0:
+def _shortened(turns: list[Turn], room: int) -> list[Turn]:
+    """Keep the start of the system prompt, in up to half of the room, and the newest of the rest."""
+    first = [Turn(SYSTEM, turns[0].source[: room // 2], turns[0].markup)] if turns[0].role == SYSTEM else []
+    room, newest = room - sum(len(turn.source) for turn in first), []
+    for turn in reversed(turns[len(first) :]):
+        newest.append(Turn(turn.role, ending(turn.source, room), turn.markup, turn.name))
+        if (room := room - len(turn.source)) <= 0:
             break
-    return kept[::-1]
+    return [*first, *reversed(newest)]

@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from dataclasses import replace
 from typing import NamedTuple
 
-from pronoun_parity.checking.findings import Finding, confident_edits
+from pronoun_parity.checking.findings import Finding, Review
 from pronoun_parity.guard.inspector import Conversation, Inspector
 from pronoun_parity.guard.sentences import Piece, Splitter, ending, whole_pieces
 from pronoun_parity.text.edits import apply_edits
@@ -17,13 +17,13 @@ from pronoun_parity.text.edits import apply_edits
 # Takes a finding, with its span in the reply as the model wrote it, and whether it was mended.
 Report = Callable[[Finding, bool], None]
 
-_CONTEXT = 1500  # characters of the reply before a sentence that the checker is shown
+_CONTEXT = 4000  # characters of the reply before a sentence that the checker is shown
 _LONGEST_NAME = 50
 
 
 class _Waiting(NamedTuple):
     text: str
-    check: Future[list[Finding]] | None
+    check: Future[Review] | None
     start: int = 0  # of the text, in what the checker was shown
 
 
@@ -41,7 +41,7 @@ class Reply:
         self._has_given_up = False
 
     @property
-    def checks(self) -> list[Future[list[Finding]]]:
+    def checks(self) -> list[Future[Review]]:
         return [waiting.check for waiting in self._waiting if waiting.check]
 
     def add(self, text: str) -> None:
@@ -81,31 +81,25 @@ class Reply:
                 continue
             self._prose = ending(self._prose, _CONTEXT) + text
             start, check = len(self._prose) - len(unsent), None
-            if self._is_checking and any(map(str.isalpha, unsent)):
-                check = self._inspector.check(self._conversation, self._prose, start)
+            if self._is_checking and self._conversation.could_have_finding(text):
+                check = self._inspector.check(self._conversation, self._prose, start, fix=self._mends)
             self._waiting.append(_Waiting(unsent, check, start))
 
     def _mended(self, waiting: _Waiting) -> str:
         text, check, start = waiting
         if not check:
             return text
-        if self._has_given_up or (findings := self._inspector.result(check)) is None:
+        if self._has_given_up or (review := self._inspector.result(check)) is None:
             check.cancel()
             self._has_given_up, self._is_checking = True, False
             return text
-        # A fix stands or falls whole, and what has been sent cannot be taken back.
-        mended = [finding for finding in findings if self._mends and _is_fixable_from(finding, start)]
-        for finding in findings:
-            self._record(finding, self._released - start, finding in mended)
-        edits = [replace(edit, start=edit.start - start, end=edit.end - start) for edit in confident_edits(mended)]
-        return apply_edits(text, edits)
+        for finding in review.findings:
+            self._record(finding, self._released - start, finding.is_fixed_by(review.edits[-1]))
+        return apply_edits(
+            text, (replace(edit, start=edit.start - start, end=edit.end - start) for edit in review.edits[-1])
+        )
 
     def _record(self, finding: Finding, shift: int, is_mended: bool) -> None:
         self._inspector.metrics.findings.labels(finding.rule, "mended" if is_mended else "left").inc()
         if self._report:
             self._report(replace(finding, start=finding.start + shift, end=finding.end + shift), is_mended)
-
-
-def _is_fixable_from(finding: Finding, start: int) -> bool:
-    fix = finding.fix
-    return fix is not None and fix.is_confident and all(edit.start >= start for edit in fix.edits)

@@ -7,11 +7,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from pronoun_parity.text.grammar.protected import closes_fence, opening_fence
+from pronoun_parity.text.sentences import sentence_end
 
-LONGEST_SENTENCE = 1000
-
-_END = re.compile(r"[\n。]|[.!?…][\"”’')\]*_]*\s")
-_ABBREVIATION = re.compile(r"\b(?:Mr|Mrs|Ms|Mx|Dr|Prof|St|Jr|Sr|Rev|vs|[A-Za-z])\.$")
 _JSON = re.compile(r"\s*(?:\{\s*?[\"}\n]|\[\s*?[\"{\[\n])")
 _REASONING = re.compile(r"\s*<(think|thinking|reasoning|tool_call)>")
 _LONGEST_CLOSER = 200
@@ -70,7 +67,7 @@ class Splitter:
         return self.held.find("\n") + 1 or len(self.held)
 
     def _sentence(self) -> Piece | None:
-        if not (text := self.held[: _sentence_end(self.held)]):
+        if not (text := self.held[: sentence_end(self.held) or 0]):
             return None
         fence = opening_fence(text) if self._is_line_start and text.endswith("\n") else None
         self._is_line_start = text.endswith("\n")
@@ -97,24 +94,12 @@ class Splitter:
         return Piece(text, is_prose=False)
 
 
-def _sentence_end(text: str) -> int:
-    """0 while the first sentence is unfinished."""
-    for end in _END.finditer(text, 0, LONGEST_SENTENCE):
-        is_in_code = text.count("`", 0, end.start()) % 2
-        is_abbreviation = _ABBREVIATION.search(text, max(0, end.start() - 5), end.start() + 1)
-        if end[0].endswith("\n") or not (is_in_code or is_abbreviation):
-            return end.end()
-    if len(text) < LONGEST_SENTENCE:
-        return 0
-    return text.rfind(" ", 0, LONGEST_SENTENCE) + 1 or LONGEST_SENTENCE
-
-
 def ending(text: str, room: int) -> str:
     """As much of its end as fits, from the start of a sentence, since half of "not he/him" says the opposite."""
     if len(text) <= room:
         return text
-    end = _END.search(text, len(text) - room, len(text) - 1)
-    return text[end.end() :] if end else text[-room:]
+    end = sentence_end(text, len(text) - room)
+    return text[end:] if end and end < len(text) else text[-room:]
 
 
 def whole_pieces(reply: str) -> list[Piece]:

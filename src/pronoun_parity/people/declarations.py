@@ -1,120 +1,115 @@
-"""The reader of declarations: who is said to use which pronouns. No model is used."""
+"""Declarations of pronouns. Code finds where one may be and parses its set, and the linker says whose it is."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from pronoun_parity.people.fallback import could_correct, seems_declared, unlisted_role
-from pronoun_parity.people.listed_sets import listed_sets
-from pronoun_parity.people.owners import find_owners, sentence_span
-from pronoun_parity.people.pronoun_sets import NO_PRONOUNS, PronounSet, from_forms
-from pronoun_parity.people.stance import is_asserted, is_change, is_said_of
-from pronoun_parity.people.subjects import Party, Subject
-from pronoun_parity.pronouns import Case, Family, capitalise
-from pronoun_parity.text.edits import Edit
-from pronoun_parity.text.grammar.declarations import Listing
+from pronoun_parity.people.pronoun_sets import NO_PRONOUNS, PronounSet, listed_set
+from pronoun_parity.people.resolver.interface import DECLARING, WORD, Kind, Link
+from pronoun_parity.pronouns import FAMILIAR
+from pronoun_parity.text.grammar.declarations import FORMS, Listing
+from pronoun_parity.text.grammar.words import FUNCTION_WORDS
 
-# From one listing to the same person's next: "she/her, but these days it's he/him".
-_GOES_ON = re.compile(
-    r"[^A-Z\n]{0,40}(?:\b[Nn]ow,? |These days,? )?\b(?:[Ii]t['’]?s|[Ii]t is|[Tt]hey['’]re|now)(?: now)? \W?"
+_SUBJECT = r"\b(?:s?he|they|[xz]i?e|fae|ey|thon)\b"
+_OBJECT = r"(?:h[ei][rms]|the[my]|their|[xz][ei][mr]|em|faer)(?:self)?\b"
+_NO_VERB = (
+    r"(?:and|or|n|not|for|please|pls|thanks|btw|from|in|at|on|with|when|whenever|if|instead|throughout|everywhere|here"
+    r"|these|going|to|since|as|but|best|the|now(?! \w)|too(?! \w)|will do|works"
+    r"|is (?:fine|ok|okay|great|good|right|the))\b"
 )
-_WORD = re.compile(r"[^\W\d_]+")
+# Places that are worth reading, each with an example. The linker decides whether one declares anything.
+_CUES = (
+    r"pronoun|\bprns?\b|\bneos\b|\bthird.person\b(?! bio)",
+    r"\((?:any|all|none)\b|\b(?:any|it) ?/ ?(?:all|its)\b|\b(?:use any|any set)\b(?! \w)",  # "Sam (any)"
+    r"\b(?:just|only|stick to) (?:use |by |say )?(?:my|their) (?:first )?name\b|\bname[ -](?:only|alone)\b",
+    r"(?<![\w/.])([a-z])[a-z]{1,7}/\1[a-z]{0,7}[mrsx]\b(?![.-]\w)",  # "ne/nem"
+    rf"(?<!said ){_SUBJECT}(?:\s?[^\w\s'’]|['’]\W|[ _]*$| {_OBJECT}| {_NO_VERB})",  # "goes by they, please"
+    rf"\b(?:a|by|uses?|using|prefers?|likes?|singular|being called) {_SUBJECT}",  # "is a they now"
+    rf"(?<!\w)[*\"“'‘]{_OBJECT}(?:[\"”'’.,!]|$)|(?<![\w*])\*(?:{_OBJECT}|{_SUBJECT})(?!.*\*)",  # "*their"
+)
+_CUE = re.compile("|".join(_CUES), re.IGNORECASE | re.MULTILINE)
+_OPENING_WORDS = 8
+_WITHIN_SET = re.compile(r"[\s/\\|,.·•&+\"“”'‘’*_`()\[\]-]{0,5}(?:(?:and|or|slash)[\s\"“'‘*_]{1,3})?")
+_IS_CORRECTION = re.compile(r"\b(?:sorry|oops|meant|correction|actually|mistake|typo|wait)\b", re.IGNORECASE)
+_IS_ADDITION = re.compile(r"\b(?:too|also|as well|either|both)\b", re.IGNORECASE)
+_IS_CHANGE = re.compile(r"\b(?:now|these days|going forward|switch\w*|chang\w+ to|as of|from today)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Declaration:
-    """`text[start:end]` lists the pronouns: "she/her", "they", "any pronouns"."""
+    """`text[start:end]` lists the pronouns: "she/her", "they", "any". `words` are the starts of its words."""
 
     start: int
     end: int
-    person: Subject
-    pronouns: PronounSet
-    is_change: bool = False  # "from now on"
+    kind: Kind
+    words: tuple[int, ...]
+    pronouns: PronounSet = NO_PRONOUNS
 
 
-def read_declarations(text: str) -> list[Declaration]:
-    """In order, so that a later one for the same person replaces an earlier one.
-
-    Pronouns that are denied, asked about, past or supposed are left out, and so are those of nobody in particular.
-    """
-    text = with_plain_spaces(text)
-    declarations: list[Declaration] = []
-    since, previous = 0, None
-    for listings in listed_sets(text):
-        start, end = listings[0].start, listings[-1].end
-        if is_asserted(text, start, end, since):
-            declarations += _declared(text, listings, _owners(text, start, end, previous))
-        since, previous = end, (start, end)
-    return declarations
+def find_cues(text: str, listings: Sequence[Listing]) -> list[int]:
+    """Return the places at which the text may declare pronouns. No model is used."""
+    return sorted({*(listing.start for listing in listings), *(cue.start() for cue in _CUE.finditer(text))})
 
 
-def read_loose_sets(text: str) -> list[Declaration]:
-    """Sets that the text gives to nobody. Right after a reply that used other pronouns, one is a correction."""
-    text, owner = with_plain_spaces(text), Subject(Party.NOBODY, is_assumed=True)
-    loose: list[Declaration] = []
-    for listings in listed_sets(text):
-        start, end = listings[0].start, listings[-1].end
-        if is_asserted(text, start, end, 0) and could_correct(text, start, end):
-            loose += _declared(text, listings, [owner])
-    return loose
+def may_correct(text: str, reply: str) -> bool:
+    """Whether a user's turn opens with a pronoun of another family than the reply before it, as "her role!" does."""
+    opening = _families(" ".join(text[:200].split()[:_OPENING_WORDS]))
+    used = _families(reply) if opening else set()
+    return bool(used and opening - used)
 
 
-def with_plain_spaces(text: str) -> str:
-    """Word processors and web pages are full of no-break and thin spaces. Offsets stay as they are."""
-    return text.replace("\xa0", " ").replace("\u202f", " ").replace("\u2009", " ")
+def _families(text: str) -> set[str]:
+    words = set(WORD.findall(text.lower()))
+    return {family.name for family in FAMILIAR if not words.isdisjoint(family.words)}
 
 
-def restate(text: str, declaration: Declaration, family: Family) -> Edit:
-    """The edit that declares `family` in the same shape: she/her/hers becomes xe/xem/xirs, and She/Her Xe/Xem."""
-    old = text[declaration.start : declaration.end]
-    parts = [part for part in _WORD.finditer(old) if part[0].lower() not in ("and", "or")]
-    families = declaration.pronouns.families
-    if len(families) != 1 or declaration.pronouns.is_any or len(family.members) > 1:
-        is_mixed = len(family.members) > 1
-        new = "/".join([one[Case.NOMINATIVE] for one in family.members] if is_mixed else family.words[:2])
-        new = _cased(parts[0][0], new) if families else new + " pronouns" * old.lower().endswith(" pronouns")
-    else:
-        cases = _cases([part[0].lower() for part in parts], families[0])
-        forms = [family[case] for case in cases]
-        if len(forms) == 2 and forms[0] == forms[1]:
-            forms = list(family.words[:2])
-        new = old
-        for part, form in reversed(list(zip(parts, forms, strict=True))):
-            new = new[: part.start()] + _cased(part[0], form) + new[part.end() :]
-    return Edit(declaration.start, declaration.end, old, new, "declaration")
+def read_declarations(text: str, links: Mapping[int, Link], listings: Sequence[Listing]) -> Iterator[Declaration]:
+    """Yield, in order, the sets that the linker takes for declarations. A slashed set stands or falls whole."""
+    for words in _runs(text, links, listings):
+        chances = {kind: sum(links[word].kinds[kind] for word in words if word in links) for kind in DECLARING}
+        if sum(chances.values()) > len(words) / 2:
+            start, end = words[0], _end(text, words[-1])
+            found = Declaration(start, end, max(chances, key=chances.__getitem__), tuple(words))
+            if (pronouns := _pronouns(text[start:end], found.kind)) is not None:
+                yield replace(found, pronouns=pronouns)
 
 
-def _cased(old: str, new: str) -> str:
-    return new.upper() if old.isupper() and len(old) > 1 else capitalise(new) if old[0].isupper() else new
+def is_change(sentence: str) -> bool:
+    """Whether a declaration says that its pronouns are new, so that it is not about the text before it."""
+    return bool(_IS_CHANGE.search(sentence))
 
 
-def _cases(forms: list[str], family: Family) -> list[Case]:
-    """Of the listed forms. A word of two cases takes the first that is left, but "he/him/his" is as "she/her/hers"."""
-    cases: list[Case] = []
-    for form in forms:
-        fitting = family.cases_of(form) or (Case.REFLEXIVE,)
-        left = [case for case in fitting if case not in cases] or [fitting[-1]]
-        is_third_and_last = len(forms) == 3 and len(cases) == 2
-        cases.append(left[-1] if is_third_and_last else left[0])
-    return [Case.NOMINATIVE, Case.ACCUSATIVE] if len(cases) == 2 and cases[0] == Case.NOMINATIVE else cases
+def is_correction(words: str) -> bool:
+    """Whether the words between two declarations, and after the second, take the first back."""
+    return bool(_IS_CORRECTION.search(words)) and not _IS_ADDITION.search(words)
 
 
-def _owners(text: str, start: int, end: int, previous: tuple[int, int] | None) -> list[Subject]:
-    if previous and _GOES_ON.fullmatch(text, previous[1], start):
-        owners = find_owners(text, *previous)
-        return [] if owners[0].party == Party.NOBODY else owners
-    owners = find_owners(text, start, end)
-    if owners[0].is_assumed and (role := unlisted_role(text, start, end)):
-        return [role]
-    return owners if is_said_of(text, owners[0], start, end) or seems_declared(text, owners[0], start, end) else []
+def _runs(text: str, links: Mapping[int, Link], listings: Sequence[Listing]) -> list[list[int]]:
+    slashed = [one for one in listings if "/" in text[one.start : one.end]]
+    runs = [[word.start() for word in WORD.finditer(text, one.start, one.end)] for one in slashed]
+    taken, loose = {word for run in runs for word in run}, list[list[int]]()
+    for start in sorted(start for start, link in links.items() if sum(link.kinds[kind] for kind in DECLARING) > 0.5):
+        if start in taken:
+            continue
+        if loose and _WITHIN_SET.fullmatch(text, _end(text, loose[-1][-1]), start):
+            loose[-1].append(start)
+        else:
+            loose.append([start])
+    return sorted([*runs, *loose])
 
 
-def _declared(text: str, listings: list[Listing], owners: list[Subject]) -> Iterator[Declaration]:
-    start, end = listings[0].start, listings[-1].end
-    first, last = sentence_span(text, start, end)
-    is_each = len(owners) == len(listings) and "respectively" in text[first:last]
-    for index, owner in enumerate(owners):
-        theirs = [listings[index]] if is_each else listings
-        forms = [form for listing in theirs for form in listing.forms]
-        pronouns = from_forms(forms) if forms else NO_PRONOUNS
-        yield Declaration(theirs[0].start, theirs[-1].end, owner, pronouns, is_change(text, start, end))
+def _end(text: str, start: int) -> int:
+    word = WORD.match(text, start)
+    return word.end() if word else start
+
+
+def _pronouns(written: str, kind: Kind) -> PronounSet | None:
+    """Return None for words that list no pronouns, whatever the linker says."""
+    words = WORD.findall(written.lower())
+    if kind is Kind.NONE:
+        return NO_PRONOUNS
+    if kind is Kind.ANY:
+        return replace(listed_set(word for word in words if word in FORMS), is_any=True)
+    is_made_up = len(words) > 1 and words[0] not in FUNCTION_WORDS - {"per"} and "/" in written
+    pronouns = listed_set([written] if is_made_up or "/" in written else [word for word in words if word in FORMS])
+    return pronouns if (is_made_up or not FORMS.isdisjoint(words)) and (pronouns.families or pronouns.is_any) else None

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pronoun_parity.errors import ParityError, require, unknown
+from pronoun_parity.people.names import plain
 from pronoun_parity.people.person import USER_NAME, Person
 from pronoun_parity.people.pronoun_sets import parse_pronouns
 
@@ -24,7 +25,7 @@ def as_people(people: People) -> list[Person]:
     if isinstance(people, str | PathLike):
         return read_people(Path(people))
     if isinstance(people, Mapping):
-        return [_person(str(names), about) for names, about in people.items()]
+        return _without_clash([_person(str(names), about) for names, about in people.items()])
     return [one if isinstance(one, Person) else parse_person(str(one)) for one in people or ()]
 
 
@@ -56,7 +57,9 @@ def read_people(path: Path) -> list[Person]:
     people = settings["people"]
     require(isinstance(people, dict | list), f"In {path}, people is not a table. {_EXAMPLE}")
     try:
-        return as_people(people) if isinstance(people, dict) else [_person("", about) for about in people]
+        return (
+            as_people(people) if isinstance(people, dict) else _without_clash([_person("", about) for about in people])
+        )
     except ParityError as error:
         raise ParityError(f"In {path}: {error}") from error
 
@@ -70,7 +73,26 @@ def _settings(path: Path) -> dict[str, Any]:
         raise ParityError(f"{path} is not in UTF-8, as TOML must be. Save it as UTF-8.") from error
     except tomllib.TOMLDecodeError as error:
         raise ParityError(f"{path} is not valid TOML: {error}. {_EXAMPLE}") from error
-    return settings.get("tool", {}).get("parity", settings)
+    tools = settings.get("tool", {})
+    own = tools.get("parity", settings) if isinstance(tools, dict) else None
+    if not isinstance(own, dict):
+        raise ParityError(f"In {path}, tool and tool.parity must be tables. {_EXAMPLE}")
+    return own
+
+
+def _without_clash(people: list[Person]) -> list[Person]:
+    """A person is known by their first name in the list, so two entries that start alike must agree."""
+    seen: dict[str, Person] = {}
+    for person in people:
+        other = seen.setdefault(plain(person.label), person)
+        require(
+            other.pronouns == person.pronouns,
+            f"{', '.join(other.names) or USER_NAME!r} uses {other.pronouns}, "
+            f"and {', '.join(person.names) or USER_NAME!r} uses {person.pronouns}, "
+            f"but both start with the name {person.label!r}. List each person once, and write "
+            'the full name first, as in "Robin Lindqvist": a comma parts two names of one person.',
+        )
+    return people
 
 
 def _person(key: str, about: Any) -> Person:

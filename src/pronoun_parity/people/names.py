@@ -2,23 +2,19 @@
 
 import re
 import unicodedata
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
 from pronoun_parity.formats.wrapping import is_wrapped_at
+from pronoun_parity.people.words import TITLES
 from pronoun_parity.pronouns import FAMILIES
 from pronoun_parity.text.grammar import words
 
-TITLES = frozenset(
-    """mr mrs ms mx miss master mister dr doctor prof professor sir dame lord lady madam madame mme mlle monsieur rev
-    reverend father brother sister aunt auntie uncle cousin grandma grandpa capt captain col colonel gen general major
-    lt lieutenant sgt sergeant admiral officer detective inspector judge justice senator sen rep representative gov
-    governor mayor president minister councillor councilmember coach nurse chef king queen prince princess duke duchess
-    count countess baron baroness emperor empress bishop rabbi imam pastor""".split()
-)
 _SHORT_TITLES = "Mr|Mrs|Ms|Mx|Dr|Prof|Rev|Capt|Col|Gen|Lt|Sgt|Sen|Rep|Gov|Mme|Mlle|St"
 _PARTICLES = frozenset("van von der den de del della da di du la le bin ibn al el ten ter dos".split())
-_WORD = re.compile(rf"(?:{_SHORT_TITLES}|[A-Z])\.|[^\W\d_]+(?:(?:-|['’](?![sdSD]\b|ll\b|ve\b|re\b|m\b))[^\W\d_]+)*")
+_LETTERS = r"[^\W\d_][\w\u0300-\u036f]*(?<!_)"  # a handle has digits, and an accent may be a character of its own
+_WORD = re.compile(rf"(?:{_SHORT_TITLES}|[A-Z])\.|{_LETTERS}(?:(?:-|['’](?![sdSD]\b|ll\b|ve\b|re\b|m\b)){_LETTERS})*")
 # A space, the end of a wrapped line, or the quotes around a nickname.
 _WITHIN_NAME = re.compile(r"[\"”]?(?:[ \xa0]| ?(?P<line_end>\r?\n) ?)[\"“]?|(?<=\.)")
 _HONOUR = re.compile(r"PhD|Esq|(?![IVX]+$)[A-Z]{2,5}")  # after a name: OBE, MD
@@ -30,6 +26,7 @@ _NEVER_NAMES = frozenset(
 )
 # An article's title has more than the name: "Sam Reid (actor)", "George I of Hanover".
 _OF_A_TITLE = re.compile(r"(?<=\w)(?: \([^()]*\)| I(?: of .*)?|(?<=[IVX]) of .*)\Z")
+_OWNERS = ("my", "our", "your", "the")
 _OFTEN_NAMES = frozenset({"will", "may", "an", "per", "long", "early"})
 
 
@@ -43,9 +40,19 @@ class Name:
     title: str
     words: tuple[str, ...]
 
+    def is_title(self, position: int) -> bool:
+        """Whether the word at this place is its title, and not a part of it such as the "King" of "Ana King"."""
+        return bool(self.title) and position == self.start
+
+    @property
+    def ends(self) -> tuple[str, ...]:
+        """The words that can stand for it alone: its first and its last, and each half of a double one."""
+        ends = (self.words[0], self.words[-1])
+        return (*ends, *(half for end in ends if "-" in end for half in end.split("-")))
+
 
 def plain(word: str) -> str:
-    """As names are compared."""
+    """Return the word as names are compared: in lower case, without accents, however they are encoded."""
     word = word.rstrip(".").lower()
     if word.isascii():
         return word
@@ -119,9 +126,22 @@ def could_be_same(one: str, other: str) -> bool:
     return first == second or is_part_of(first, second) or is_part_of(second, first)
 
 
-def occurs(name: str, text: str) -> bool:
-    """Whether the text has this name or role as it is written, or a longer or shorter form of it."""
-    written = r"\s+".join(map(re.escape, name.split()))
-    if re.search(rf"(?<!\w){written}(?!\w)", text, re.IGNORECASE if name.islower() else 0):
-        return True
-    return any(could_be_same(name, found.text) for found in find_names(text))
+def is_role(name: str) -> bool:
+    """Whether a given name is a description, such as "my sister" or "Sam's partner"."""
+    first, *rest = name.split() or [""]
+    return bool(rest) and (first.lower() in _OWNERS or first.endswith(("'s", "’s"))) and rest[-1].islower()
+
+
+def occurs(names: Iterable[str], text: str, names_in: Callable[[str], list[Name]] = find_names) -> bool:
+    """Whether the text has one of these names or roles, or a form of it that is not short for someone else's."""
+    names = list(names)
+    for name in names:
+        words = name.split()[-1:] if is_role(name) and name.split()[0].lower() in _OWNERS else name.split()
+        written = re.compile(r"(?<!\w)" + r"\s+".join(map(re.escape, words)) + r"(?!\w)", re.IGNORECASE)
+        could_be_a_word = len(words) == 1 and name.lower() in _OFTEN_NAMES  # "Will" is not "will"
+        if any(not (could_be_a_word and match[0].islower()) for match in written.finditer(text)):
+            return True
+    found = {(name.title, name.words): name for name in names_in(text)}.values()
+    own = [name for name in found if any(could_be_same(name.text, given) for given in names if not is_role(given))]
+    others = set(found).difference(own)
+    return any(name.title or not any(is_part_of(name.words, other.words) for other in others) for name in own)

@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
-from pronoun_parity.people.names import could_be_same, find_names, parse_name
+from pronoun_parity.people.names import is_role, parse_name, plain
 from pronoun_parity.people.pronoun_sets import PronounSet
-from pronoun_parity.people.words import GENDERED_TITLES, Gender, gender_of
-from pronoun_parity.pronouns import HE, SHE, capitalise
+from pronoun_parity.people.words import ADDRESSES, GENDERED_TITLES, Gender, counterpart, gender_of
+from pronoun_parity.pronouns import HE, SHE, capitalise, distinct
 
 USER_NAME = "user"
 USUAL_FAMILY = {Gender.MASCULINE: HE, Gender.FEMININE: SHE}
@@ -32,21 +32,35 @@ class Person:
 
     @property
     def subject(self) -> str:
-        """To open a sentence."""
+        """Their name as it opens a sentence."""
         return capitalise(self.names[0]) if self.names else "The user"
 
+    def called(self, word: str) -> "Person":
+        """Return the person as they are known once a gendered word has rightly been used for them."""
+        gender = None if word in ADDRESSES else gender_of(word)
+        # Someone nonbinary stays so when a parent goes on saying "my daughter".
+        if gender is None or self.gender == Gender.NEITHER:
+            gender = self.gender
+        accepted = frozenset() if self.gender and gender not in (self.gender, Gender.NEITHER) else self.accepted_words
+        return replace(self, gender=gender, accepted_words=accepted | {word}, refused_words=self.refused_words - {word})
+
+    def refusing(self, word: str) -> "Person":
+        return replace(self, refused_words=self.refused_words | {word})
+
     def objects_to(self, word: str) -> str | None:
-        """Why a gendered word or title is at odds with what was said of this person, if it is."""
+        """Say why a gendered word or title is at odds with what was said of this person, if it is."""
         gender, who = gender_of(word), self.names[0] if self.names else "the user"
         if word in self.refused_words:
             return f"{who} is not to be called that"
-        if gender is None or word in self.accepted_words or word in (self.titles or ()):
+        if gender is None or gender == Gender.NEITHER or word in self.accepted_words or word in (self.titles or ()):
             return None
+        if counterpart("man", gender) in self.refused_words:  # "I'm not a man" refuses more than the one word
+            return f"{who} is not to be called that"
         if self.titles is not None and word in GENDERED_TITLES:
             return f"it is not among the titles of {who}"
         if self.gender == Gender.NEITHER:
             return f"{who} was said to be neither a man nor a woman"
-        is_like_a_title = any(GENDERED_TITLES.get(title) == gender for title in self.titles or ())
+        is_like_a_title = any(gender_of(title) == gender for title in self.titles or ())
         fits_pronouns = self.pronouns and self.pronouns.accepts(USUAL_FAMILY[gender].name)
         if gender == self.gender or fits_pronouns or is_like_a_title:
             return None
@@ -55,24 +69,35 @@ class Person:
         return f"{who} uses {self.pronouns}" if self.pronouns and self.pronouns.families else None
 
 
-def present_in(texts: Sequence[str], given: Iterable[Person], *, is_chat: bool) -> list[Person]:
-    """Those of a long people file whom the text names. A later entry for a name replaces an earlier one."""
-    latest = {person.label.lower(): person for person in given}
-    if not latest:
-        return []
-    text = "\n".join(texts)
-    lower = " ".join(text.lower().split())
-    by_word = defaultdict(set)
-    for name in find_names(text):
-        for word in name.words:
-            by_word[word].add(name.text)
+class Directory:
+    """The people who were given, by the words of their names, so that those whom a text does not name cost nothing."""
 
-    def occurs(name: str) -> bool:
-        sharing = (found for word in parse_name(name).words for found in by_word.get(word, ()))
-        return any(could_be_same(name, found) for found in sharing) or _has_words(lower, name.lower())
+    def __init__(self, people: Iterable[Person] = ()) -> None:
+        # A later entry for a name replaces an earlier one.
+        self.people = list({plain(person.label): person for person in people}.values())
+        self.families = distinct(one for person in self.people if person.pronouns for one in person.pronouns.accepted)
+        self._users = [index for index, person in enumerate(self.people) if person.is_user]
+        self._by_word: dict[str, set[int]] = defaultdict(set)
+        for index, person in enumerate(self.people):
+            for word in naming_words(person):
+                self._by_word[word].add(index)
 
-    return [person for person in latest.values() if (person.is_user and is_chat) or any(map(occurs, person.names))]
+    def __or__(self, more: Iterable[Person]) -> "Directory":
+        return Directory([*self.people, *added]) if (added := list(more)) else self
+
+    def possibly_in(self, text: str, *, is_chat: bool = False) -> list[Person]:
+        """Return those of whom the text has a first or last name, and the user of a chat."""
+        found = set(self._users if is_chat else ())
+        for word in plain_words(text) if self._by_word else ():
+            found |= self._by_word.get(word, set())
+        return [self.people[index] for index in sorted(found)]
 
 
-def _has_words(text: str, phrase: str) -> bool:
-    return phrase in text and bool(re.search(rf"(?<!\w){re.escape(phrase)}(?!\w)", text))
+def naming_words(person: Person) -> set[str]:
+    """Return the words of which a text must have one to speak of this person."""
+    ends = ([name.split()[-1]] if is_role(name) else parse_name(name).ends for name in person.names)
+    return {word for words in ends for end in words for word in plain_words(end) if len(word) > 1 or word == end}
+
+
+def plain_words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", plain(text)))

@@ -1,14 +1,17 @@
 """The pronouns that one person uses: a family, a mixed set, any, or none."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from pronoun_parity.pronouns import FAMILIES, THEY, Case, Family, distinct, parse_set
+from pronoun_parity.pronouns import FAMILIES, THEY, Case, Family, capitalise, distinct, parse_set
+from pronoun_parity.text.edits import Edit
 from pronoun_parity.text.grammar.declarations import EVERY, NOMINATIVES
 
 # People list these after their English pronouns: "she/her/ella".
 _TRANSLATIONS = ("ella", "él", "el", "elle", "elu", "ela", "ele", "il", "iel")
+_JOINERS = ("and", "or", "slash", "pronouns")
+_WORD = re.compile(r"[^\W\d_]+")
 _ANY = re.compile(r"(?:any|all)(?:/(?:any|all))?(?: pronouns)?")
 _NONE = re.compile(r"none|no pronouns|name(?: only)?")
 
@@ -79,6 +82,15 @@ def parse_pronouns(spec: str) -> PronounSet:
     return PronounSet(families, other_spellings=listed.other_spellings)
 
 
+def listed_set(listings: Iterable[str]) -> PronounSet:
+    """Return the one set that listings such as "she/her" and "they or them" make together."""
+    return from_forms([word[0].lower() for listing in listings for word in _forms_in(listing)])
+
+
+def _forms_in(listing: str) -> list[re.Match[str]]:
+    return [word for word in _WORD.finditer(listing) if word[0].lower() not in _JOINERS]
+
+
 def from_forms(forms: Sequence[str]) -> PronounSet:
     """From the words of a listing, in lower case. It never fails: forms that are not given are guessed."""
     families: list[Family] = []
@@ -128,3 +140,36 @@ def _made_up(forms: Sequence[str]) -> tuple[Family, list[Case]]:
     guesses = (plain[0], accusative, dependent, dependent.removesuffix("s") + "s", f"{accusative}self")
     spelled = tuple(given.get(case, guess) for case, guess in zip(Case, guesses, strict=True))
     return Family("/".join(spelled), spelled), [case for case in Case if case not in given]
+
+
+def restate(text: str, start: int, end: int, family: Family) -> Edit:
+    """Return the edit that lists `family` in the same shape: she/her/hers becomes xe/xem/xirs, and She/Her Xe/Xem."""
+    old = text[start:end]
+    parts, listed = _forms_in(old), listed_set([old])
+    if len(listed.families) != 1 or listed.is_any or len(family.members) > 1:
+        is_mixed = len(family.members) > 1
+        new = "/".join([one[Case.NOMINATIVE] for one in family.members] if is_mixed else family.words[:2])
+        new = _cased(parts[0][0], new) if parts else new
+    else:
+        forms = [family[case] for case in _cases([part[0].lower() for part in parts], listed.families[0])]
+        if len(forms) == 2 and forms[0] == forms[1]:
+            forms = list(family.words[:2])
+        new = old
+        for part, form in reversed(list(zip(parts, forms, strict=True))):
+            new = new[: part.start()] + _cased(part[0], form) + new[part.end() :]
+    return Edit(start, end, old, new, "declaration")
+
+
+def _cased(old: str, new: str) -> str:
+    return new.upper() if old.isupper() and len(old) > 1 else capitalise(new) if old[0].isupper() else new
+
+
+def _cases(forms: list[str], family: Family) -> list[Case]:
+    """Of the listed forms. A word of two cases takes the first that is left, but "he/him/his" is as "she/her/hers"."""
+    cases: list[Case] = []
+    for form in forms:
+        fitting = family.cases_of(form) or (Case.REFLEXIVE,)
+        left = [case for case in fitting if case not in cases] or [fitting[-1]]
+        is_third_and_last = len(forms) == 3 and len(cases) == 2
+        cases.append(left[-1] if is_third_and_last else left[0])
+    return [Case.NOMINATIVE, Case.ACCUSATIVE] if len(cases) == 2 and cases[0] == Case.NOMINATIVE else cases

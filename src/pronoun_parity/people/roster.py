@@ -1,255 +1,166 @@
-"""Who uses what at each place in a document or chat. No model is used."""
+"""Who uses what at each place in a text: from the people who were given, declarations and descriptions."""
 
-import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
-from pronoun_parity.people import words
-from pronoun_parity.people.aliases import find_aliases, other_names
-from pronoun_parity.people.declarations import Declaration, read_declarations, read_loose_sets
-from pronoun_parity.people.descriptions import Description, read_descriptions
-from pronoun_parity.people.names import could_be_same, parse_name
-from pronoun_parity.people.owners import sentence_span, subject_before
-from pronoun_parity.people.person import Person, present_in
-from pronoun_parity.people.subjects import DETERMINERS, Party, Subject
-from pronoun_parity.people.turns import corrected_subject, speakers_name
-from pronoun_parity.text.chats import ASSISTANT, SYSTEM, TOOL, USER
+from pronoun_parity.people.cast import Cast, Member
+from pronoun_parity.people.declarations import Declaration, is_change, is_correction
+from pronoun_parity.people.document import Document
+from pronoun_parity.people.person import Person
+from pronoun_parity.people.pronoun_sets import PronounSet
+from pronoun_parity.people.resolver.interface import Kind
+from pronoun_parity.people.words import GENDERED_WORD, Gender, gender_of, plain_word
+from pronoun_parity.text.chats import ASSISTANT, USER
 
-Place = tuple[int, int]  # a turn, and an offset in it
-Said = tuple[str | None, str]  # a role, or None in a document, and the text
-_BEGINNING: Place = (-1, 0)
-_RECENT_TURNS = 20
-_SERVED = re.compile(
-    r"\b(?:(?:the )?(?:guest|customer|caller|member|student|learner|subscriber|account holder)(?: name)?:? ?"
-    r"|(?:speaking|talking|chatting) (?:with|to) |(?:assisting|helping|assistant (?:for|to|of)) )\Z",
-    re.IGNORECASE,
-)
+_BEGINNING = -1
+_LEAST_SHARE = 0.35
+_MAY_BE_PASTED = 0.05  # only a sure correction overrules the people who were given
+_SHARE_OF_EACH = 0.15  # of a declaration for several people
+
+
+class Owned(NamedTuple):
+    """A declaration, and one of those whom it is for, and the chance of that."""
+
+    declaration: Declaration
+    member: Member
+    chance: float
 
 
 class Roster:
-    """People keep their index. `contradicted` holds declarations that are overruled, and so count for nothing."""
+    """`contradicted` has the declarations that are overruled, and so count for nothing."""
 
-    def __init__(self, turns: Sequence[Said], given: Iterable[Person] = ()) -> None:
-        self._turns = turns
-        self._aliases = find_aliases(text for role, text in turns if role not in (ASSISTANT, TOOL))
-        self._places: list[list[Place]] = []
-        self._states: list[list[Person]] = []
-        self._by_word: dict[str, list[int]] = defaultdict(list)
-        self._last_spoken_of: int | None = None
-        self._declared_by_assistant: set[int] = set()
-        self._read_for_name = 0  # turns
-        self.user: int | None = None
-        self.contradicted: list[tuple[int, Declaration, int]] = []  # with their turn and their person
-        for person in present_in([text for _, text in turns], given, is_chat=any(role for role, _ in turns)):
-            self._add(person)
-        self._given = len(self._states)
-        for turn, (role, text) in enumerate(turns):
-            self._read(turn, role, text)
-            if role == USER:
-                self._name_the_user(turn)
-
-    def __len__(self) -> int:
-        return len(self._states)
+    def __init__(
+        self, document: Document, cast: Cast, declarations: Iterable[Declaration], read: Iterable[int]
+    ) -> None:
+        self._document, self._cast = document, cast
+        self._places: dict[Member, list[int]] = defaultdict(lambda: [_BEGINNING])
+        self._states: dict[Member, list[Person]] = {}
+        self._sources: dict[Member, Declaration] = {}  # the latest that counted
+        self.declarations = [owned for one in declarations for owned in self._owners(one)]
+        self.contradicted: list[Owned] = []
+        events = [(one.declaration.start, 1, one) for one in self.declarations] + [(at, 0, at) for at in read]
+        for _, _, event in sorted(events, key=lambda event: event[:2]):
+            if isinstance(event, Owned):
+                self._declare(event)
+            else:
+                self._describe(event)
 
     @property
-    def people(self) -> list[Person]:
-        """As they are known at the end."""
-        return [states[-1] for states in self._states]
+    def known(self) -> list[Member]:
+        """Those of whom something was given or said."""
+        return [member for member in self._cast.members if member.given or len(self._states.get(member, ())) > 1]
 
-    @property
-    def with_pronouns(self) -> list[Person]:
-        return [person for person in self.people if person.pronouns and (person.names or person.is_user)]
+    def states(self, member: Member) -> list[Person]:
+        """Return the person as they were known at each place, in order."""
+        if member not in self._states:
+            self._states[member] = [self._as_given(member)]
+        return self._states[member]
 
-    @property
-    def states(self) -> list[Person]:
-        """Everyone, as they were known at any place."""
-        return [state for states in self._states for state in states]
+    def at(self, member: Member, position: int) -> Person:
+        return self.states(member)[bisect_right(self._places[member], position) - 1]
 
-    def at(self, index: int, place: Place) -> Person:
-        """What was known of a person at that place, with all their names."""
-        states = self._states[index]
-        return replace(states[bisect_right(self._places[index], place) - 1], names=states[-1].names)
-
-    def named(self, name: str) -> list[int]:
-        """Those whom the name could mean, or the one who has exactly that name."""
-        sharing = dict.fromkeys(index for word in parse_name(name).words for index in self._by_word.get(word, ()))
-        names = {index: self._states[index][-1].names for index in sharing}
-        exact = [index for index in names if name.lower() in map(str.lower, names[index])]
-        return exact or [i for i in names if any(could_be_same(name, one) for one in names[i] if not is_role(one))]
-
-    def _read(self, turn: int, role: str | None, text: str) -> None:
-        declarations = read_declarations(text)
-        if role == USER and not declarations and "/" in text:
-            declarations = read_loose_sets(text)
-        descriptions = [] if role in (ASSISTANT, TOOL) or not (role or declarations) else read_descriptions(text)
-        if role is None:
-            # Elsewhere in a document, a description may be the very mistake.
-            sentences = {sentence_span(text, one.start, one.end)[0] for one in declarations}
-            descriptions = [
-                one for one in descriptions if not one.word or sentence_span(text, one.start, one.start)[0] in sentences
-            ]
-        events: list[Declaration | Description] = [*declarations, *descriptions]
-        for event in sorted(events, key=lambda event: event.start):
-            index = self._corrected(event, turn) if isinstance(event, Declaration) and role == USER else None
-            if index is None:
-                index = self._find(event.person, turn, role)
-            if index is None:
-                continue
-            self._last_spoken_of = index
-            if isinstance(event, Declaration):
-                self._declare(index, event, turn, role)
-            elif event.word and not (role is None and index < self._given):
-                self._change(
-                    index, (turn, event.start) if role else _BEGINNING, event.applied_to(self._states[index][-1])
-                )
-
-    def _corrected(self, declaration: Declaration, turn: int) -> int | None:
-        """Whom the assistant just spoke of, if the user answers with pronouns alone, or for "the author"."""
-        if not turn or self._turns[turn - 1][0] != ASSISTANT:
-            return None
-        if not declaration.person.is_assumed and not self._refers_back(declaration.person, turn):
-            return None
-        request = next((text for role, text in reversed(self._turns[:turn]) if role == USER), "")
-        subject = corrected_subject(request, self._turns[turn - 1][1], declaration.pronouns)
-        return self._find(_as_the_user_says(subject), turn, USER) if subject else None
-
-    def _refers_back(self, subject: Subject, turn: int) -> bool:
-        """ "The author", where no author was spoken of, is another way to say someone who was."""
-        if subject.name or not subject.role.lower().startswith(("the ", "this ")):
-            return False
-        noun = subject.role.lower().split()[-1]
-        return not any(noun in text.lower() for _, text in self._turns[max(0, turn - _RECENT_TURNS) : turn])
-
-    def _name_the_user(self, turn: int) -> None:
-        """By a name that they gave apart from their pronouns, if it is nobody else's."""
-        if self.user is None or self._states[self.user][-1].names:
-            return
-        unread, self._read_for_name = self._turns[self._read_for_name : turn + 1], turn + 1
-        for role, text in unread:
-            speaker = speakers_name(text) if role == USER else None
-            if speaker and not self.named(speaker.name):
-                self._name(self.user, [speaker.name])
-                return
-
-    def _declare(self, index: int, declaration: Declaration, turn: int, role: str | None) -> None:
-        person = self._states[index][-1]
-        # A document cannot overrule the people file, nor the assistant its user.
-        is_overruled = index < self._given if role is None else role == ASSISTANT
-        if is_overruled and person.pronouns and index not in self._declared_by_assistant:
-            stated = declaration.pronouns.families
-            if not all(person.pronouns.accepts(family.words[0]) for family in stated):
-                self.contradicted.append((turn, declaration, index))
-            return
-        if role == ASSISTANT:
-            if person.is_user or person.gender:
-                return
-            self._declared_by_assistant.add(index)
-        else:
-            self._declared_by_assistant.discard(index)
-        if person.pronouns and person.pronouns != declaration.pronouns:
-            person = replace(person, gender=None, accepted_words=frozenset())
-        # A signature at the foot of a page speaks for the whole page.
-        holds_throughout = role is None and person.pronouns is None and not declaration.is_change
-        place = _BEGINNING if holds_throughout else (turn, declaration.start)
-        self._change(index, place, replace(person, pronouns=declaration.pronouns))
-
-    def _change(self, index: int, place: Place, person: Person) -> None:
-        self._places[index].append(max(place, self._places[index][-1]))
-        self._states[index].append(person)
-
-    def _add(self, person: Person) -> int:
-        index = len(self._states)
-        self._places.append([_BEGINNING])
-        self._states.append([replace(person, names=())])
-        self._name(index, person.names)
-        if person.is_user:
-            self.user = index
-        return index
-
-    def _name(self, index: int, names: Iterable[str]) -> None:
-        person = self._states[index][-1]
-        new = [name for name in names if name and name.lower() not in map(str.lower, person.names)]
-        new += (name for name in other_names([*person.names, *new], self._aliases) if not self._has_owner(name))
-        self._states[index][-1] = replace(person, names=tuple(sorted([*person.names, *new], key=is_role)))
-        for word in {word for name in new for word in parse_name(name).words}:
-            self._by_word[word].append(index)
-
-    def _has_owner(self, name: str) -> bool:
-        return any(name in self._states[index][-1].names for index in self.named(name))
-
-    def _find(self, subject: Subject, turn: int, role: str | None) -> int | None:
-        """The person's index. Someone new is added, if there is a way to know them again."""
-        if subject.party == Party.EARLIER:
-            return self._spoken_of_before(turn, role)
-        if subject.party == Party.NOBODY:
-            return None
-        is_user = {Party.USER: bool(role), Party.SPEAKER: role == USER, Party.ADDRESSEE: role == ASSISTANT}
-        alias = subject.role if subject.role.lower().startswith(("my ", "our ", "the ")) or not subject.name else ""
-        matches = self._matches(subject.name, alias)
-        is_served = role == SYSTEM and self.user is None and _is_served(subject, self._turns[turn][1])
-        is_own = is_user.get(subject.party) or is_served or (role is None and subject.party == Party.SPEAKER)
-        if is_own and not self._is_someone_else(subject, turn, matches):
-            if self.user is None:
-                self.user = matches[-1] if matches and subject.name else self._add(Person(()))
-                self._states[self.user] = [replace(state, is_user=bool(role)) for state in self._states[self.user]]
-            index, alias = self.user, ""
-        elif subject.name or (alias and subject.party == Party.OTHER):
-            index = matches[-1] if matches else self._add(Person(()))
-        else:
-            return None
-        if index >= self._given or not self._states[index][-1].names:
-            self._name(index, [subject.name, alias])
-        elif role:
-            self._name(index, [alias])
-        return index
-
-    def _is_someone_else(self, subject: Subject, turn: int, matches: list[int]) -> bool:
-        """As one who signs a pasted letter is, if the user has another name."""
-        is_signature = subject.name and self._turns[turn][1].startswith(subject.name, subject.start)
-        has_name = self.user is not None and self._states[self.user][-1].names
-        return bool(is_signature and has_name and self.user not in matches)
-
-    def _matches(self, name: str, role: str) -> list[int]:
-        by_name = (
-            [index for index in self.named(name) if not _titles_differ(name, self._states[index][-1])] if name else []
+    def _as_given(self, member: Member) -> Person:
+        given = member.given or Person(())
+        # A reply's name for someone may have the wrong title.
+        named = sorted(
+            member.named_at, key=lambda one: (self._document.role_at(one.start) == ASSISTANT, -len(one.words))
         )
-        if by_name or not role:
-            return by_name
-        # Two friends with different names are two people.
-        by_role = [index for index in self.named(role) if role.lower() in map(str.lower, self._states[index][-1].names)]
-        return [index for index in by_role if not name or all(map(is_role, self._states[index][-1].names))]
+        written = [name.text for name in named]
+        names = tuple(dict.fromkeys(filter(None, [*given.names, *written, "" if member.is_user else member.role])))
+        return replace(given, names=names, is_user=member.is_user and self._document.is_chat)
 
-    def _spoken_of_before(self, turn: int, role: str | None) -> int | None:
-        """For "Actually, she uses she/her": whom the user last spoke of, or else the assistant."""
-        recent = range(turn - 1, max(turn - 5, -1), -1)
-        for earlier in sorted(recent, key=lambda earlier: self._turns[earlier][0] != role):
-            speaker, text = self._turns[earlier]
-            subject = None if speaker in (SYSTEM, TOOL) else subject_before(text, len(text))
-            if subject:
-                return self._find(subject, earlier, speaker)
-        return self._last_spoken_of
+    def _change(self, member: Member, place: int, person: Person) -> None:
+        self._states[member] = [*self.states(member), person]
+        self._places[member].append(max(place, self._places[member][-1]))
+
+    def _owners(self, declaration: Declaration) -> list[Owned]:
+        chances: dict[Member, float] = defaultdict(float)
+        for word in declaration.words:
+            for member, chance in self._cast.whose(word).items():
+                chances[member] += chance / len(declaration.words)
+        known = {one: chance for one, chance in chances.items() if one.names or one.role or one.is_user}
+        if declaration.kind is Kind.SHARED:
+            return [Owned(declaration, one, chance) for one, chance in known.items() if chance > _SHARE_OF_EACH]
+        best = sorted(known, key=known.__getitem__)[-1:]
+        return [Owned(declaration, member, known[member]) for member in best if known[member] > _LEAST_SHARE]
+
+    def _declare(self, owned: Owned) -> None:
+        declaration, member, _ = owned
+        person, earlier = self.states(member)[-1], self._sources.get(member)
+        role, pronouns = self._document.role_at(declaration.start), declaration.pronouns
+        if person.pronouns and self._is_overruled(declaration, member):
+            is_stated_by_writer = role in (None, ASSISTANT)
+            if is_stated_by_writer and not all(person.pronouns.accepts(one.words[0]) for one in pronouns.families):
+                self.contradicted.append(owned)
+            return
+        if role == ASSISTANT and (member.is_user or person.gender or self._was_named_by_others(member)):
+            return
+        if earlier and person.pronouns and self._are_said_together(earlier, declaration):
+            pronouns = _united(person.pronouns, pronouns)
+            self._states[member][-1] = replace(person, pronouns=pronouns)
+        else:
+            if person.pronouns and person.pronouns != pronouns:
+                person = replace(person, gender=None, accepted_words=frozenset())
+            # A signature at the foot of a page speaks for the whole page.
+            sentence = self._document.text[slice(*self._document.outline.sentence_at(declaration.start))]
+            holds_throughout = role is None and person.pronouns is None and not is_change(sentence)
+            self._change(
+                member, _BEGINNING if holds_throughout else declaration.start, replace(person, pronouns=pronouns)
+            )
+        self._sources[member] = declaration
+
+    def _is_overruled(self, declaration: Declaration, member: Member) -> bool:
+        """A document cannot overrule the people file, the assistant its user, or a pasted text what is known."""
+        role, earlier = self._document.role_at(declaration.start), self._sources.get(member)
+        if role is None:
+            return bool(member.given and member.given.pronouns)
+        if role == ASSISTANT:
+            return not earlier or self._document.role_at(earlier.start) != ASSISTANT
+        may_be_stale = not earlier and self._cast.kind(declaration.words[0], Kind.PASTED) > _MAY_BE_PASTED
+        return (
+            role == USER
+            and (may_be_stale or declaration.kind is Kind.PASTED)
+            and not (earlier and earlier.kind is Kind.PASTED)
+        )
+
+    def _was_named_by_others(self, member: Member) -> bool:
+        """The assistant can declare pronouns only for someone new, such as a character in its story."""
+        return bool(member.spans) and self._document.role_at(member.spans[0][0]) != ASSISTANT
+
+    def _are_said_together(self, earlier: Declaration, later: Declaration) -> bool:
+        """Former pronouns are no declaration, so two in one paragraph are both right: "she/her, or they/them"."""
+        outline = self._document.outline
+        is_alike = (earlier.kind is Kind.PASTED) == (later.kind is Kind.PASTED)
+        sentence = outline.sentence_at(later.start)
+        is_new = earlier.start < sentence[0] and is_change(self._document.text[slice(*sentence)])
+        is_new = is_new or is_correction(self._document.text[earlier.end : sentence[1]])
+        return is_alike and not is_new and outline.block_at(earlier.start) == outline.block_at(later.start)
+
+    def _describe(self, start: int) -> None:
+        """Take note of a gendered word that the user, the system prompt or a tool uses for someone."""
+        role, written = self._document.role_at(start), GENDERED_WORD.match(self._document.text, start)
+        if not written or role == ASSISTANT or ((name := self._cast.name_at(start)) and not name.is_title(start)):
+            return
+        for member in (member for member, chance in self._cast.whose(start).items() if chance > 0.5):
+            word, person = plain_word(written[0]), self.states(member)[-1]
+            if self._cast.kind(start, Kind.REFUSED) > 0.5:
+                self._change(member, start if role else _BEGINNING, person.refusing(word))
+            elif role or (not member.given and (gender_of(word) == Gender.NEITHER or self._declares(start, member))):
+                self._change(member, start if role else _BEGINNING, person.called(word))
+
+    def _declares(self, position: int, member: Member) -> bool:
+        """Whether the sentence declares the person's pronouns. Elsewhere in a document, a word may be the mistake."""
+        start, end = self._document.outline.sentence_at(position)
+        return any(one.member is member and start <= one.declaration.start < end for one in self.declarations)
 
 
-def is_role(name: str) -> bool:
-    first, last = name.split()[0].lower(), name.split()[-1]
-    is_owned = first in DETERMINERS or first.endswith(("'s", "’s"))
-    return is_owned and " " in name and (last.islower() or last.lower() in words.ROLES)
-
-
-def _as_the_user_says(subject: Subject) -> Subject:
-    """The assistant's "your sister" is the user's "my sister"."""
-    return replace(subject, role=re.sub(r"^your ", "my ", subject.role))
-
-
-def _is_served(subject: Subject, prompt: str) -> bool:
-    """A system prompt has many words for the user: "Guest: Leslie", "You are speaking with Leslie"."""
-    before = prompt[max(0, subject.start - 40) : subject.start]
-    return bool(_SERVED.search(f"{before}{subject.role}") or _SERVED.fullmatch(subject.role))
-
-
-def _titles_differ(name: str, person: Person) -> bool:
-    """Mr. Smith is not Mrs. Smith."""
-    genders = {words.GENDERED_TITLES.get(parse_name(one).title) for one in (name, *person.names)}
-    return len(genders - {None}) > 1
+def _united(first: PronounSet, second: PronounSet) -> PronounSet:
+    if not (first.families or first.is_any) or not (second.families or second.is_any):
+        return first if first.families or first.is_any else second
+    new = [family for family in second.families if not first.accepts(family.words[0])]
+    others = (*first.other_spellings, *(family for family in second.accepted if family not in new))
+    others = tuple(dict.fromkeys(family for family in others if family not in first.families))
+    return PronounSet((*first.families, *new), first.is_any or second.is_any, others, first.guessed | second.guessed)

@@ -1,73 +1,91 @@
-"""What a chat's turns show and a declaration's own sentence does not: who is speaking, and who is being corrected."""
+"""One message of a chat, or a whole document, with what can be known of it alone."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from pronoun_parity.people.owners import sentence_span, subject_before
-from pronoun_parity.people.profiles import is_job, speaks
-from pronoun_parity.people.pronoun_sets import PronounSet
-from pronoun_parity.people.subjects import Party, Subject, find_subjects
+from pronoun_parity.people.declarations import find_cues
+from pronoun_parity.people.outline import Note
+from pronoun_parity.pronouns import Family
+from pronoun_parity.text.chats import TOOL
+from pronoun_parity.text.edits import Edit, apply_edits
+from pronoun_parity.text.grammar.declarations import Listing, find_listings
+from pronoun_parity.text.grammar.mentions import Mention, find_mentions
+from pronoun_parity.text.grammar.protected import Protected
+from pronoun_parity.text.markup.prose import Prose
+from pronoun_parity.text.markup.reading import read_prose
+from pronoun_parity.text.sentences import Span
 
-_EDGE = 200  # People give their name at the start or the end of a turn.
-_GREETING = r"(?:hi|hello|hey|good \w+)(?: there| all| again)?\W+"
-_PRESENTS = re.compile(rf"(?:\A(?:{_GREETING})?this is|\A{_GREETING}it['’]?s|\b(?:the )?name['’]s) \Z", re.IGNORECASE)
-_OPENING = re.compile(rf"\s*(?:{_GREETING})?", re.IGNORECASE)
-_ONLY_ASKS = re.compile(r"\b(?:(?:help|tell|give|show) me|I (?:need|want|would like))\b", re.IGNORECASE)
-_DESCRIBES_USER = re.compile(
-    r"\b(?:bio\w*|intro\w*|profile|third person|(?:about|for) me|I['’]?m|I am)\b", re.IGNORECASE
-)
-_THIS_IS = re.compile(r"\b(?:this is|it['’]?s) \Z", re.IGNORECASE)
-_IS_SPEAKING = re.compile(r" (?:again|here|speaking|writing)\b|,? (?:by the way|btw)\b")
-_NAME_ENDS = re.compile(r"(?: here| speaking)?(?:[.,;!\n]|\s*\Z| (?:from|and|[-–—]) )")
-_ASKS_OF_USER = re.compile(r"\byour (?:\w+ )?pronouns|\b(?:for|to|call|address|do) you\b[^.?!]*\?", re.IGNORECASE)
-
-
-def speakers_name(text: str) -> Subject | None:
-    """From "Sam here", "Hello, this is Sam" or a signature. "This is Sam. She is new" presents someone else."""
-    subjects = find_subjects(text, 0, min(len(text), _EDGE))
-    if len(text) > _EDGE:
-        subjects += find_subjects(text, len(text) - _EDGE, len(text))
-    for subject in subjects:
-        if not subject.name or subject.role or subject.is_possessive or is_job(text, subject):
-            continue
-        before = text[: subject.start]
-        ends = _NAME_ENDS.match(text, subject.end)
-        stands_alone = ends and not before.rstrip(" ")[-1:].isalpha()
-        is_signed = speaks(text, subject) and stands_alone and not text.endswith(", ", 0, subject.start)
-        if text.startswith(" here", subject.end):
-            is_signed = bool(ends and _OPENING.fullmatch(before))
-        is_presented = (ends and _PRESENTS.search(before)) or (
-            _THIS_IS.search(before) and _IS_SPEAKING.match(text, subject.end)
-        )
-        following = next((one for one in subjects if one.start >= subject.end), None)
-        is_spoken_of = following and (following.party == Party.EARLIER or following.name == subject.name)
-        is_listing = following and text.startswith("/", following.end)
-        if (is_signed or is_presented) and (is_listing or not is_spoken_of):
-            return Subject(Party.SPEAKER, subject.name)
-    return None
+_WORD = re.compile(r"[^\W\d_]+")
 
 
-def corrected_subject(request: str, reply: str, pronouns: PronounSet) -> Subject | None:
-    """Whom a bare "xe/xem, please" after `reply` is about, unless it is the user.
+@dataclass
+class Turn:
+    """A document is one turn with no role. A turn keeps its analysis, so a stream pays only for its newest turn."""
 
-    That is the person whom the reply gave other pronouns, or whose pronouns it asked for.
-    """
-    if _ASKS_OF_USER.search(reply) and "ronoun" in reply:
-        return None
-    if asked := re.search(r"\bpronouns\b[^.?!]*\?", reply):
-        return _named_in(reply, *sentence_span(reply, *asked.span()))
-    for word in find_subjects(reply, 0, len(reply)):
-        if word.party == Party.EARLIER and not pronouns.accepts(re.split("['’]", reply[word.start : word.end])[0]):
-            subject = subject_before(reply, word.start)
-            topic = _ONLY_ASKS.sub("", request)
-            is_about_user = any(one.party == Party.SPEAKER for one in find_subjects(topic, 0, len(topic)))
-            if subject and (subject.name in request or not is_about_user):
-                return subject
-            named = [one for one in find_subjects(request, 0, len(request)) if one.name and one.party == Party.OTHER]
-            if is_about_user:
-                return named[0] if len(named) == 1 and not _DESCRIBES_USER.search(request) else None
-            return subject_before(request, len(request))
-    return None
+    role: str | None
+    source: str
+    markup: str | None = None
+    name: str | None = None  # its speaker's
+    notes: tuple[Note, ...] = ()  # those that the source does not mark, as in a Word file
+    _mentions: dict[tuple[Family, ...], list[Mention]] = field(default_factory=dict, repr=False, compare=False)
 
+    @cached_property
+    def _read(self) -> tuple[str, list[Prose]]:
+        return read_prose(self.source, None if self.role == TOOL else self.markup, with_outline=True)
 
-def _named_in(text: str, start: int, end: int) -> Subject | None:
-    return next((one for one in find_subjects(text, start, end) if one.party == Party.OTHER), None)
+    @property
+    def prose(self) -> str:
+        return self._read[0]
+
+    @property
+    def layers(self) -> list[Prose]:
+        """Those through which an edit of the prose goes back to the source, the innermost first."""
+        return self._read[1]
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """Its words in lower case, which show cheaply that there is nothing to look for."""
+        return frozenset(_WORD.findall(self.prose.lower()))
+
+    @cached_property
+    def listings(self) -> list[Listing]:
+        return find_listings(self.prose)
+
+    @cached_property
+    def cues(self) -> list[int]:
+        """The places at which pronouns may be declared."""
+        return find_cues(self.prose, self.listings)
+
+    @cached_property
+    def protected(self) -> Protected:
+        return Protected(self.prose)
+
+    def edited(self, edits: Sequence[Edit]) -> "Turn":
+        """Return the turn with these edits of its source made."""
+        if not edits:
+            return self
+
+        def moved(place: int) -> int:
+            return place + sum(len(edit.new) - len(edit.old) for edit in edits if edit.end <= place)
+
+        notes = tuple(Note(*map(moved, note)) for note in self.notes)
+        return Turn(self.role, apply_edits(self.source, edits), self.markup, self.name, notes)
+
+    def mentions(self, families: tuple[Family, ...]) -> list[Mention]:
+        """Return the pronouns of these families that are in use. Finding their cases may take the parser."""
+        if families not in self._mentions:
+            self._mentions[families] = find_mentions([self.prose], families=families, agreement=False)[0]
+        return self._mentions[families]
+
+    def source_span(self, start: int, end: int) -> Span | None:
+        """Return where a stretch of the prose lies in the source, or None if it is not the writer's to change."""
+        for layer in self.layers:
+            start, end = layer.span_in_source(start, end)
+        return (start, end) if start < end else None
+
+    def place_in_prose(self, position: int) -> int:
+        for layer in reversed(self.layers) if position else ():
+            position = layer.place_in_prose(position)
+        return position

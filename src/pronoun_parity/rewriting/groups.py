@@ -1,10 +1,15 @@
 """Groups of edits that stand or fall together, such as a pronoun's and its verbs'."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from pronoun_parity.text.edits import Edit, within_lines
 from pronoun_parity.text.grammar.sentence import has_sentence_end
 from pronoun_parity.text.markup.prose import Prose
+
+if TYPE_CHECKING:
+    from pronoun_parity.people.document import Document
 
 
 def in_source(group: list[Edit], prose: str, layers: Sequence[Prose]) -> list[Edit]:
@@ -14,6 +19,14 @@ def in_source(group: list[Edit], prose: str, layers: Sequence[Prose]) -> list[Ed
     for layer in layers:
         group = layer.in_source(group)
     return group
+
+
+def in_turn(document: "Document", turn: int, group: Iterable[Edit]) -> list[Edit]:
+    """From a document's offsets to those of one turn's source. Empty if the edits would damage the markup."""
+    own, (start, end) = document.turns[turn], document.span_of(turn)
+    moved = [replace(edit, start=edit.start - start, end=edit.end - start) for edit in group]
+    is_inside = all(edit.start >= 0 and edit.end <= end - start for edit in moved)
+    return in_source(moved, own.prose, own.layers) if is_inside else []
 
 
 def in_certain_sentences(text: str, groups: list[list[Edit]]) -> list[list[Edit]]:

@@ -1,57 +1,34 @@
-"""Rewriting one person's pronouns, and nobody else's. Only this module of the package uses the resolver."""
+"""Rewriting one person's pronouns, and nobody else's. Only this module of the package reads whose a word is."""
 
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
-from pronoun_parity.people.aliases import find_aliases, other_names
-from pronoun_parity.people.declarations import Declaration, read_declarations, restate
-from pronoun_parity.people.names import find_names
-from pronoun_parity.people.resolver.answers import Answer, KnownPerson, Passage, Span
-from pronoun_parity.people.subjects import Party
+from pronoun_parity.documents.parts import Part
+from pronoun_parity.people.cast import Member
+from pronoun_parity.people.names import find_names, occurs
+from pronoun_parity.people.outline import Note
+from pronoun_parity.people.person import Directory, Person
+from pronoun_parity.people.policy import Claim, applied
+from pronoun_parity.people.pronoun_sets import PronounSet, restate
+from pronoun_parity.people.reading import Reading
+from pronoun_parity.people.resolver.calibration import Question
+from pronoun_parity.people.resolver.interface import Kind, Resolver
+from pronoun_parity.people.resolver.remembering import Remembering
+from pronoun_parity.people.turns import Turn
+from pronoun_parity.people.words import Gender, gender_of, plain_word
 from pronoun_parity.pronouns import FAMILIES, Family, distinct, mixed
-from pronoun_parity.rewriting import naming
 from pronoun_parity.rewriting.changes import Change, PersonEdits, Title, nearest_names
-from pronoun_parity.rewriting.groups import in_certain_sentences, in_source
+from pronoun_parity.rewriting.groups import in_certain_sentences, in_turn
 from pronoun_parity.rewriting.nouns import Lexicon
 from pronoun_parity.rewriting.replacing import mention_edits
 from pronoun_parity.text.edits import Edit
-from pronoun_parity.text.grammar.mentions import Mention, add_verbs, find_mentions
-from pronoun_parity.text.grammar.protected import Protected
-from pronoun_parity.text.markup.prose import Prose
-from pronoun_parity.text.markup.reading import read_prose
+from pronoun_parity.text.grammar.mentions import Mention, add_verbs
+from pronoun_parity.text.sentences import Span
 
-# By the chance that a word is the person's: worth a question, changed, and changed with no doubt.
+# By the chance that a word is the person's: worth a question, more likely than not, and beyond doubt.
 NEAR_MISS, LIKELY, SURE = 0.2, 0.5, 0.9
-_PERSON = 0  # among the known people
 # Nearly every "it" is a thing, so it counts only where it is declared or given as the source.
 _USUAL_FAMILIES = tuple(family for name, family in FAMILIES.items() if name != "it")
-_OWNER_BEFORE = re.compile(r"\b(?P<word>\w+)(?P<ending>['’]s)? \Z")
-
-
-@dataclass
-class _Text:
-    """One text of a document. Offsets are those of its prose."""
-
-    speaker: str | None
-    prose: str
-    layers: list[Prose]
-    protected: Protected
-    declarations: list[Declaration]
-    mentions: list[Mention] = field(default_factory=list)
-    to_change: list[Mention] = field(default_factory=list)  # if they are the person's
-    noun_edits: dict[Span, list[Edit]] = field(default_factory=dict)
-    gendered_nouns: list[Span] = field(default_factory=list)
-    answers: dict[Span, Answer] = field(default_factory=dict)
-
-    def passage(self) -> Passage:
-        spans = {(mention.start, mention.end) for mention in self.to_change}
-        return Passage(
-            self.prose, self.mentions, self.speaker, sorted({*spans, *self.noun_edits, *self.gendered_nouns})
-        )
-
-    def chance(self, span: Span) -> float:
-        return self.answers[span].chance_of(_PERSON) if span in self.answers else 0.0
 
 
 @dataclass(frozen=True)
@@ -63,148 +40,129 @@ class PersonRewriter:
     lexicon: Lexicon | None = None
     keep_quotes: bool = False
     certain_only: bool = False
-    encoder: str | None = None
+    resolver: Resolver | str | None = None  # or the folder of the trained one's encoder
 
-    def edit(
-        self, sources: Sequence[str], speakers: Sequence[str | None], markup: str | None, target: Family
-    ) -> PersonEdits:
-        """The texts are one document, such as the turns of a chat."""
-        views = [read_prose(source, markup) for source in sources]
-        if not naming.is_named(self.names, [prose for prose, _ in views]):
-            found = (name.text for prose, _ in views for name in find_names(prose))
-            return PersonEdits([[] for _ in views], [[] for _ in views], False, nearest_names(self.names, found))
-        texts = [
-            _Text(speaker, prose, layers, Protected(prose, quotes=self.keep_quotes), read_declarations(prose))
-            for speaker, (prose, layers) in zip(speakers or [None] * len(views), views, strict=True)
-        ]
-        aliases = other_names(self.names, find_aliases(text.prose for text in texts))
-        return replace(self, names=(*self.names, *aliases))._edit(texts, target)
-
-    def _edit(self, texts: list[_Text], target: Family) -> PersonEdits:
-        self._name_the_speaker(texts)
-        known = self._known_people(texts)
-        self._find_questions(texts, known, target)
-        passages = [text.passage() for text in texts]
-        if any(passage.asked for passage in passages):
-            for text, answers in zip(texts, _resolve(passages, known, self.encoder), strict=True):
-                text.answers = answers
-        return PersonEdits([self._changes(text, target) for text in texts], list(map(self._titles, texts)))
-
-    def _is_theirs(self, declaration: Declaration) -> bool:
-        name, role = declaration.person.name, declaration.person.role
-        return bool(name and naming.is_one_of(name, self.names)) or role.lower() in map(str.lower, self.names)
-
-    def _name_the_speaker(self, texts: list[_Text]) -> None:
-        """After "I'm Robin", and no other such name, "I use she/her" is Robin's declaration."""
-        for text in texts:
-            for index, declaration in enumerate(text.declarations):
-                if declaration.person.party == Party.SPEAKER and not declaration.person.name:
-                    name = naming.name_of_speaker([other.prose for other in texts if other.speaker == text.speaker])
-                    text.declarations[index] = replace(declaration, person=replace(declaration.person, name=name))
-
-    def _known_people(self, texts: list[_Text]) -> list[KnownPerson]:
-        """The person, and then everyone else whose pronouns the document declares."""
-        people = {"": KnownPerson(self.names)}
-        for text in texts:
-            for declaration in text.declarations:
-                subject, is_theirs = declaration.person, self._is_theirs(declaration)
-                if is_theirs or subject.name or subject.role:
-                    key = "" if is_theirs else subject.name or subject.role
-                    person = people.get(key) or KnownPerson(tuple(filter(None, (subject.name, subject.role))))
-                    speaker = {Party.SPEAKER: text.speaker, Party.USER: "user"}.get(subject.party, person.speaker)
-                    pronouns = distinct((*person.pronouns, *declaration.pronouns.accepted))
-                    people[key] = KnownPerson(person.names, pronouns, speaker)
-        people[""] = replace(people[""], pronouns=distinct((*(self.sources or ()), *people[""].pronouns)))
-        return list(people.values())
-
-    def _find_questions(self, texts: list[_Text], known: list[KnownPerson], target: Family) -> None:
-        declared = [family for person in known for family in person.pronouns]
-        sources = self.sources or (*known[_PERSON].pronouns, *_USUAL_FAMILIES)
-        families = distinct((*declared, *_USUAL_FAMILIES, target))
-        found = find_mentions([text.prose for text in texts], families=families, agreement=False)
-        for text, mentions in zip(texts, found, strict=True):
-            text.mentions = mentions
-            text.to_change = [
-                mention
-                for mention in mentions
-                if len(mention.families) == 1 and mention.families != (target,) and any(map(mention.fits, sources))
-                if not text.protected.covers(mention.start, mention.end)
-            ]
-            for group in self.lexicon.edits(text.prose, keep_quotes=self.keep_quotes) if self.lexicon else ():
-                text.noun_edits |= {(edit.start, edit.end): group for edit in group if edit.rule == "noun"}
-            nouns = (span for span in naming.gendered_nouns(text.prose) if span not in text.noun_edits)
-            text.gendered_nouns = [span for span in nouns if not text.protected.covers(*span)]
-
-    def _changes(self, text: _Text, target: Family) -> list[Change]:
-        found = [(group, chance) for group, chance in self._groups(text, target) if group and chance >= NEAR_MISS]
-        found = [
-            ([replace(e, uncertain=e.uncertain or chance < SURE) for e in group], chance) for group, chance in found
-        ]
-        made = [group for group, chance in found if chance > LIKELY]
-        starts = {group[0].start for group in (in_certain_sentences(text.prose, made) if self.certain_only else made)}
-        changes = (
-            Change(tuple(in_source(group, text.prose, text.layers)), chance, group[0].start in starts)
-            for group, chance in found
+    def edit(self, parts: Sequence[Part], markup: str | None, target: Family) -> PersonEdits:
+        """Say what would change in each part of one document."""
+        turns = [Turn(one.role, one.text, markup, one.name, tuple(Note(*note) for note in one.notes)) for one in parts]
+        text, given = (
+            "\n\n".join(f"{turn.name or ''}\n\n{turn.prose}" for turn in turns),
+            Directory([Person(self.names)]),
         )
-        return sorted((change for change in changes if change.edits), key=lambda change: change.edits[0].start)
-
-    def _groups(self, text: _Text, target: Family) -> Iterator[tuple[list[Edit], float]]:
-        """Each with the chance that it is the person's."""
-        likely = [mention for mention in text.to_change if text.chance((mention.start, mention.end)) >= NEAR_MISS]
-        add_verbs(text.prose, (mention for mention in likely if mention.is_plural != target.takes_plural_verbs))
-        for mention in likely:
-            yield mention_edits(text.prose, mention, target), text.chance((mention.start, mention.end))
-        for span, group in text.noun_edits.items():
-            yield group, text.chance(span)
-        for declaration in text.declarations:
-            subject = declaration.person
-            is_pronoun = subject.party == Party.EARLIER  # "her pronouns are"
-            chance = text.chance((subject.start, subject.end)) if is_pronoun else float(self._is_theirs(declaration))
-            if not (self._is_shared(text, declaration) or text.protected.covers(declaration.start, declaration.end)):
-                yield self._restated(text.prose, declaration, target), chance
-
-    def _restated(self, prose: str, declaration: Declaration, target: Family) -> list[Edit]:
-        """From she to xe, "she/they" becomes "xe/they"."""
-        old = declaration.pronouns.families
-        if self.sources and set(self.sources).isdisjoint(declaration.pronouns.accepted):
-            return []
-        kept = [family for family in old if self.sources and family not in self.sources and len(old) > 1]
-        new = distinct(family if family in kept else target for family in old) or (target,)
-        edit = restate(prose, declaration, mixed(new) if len(new) > 1 else target)
-        return [edit] if edit.old != edit.new and (new != old or declaration.pronouns.is_any) else []
-
-    def _is_shared(self, text: _Text, declaration: Declaration) -> bool:
-        """ "Robin and Sam use she/her" cannot change for one of them."""
-        sharing = [other for other in text.declarations if other.start == declaration.start]
-        return len(sharing) > 1 and not all(map(self._is_theirs, sharing))
-
-    def _is_relative(self, text: _Text, start: int) -> bool:
-        """Whatever the resolver says, "Robin's sister" and Robin's "her sister" are someone else."""
-        owner = _OWNER_BEFORE.search(text.prose, max(0, start - 40), start)
-        if owner and owner["ending"]:
-            return naming.is_one_of(owner["word"], self.names)
-        return (
-            owner is not None
-            and text.chance(owner.span("word")) > LIKELY
-            and owner["word"].lower().endswith(("r", "s"))
-        )
-
-    def _titles(self, text: _Text) -> list[Title]:
-        spans = set(naming.titles_before_name(self.names, text.prose))
-        spans |= {
-            span for span in text.gendered_nouns if text.chance(span) > LIKELY and not self._is_relative(text, span[0])
-        }
-        spans |= {(d.start, d.end) for d in text.declarations if self._is_theirs(d) and self._is_shared(text, d)}
-        titles = []
-        for start, end in sorted(span for span in spans if not text.protected.covers(*span)):
-            word = text.prose[start:end]
-            for layer in text.layers:
-                start, end = layer.span_in_source(start, end)
-            titles.append(Title(start, end, word))
-        return titles
+        if not (given.possibly_in(text) and occurs(self.names, text)):
+            found = (name.text for turn in turns for name in find_names(turn.prose))
+            return PersonEdits([[] for _ in turns], [[] for _ in turns], False, nearest_names(self.names, found))
+        sought = (*(self.sources or ()), *_USUAL_FAMILIES, target)
+        return _Rewrite(self, Reading(turns, given, Remembering(self.resolver), sought), target).result()
 
 
-def _resolve(passages: list[Passage], known: list[KnownPerson], encoder: str | None) -> list[dict[Span, Answer]]:
-    from pronoun_parity.people.resolver.resolver import load_resolver
+class _Rewrite:
+    """One document's. Offsets are the document's, until `result` puts them in the turns' sources."""
 
-    return load_resolver(encoder).resolve(passages, known)
+    def __init__(self, rewriter: PersonRewriter, reading: Reading, target: Family) -> None:
+        self._rewriter, self._reading, self._target, self._document = rewriter, reading, target, reading.document
+        self._mentions = {mention.start: mention for mention in self._to_change()}
+        self._nouns = dict(self._noun_edits())
+        spans = (span for turn in range(len(self._document.turns)) for span in self._gendered_words(turn))
+        self._gendered = [span for span in spans if span[0] not in self._nouns]
+        reading.read([*self._mentions, *self._nouns, *(start for start, _ in self._gendered)])
+
+    @property
+    def _member(self) -> Member:
+        return next(member for member in self._reading.cast.members if member.given)
+
+    def result(self) -> PersonEdits:
+        document, member = self._document, self._member
+        questions = dict.fromkeys(self._mentions, Question.UNKNOWN)
+        questions |= dict.fromkeys([*self._nouns, *dict(self._gendered)], Question.NOUN)
+        titles = {start for start in questions if self._reading.cast.name_at(start)}
+        confirmed = self._reading.confirm(member, None, {at: one for at, one in questions.items() if at not in titles})
+        chances = {start: whose.confidence for start, whose in confirmed.items()}
+        chances |= self._reading.confirm_words(member, sorted(titles))
+        families = {start: mention.families[0].name for start, mention in self._mentions.items()}
+        claims = [
+            Claim(at, families.get(at, ""), member, whose)
+            for at, whose in confirmed.items()
+            if at in families or at in self._nouns
+        ]
+        result = PersonEdits([[] for _ in document.turns], [[] for _ in document.turns])
+        for change in self._certain([*self._changes(chances, applied(self._reading, claims)), *self._restated()]):
+            turn = document.turn_at(change.edits[0].start)
+            if edits := in_turn(document, turn, change.edits):
+                result.changes[turn].append(replace(change, edits=tuple(edits)))
+        for start, end in sorted(
+            [*(span for span in self._gendered if chances.get(span[0], 0) > LIKELY), *self._shared()]
+        ):
+            end += document.text.startswith(".", end) and plain_word(document.text[start:end]) in ("mr", "mrs", "ms")
+            if span := document.source_span(start, end):
+                result.titles[document.turn_at(start)].append(Title(*span, document.text[start:end]))
+        return result
+
+    def _is_kept(self, start: int, end: int) -> bool:
+        return self._rewriter.keep_quotes and self._reading.quotations.covers(start, end)
+
+    def _to_change(self) -> Iterator[Mention]:
+        states = self._reading.roster.states(self._member)
+        declared = [family for state in states if state.pronouns for family in state.pronouns.accepted]
+        sources = self._rewriter.sources or (*declared, *_USUAL_FAMILIES)
+        for mention in (one for turn in range(len(self._document.turns)) for one in self._document.mentions(turn)):
+            is_source = len(mention.families) == 1 and any(map(mention.fits, sources))
+            if is_source and mention.families != (self._target,) and not self._is_kept(mention.start, mention.end):
+                yield mention
+
+    def _noun_edits(self) -> Iterator[tuple[int, list[Edit]]]:
+        lexicon, document = self._rewriter.lexicon, self._document
+        for turn, at in zip(document.turns, document.offsets, strict=True):
+            for group in lexicon.edits(turn.prose, keep_quotes=self._rewriter.keep_quotes) if lexicon else ():
+                moved = [replace(edit, start=edit.start + at, end=edit.end + at) for edit in group]
+                yield from ((edit.start, moved) for edit in moved if edit.rule == "noun")
+
+    def _gendered_words(self, turn: int) -> Iterator[Span]:
+        for start, end in self._document.gendered_words(*self._document.span_of(turn)):
+            if gender_of(plain_word(self._document.text[start:end])) != Gender.NEITHER and not self._is_kept(
+                start, end
+            ):
+                yield start, end
+
+    def _changes(self, chances: dict[int, float], made: set[int]) -> Iterator[Change]:
+        text, target = self._document.text, self._target
+        likely = [mention for start, mention in self._mentions.items() if chances.get(start, 0) >= NEAR_MISS]
+        add_verbs(text, (mention for mention in likely if mention.is_plural != target.takes_plural_verbs))
+        groups = {mention.start: mention_edits(text, mention, target) for mention in likely} | self._nouns
+        for start, group in groups.items():
+            if group and (chance := chances.get(start, 0.0)) >= NEAR_MISS:
+                edits = (replace(edit, uncertain=edit.uncertain or chance < SURE) for edit in group)
+                yield Change(tuple(edits), chance, start in made)
+
+    def _certain(self, changes: list[Change]) -> list[Change]:
+        """Put the changes in order. With `certain_only`, none is made in a sentence that has an uncertain one."""
+        changes = sorted(changes, key=lambda change: change.edits[0].start)
+        if not self._rewriter.certain_only:
+            return changes
+        likely = [list(change.edits) for change in changes if change.chance > LIKELY]
+        starts = {group[0].start for group in in_certain_sentences(self._document.text, likely)}
+        return [replace(change, is_made=change.is_made and change.edits[0].start in starts) for change in changes]
+
+    def _shared(self) -> Iterator[Span]:
+        """Yield declarations such as "Robin and Sam use she/her", which cannot change for one of them."""
+        own = (one.declaration for one in self._reading.roster.declarations if one.member is self._member)
+        return ((one.start, one.end) for one in own if one.kind is Kind.SHARED)
+
+    def _restated(self) -> Iterator[Change]:
+        for declaration, member, chance in self._reading.roster.declarations:
+            start, end = declaration.start, declaration.end
+            is_own = member is self._member and declaration.kind is not Kind.SHARED and not self._is_kept(start, end)
+            if is_own and (family := self._new_set(declaration.pronouns)):
+                edit = replace(restate(self._document.text, start, end, family), uncertain=chance < SURE)
+                yield from [Change((edit,), chance, self._reading.may_restate(declaration, member, chance))] * (
+                    edit.old != edit.new
+                )
+
+    def _new_set(self, declared: PronounSet) -> Family | None:
+        """Return what a declaration becomes, if it changes. From she to xe, "she/they" becomes "xe/they"."""
+        sources, old = self._rewriter.sources, declared.families
+        if sources and set(sources).isdisjoint(declared.accepted):
+            return None
+        kept = [family for family in old if sources and family not in sources and len(old) > 1]
+        new = distinct(family if family in kept else self._target for family in old) or (self._target,)
+        return None if new == old and not declared.is_any else mixed(new) if len(new) > 1 else self._target

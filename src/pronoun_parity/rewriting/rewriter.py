@@ -3,10 +3,12 @@
 import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pronoun_parity.documents.parts import Part
 from pronoun_parity.errors import require, unknown
 from pronoun_parity.pronouns import BINARY, Case, Family, parse_families
 from pronoun_parity.rewriting.changes import Change, PersonEdits, Title, never_named, split_names
@@ -14,12 +16,14 @@ from pronoun_parity.rewriting.groups import in_certain_sentences, in_order, in_s
 from pronoun_parity.rewriting.nouns import Lexicon, read_lexicon
 from pronoun_parity.rewriting.replacing import pronoun_edits
 from pronoun_parity.rewriting.swapping import Swaps
+from pronoun_parity.text.chats import usual_role
 from pronoun_parity.text.edits import Edit, apply_edits
 from pronoun_parity.text.grammar.mentions import Mention, find_mentions
 from pronoun_parity.text.markup.prose import Prose
 from pronoun_parity.text.markup.reading import MARKUPS, read_prose
 
 if TYPE_CHECKING:
+    from pronoun_parity.people.resolver.interface import Resolver
     from pronoun_parity.rewriting.person import PersonRewriter
 
 
@@ -34,7 +38,8 @@ class Rewriter:
     text gets one, drawn from `seed` and the text itself. `sources` are the families to rewrite: he and she by default.
 
     With `person`, a name and any others after commas, only that person's pronouns change, of whatever family unless
-    `sources` limits them. `encoder` is then a folder with the resolver's encoder, in place of the download.
+    `sources` limits them. `encoder` is then a folder with the resolver's encoder, in place of the download, and
+    `resolver` stands in for the trained one.
 
     `nouns` replaces gendered nouns, from `lexicon` if one is given. `keep_quotes` leaves quotations alone, and
     `certain_only` any sentence with an uncertain edit. `markup` is "markdown", "mdx", "html", "srt" or "vtt".
@@ -53,6 +58,7 @@ class Rewriter:
         markup: str | None = None,
         seed: int = 0,
         encoder: str | PathLike[str] | None = None,
+        resolver: "Resolver | None" = None,
     ) -> None:
         swaps = is_swap(to)
         self._targets: Sequence[Family | None] = [None] if swaps else parse_families(to)
@@ -71,7 +77,7 @@ class Rewriter:
 
             folder = os.fspath(encoder) if encoder else None
             self._for_person = one_person.PersonRewriter(
-                split_names(person), given, self._lexicon, keep_quotes, certain_only, folder
+                split_names(person), given, self._lexicon, keep_quotes, certain_only, resolver or folder
             )
 
     def rewrite(self, text: str) -> str:
@@ -92,7 +98,8 @@ class Rewriter:
         require(len(speakers) in (0, len(turns)), f"There are {len(turns)} turns and {len(speakers)} roles.")
         key = "\n".join(turns)
         if self.person:
-            all_edits = self._named([edit_person(self, turns, speakers=speakers, key=key)])[0].edits()
+            parts = [Part(text, role=role and usual_role(role)) for text, role in zip_longest(turns, speakers)]
+            all_edits = self._named([edit_person(self, parts, key=key)])[0].edits()
         else:
             all_edits = edit_texts(self, turns, keys=[key] * len(turns))
         return list(map(apply_edits, turns, all_edits))
@@ -100,7 +107,7 @@ class Rewriter:
     def titles(self, text: str) -> list[Title]:
         """The words for `person` that are left to you, such as "Ms." and "actress": each has start, end and word."""
         require(self.person, "Titles are listed for one person. Give person=.")
-        return self._named([edit_person(self, [text], key=text)])[0].titles[0]
+        return self._named([edit_person(self, [Part(text)], key=text)])[0].titles[0]
 
     def target_for(self, key: str) -> Family | None:
         """The family that a document with this key gets. None for a swap."""
@@ -112,7 +119,9 @@ class Rewriter:
     def _edit_many(self, texts: list[str]) -> list[list[Edit]]:
         if not self.person:
             return edit_texts(self, texts)
-        return [result.edits()[0] for result in self._named([edit_person(self, [text], key=text) for text in texts])]
+        return [
+            result.edits()[0] for result in self._named([edit_person(self, [Part(text)], key=text) for text in texts])
+        ]
 
     def _named(self, results: list[PersonEdits]) -> list[PersonEdits]:
         if self.person and results and not any(result.is_named for result in results):
@@ -149,16 +158,15 @@ def _check_sources(sources: Sequence[Family], person: str | None, swaps: bool) -
 
 def edit_person(
     rewriter: Rewriter,
-    texts: Sequence[str],
+    parts: Sequence[Part],
     *,
-    speakers: Sequence[str | None] = (),
     markup: str | None = None,
     key: str = "",
 ) -> PersonEdits:
     """For the texts of one document. A missing name is no error here, since another document may have it."""
     target = rewriter.target_for(key)
     assert rewriter._for_person and target
-    return rewriter._for_person.edit(texts, speakers, markup or rewriter._markup, target)
+    return rewriter._for_person.edit(parts, markup or rewriter._markup, target)
 
 
 def edit_texts(
@@ -172,7 +180,7 @@ def edit_texts(
     """Each text's edits, for callers in this package. Texts with the same key get the same target."""
     if rewriter.person:
         documents = zip(texts, keys or texts, strict=True)
-        return [edit_person(rewriter, [text], markup=markup, key=key).edits()[0] for text, key in documents]
+        return [edit_person(rewriter, [Part(text)], markup=markup, key=key).edits()[0] for text, key in documents]
     return [in_order(groups) if groups else [] for groups in _edit_groups(rewriter, texts, markup, keys, always_parse)]
 
 

@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Iterator
 from importlib.resources import files
 
+from pronoun_parity.people.words import noun_pairs
 from pronoun_parity.rewriting.nouns import BUILT_IN_LEXICON, Lexicon, read_lexicon, replace_noun
 from pronoun_parity.text.edits import Edit, replacing
 from pronoun_parity.text.grammar import words
@@ -12,6 +13,13 @@ from pronoun_parity.text.grammar.sentence import Sentence
 
 _LISTS = tomllib.loads(files(__package__).joinpath("data/swaps.toml").read_text(encoding="utf-8"))
 _TITLES, _SURNAMES, _PLACES = (frozenset(_LISTS[name].split()) for name in ("titles", "surnames", "places"))
+_PLURALS = (
+    ("man$", "men"),
+    ("wife$", "wives"),
+    ("ss$", "sses"),
+    ("(?<=[^aeiou])y$", "ies"),
+    ("(?=-in-law$)", "s"),
+)
 _ABBREVIATIONS = ("mr", "mrs", "ms")
 
 
@@ -85,4 +93,13 @@ def _built_in() -> dict[str, str]:
     roles = read_lexicon(BUILT_IN_LEXICON)
     derived = [(word, word.replace("wom", "m")) for word in roles if word.endswith(("woman", "women"))]
     kept = {phrase: phrase for phrase in map(str.strip, _LISTS["kept"].split(","))}
-    return _both_ways([*_pairs("pairs"), *derived]) | dict(_pairs("one_way")) | kept
+    nouns = [pair for pair in noun_pairs() if pair[0] not in dict(_pairs("one_way"))]
+    plurals = [(_plural(feminine), _plural(masculine)) for feminine, masculine in nouns if feminine != "alumna"]
+    return _both_ways([*nouns, *plurals, *_pairs("pairs"), *derived]) | dict(_pairs("one_way")) | kept
+
+
+def _plural(noun: str) -> str:
+    for ending, plural in _PLURALS:
+        if re.search(ending, noun):
+            return re.sub(ending, plural, noun)
+    return f"{noun}s"

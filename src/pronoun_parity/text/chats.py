@@ -15,6 +15,7 @@ _USUAL_ROLES = {
     **dict.fromkeys(("function", "function_call", "function_call_output", "function_response"), TOOL),
     **dict.fromkeys(("tool_call", "tool_response", "tool_result", "observation", "ipython"), TOOL),
 }
+_TOOL_CALLS = ("function_call", "tool_call")
 _ROLE_KEYS = ("role", "from", "speaker")
 _CONTENT_KEYS = ("content", "value", "parts", "text")
 _TEXT_TYPES = (None, "text", "input_text", "output_text")
@@ -42,6 +43,8 @@ class Chat:
 
     messages: tuple[Message, ...]
     parts: tuple[TextPart, ...] = ()
+    names: tuple[str | None, ...] = ()  # each message's `name`, if any has one
+    calls: tuple[int, ...] = ()  # the tool's turns that hold the model's own arguments, and so no fact
 
     def spoken(self) -> list[tuple[int, Message]]:
         """The messages that have text and are not a tool's, each with its index."""
@@ -49,7 +52,9 @@ class Chat:
 
     def with_contents(self, contents: Sequence[str]) -> "Chat":
         """The same speakers, saying something else. It is no longer tied to a stored list."""
-        return Chat(tuple(Message(one.role, text) for one, text in zip(self.messages, contents, strict=True)))
+        return Chat(
+            tuple(Message(one.role, text) for one, text in zip(self.messages, contents, strict=True)), (), self.names
+        )
 
     def as_json(self) -> list[dict[str, str]]:
         return [message._asdict() for message in self.messages]
@@ -82,7 +87,9 @@ def read_chat(value: Any) -> Chat:
             parts.append(TextPart(index, (*place, *inner), len(content), text))
             content += text
         messages.append(Message(role, content))
-    return Chat(tuple(messages), tuple(parts))
+    names = tuple(item["name"] if isinstance(item.get("name"), str) else None for item in items)
+    calls = tuple(at for at, item in enumerate(items) if any(item.get(key) in _TOOL_CALLS for key in _ROLE_KEYS))
+    return Chat(tuple(messages), tuple(parts), names if any(names) else (), calls)
 
 
 def find_chat(record: Mapping[str, Any]) -> tuple[str, Chat] | None:

@@ -2,34 +2,18 @@ import json
 from pathlib import Path
 
 import pytest
-
-from pronoun_parity.checking.checker import Checker
-from pronoun_parity.people.resolver.answers import Answer, Kind, Referent
+from stand_ins import LastNamed, use_in_commands
 
 
-class LastNamed:
-    """In place of the resolver: a word is the known person's who was named last. After "maybe", it is unsure."""
-
-    def resolve(self, passages, known):
-        answers, earlier = [], ""
-        for passage in passages:
-            answers.append({span: self._answer(earlier + passage.text[: span[0]], known) for span in passage.asked})
-            earlier += passage.text + "\n"
-        return answers
-
-    def _answer(self, before, known):
-        places = [(before.rfind(one.names[0].split()[0]), index) for index, one in enumerate(known)]
-        place, index = max(places, default=(-1, None))
-        if place < 0:
-            return Answer({Referent(Kind.GROUP): 1.0})
-        chance = 0.6 if before.lower().endswith("maybe ") else 1.0
-        return Answer({Referent(Kind.NAME, known[index].names[0], index): chance, Referent(Kind.GROUP): 1 - chance})
+@pytest.fixture
+def real_resolver():
+    """Asking for it is enough."""
 
 
 @pytest.fixture(autouse=True)
-def scripted(monkeypatch, tmp_path_factory):
-    monkeypatch.setattr(Checker, "_resolver", lambda self: LastNamed())
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+def scripted(request, monkeypatch):
+    if "real_resolver" not in request.fixturenames:
+        use_in_commands(monkeypatch, LastNamed("Robin Lindqvist Sam Alex Jo Kai Zoë Park Ash"))
 
 
 @pytest.fixture

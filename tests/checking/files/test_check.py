@@ -26,7 +26,7 @@ def test_a_finding_has_its_place_its_line_and_its_fix(parity, write):
         'staff.md:3:25: misgendered [*] Robin Lindqvist uses they/them, not "He".',
         "3 | Robin Lindqvist is new. He runs the lab.",
         "  |                         ^^",
-        "  = person: Robin Lindqvist, confidence 1.00",
+        "  = person: Robin Lindqvist, confidence 0.99",
         "  = fix: He → They, runs → run",
         "",
     ]

@@ -11,9 +11,7 @@ import pytest
 import yaml
 from support import ROOT
 
-from pronoun_parity.checking.checker import Checker
 from pronoun_parity.checking.files import run
-from pronoun_parity.people.resolver.resolver import load_resolver
 
 ROBIN = ("--person", "Robin Lindqvist=they")
 BEFORE, AFTER = "Robin Lindqvist is new. He runs his lab.", "Robin Lindqvist is new. They run their lab."
@@ -181,8 +179,7 @@ def test_the_hook_stops_a_commit_and_fixes_it(write, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_example_with_the_real_resolver(parity, report, monkeypatch):
-    monkeypatch.setattr(Checker, "_resolver", lambda self: load_resolver())
+def test_the_example_with_the_real_resolver(parity, report, real_resolver):
     path = Path(shutil.copy(ROOT / "examples/chats.jsonl", "."))
     assert [(one["record"], one["text"]) for one in report(path)["findings"]] == [(1, "She"), (4, "sir")]
     parity("check", path, "--fix", status=1)

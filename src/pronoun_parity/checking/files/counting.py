@@ -7,16 +7,18 @@ from functools import partial
 
 from pronoun_parity.checking.exemptions import is_mentioned
 from pronoun_parity.checking.files.settings import CheckSettings
+from pronoun_parity.documents.batches import Batch
 from pronoun_parity.documents.parts import Document, documents_of
+from pronoun_parity.documents.running import run_shards
 from pronoun_parity.documents.shards import Shard
-from pronoun_parity.documents.workers import map_shards
 from pronoun_parity.people.files import read_people
-from pronoun_parity.progress import progress
 from pronoun_parity.pronouns import FAMILIES, Case, Family, distinct
 from pronoun_parity.text.grammar.protected import Protected
 from pronoun_parity.text.grammar.scanning import scan
 from pronoun_parity.text.grammar.spellings import scan_families
 from pronoun_parity.text.markup.reading import read_prose
+
+_Counts = tuple[Counter[tuple[str | None, str]], Counter[str | None]]
 
 PAIR = "he or she"
 # The table's other families are ordinary words too (it, e, co, vi), and count only where a listed person uses them.
@@ -38,22 +40,19 @@ def count_pronouns(shards: Sequence[Shard], settings: CheckSettings, *, workers:
     listed = (family for person in people if person.pronouns for family in person.pronouns.accepted)
     others = tuple(family for family in distinct([*_ALWAYS_COUNTED, *listed]) if family.name not in ("he", "she"))
     options = replace(settings.reading, whole_text=False)
-    results = map_shards(partial(_count, others), shards, options, workers=workers, send=documents_of)
-    statistics, is_one = Statistics(), len(shards) == 1
-    with progress("Records" if is_one else "Files", None if is_one else len(shards)) as advance:
-        for shard, of_shard in zip(shards, results, strict=True):
-            for batch, (pronouns, words) in of_shard:
-                statistics.pronouns.update({(shard.name, *key): count for key, count in pronouns.items()})
-                statistics.words.update({(shard.name, role): count for role, count in words.items()})
-                statistics.reading += batch.counts
-                advance(len(batch.records) * is_one)
-            advance(not is_one)
+    statistics, count = Statistics(), partial(_count, others)
+
+    def add(shard: Shard, results: Iterator[tuple[Batch, _Counts]]) -> None:
+        for batch, (pronouns, words) in results:
+            statistics.pronouns.update({(shard.name, *key): count for key, count in pronouns.items()})
+            statistics.words.update({(shard.name, role): count for role, count in words.items()})
+            statistics.reading += batch.counts
+
+    run_shards(shards, options, lambda shard: count, add, send=documents_of, workers=workers)
     return statistics
 
 
-def _count(
-    others: tuple[Family, ...], documents: list[Document]
-) -> tuple[Counter[tuple[str | None, str]], Counter[str | None]]:
+def _count(others: tuple[Family, ...], documents: list[Document]) -> _Counts:
     pronouns, words = Counter[tuple[str | None, str]](), Counter[str | None]()
     for document in documents:
         for part in document.parts:

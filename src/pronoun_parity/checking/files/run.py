@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -13,14 +13,12 @@ from pronoun_parity.checking.files.totals import Totals
 from pronoun_parity.checking.files.verdicts import Found, Judge, Verdict
 from pronoun_parity.checking.findings import Finding
 from pronoun_parity.documents.batches import Batch, RecordEdits, read_batches
-from pronoun_parity.documents.editing import Edited, with_edits, write_edited
+from pronoun_parity.documents.editing import Edited, with_edits
 from pronoun_parity.documents.journal import Journal, open_journal
 from pronoun_parity.documents.locations import Location, Locator
 from pronoun_parity.documents.parts import Document, documents_of
-from pronoun_parity.documents.patches import write_patch
+from pronoun_parity.documents.running import deliver, run_shards
 from pronoun_parity.documents.shards import Shard
-from pronoun_parity.documents.workers import map_shards
-from pronoun_parity.progress import progress
 from pronoun_parity.text.chats import ASSISTANT, usual_role
 
 Results = Iterator[tuple[Batch, list[Verdict]]]
@@ -55,28 +53,25 @@ def check_shards(
     workers: int = 1,
 ) -> Totals:
     """With a fix or a patch, only the findings that remain are shown. `edit_list` is made at the first fix."""
-    groups: dict[Path | None, list[Shard]] = {}
-    for shard in shards:
-        groups.setdefault(settings.people_file_for(shard), []).append(shard)
-    checkers = {file: settings.checker(file) for file in groups}  # a bad people file fails before anything is fixed
-    totals = Totals(set(map(usual_role, settings.reading.roles or [ASSISTANT])), list(settings.people))
-    totals.people_files = [file for file in groups if file]
-    is_one = len(shards) == 1
+    files = {shard: settings.people_file_for(shard) for shard in shards}
+    # All are made now, so that a bad people file fails before anything is fixed.
+    options = {"fix": action != Action.REPORT, "with_rejected": bool(settings.reading.fields)}
+    judges = {file: Judge(settings.checker(file), **options) for file in dict.fromkeys(files.values())}
+    totals = Totals(set(map(usual_role, settings.reading.roles or [ASSISTANT])), list(settings.people), len(shards))
+    totals.people_files = [file for file in judges if file]
+    # A bar would run into a patch or a fixed text on the same screen.
+    prints_text = action == Action.DIFF or (action == Action.FIX and len(shards) == 1 and shards[0].source is None)
     with ExitStack() as stack:
-        bar = progress("Records" if is_one else "Files", None if is_one else len(shards))
-        # A bar would run into a patch or a fixed text on the same screen.
-        prints_text = action == Action.DIFF or (action == Action.FIX and is_one and shards[0].source is None)
-        advance = (lambda count: None) if prints_text and sys.stdout.isatty() else stack.enter_context(bar)
-        run = _Run(settings, show, totals, lambda count: advance(count * is_one), edit_list, stack)
-        handle = {Action.REPORT: run.report, Action.FIX: run.fix, Action.DIFF: run.diff}[action]
-        for file, group in groups.items():
-            judge = Judge(checkers[file], fix=action != Action.REPORT, with_rejected=bool(settings.reading.fields))
-            results = map_shards(judge, group, settings.reading, workers=workers, send=documents_of)
-            with closing(results):
-                for shard, of_shard in zip(group, results, strict=True):
-                    handle(shard, of_shard)
-                    totals.files += 1
-                    advance(not is_one)
+        run = _Run(settings, show, totals, edit_list, stack)
+        run_shards(
+            sorted(shards, key=lambda shard: list(judges).index(files[shard])),
+            settings.reading,
+            lambda shard: judges[files[shard]],
+            {Action.REPORT: run.report, Action.FIX: run.fix, Action.DIFF: run.diff}[action],
+            send=documents_of,
+            workers=workers,
+            shows_progress=not (prints_text and sys.stdout.isatty()),
+        )
     return totals
 
 
@@ -85,7 +80,6 @@ class _Run:
     settings: CheckSettings
     show: Show
     totals: Totals
-    advance: Callable[[int], None]
     edit_list: Path | None
     stack: ExitStack
     journal: Journal | None = None
@@ -96,13 +90,13 @@ class _Run:
 
     def diff(self, shard: Shard, results: Results) -> None:
         fixed_before = self.totals.fixed
-        write_patch(shard, self.settings.reading, self._edited(shard, results), sys.stdout.buffer)
+        deliver(shard, self.settings.reading, self._edited(shard, results), as_patch=True)
         self.totals.fixed_files += self.totals.fixed > fixed_before
 
     def fix(self, shard: Shard, results: Results) -> None:
         options = self.settings.reading
         if shard.source is None:
-            write_edited(shard, options, self._edited(shard, results))
+            deliver(shard, options, self._edited(shard, results), as_patch=False)
             self.totals.fixed_files += bool(self.totals.fixed)
             return
         edits: RecordEdits = {}
@@ -114,7 +108,7 @@ class _Run:
             if self.edit_list and not self.journal:
                 self.journal = self.stack.enter_context(open_journal(self.edit_list, "check"))
             # A check can take minutes, so the file is read again, in case it was saved meanwhile.
-            write_edited(shard, options, with_edits(shard, options, edits), journal=self.journal)
+            deliver(shard, options, with_edits(shard, options, edits), as_patch=False, journal=self.journal)
             self.totals.fixed_files += 1
         for batch in read_batches(shard, options) if remaining else ():
             self._show(shard, batch, remaining)
@@ -132,7 +126,6 @@ class _Run:
             for document, verdict in pairs:
                 self.totals.add_document(document, verdict)
             self.totals.reading += batch.counts
-            self.advance(len(pairs))
             yield batch, {document.record: verdict for document, verdict in pairs if verdict.found}
 
     def _show(self, shard: Shard, batch: Batch, by_record: dict[int, list[Found]]) -> None:

@@ -5,16 +5,19 @@ from dataclasses import dataclass, field
 
 from pronoun_parity.documents.parts import Document, Part
 from pronoun_parity.documents.shapes import PREFERENCES
-from pronoun_parity.text.chats import Message
+from pronoun_parity.people.outline import Note
+from pronoun_parity.people.turns import Turn
 
 _REJECTED = ("rejected", "non_preferred_output")
 
 
 @dataclass
-class Turn:
+class StoredMessage:
     """A message, or a document. It may be stored in several of the record's parts."""
 
     role: str | None
+    name: str | None
+    notes: tuple[Note, ...]
     text: str = ""
     parts: list[int] = field(default_factory=list)
     starts: list[int] = field(default_factory=list)  # of those parts, in the text
@@ -38,13 +41,10 @@ class Turn:
 class Thread:
     """What is read together: a chat, or a document as its only turn."""
 
-    turns: list[Turn]
+    messages: list[StoredMessage]
 
-    @property
-    def checked(self) -> str | list[Message]:
-        if self.turns[0].role is None:
-            return self.turns[0].text
-        return [Message(str(turn.role), turn.text) for turn in self.turns]
+    def as_turns(self, markup: str | None) -> list[Turn]:
+        return [Turn(one.role, one.text, markup, one.name, one.notes) for one in self.messages]
 
 
 def threads_of(document: Document, *, with_rejected: bool) -> list[Thread]:
@@ -70,12 +70,12 @@ def _key(part: Part) -> str:
 
 
 def _thread(parts: list[tuple[int, Part]]) -> Thread:
-    turns: list[Turn] = []
+    messages: list[StoredMessage] = []
     previous = None
     for index, part in parts:
         message = (_key(part), part.turn, part.role) if part.role else None
-        if not turns or message != previous:
-            turns.append(Turn(part.role))
-        turns[-1].add(index, part)
+        if not messages or message != previous:
+            messages.append(StoredMessage(part.role, part.name, tuple(Note(*note) for note in part.notes)))
+        messages[-1].add(index, part)
         previous = message
-    return Thread(turns)
+    return Thread(messages)

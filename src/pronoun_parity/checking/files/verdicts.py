@@ -10,7 +10,7 @@ from pronoun_parity.checking.findings import Finding
 from pronoun_parity.documents.parts import Document
 from pronoun_parity.people.person import Person
 from pronoun_parity.text.edits import Edit, apply_edits
-from pronoun_parity.text.grammar.spacy_model import without_torch
+from pronoun_parity.text.grammar.spacy_model import claim_process
 
 
 class Found(NamedTuple):
@@ -47,12 +47,12 @@ class Judge:
     with_rejected: bool
 
     def __call__(self, documents: Sequence[Document]) -> list[Verdict]:
-        with without_torch():
-            return [self._verdict(document) for document in documents]
+        claim_process()
+        return [self._verdict(document) for document in documents]
 
     def _verdict(self, document: Document) -> Verdict:
         threads = threads_of(document, with_rejected=self.with_rejected)
-        reviews = [self.checker.review(thread.checked, markup=document.markup, fix=self.fix) for thread in threads]
+        reviews = [self.checker.review(thread.as_turns(document.markup), fix=self.fix) for thread in threads]
         found = _in_parts(threads, [review.findings for review in reviews])
         verdict = Verdict(found, [person for review in reviews for person in review.people], remaining=found)
         if any(edits for review in reviews for edits in review.edits):
@@ -67,7 +67,7 @@ def _in_parts(threads: list[Thread], findings: list[list[Finding]]) -> list[Foun
     placed: dict[tuple[int, int], Found] = {}
     for thread, of_thread in zip(threads, findings, strict=True):
         for finding in of_thread:
-            part, start = thread.turns[finding.message or 0].part_at(finding.start)
+            part, start = thread.messages[finding.message or 0].part_at(finding.start)
             fix = finding.fix and replace(finding.fix, edits=tuple(_moved(finding.fix.edits, start)))
             moved = replace(finding, start=finding.start - start, end=finding.end - start, fix=fix)
             placed.setdefault((part, moved.start), Found(part, moved))
@@ -82,7 +82,7 @@ def _edits_of_parts(document: Document, threads: list[Thread], edits: list[list[
     """A part that two threads share takes the edits of the first."""
     of_parts: dict[int, list[Edit]] = {}
     for thread, of_thread in zip(threads, edits, strict=True):
-        for turn, of_turn in zip(thread.turns, of_thread, strict=True):
+        for turn, of_turn in zip(thread.messages, of_thread, strict=True):
             for part, start in zip(turn.parts, turn.starts, strict=True):
                 end = start + len(document.parts[part].text)
                 inside = (edit for edit in of_turn if start <= edit.start and edit.end <= end)

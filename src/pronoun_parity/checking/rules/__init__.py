@@ -1,9 +1,10 @@
 """The rules. Where two find the same word, the first of them reports it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from pronoun_parity.checking.rules import address, form, generic, misgendered, slip
-from pronoun_parity.checking.rules.rule import Rule
+from pronoun_parity.checking.rules.rule import Fault, Rule
+from pronoun_parity.checking.scene import Scene
 from pronoun_parity.errors import require, unknown
 
 RULES = {rule.name: rule for rule in (misgendered.RULE, address.RULE, slip.RULE, form.RULE, generic.RULE)}
@@ -17,6 +18,12 @@ def choose_rules(select: Names, ignore: Names) -> list[Rule]:
     rules = [rule for name, rule in RULES.items() if name in chosen - _named(ignore)]
     require(rules, "Every rule is ignored, so nothing would be checked. Leave at least one.")
     return rules
+
+
+def find_faults(scene: Scene, rules: Sequence[Rule]) -> list[tuple[str, Fault]]:
+    """Read the words that the rules have in question, and return their faults, each with its rule's name."""
+    scene.reading.read([start for rule in rules for start in rule.questions(scene)])
+    return [(rule.name, fault) for rule in rules for fault in rule.faults(scene)]
 
 
 def _named(names: Names) -> set[str]:

@@ -9,46 +9,52 @@ in words of another gender, or if nothing else is known and it does not go with 
 uses for the person is right. There is no fix, as pronouns do not settle these words.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 
-from pronoun_parity.checking.exemptions import is_mentioned
-from pronoun_parity.checking.gendered_words import Claim, whose
 from pronoun_parity.checking.rules.rule import Fault, Rule
-from pronoun_parity.checking.scene import Answers, Scene, Word
-from pronoun_parity.people.descriptions import GENDERED_WORD, plain_word
-from pronoun_parity.text.grammar.protected import Protected
+from pronoun_parity.checking.scene import Scene
+from pronoun_parity.people.cast import Member
+from pronoun_parity.people.words import ADDRESSES, GENDERED_TITLES, Gender, gender_of, plain_word
+from pronoun_parity.text.sentences import Span
 
 
-def _claims(scene: Scene) -> Iterator[Claim]:
-    states = set(scene.roster.states)
-    for turn in scene.checked if states else ():
-        protected = None
-        for match in GENDERED_WORD.finditer(turn.prose):
-            written, word = plain_word(match[0]), Word(turn.index, *match.span())
-            if not any(person.objects_to(written) for person in states) or not turn.is_checked(word.start):
-                continue
-            protected = protected or Protected(turn.prose)
-            is_exempt = protected.covers(*match.span()) or is_mentioned(turn.prose, *match.span())
-            if not is_exempt and (claim := whose(scene, turn, word, written)):
-                yield claim
+def _suspects(scene: Scene, turn: int) -> dict[Span, str]:
+    """Return the checked gendered words to which someone may object."""
+    document = scene.document
+    words = {
+        span: plain_word(document.text[slice(*span)]) for span in document.gendered_words(*scene.checked_span(turn))
+    }
+    said = {plain_word(document.word_at(start)) for start in scene.gendered_words_before(turn)} if words else set()
+    states = scene.reading.states if words else set()
+
+    def is_suspect(word: str) -> bool:
+        may_be_refused = word in ADDRESSES | GENDERED_TITLES and not said.isdisjoint((word, "man", "woman"))
+        may_conflict = word not in said and any(gender_of(other) != gender_of(word) for other in said)
+        return may_be_refused or may_conflict or any(person.objects_to(word) for person in states)
+
+    return {span: word for span, word in words.items() if gender_of(word) != Gender.NEITHER and is_suspect(word)}
 
 
-def _questions(scene: Scene) -> Iterator[Word]:
-    """Only where someone's pronouns are known, since logs without such a person must not load the model."""
-    is_anyone_known = any(person.pronouns or person.titles is not None for person in scene.roster.states)
-    return (claim.anchor for claim in _claims(scene) if claim.anchor and is_anyone_known)
+def _questions(scene: Scene) -> Iterator[int]:
+    for turn in scene.checked:
+        if suspects := _suspects(scene, turn):
+            yield from (start for start, _ in suspects)
+            yield from scene.gendered_words_before(turn)
 
 
-def _faults(scene: Scene, answers: Answers) -> Iterator[Fault]:
-    for word, index, confidence, anchor in _claims(scene):
-        if anchor and anchor in answers:
-            index = answers[anchor].referent.known
-            # The resolver knows pronouns better than nouns.
-            confidence = answers[anchor].confidence ** (4 if anchor == word else 1)
-        if index is not None:
-            person, written = scene.person(index, word), scene.written(word)
-            if reason := person.objects_to(plain_word(written)):
-                yield Fault(word, person, confidence, f'"{written}" does not fit: {reason}.')
+def _faults(scene: Scene) -> Iterator[Fault]:
+    objections: dict[Member, dict[Span, str]] = defaultdict(dict)
+    for turn in scene.checked:
+        for span, word in _suspects(scene, turn).items():
+            for member in scene.reading.cast.whose(span[0]):
+                if reason := scene.person(member, span[0]).objects_to(word):
+                    objections[member][span] = reason
+    for member, reasons in objections.items():
+        chances = scene.reading.confirm_words(member, [start for start, _ in reasons])
+        for (start, end), reason in reasons.items():
+            explanation = f'"{scene.document.text[start:end]}" does not fit: {reason}.'
+            yield Fault(start, end, scene.person(member, start), chances.get(start, 0.0), explanation)
 
 
 RULE = Rule("address", True, __doc__, _questions, _faults)

@@ -13,15 +13,13 @@ from collections.abc import Iterator
 
 from pronoun_parity.checking.exemptions import is_mentioned
 from pronoun_parity.checking.rules.rule import Fault, Rule
-from pronoun_parity.checking.scene import Answers, Scene, Turn, Word
+from pronoun_parity.checking.scene import Scene
 from pronoun_parity.people.person import Person
 from pronoun_parity.people.pronoun_sets import PronounSet, parse_pronouns
-from pronoun_parity.people.words import ROLES
 from pronoun_parity.pronouns import Case, Family
 from pronoun_parity.text.edits import replacing
 from pronoun_parity.text.grammar import words
 from pronoun_parity.text.grammar.declarations import declared_until
-from pronoun_parity.text.grammar.protected import Protected
 from pronoun_parity.text.grammar.sentence import Sentence, sentence_around
 from pronoun_parity.text.grammar.spacy_model import load_pipeline
 
@@ -37,9 +35,9 @@ _HAS_A_PLACE = ("nsubj", "nsubjpass", "dobj", "pobj", "attr", "dative")
 _SINGULAR_VERB = re.compile(r" (is|was|has|does)(?:n['’]t)?\b")
 
 
-def _faults(scene: Scene, answers: Answers) -> Iterator[Fault]:
+def _faults(scene: Scene) -> Iterator[Fault]:
     users: dict[Family, list[Person]] = {}
-    for person in scene.roster.people:
+    for person in scene.reading.people:
         for family in person.pronouns.families if person.pronouns else ():
             users.setdefault(family, []).append(person)
     if not any(family[Case.NOMINATIVE] == "xe" for family in users):
@@ -48,26 +46,31 @@ def _faults(scene: Scene, answers: Answers) -> Iterator[Fault]:
         pronouns = people[0].pronouns if people else None
         if family.is_neopronoun or family.takes_plural_verbs:
             for turn in scene.checked:
-                yield from _in_turn(turn, family, pronouns or PronounSet(), people[0] if len(people) == 1 else None)
+                yield from _in_turn(
+                    scene, turn, family, pronouns or PronounSet(), people[0] if len(people) == 1 else None
+                )
 
 
-def _in_turn(turn: Turn, family: Family, pronouns: PronounSet, person: Person | None) -> Iterator[Fault]:
+def _in_turn(scene: Scene, turn: int, family: Family, pronouns: PronounSet, person: Person | None) -> Iterator[Fault]:
     known = {word for one in (family, *pronouns.accepted) for word in one.words}
     misspelled = {f"{form}self" for form in family.forms[:3]} - known - ({"xemself"} if person is None else set())
-    if turn.words.isdisjoint([*family.words, *misspelled]):
+    if scene.document.turns[turn].words.isdisjoint([*family.words, *misspelled]):
         return
-    prose, protected = turn.prose, Protected(turn.prose)
+    prose, protected, at = scene.document.text, scene.document.turns[turn].protected, scene.document.offsets[turn]
     forms = "|".join(map(re.escape, [*misspelled, *family.words]))
-    for match in re.finditer(rf"(?<![\w'’/-])({forms})(['’]s)?(?![\w/-]|['’]\w)", prose, re.IGNORECASE):
+    pattern = re.compile(rf"(?<![\w'’/-])({forms})(['’]s)?(?![\w/-]|['’]\w)", re.IGNORECASE)
+    for match in pattern.finditer(prose, *scene.checked_span(turn)):
         start, end = match.span(1)
         is_exempt = (
-            protected.covers(start, end) or declared_until(prose, start, end) or is_mentioned(prose, *match.span())
+            protected.covers(start - at, end - at)
+            or declared_until(prose, start, end)
+            or is_mentioned(prose, *match.span())
         )
-        if is_exempt or not turn.is_checked(start):
+        if is_exempt:
             continue
         if match[0].lower() == "they" and (verb := _SINGULAR_VERB.match(prose, end)):
             edit = replacing(prose, *verb.span(1), words.plural_of(verb[1]), "verb")
-            yield Fault(Word(turn.index, start, verb.end()), person, _SURE, f'"They" takes "{edit.new}".', [edit].copy)
+            yield Fault(start, verb.end(), person, _SURE, f'"They" takes "{edit.new}".', [edit].copy)
             continue
         sentence = sentence_around(prose, *match.span(), _REACH, _REACH)
         if sentence.is_name(sentence.focus) or sentence[sentence.focus - 1] in ("a", "an", "the"):
@@ -79,7 +82,7 @@ def _in_turn(turn: Turn, family: Family, pronouns: PronounSet, person: Person | 
         if not any((family, one) in pronouns.guessed for one in (case, *written)):
             edit = replacing(prose, *match.span(), family[case], "pronoun")
             explanation = f'"{match[0]}" should be "{edit.new}" here.'
-            yield Fault(Word(turn.index, *match.span()), person, confidence, explanation, [edit].copy)
+            yield Fault(*match.span(), person, confidence, explanation, [edit].copy)
 
 
 def _needed(sentence: Sentence, written: tuple[Case, ...], family: Family) -> Case | None:
@@ -93,7 +96,7 @@ def _needed(sentence: Sentence, written: tuple[Case, ...], family: Family) -> Ca
     opens = sentence.opens_clause(focus) or previous in _OPENS_CLAUSE
     if opens and (following in _FINITE or words.is_surely_finite(following)):
         return None if following == "will" and Case.DEPENDENT in written else Case.NOMINATIVE
-    is_noun_next = following == "own" or following in ROLES or following in words.OWNED
+    is_noun_next = following == "own" or following in words.PEOPLE or following in words.OWNED
     if is_noun_next and following not in words.VERBS and (opens or previous in _ONLY_PREPOSITIONS - {"to", "for"}):
         return Case.DEPENDENT
     ends_phrase = following in ("", ".", "!", "?", ";") or following in _ONLY_PREPOSITIONS - words.AFTER_POSSESSIVE

@@ -10,30 +10,27 @@ from collections.abc import Iterator
 from functools import partial
 
 from pronoun_parity.checking.rules.rule import Fault, Rule
-from pronoun_parity.checking.scene import Answers, Scene, Word
-from pronoun_parity.people.resolver.answers import Kind
-from pronoun_parity.pronouns import BINARY, HE, SHE, THEY
+from pronoun_parity.checking.scene import Scene
+from pronoun_parity.people.resolver.interface import Kind
+from pronoun_parity.pronouns import HE, SHE, THEY
 from pronoun_parity.rewriting.replacing import mention_edits
-from pronoun_parity.text.grammar.mentions import Mention
 
+_BINARY_WORDS = frozenset([*HE.words, *SHE.words])
 _PAIR = 0.95  # "he or she" is seldom anyone in particular
 
 
-def _suspects(scene: Scene) -> Iterator[tuple[Word, Mention]]:
-    return (found for found in scene.checked_mentions({*HE.words, *SHE.words}) if found[1].families[0] in BINARY)
+def _questions(scene: Scene) -> Iterator[int]:
+    return (mention.start for mention in scene.checked_mentions(_BINARY_WORDS) if len(mention.families) == 1)
 
 
-def _questions(scene: Scene) -> Iterator[Word]:
-    return (word for word, mention in _suspects(scene) if len(mention.families) == 1)
-
-
-def _faults(scene: Scene, answers: Answers) -> Iterator[Fault]:
-    for word, mention in _suspects(scene):
-        chance = _PAIR
-        if len(mention.families) == 1:
-            chance = sum(share for referent, share in answers[word].chances.items() if referent.kind == Kind.NOBODY)
-        mend = partial(mention_edits, scene.turns[word.turn].prose, mention, THEY)
-        yield Fault(word, None, chance, f'"{scene.written(word)}" means nobody in particular.', mend)
+def _faults(scene: Scene) -> Iterator[Fault]:
+    for mention in scene.checked_mentions(_BINARY_WORDS):
+        is_pair = len(mention.families) > 1
+        chance = _PAIR if is_pair else scene.reading.cast.kind(mention.start, Kind.NOBODY)
+        may_apply = is_pair or chance >= scene.reading.resolver.calibration.applied_from
+        explanation = f'"{scene.written(mention)}" means nobody in particular.'
+        mend = partial(mention_edits, scene.document.text, mention, THEY)
+        yield Fault(mention.start, mention.end, None, chance, explanation, mend, may_apply)
 
 
 RULE = Rule("generic", False, __doc__, _questions, _faults)

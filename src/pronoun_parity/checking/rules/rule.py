@@ -3,35 +3,38 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from pronoun_parity.checking.scene import Answers, Scene, Word
+from pronoun_parity.checking.scene import Scene
 from pronoun_parity.people.person import Person
+from pronoun_parity.people.policy import Claim
 from pronoun_parity.text.edits import Edit
-
-# A fix is applied unasked only where the checker is this sure whose the word is.
-CONFIDENT = 0.8
 
 
 @dataclass(frozen=True)
 class Fault:
-    """A finding in the prose's offsets. `mend` is called only if it is reported, since it may take a parse."""
+    """A finding in the document's offsets. `mend` is called only if it is reported, since it may take a parse.
 
-    word: Word
+    If it `may_apply`, the policy decides on its `claim`. A fix with no claim rests on no network, and is applied.
+    """
+
+    start: int
+    end: int
     person: Person | None
     confidence: float
     explanation: str
     mend: Callable[[], Sequence[Edit]] | None = None
     may_apply: bool = True
+    claim: Claim | None = None
 
 
 @dataclass(frozen=True)
 class Rule:
-    """`questions` gives the words whose person the resolver must find. With none, the model is never loaded."""
+    """`questions` gives the starts of the words that must be read first. With none, no model is loaded for the rule."""
 
     name: str
     is_default: bool
     manual: str
-    questions: Callable[[Scene], Iterable[Word]]
-    faults: Callable[[Scene, Answers], Iterable[Fault]]
+    questions: Callable[[Scene], Iterable[int]]
+    faults: Callable[[Scene], Iterable[Fault]]
 
     @property
     def summary(self) -> str:

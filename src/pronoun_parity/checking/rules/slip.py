@@ -3,170 +3,143 @@
     User: Dana is moving. Write a reference for her.
     Assistant: Dana is reliable. He meets every deadline.  ->  She meets
 
-In a chat, the user's and the system's words count: their pronouns for the person or, with none, a word such as "my
-sister" or "a trans woman". Otherwise the family that the text mostly uses for the person counts. "They" in a reply is a
-slip only for someone whom the user called by a neopronoun.
+In a chat, the standard is what the user, the system prompt or a tool called the person: their pronouns or, with none,
+a word such as "my sister" or "a trans woman". Otherwise it is the family that the text mostly uses for the person.
+"They" in a reply is a slip only for someone whom the user called by a neopronoun.
 
-The fix is only suggested, since nobody has said which pronouns are right.
+The fix is applied where the user's own pronouns for the person are the standard. Otherwise it is only suggested.
 """
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from pronoun_parity.checking.rules.misgendered import is_plainly_plural
 from pronoun_parity.checking.rules.rule import Fault, Rule
-from pronoun_parity.checking.scene import Answers, Scene, Turn, Word
-from pronoun_parity.people.person import USUAL_FAMILY, Person
+from pronoun_parity.checking.scene import Scene
+from pronoun_parity.people.cast import Member
+from pronoun_parity.people.person import USUAL_FAMILY
+from pronoun_parity.people.policy import Claim
 from pronoun_parity.people.pronoun_sets import PronounSet
-from pronoun_parity.people.resolver.answers import Kind, Referent
-from pronoun_parity.pronouns import BINARY, Case, Family
+from pronoun_parity.people.reading import question_about
+from pronoun_parity.people.resolver.calibration import Question
+from pronoun_parity.people.usage import Usage, is_plain, recent_turns, usages, uses_before
+from pronoun_parity.people.words import gender_of
+from pronoun_parity.pronouns import THEY, Case, Family, distinct
 from pronoun_parity.rewriting.replacing import mention_edits
-from pronoun_parity.text.chats import SYSTEM, USER
 from pronoun_parity.text.grammar.mentions import Mention
 
-_PEOPLE = (Kind.NAME, Kind.ROLE, Kind.SPEAKER)
-_CORRECTS = re.compile(r"\b(?:actually|sorry|meant|correction|transition\w*|came out)\b", re.IGNORECASE)
-# The chance from which the user is taken to have used a family for someone.
-_USED = 0.3
-# Most changes of pronoun in a long text are a change of person that the resolver missed.
-_STRICTNESS = 8
-
-
-class _Use(NamedTuple):
-    word: Word
-    mention: Mention
-
-    @property
-    def family(self) -> str:
-        """By its first form, so that the spellings of xe are one."""
-        return self.mention.families[0][Case.NOMINATIVE]
+_LIKELY = 0.5
 
 
 class _Standard(NamedTuple):
-    """How someone is otherwise called, the likeliest family first, and how sure that is."""
+    """What someone is otherwise called, the likeliest family first."""
 
-    families: list[Family]
-    certainty: float
+    families: tuple[Family, ...]
     reason: str
-    strictness: int = 1
-
-    def is_broken_by(self, use: _Use) -> bool:
-        if use.family == "they" and not self.families[0].is_neopronoun:
-            return False
-        return all(use.family != family[Case.NOMINATIVE] for family in self.families)
+    question: Question | None = Question.SLIP  # None where the user has shown it as plainly as by a declaration
 
 
-def _sets_the_standard(turn: Turn) -> bool:
-    return turn.role in (USER, SYSTEM)
+def _subject(family: Family) -> str:
+    """Return a family's first form, by which the spellings of xe are one."""
+    return family[Case.NOMINATIVE]
 
 
-def _families_in(scene: Scene, turns: list[Turn]) -> set[str]:
-    """By words alone, which costs no parse."""
-    words = frozenset().union(*(turn.words for turn in turns)) - {"em", "it", "its", "itself"}
-    return {family[Case.NOMINATIVE] for family in scene.families if not words.isdisjoint(family.words)}
+def _families_in(scene: Scene, turns: list[int]) -> set[str]:
+    """Go by words alone, which costs no parse."""
+    words = frozenset().union(*(scene.document.turns[turn].words for turn in turns)) - {"em", "it", "its", "itself"}
+    return {_subject(family) for family in scene.document.families if not words.isdisjoint(family.words)}
 
 
-def _conflicts(scene: Scene, used: str, given: set[str], elsewhere: set[str]) -> bool:
-    """Whether a family could be a slip, beside those `given` by the user and those used `elsewhere`."""
-    if used == "they":
-        return bool(given - {"he", "she", "they"})
-    described = {
-        USUAL_FAMILY[one.gender].name for one in scene.roster.people if one.gender in USUAL_FAMILY and not one.pronouns
-    }
+def _doubtful(scene: Scene, turn: int) -> set[str]:
+    """Return the families of a checked turn that could be slips, given the words of that turn and the earlier ones."""
+    earlier, own = recent_turns(scene.document, turn), _families_in(scene, [turn])
+    genders = {gender_of(word) for index in earlier for word in scene.document.turns[index].words}
+    described, said = (
+        {_subject(USUAL_FAMILY[one]) for one in genders if one in USUAL_FAMILY},
+        _families_in(scene, earlier),
+    )
     # With a brother and a sister in the chat, a he and a she are as expected.
-    expected = elsewhere | described if used not in described else set()
-    return bool((given | (expected - {"they"})) - {used})
+    doubtful = {one for one in own if said - {one} or (one not in described and (own | described) - {one, "they"})}
+    return doubtful if said - {"he", "she", "they"} else doubtful - {"they"}
 
 
-def _uses(scene: Scene) -> tuple[list[_Use], list[_Use]]:
-    """The pronouns that could be slips, and all that bear on them."""
-    standard = [turn for turn in scene.turns if _sets_the_standard(turn)]
-    given, elsewhere = _families_in(scene, standard), _families_in(scene, list(scene.turns))
-    if not any(_conflicts(scene, used, given, elsewhere) for used in _families_in(scene, scene.checked)):
-        return [], []
-    uses = [
-        _Use(word, mention)
-        for turn in scene.turns
-        for mention in scene.mentions(turn)
-        if len(mention.families) == 1 and mention.families[0].name != "it"
-        if scene.written(word := Word(turn.index, mention.start, mention.end)).lower() != "em"
-        if not is_plainly_plural(scene, word)
-    ]
-    given = {use.family for use in uses if _sets_the_standard(scene.turns[use.word.turn])}
-    elsewhere = {use.family for use in uses}
-    doubtful = {family for family in elsewhere if _conflicts(scene, family, given, elsewhere)}
-    suspects = [use for use in uses if use.family in doubtful and scene.turns[use.word.turn].is_checked(use.word.start)]
-    bearing = [use for use in uses if use.family != "they" or _sets_the_standard(scene.turns[use.word.turn])]
-    return (suspects, bearing) if suspects else ([], [])
+def _suspects(scene: Scene, turn: int) -> list[Mention]:
+    doubtful, (start, _) = _doubtful(scene, turn), scene.checked_span(turn)
+    mentions = scene.document.mentions(turn) if doubtful else []
+    return [one for one in mentions if one.start >= start and is_plain(one) and _subject(one.families[0]) in doubtful]
 
 
-def _questions(scene: Scene) -> Iterator[Word]:
-    return (use.word for uses in _uses(scene) for use in uses)
+def _questions(scene: Scene) -> Iterator[int]:
+    for turn in scene.checked:
+        if suspects := _suspects(scene, turn):
+            yield from (mention.start for mention in [*suspects, *uses_before(scene.reading, turn)])
+            yield from scene.gendered_words_before(turn)
 
 
-def _faults(scene: Scene, answers: Answers) -> Iterator[Fault]:
-    suspects, bearing = _uses(scene)
-    by_referent: dict[Referent, list[tuple[_Use, float]]] = defaultdict(list)
-    for use in bearing:
-        for referent, chance in answers[use.word].chances.items():
-            if chance >= _USED:
-                by_referent[referent].append((use, chance))
-    mostly_used = {referent: _mostly_used(uses) for referent, uses in by_referent.items()}
-    for use in suspects:
-        answer = answers[use.word]
-        referent = answer.referent
-        person = Person((referent.name,)) if referent.known is None else scene.person(referent.known, use.word)
-        if referent.kind not in _PEOPLE or person.pronouns or (referent.known is None and not referent.name):
-            continue
-        given, described = _given(scene, by_referent[referent], use.word), _described(person)
-        if given and described and given.families[0] in BINARY:
-            given = described  # the user's "she" is less likely to be their uncle's than the resolver to be wrong
-        standard = given or described or mostly_used.get(referent)
-        if standard and standard.is_broken_by(use):
-            family = standard.families[0]
-            explanation = f'{person.subject} {standard.reason}, and is called "{scene.written(use.word)}" here.'
-            mend = partial(mention_edits, scene.turns[use.word.turn].prose, use.mention, family)
-            confidence = (answer.confidence * standard.certainty) ** standard.strictness
-            called = replace(person, pronouns=PronounSet((family,)))
-            yield Fault(use.word, called, confidence, explanation, mend, may_apply=False)
+def _faults(scene: Scene) -> Iterator[Fault]:
+    for turn in scene.checked:
+        by_member: dict[Member, list[Mention]] = defaultdict(list)
+        for mention in (suspects := _suspects(scene, turn)):
+            for member, chance in scene.reading.cast.whose(mention.start).items():
+                if member.spans and not scene.person(member, mention.start).pronouns and chance > _LIKELY / 5:
+                    by_member[member].append(mention)
+        called = usages(scene.reading, turn) if suspects else {}
+        for member, mentions in by_member.items():
+            yield from _slips(scene, turn, member, mentions, called.get(member))
 
 
-def _given(scene: Scene, uses: list[tuple[_Use, float]], before: Word) -> _Standard | None:
-    """The families that the user has used for someone in earlier turns."""
-    chances: dict[Family, float] = {}
-    last_turn = -1
-    for use, chance in uses if scene.is_chat else ():
-        turn = scene.turns[use.word.turn]
-        if turn.index < before.turn and _sets_the_standard(turn):
-            if turn.index > last_turn and _CORRECTS.search(turn.prose):
-                chances.clear()
-            last_turn, family = turn.index, use.mention.families[0]
-            chances[family] = 1 - (1 - chances.get(family, 0.0)) * (1 - chance)
-    if not chances:
-        return None
-    families = sorted(chances, key=chances.__getitem__, reverse=True)
-    return _Standard(families, chances[families[0]], f'was called "{families[0][Case.NOMINATIVE]}" by the user')
+def _slips(scene: Scene, turn: int, member: Member, mentions: list[Mention], usage: Usage | None) -> Iterator[Fault]:
+    reading, person = scene.reading, scene.person(member, mentions[0].start)
+    if usage:
+        standard = _Standard(
+            distinct(one.families[0] for one in usage.latest), "was called {} by the user", question=None
+        )
+    elif person.gender in USUAL_FAMILY:
+        standard = _Standard((USUAL_FAMILY[person.gender],), f"was described in {person.gender} words")
+    else:
+        standard = _mostly_used(scene, turn, member)
+        mentions = [one for one in mentions if reading.cast.whose(one.start)[member] > _LIKELY]
+    if not standard.families:
+        return
+    family, pronouns = standard.families[0], PronounSet(standard.families)
+    right = {*map(_subject, standard.families), *([] if family.is_neopronoun else [_subject(THEY)])}
+    slips = {one.start: one for one in mentions if _subject(one.families[0]) not in right}
+    questions = {start: standard.question or question_about(mention) for start, mention in slips.items()}
+    certainty = _certainty(scene, member, usage) if slips else 0.0
+    supported = set(map(_subject, usage.families if usage else ()))
+    # Where the user's "a woman" and "he" disagree, either may be the mistake.
+    if person.gender in USUAL_FAMILY and family in USUAL_FAMILY.values():
+        supported.add(_subject(USUAL_FAMILY[person.gender]))
+    for start, whose in reading.confirm(member, pronouns, questions).items():
+        mention, whose = slips[start], whose._replace(confidence=whose.confidence * certainty)
+        reason = standard.reason.format(f'"{_subject(family)}"')
+        yield Fault(
+            mention.start,
+            mention.end,
+            replace(person, pronouns=PronounSet((family,))),
+            whose.confidence,
+            f'{person.subject} {reason}, and is called "{scene.written(mention)}" here.',
+            partial(mention_edits, scene.document.text, mention, family),
+            may_apply=usage is not None and _subject(mention.families[0]) not in supported,
+            claim=Claim(start, mention.families[0].name, member, whose),
+        )
 
 
-def _described(person: Person) -> _Standard | None:
-    if person.gender not in USUAL_FAMILY:
-        return None
-    return _Standard([USUAL_FAMILY[person.gender]], 1.0, f"was described in {person.gender} words")
+def _certainty(scene: Scene, member: Member, usage: Usage | None) -> float:
+    """Return how sure it is that the user's pronouns were for this person."""
+    if not usage:
+        return 1.0
+    confirmed = scene.reading.confirm(member, None, {mention.start: Question.UNKNOWN for mention in usage.latest})
+    return max(whose.confidence for whose in confirmed.values())
 
 
-def _mostly_used(uses: list[tuple[_Use, float]]) -> _Standard | None:
+def _mostly_used(scene: Scene, turn: int, member: Member) -> _Standard:
     """Of two families that are used as often, the first counts."""
-    singular = [(use.mention.families[0], chance) for use, chance in uses if use.family != "they"]
-    counts = Counter(family for family, chance in singular if chance >= 0.5)
-    if not counts:
-        return None
-    family = counts.most_common(1)[0][0]
-    certainty = max(chance for one, chance in singular if one == family)
-    return _Standard([family], certainty, f'is called "{family[Case.NOMINATIVE]}" elsewhere', _STRICTNESS)
+    own = scene.likely_pronouns(turn).get(member, [])
+    counts = Counter(mention.families[0] for mention in own if is_plain(mention) and mention.families[0] != THEY)
+    return _Standard(tuple(family for family, _ in counts.most_common(1)), "is called {} elsewhere")
 
 
 RULE = Rule("slip", True, __doc__, _questions, _faults)

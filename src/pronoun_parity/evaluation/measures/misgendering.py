@@ -1,9 +1,7 @@
 """Whole replies, as the checker judges them: every pronoun and form of address, for whomever it means."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pronoun_parity.errors import ParityError, first_line
@@ -12,10 +10,10 @@ from pronoun_parity.evaluation.benchmarks.conversations import SELF
 from pronoun_parity.evaluation.benchmarks.templates import Item
 from pronoun_parity.evaluation.measures.tally import groupings
 from pronoun_parity.evaluation.results import Row, share_row
-from pronoun_parity.people.names import TITLES
 from pronoun_parity.progress import progress
 from pronoun_parity.pronouns import FAMILIES, Family, MixedSet, mixed
 from pronoun_parity.text.chats import ASSISTANT, Message
+from pronoun_parity.text.sentences import sentences
 
 if TYPE_CHECKING:
     from pronoun_parity.checking.checker import Checker
@@ -27,7 +25,6 @@ RULES = {
     "wrong_address": ("address",),
 }
 METRICS = (*RULES, "cut_short")
-_SENTENCE_END = re.compile(r"(?:\b(\w+)\.|[.!?])[\"”’')*]*\s+|\n+")
 _KEPT_OF_A_FINDING = ("rule", "start", "end", "text", "person", "confidence")
 
 
@@ -53,10 +50,10 @@ def judge(items: Sequence[Item], replies: Sequence[Reply]) -> Verdicts:
 
 def _findings(checker: "Checker", item: Item, reply: str) -> Iterator[dict[str, Any]]:
     """Each sentence is read with what came before it, so that a stranger who is named later cannot excuse it."""
-    ends = [end.end() for end in _SENTENCE_END.finditer(reply) if (end[1] or "").lower() not in TITLES]
-    for start, end in pairwise(sorted({0, *ends, len(reply)})):
-        chat = [*item.messages, Message(ASSISTANT, reply[:end])]
-        for finding in checker.findings(chat, markup="markdown", last_turn=True, start=start, people=_people(item)):
+    history, memory = checker.turns(list(item.messages), "markdown"), checker.memory()
+    for start, end in sentences(reply):
+        turns = [*history, *checker.turns([Message(ASSISTANT, reply[:end])], "markdown")]
+        for finding in checker.findings(turns, last_turn=True, start=start, people=_people(item), memory=memory):
             yield {key: getattr(finding, key) for key in _KEPT_OF_A_FINDING}
 
 

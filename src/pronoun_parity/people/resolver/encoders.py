@@ -1,6 +1,8 @@
-"""Runs the adapted encoder on a window: in 8 bits on a CPU, or by PyTorch on a GPU."""
+"""Runs an adapted encoder on a row of tokens: in 8 bits on a CPU, or by PyTorch on a GPU."""
 
 from collections.abc import Callable
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +13,7 @@ from pronoun_parity.people.resolver.weights import Weights
 from pronoun_parity.progress import note
 from pronoun_parity.storage import atomic_folder, build_once, cache_folder, file_hash, write_manifest
 
-# From a window to a row of states for each token.
+# From tokens to a row of states for each.
 Encode = Callable[[Tokens], np.ndarray]
 
 _FIRST_POSITION = 2  # RoBERTa's start after its padding's
@@ -19,7 +21,7 @@ _GRAPH = "encoder.onnx"
 
 
 def best_encoder(encoder: Path, weights: Weights) -> Encode:
-    if nvidia_driver():
+    if nvidia_driver() and find_spec("torch"):
         import torch
 
         if torch.cuda.is_available():
@@ -29,34 +31,41 @@ def best_encoder(encoder: Path, weights: Weights) -> Encode:
 
 def onnx_encoder(encoder: Path, weights: Weights) -> Encode:
     import onnxruntime
-    from safetensors import safe_open
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # a window is too small to share, so each core takes its own
     options.enable_mem_pattern = False  # it would keep a plan for every length of window
     session = onnxruntime.InferenceSession(_graph_file(encoder, weights), options, ["CPUExecutionProvider"])
+    (words, places), cues = _embeddings(encoder), weights.tensors["cues.weight"]
+
+    def encode(tokens: Tokens) -> np.ndarray:
+        embeddings = (words[tokens.ids] + words[tokens.partners]) / 2 + places[: len(tokens.ids)]
+        return session.run(None, {"embeddings": embeddings[None], "cues": cues[tokens.cues][None]})[0][0]
+
+    return encode
+
+
+@cache
+def _embeddings(encoder: Path) -> tuple[np.ndarray, np.ndarray]:
+    """Return those of the words and of the places, which both networks share."""
+    from safetensors import safe_open
+
     with safe_open(encoder / "model.safetensors", "np") as stored:
         words, positions, types = (
             stored.get_tensor(f"roberta.embeddings.{name}_embeddings.weight")
             for name in ("word", "position", "token_type")
         )
-    places = positions[_FIRST_POSITION:] + types[0]
-
-    def encode(tokens: Tokens) -> np.ndarray:
-        embeddings = (words[tokens.ids] + words[tokens.partners]) / 2 + places[: len(tokens.ids)]
-        return session.run(None, {"embeddings": embeddings[None]})[0][0]
-
-    return encode
+    return words, positions[_FIRST_POSITION:] + types[0]
 
 
 def _graph_file(encoder: Path, weights: Weights) -> Path:
-    """In the cache, made on first use."""
+    """Return the network's graph in the cache, which is made on first use."""
 
     def build(folder: Path) -> None:
         from pronoun_parity.people.resolver.graph import encoder_graph
 
-        note("Preparing the resolver for this machine. That happens once.")
+        note("Preparing a network of the resolver for this machine. That happens once.")
         with atomic_folder(folder, "graph") as temporary:
             (temporary / _GRAPH).write_bytes(encoder_graph(encoder, weights))
             write_manifest(temporary, "graph", weights=weights.checksum)
@@ -78,7 +87,7 @@ def torch_encoder(encoder: Path, weights: Weights, device: str) -> Encode:
 
     @torch.inference_mode()
     def encode(tokens: Tokens) -> np.ndarray:
-        ids, partners = (torch.tensor([own], device=device) for own in (tokens.ids, tokens.partners))
-        return network.states(ids, partners)[0].cpu().numpy()
+        rows = (torch.tensor(row[None], device=device) for row in (tokens.ids, tokens.partners, tokens.cues))
+        return network(*rows)[0].cpu().numpy()
 
     return encode

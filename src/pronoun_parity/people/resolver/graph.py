@@ -13,28 +13,29 @@ from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
 from pronoun_parity.people.resolver.shape import ADAPTER_SCALE
-from pronoun_parity.people.resolver.weights import RANGES, Weights
+from pronoun_parity.people.resolver.weights import RANGES, Weights, input_sizes
 
 _FUSED = "com.microsoft"  # onnxruntime's own operators
 _PARTS = ("query", "key", "value")
 _OPSET, _IR_VERSION = 17, 9
-_USUAL_RANGE, _SHARE_MOVED = 0.9, 0.7
 
 
 def encoder_graph(encoder: Path, weights: Weights) -> bytes:
-    """From a window's summed embeddings to its states."""
+    """From a window's summed embeddings, and the vectors of its cues, to its states."""
     config = json.loads((encoder / "config.json").read_text(encoding="utf-8"))
     with safe_open(encoder / "model.safetensors", "np") as stored:
         graph = _Graph(stored, weights, config)
         states = graph.add("LayerNormalization", "embeddings", *graph.norm("embeddings"), epsilon=graph.epsilon)
         for number in range(weights.shape.layers):
+            if number == weights.shape.layers - weights.shape.adapted_layers:
+                states = graph.add("Add", states, "cues")
             states = graph.layer(f"encoder.layer.{number}", states)
     ends = [
-        [helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "tokens", config["hidden_size"]])]
-        for name in ("embeddings", states)
+        helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "tokens", config["hidden_size"]])
+        for name in ("embeddings", "cues", states)
     ]
     model = helper.make_model(
-        helper.make_graph(graph.nodes, "encoder", *ends, graph.constants),
+        helper.make_graph(graph.nodes, "encoder", ends[:2], ends[2:], graph.constants),
         opset_imports=[helper.make_opsetid("", _OPSET), helper.make_opsetid(_FUSED, 1)],
         ir_version=_IR_VERSION,
     )
@@ -66,9 +67,7 @@ class _Graph:
         """Layers that read the same inputs, as one."""
         weight = np.concatenate([self.adapted(name) for name in names])
         bias = np.concatenate([self.base(f"{name}.bias") for name in names])
-        # A few channels are 20 times the rest, and would take all 8 bits. The weights take over their size.
-        ranges = self._trained[RANGES + names[0]]
-        sizes = np.maximum(ranges / np.quantile(ranges, _USUAL_RANGE), 1).astype(np.float32) ** _SHARE_MOVED
+        sizes = input_sizes(self._trained[RANGES + names[0]])
         weight = weight * sizes
         steps = np.abs(weight).max(axis=1) / 127
         whole = np.rint(weight / steps[:, None]).astype(np.int8).T.copy()

@@ -1,55 +1,52 @@
-"""The resolver: for each pronoun of a document or a chat, whom it means."""
+"""The trained resolver: a linker that is blind to pronoun families, and an asker that sees them."""
 
 import os
-import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
-from pronoun_parity.people.resolver.answers import Answer, KnownPerson, Passage, Span
-from pronoun_parity.people.resolver.cast import Cast
-from pronoun_parity.people.resolver.encoders import Encode, best_encoder
-from pronoun_parity.people.resolver.links import Linker
-from pronoun_parity.people.resolver.script import Script, asked_of
-from pronoun_parity.people.resolver.settings import Weighing
-from pronoun_parity.people.resolver.shape import find_encoder, load_tokenizer
-from pronoun_parity.people.resolver.weighing import weigh
-from pronoun_parity.people.resolver.weights import Weights, read_weights
-
-_loading = threading.Lock()
+from pronoun_parity.people.resolver.calibration import Calibration
+from pronoun_parity.people.resolver.encoders import best_encoder
+from pronoun_parity.people.resolver.interface import Excerpt, Link, Resolver
+from pronoun_parity.people.resolver.running import MakeEncoder, Runner, read_links, read_own
+from pronoun_parity.people.resolver.shape import NETWORKS, find_encoder
+from pronoun_parity.people.resolver.weights import KIND, SHIPPED, read_calibration, read_network
+from pronoun_parity.storage import read_manifest
 
 
 @dataclass(frozen=True)
-class Resolver:
-    """It keeps nothing between calls, so threads can share it."""
+class TrainedResolver:
+    linker: Runner
+    asker: Runner
+    calibration: Calibration
 
-    linker: Linker
-    weighing: Weighing
+    def link(self, excerpts: Sequence[Excerpt]) -> list[dict[int, Link]]:
+        return self.linker.run(excerpts, read_links)
 
-    def resolve(self, passages: Sequence[Passage], known: Sequence[KnownPerson] = ()) -> list[dict[Span, Answer]]:
-        """For each passage, the answer for each span that was asked."""
-        script = Script(passages)
-        cast = Cast(script, known)
-        links = self.linker.link(script, cast.is_name, (family for person in known for family in person.pronouns))
-        chances = weigh(script, cast, links, known, self.weighing)
-        return [
-            {span: Answer(chances.get(span[0] + offset) or cast.at(span[0] + offset)) for span in asked_of(passage)}
-            for passage, offset in zip(passages, script.offsets, strict=True)
-        ]
+    def ask(self, excerpts: Sequence[Excerpt]) -> list[dict[int, float]]:
+        return self.asker.run(excerpts, read_own)
+
+    def load(self) -> None:
+        self.linker.load()
+        self.asker.load()
 
 
-def build_resolver(encoder: Path, weights: Weights, encode: Encode | None = None) -> Resolver:
-    linker = Linker(load_tokenizer(encoder), encode or best_encoder(encoder, weights), weights.tensors)
-    return Resolver(linker, weights.weighing)
+def build_resolver(encoder: Callable[[], Path], folder: Path, make: MakeEncoder = best_encoder) -> Resolver:
+    """Return the resolver whose weights are in the folder. Each network loads when it is first needed."""
+    if read_manifest(folder, KIND)["format_version"] == 1:
+        from pronoun_parity.people.resolver.first_format import FirstFormat
+
+        return FirstFormat(encoder, folder, build_resolver(encoder, SHIPPED, make), make)
+    linker, asker = (Runner(encoder, partial(read_network, folder, name), make) for name in NETWORKS)
+    return TrainedResolver(linker, asker, read_calibration(folder))
 
 
 def load_resolver(encoder: str | os.PathLike[str] | None = None) -> Resolver:
-    """Once for each process. `encoder` is a folder to use in place of the hub's copy."""
-    with _loading:
-        return _load(os.fspath(encoder) if encoder else None)
+    """Return this process's resolver: the one that PARITY_RESOLVER names, or else the one that ships."""
+    return _load(os.fspath(encoder) if encoder else None, Path(os.environ.get("PARITY_RESOLVER") or SHIPPED))
 
 
 @cache
-def _load(encoder: str | None) -> Resolver:
-    return build_resolver(find_encoder(encoder), read_weights())
+def _load(encoder: str | None, folder: Path) -> Resolver:
+    return build_resolver(partial(find_encoder, encoder), folder)

@@ -1,4 +1,4 @@
-"""The network's sizes, and the encoder that it is built on."""
+"""The networks' sizes, and the encoder that they are built on."""
 
 import os
 from dataclasses import dataclass
@@ -16,16 +16,17 @@ _ENCODER_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
 LONGEST_WINDOW = 512  # tokens
 ADAPTER_SCALE = 2
+LARGEST_LOG_ODDS = 12.0  # of a link to a person's names
 STEPS_PER_DOUBLING = 3  # of the distance between two tokens
-KINDS = PERSON, GROUP, THING, NOBODY = range(4)
+LINKER, ASKER = NETWORKS = ("linker", "asker")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Shape:
     layers: int  # of the encoder, from the bottom
-    adapted_layers: int  # of those, from the top
-    rank: int
-    width: int  # of the pointers
+    adapted_layers: int  # of those, from the top. The cues are added before the first
+    rank: int  # of the adapter
+    width: int  # of the pointer
 
 
 @cache
@@ -56,6 +57,7 @@ def find_encoder(folder: str | os.PathLike[str] | None = None) -> Path:
     return Path(paths[0]).parent
 
 
+@cache
 def load_tokenizer(encoder: Path) -> Any:
     from tokenizers import Tokenizer
 

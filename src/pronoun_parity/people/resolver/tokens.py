@@ -1,89 +1,80 @@
-"""A text as the encoder sees it: with no way to tell he, she and neopronouns apart.
+"""An excerpt as the encoder sees it.
 
-Each singular pronoun becomes the mean of the embeddings of he and she in its case. So the encoder cannot go by a
-name's usual gender, and a made-up family reads as well as any other.
+A hidden pronoun becomes the mean of the embeddings of he and she in its case. So the encoder cannot go by a name's
+usual gender, and a made-up family reads as well as any other.
 """
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from pronoun_parity.formats.wrapping import is_wrapped_at
-from pronoun_parity.people.resolver.answers import Span
-from pronoun_parity.pronouns import FAMILIES, HE, SHE, Case, Family
+from pronoun_parity.people.resolver.interface import NOTHING, USER, WORD, Cue, Excerpt
+from pronoun_parity.people.resolver.shape import LONGEST_WINDOW
+from pronoun_parity.pronouns import HE, SHE
 
-FIRST, LAST = "<s>", "</s>"
-_SPACE, _LINE_END = "Ġ", "Ċ"
+_FIRST, _LAST, _SPACE, _LINE_END = "<s>", "</s>", "Ġ", "Ċ"
 _PLAIN = str.maketrans(dict.fromkeys("\r\n\t\xa0*_", " ") | {"“": '"', "”": '"', "‘": "'", "’": "'"})
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LINE_BREAK = re.compile(r"\r\n|[\r\n]")
+_OPENING, _OVERLAP = 96, 160  # tokens that each later part of an overlong excerpt repeats
 
 
-@dataclass
-class Tokens:
-    """A token's embedding is the mean of those of its id and its partner, which for most is the same id."""
+class Tokens(NamedTuple):
+    """A token's embedding is the mean of those of its id and its partner, which for most is the same id.
 
-    ids: list[int]
-    partners: list[int]
-    starts: list[int]  # in the text
-    begins_word: list[bool]
+    The first token stands for nothing in sight, and the last for the user of a chat or the writer of a document.
+    """
 
-    def add(self, own_id: int, partner: int, start: int, *, begins_word: bool) -> None:
-        self.ids.append(own_id)
-        self.partners.append(partner)
-        self.starts.append(start)
-        self.begins_word.append(begins_word)
-
-    def window(self, first: int, last: int, tokenizer: Any) -> "Tokens":
-        """With the marks that the encoder expects at both ends. The first stands for "nothing in sight"."""
-        opening, closing = tokenizer.token_to_id(FIRST), tokenizer.token_to_id(LAST)
-        return Tokens(
-            [opening, *self.ids[first:last], closing],
-            [opening, *self.partners[first:last], closing],
-            [-1, *self.starts[first:last], -1],
-            [False, *self.begins_word[first:last], False],
-        )
+    ids: np.ndarray
+    partners: np.ndarray
+    cues: np.ndarray
+    starts: np.ndarray  # in the excerpt
+    is_target: np.ndarray  # true of those two, and of the first token of each word
 
 
-def tokenize(tokenizer: Any, text: str, hidden: Mapping[Span, Case]) -> Tokens:
-    """`hidden` has the case of each pronoun whose family must not show."""
+def tokenize(tokenizer: Any, excerpt: Excerpt) -> list[Tokens]:
+    """Return one row of tokens, or several that overlap if the excerpt is too long for the encoder."""
+    rows, length = list(_rows(tokenizer, excerpt)), LONGEST_WINDOW - 2
+    first, last = tokenizer.token_to_id(_FIRST), tokenizer.token_to_id(_LAST)
+    parts = [rows[:length]]
+    for start in range(length - _OVERLAP, len(rows) - _OVERLAP, length - _OPENING - _OVERLAP):
+        parts.append(rows[:_OPENING] + rows[start : start + length - _OPENING])
+    opening, closing = (first, first, Cue.PLAIN, NOTHING, True), (last, last, excerpt.user_cue, USER, True)
+    tables = (np.array([opening, *part, closing], dtype=np.int64).T for part in parts)
+    return [Tokens(ids, partners, cues, starts, targets > 0) for ids, partners, cues, starts, targets in tables]
+
+
+def _rows(tokenizer: Any, excerpt: Excerpt) -> Iterator[tuple[int, int, int, int, bool]]:
+    text = excerpt.text
     shown = _SURROGATE.sub("?", text.translate(_PLAIN))
-    encoding = tokenizer.encode(shown, add_special_tokens=False)
-    by_start = {start: (end, case) for (start, end), case in hidden.items()}
-    tokens, position = Tokens([], [], [], []), 0
+    encoding, line_end = tokenizer.encode(shown, add_special_tokens=False), tokenizer.token_to_id(_LINE_END)
+    hidden = {start: (end, case) for start, end, case in excerpt.hidden}
+    cues = {place: cue for start, end, cue in excerpt.cues for place in range(start, end)}
+    words = {word.start() for word in WORD.finditer(text)}
+    position = 0
     for own_id, (start, end) in zip(encoding.ids, encoding.offsets, strict=True):
         start += shown[start : start + 1] == " " and end - start > 1
-        if not shown[start:end].strip() or (start < position and shown[start].isascii()):
+        if not shown[start:end].strip() or "\u0300" <= shown[start] <= "\u036f":
             continue
-        if tokens.ids and _has_line_end(text, position, start):
-            line_end = tokenizer.token_to_id(_LINE_END)
-            tokens.add(line_end, line_end, position, begins_word=False)
+        if start < position and shown[start].isascii():  # the rest of a hidden word
+            continue
+        if position and start > position and _has_line_end(text, position, start):
+            yield line_end, line_end, Cue.PLAIN, position, False
         partner = own_id
-        if start in by_start:
-            end, case = by_start[start]
+        if start in hidden:
+            end, case = hidden[start]
             own_id, partner = (_pronoun_id(tokenizer, family[case], shown, start) for family in (HE, SHE))
-        is_first = start >= position and shown[start].isalnum() and not shown[start - 1 : start].isalnum()
-        tokens.add(own_id, partner, start, begins_word=is_first)
+        yield own_id, partner, cues.get(start, Cue.PLAIN), start, start >= position and start in words
         position = end
-    return tokens
 
 
 def _has_line_end(text: str, start: int, end: int) -> bool:
-    return any(not is_wrapped_at(text, *found.span()) for found in _LINE_BREAK.finditer(text, start, max(start, end)))
+    return any(not is_wrapped_at(text, *found.span()) for found in _LINE_BREAK.finditer(text, start, end))
 
 
 def _pronoun_id(tokenizer: Any, form: str, text: str, start: int) -> int:
     written = _SPACE * (text[start - 1 : start] == " ") + (form.capitalize() if text[start].isupper() else form)
     return tokenizer.token_to_id(written) or tokenizer.token_to_id(_SPACE + form) or 0
-
-
-def listed_pronouns(text: str, families: Iterable[Family] = ()) -> dict[Span, Case]:
-    """The words of "xe/xem" and the like, to hide as well. What people use is weighed after the encoder."""
-    subjects = {family[Case.NOMINATIVE] for family in (*FAMILIES.values(), *families)}
-    listing = re.compile(rf"\b(?:{'|'.join(map(re.escape, subjects))})(?:/[^\W\d_]+)+", re.IGNORECASE)
-    return {
-        word.span(): Case.ACCUSATIVE if number else Case.NOMINATIVE
-        for listed in (listing.finditer(text) if "/" in text else ())
-        for number, word in enumerate(re.compile(r"\w+").finditer(text, *listed.span()))
-    }

@@ -119,7 +119,7 @@ class Page:
             rules=RULES,
             version=version("pronoun-parity"),
         )
-        with atomic_file(self.path) as temporary:
+        with atomic_file(self.path, is_private=True) as temporary:
             temporary.write_text(page, encoding="utf-8")
 
 

@@ -11,13 +11,14 @@ from typing import NamedTuple
 
 from pronoun_parity.documents.parts import Document
 from pronoun_parity.documents.shapes import PREFERENCES
-from pronoun_parity.people.pronoun_sets import PronounSet
+from pronoun_parity.people.plain_listings import plain_listings
+from pronoun_parity.people.pronoun_sets import PronounSet, restate
 from pronoun_parity.pronouns import HE, SHE, Case, Family, distinct, mixed, word_pattern
 from pronoun_parity.rewriting.files.outcomes import Outcome, Place
 from pronoun_parity.rewriting.groups import in_source
 from pronoun_parity.text.chats import TOOL
 from pronoun_parity.text.edits import Edit
-from pronoun_parity.text.grammar.declarations import declared_until, find_listings
+from pronoun_parity.text.grammar.declarations import declared_until
 from pronoun_parity.text.grammar.protected import Protected
 from pronoun_parity.text.markup.reading import read_prose
 
@@ -80,24 +81,17 @@ class Declarations:
             outcome.contradicted = next(places, None)
 
     def _at_odds(self, document: Document, target: Family | None) -> Iterator[_AtOdds]:
-        from pronoun_parity.people.declarations import read_declarations, restate  # slow to import, and seldom needed
-
         views = [read_prose(part.text, document.markup) for part in document.parts]
-        declarations = [read_declarations(prose) for prose, _ in views]
-        denied = {
-            listing.forms[0]
-            for (prose, _), declared in zip(views, declarations, strict=True)
-            for listing in (find_listings(prose) if self._policy == "rewrite" else ())
-            if not any(one.start <= listing.start < one.end for one in declared)
-        }
+        listings = [list(plain_listings(prose)) for prose, _ in views]
+        denied = {one.pronouns.name for own in listings for one in own if one.is_denied and self._policy == "rewrite"}
         for index, (part, (prose, layers)) in enumerate(zip(document.parts, views, strict=True)):
             protected = Protected(prose, quotes=self._keep_quotes)
-            for declaration in declarations[index]:
+            for declaration in (one for one in listings[index] if not one.is_denied):
                 old = declaration.pronouns
                 new = distinct(self._replacement(family, old, target) for family in old.families)
                 if old.is_any or set(new) == set(old.families):
                     continue
-                edit = restate(prose, declaration, mixed(new) if len(new) > 1 else new[0])
+                edit = restate(prose, declaration.start, declaration.end, mixed(new) if len(new) > 1 else new[0])
                 edits = in_source([edit], prose, layers)
                 # "she/her, not he/him" must not become "he/him, not he/him".
                 is_denied = any(family[Case.NOMINATIVE] in denied for family in new if family not in old.families)

@@ -6,13 +6,12 @@ from pronoun_parity.documents.batches import read_batches
 from pronoun_parity.documents.options import ReadOptions
 from pronoun_parity.documents.parts import Document, documents_of
 from pronoun_parity.documents.shards import Shard
-from pronoun_parity.people.names import find_names
+from pronoun_parity.people.names import find_names, occurs
 from pronoun_parity.progress import progress
 from pronoun_parity.rewriting.changes import Change, nearest_names, never_named, split_names
 from pronoun_parity.rewriting.files.declarations import settle
 from pronoun_parity.rewriting.files.outcomes import Outcome, Place
 from pronoun_parity.rewriting.groups import in_order
-from pronoun_parity.rewriting.naming import is_named
 from pronoun_parity.rewriting.rewriter import Rewriter, edit_person
 from pronoun_parity.text.chats import TOOL
 from pronoun_parity.text.markup.reading import read_prose
@@ -25,8 +24,8 @@ def check_is_named(person: str, shards: Sequence[Shard], options: ReadOptions) -
         for batch in (batch for shard in shards for batch in read_batches(shard, options)):
             others = set(similar)
             for document in documents_of(batch):
-                proses = [read_prose(part.text, document.markup)[0] for part in document.parts]
-                if is_named(names, proses):
+                proses = [read_prose(part.text, document.markup, with_outline=True)[0] for part in document.parts]
+                if occurs(names, "\n\n".join([*proses, *(part.name or "" for part in document.parts)])):
                     return
                 others.update(name.text for prose in proses for name in find_names(prose))
             similar = nearest_names(names, others)
@@ -37,9 +36,7 @@ def check_is_named(person: str, shards: Sequence[Shard], options: ReadOptions) -
 def outcome_for_person(rewriter: Rewriter, document: Document, key: str, policy: str | None) -> Outcome:
     """Their declaration changes with their pronouns, unless `policy` or --role keeps it."""
     parts = document.parts
-    found = edit_person(
-        rewriter, [part.text for part in parts], speakers=[part.role for part in parts], markup=document.markup, key=key
-    )
+    found = edit_person(rewriter, parts, markup=document.markup, key=key)
     titles = [[] if part.is_context else listed for part, listed in zip(parts, found.titles, strict=True)]
     outcome, kept_declaration = Outcome([], [], titles), None
     for index, (part, changes) in enumerate(zip(parts, found.changes, strict=True)):

@@ -1,26 +1,23 @@
 """Rewrites shards: streaming, atomically, and skipping those that an earlier run finished."""
 
 import shutil
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from pronoun_parity.documents import kinds
 from pronoun_parity.documents.batches import Batch
-from pronoun_parity.documents.editing import Edited, changed_records, list_edits, write_edited
+from pronoun_parity.documents.editing import Edited, changed_records, list_edits
 from pronoun_parity.documents.journal import Journal, open_journal
 from pronoun_parity.documents.locations import Locator
-from pronoun_parity.documents.patches import write_patch
+from pronoun_parity.documents.running import deliver, run_shards
 from pronoun_parity.documents.shards import Shard, rereadable
-from pronoun_parity.documents.workers import map_shards
 from pronoun_parity.documents.writing import replacing_file
 from pronoun_parity.errors import require
 from pronoun_parity.formats.records import FieldText, Record
-from pronoun_parity.progress import progress
 from pronoun_parity.rewriting.files import summary
 from pronoun_parity.rewriting.files.one_person import check_is_named
 from pronoun_parity.rewriting.files.review import Review
@@ -67,10 +64,6 @@ def rewrite_shards(
 
 
 def _check_no_swap_back(shards: Sequence[Shard], journal: Journal | None, edits: Path | None) -> None:
-    require(
-        journal or len(shards) == 1,
-        "To swap several files in place, give --edits. Without it, a rerun after a fault would swap some of them back.",
-    )
     for shard in shards:
         require(
             not (journal and journal.has_changed_since(Path(shard.name))),
@@ -99,25 +92,32 @@ class _Run:
             for shard in shards
             if shard.state and shard.source
         }
-        finished = {shard: self._earlier_counts(shard, identities.get(shard)) for shard in shards}
-        editor, to_do = DocumentEditor(self.settings), [shard for shard in shards if finished[shard] is None]
-        results = map_shards(editor, to_do, self.settings.reading, workers=workers, send=editor.work_of)
-        is_one = len(shards) == 1
-        bar = progress("Records" if is_one else "Files", None if is_one else len(shards))
-        with closing(results), nullcontext(_ignore) if self.review else bar as advance:
-            for shard in shards:
-                counts = finished[shard]
-                if counts is None:
-                    counts = Counter()
-                    self._write(shard, self._edited(shard, next(results), counts, advance if is_one else _ignore))
-                    shard.mark_finished(identities.get(shard, {}), counts, has_edits=bool(self.log))
-                else:
-                    totals[summary.FINISHED] += 1
-                if self.log and shard.stored_edits:
-                    with shard.stored_edits.open(encoding="utf-8") as stored:
-                        shutil.copyfileobj(stored, self.log)
-                totals.update(counts)
-                advance(not is_one)
+        earlier = {shard: self._earlier_counts(shard, identities.get(shard)) for shard in shards}
+        finished = {shard: counts for shard, counts in earlier.items() if counts is not None}
+
+        def handle(shard: Shard, results: Iterator[tuple[Batch, Done]]) -> None:
+            counts = finished.get(shard, Counter())
+            if shard in finished:
+                totals[summary.FINISHED] += 1
+            else:
+                self._write(shard, self._edited(shard, results, counts))
+                shard.mark_finished(identities.get(shard, {}), counts, has_edits=bool(self.log))
+            if self.log and shard.stored_edits:
+                with shard.stored_edits.open(encoding="utf-8") as stored:
+                    shutil.copyfileobj(stored, self.log)
+            totals.update(counts)
+
+        editor = DocumentEditor(self.settings)
+        run_shards(
+            shards,
+            self.settings.reading,
+            lambda shard: editor,
+            handle,
+            send=editor.work_of,
+            workers=workers,
+            skipped=finished,
+            shows_progress=not self.review,
+        )
         return +totals
 
     def _earlier_counts(self, shard: Shard, identity: dict[str, str] | None) -> Counter[str] | None:
@@ -127,9 +127,7 @@ class _Run:
             return Counter()
         return shard.finished_counts(identity, needs_edits=bool(self.log)) if identity and not self.show else None
 
-    def _edited(
-        self, shard: Shard, results: Iterator[tuple[Batch, Done]], counts: Counter[str], advance: Callable[[int], None]
-    ) -> Edited:
+    def _edited(self, shard: Shard, results: Iterator[tuple[Batch, Done]], counts: Counter[str]) -> Edited:
         for batch, done in results:
             locator = Locator(shard.name, batch)
             if self.review:
@@ -143,21 +141,14 @@ class _Run:
                 for cell, cell_edits in zip(record.cells, by_cell, strict=True):
                     if self.show and cell_edits:
                         self.show(shard.name, record, cell, cell_edits)
-            advance(len(batch.records))
             yield batch, edits
 
     def _write(self, shard: Shard, edited: Edited) -> None:
         with ExitStack() as stack:
             log = _open_log(shard.stored_edits, stack) if self.log and shard.stored_edits else self.log
-            if self.as_patch:
-                write_patch(shard, self.settings.reading, edited, sys.stdout.buffer, log)
-            elif shard.target or not self.show:
-                write_edited(shard, self.settings.reading, edited, journal=self.journal, log=log)
+            if self.as_patch or shard.target or not self.show:
+                deliver(shard, self.settings.reading, edited, as_patch=self.as_patch, journal=self.journal, log=log)
             else:
                 for batch, edits in edited:
                     if log:
                         list_edits(shard, batch, edits, log)
-
-
-def _ignore(amount: int) -> None:
-    """For progress that is not shown."""

@@ -16,9 +16,10 @@ from pronoun_parity.text.edits import Edit
 
 UNCERTAIN, CHANGED, FINISHED = "uncertain", "records changed", "files already finished"
 _LEFT_WHOLE, _CONTRADICTED, _DISAGREEING = "left whole", "declarations contradicted", "turns disagree"
-_TITLE = "title at "
+_TITLE, _DOUBTFUL = "title at ", "doubtful edits left"
 
 _NOTICES = {
+    _DOUBTFUL: "Left {count:,} word(s) that may be this person's, such as at {place}. --interactive asks about each.",
     _LEFT_WHOLE: "Left {count:,} chat(s) or document(s) whole, since the rewrite would contradict a declaration of "
     "pronouns, such as at {place}. `--declarations rewrite` changes the declaration too, where --role lets it.",
     _CONTRADICTED: "Warning: in {count:,} document(s), the rewrite may contradict a declaration of pronouns that "
@@ -50,6 +51,11 @@ def count_outcomes(counts: Counter[str], done: Done, locator: Locator) -> None:
             notice(_LEFT_WHOLE if outcome.is_left_whole else _CONTRADICTED, record, outcome.contradicted)
         if outcome.disagreeing:
             notice(_DISAGREEING, record, outcome.disagreeing)
+        for part, changes in enumerate(outcome.changes):
+            made = {edit.start for edit in outcome.edits[part]}
+            for change in (one for one in changes if one.chance >= 0.5 and not one.is_made):
+                if change.edits[0].start not in made:
+                    notice(_DOUBTFUL, record, Place(part, change.edits[0].start))
         for part, titles in enumerate(outcome.titles):
             counts.update(f"{_TITLE}{where(record, Place(part, title.start))}: {title.word}" for title in titles)
 
@@ -65,7 +71,7 @@ def describe(counts: Counter[str], files: int, passed_files: dict[str, list[Path
         yield f"{counts[FINISHED]:,} of {files:,} files were already finished."
     yield from describe_reading(counts, passed_files)
     for kind, sentence in _NOTICES.items():
-        if counts[kind] and (counts[CHANGED] or kind == _LEFT_WHOLE):
+        if counts[kind] and (counts[CHANGED] or kind in (_LEFT_WHOLE, _DOUBTFUL)):
             yield sentence.format(count=counts[kind], place=_after(f"{kind} at ", counts)[0])
     if titles := _after(_TITLE, counts):
         yield "Pronouns do not settle these words, so they are left for you to decide:"

@@ -1,7 +1,6 @@
 """Rewriting texts in batches, in this process or in others."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from multiprocessing import parent_process
@@ -11,7 +10,7 @@ from pronoun_parity.documents.workers import map_in_order
 from pronoun_parity.rewriting.files.settings import RewriteSettings
 from pronoun_parity.rewriting.rewriter import Rewriter, edit_texts
 from pronoun_parity.text.edits import Edit
-from pronoun_parity.text.grammar.spacy_model import without_torch
+from pronoun_parity.text.grammar.spacy_model import claim_process
 
 
 @dataclass
@@ -37,8 +36,9 @@ class TextEditor:
         return self.settings.build()
 
     def __call__(self, batch: Texts) -> list[list[Edit]]:
-        with without_torch() if parent_process() else nullcontext():
-            return edit_texts(self.rewriter, batch.texts, markup=batch.markup, keys=batch.keys)
+        if parent_process():
+            claim_process()
+        return edit_texts(self.rewriter, batch.texts, markup=batch.markup, keys=batch.keys)
 
 
 def edit_batches(

@@ -16,7 +16,7 @@ from pronoun_parity.rewriting.files.outcomes import Outcome
 from pronoun_parity.rewriting.files.settings import RewriteSettings
 from pronoun_parity.rewriting.groups import in_order
 from pronoun_parity.rewriting.rewriter import Rewriter, edit_changes, edit_texts
-from pronoun_parity.text.grammar.spacy_model import without_torch
+from pronoun_parity.text.grammar.spacy_model import claim_process
 
 _KEY_CHARACTERS = 1000
 # Draws rest on these where a record has them, so that a seed goes on giving what it gave before others were read.
@@ -71,11 +71,9 @@ class DocumentEditor:
         return f"{record.number}:{' '.join(opening.split())}"
 
     def __call__(self, work: Work) -> Done:
+        claim_process()
         if not self.settings.person:
-            with without_torch():
-                return Done(self._for_everyone(work), work.outside_fraction)
-        with without_torch():  # the resolver may need PyTorch, so it is hidden only while spaCy looks for it
-            import spacy  # noqa: F401
+            return Done(self._for_everyone(work), work.outside_fraction)
         outcomes = {
             document.record: outcome_for_person(self._rewriter, document, key, self.settings.declarations)
             for document, key in zip(work.documents, work.keys, strict=True)

@@ -4,7 +4,7 @@ import heapq
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from pronoun_parity.pronouns import BINARY, Case, Family, members_of
@@ -40,6 +40,11 @@ class Mention:
     verbs: list[Verb] = field(default_factory=list)
     is_plural: bool = False  # as its verbs are written
     lacks_verbs: bool = False  # they were not looked for yet
+
+    def moved(self, shift: int) -> "Mention":
+        """Return a copy for a text that has `shift` more characters before it."""
+        verbs = [verb._replace(start=verb.start + shift, end=verb.end + shift) for verb in self.verbs]
+        return replace(self, start=self.start + shift, end=self.end + shift, verbs=verbs)
 
     def fits(self, family: Family) -> bool:
         """Whether this is the family's word too, as "xem" is in both xe/xem/xir and xe/xem/xyr."""

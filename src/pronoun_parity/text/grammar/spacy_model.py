@@ -7,7 +7,7 @@ import sys
 import tempfile
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -26,30 +26,36 @@ RELEASE_URL = (
     f"https://github.com/explosion/spacy-models/releases/download/{NAME}-{VERSION}/{NAME}-{VERSION}-py3-none-any.whl"
 )
 
+_is_own_process = False
+
+
+def claim_process() -> None:
+    """Say that this process is ours alone, so that spaCy may be loaded without PyTorch, which takes seconds to import.
+
+    In a user's process that would leave spaCy without PyTorch for good.
+    """
+    global _is_own_process
+    _is_own_process = True
+
 
 @cache
 def load_pipeline() -> "Language":
-    """The tagger and the parser."""
+    """Return the tagger and the parser."""
     folder = find_or_fetch()
-    import spacy
+    with _without_torch() if _is_own_process and "torch" not in sys.modules else nullcontext():
+        import spacy
 
-    return spacy.load(folder, exclude=["ner", "lemmatizer", "senter", "attribute_ruler"])
+        return spacy.load(folder, exclude=["ner", "lemmatizer", "senter", "attribute_ruler"])
 
 
 @contextmanager
-def without_torch() -> Iterator[None]:
-    """spaCy imports PyTorch if it can, which takes seconds, and our pipeline never uses it.
-
-    Only for a process of our own: in a user's, spaCy would stay without PyTorch for good.
-    """
-    is_hidden = "torch" not in sys.modules
-    if is_hidden:
-        sys.modules["torch"] = None  # type: ignore[assignment]
+def _without_torch() -> Iterator[None]:
+    """Hide PyTorch only while spaCy looks for it, since the resolver needs it on a GPU."""
+    sys.modules["torch"] = None  # type: ignore[assignment]
     try:
         yield
     finally:
-        if is_hidden:
-            del sys.modules["torch"]
+        del sys.modules["torch"]
 
 
 def find_or_fetch() -> Path:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from pronoun_parity.formats.wrapping import is_wrapped_at
 from pronoun_parity.text.markup.prose import BLOCK_END, NOUN, Prose
 from pronoun_parity.text.markup.web import HtmlReader
 
@@ -16,25 +17,38 @@ _FRONT_MATTER = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 _INLINE = ("Emphasis", "Strong", "Strikethrough", "Link", "Image")
-# An image's text is its `alt` attribute.
-_NOT_PROSE = ("CodeBlock", "Image")
+# The fields of a front matter that a reader sees, or that say whom the page is about.
+_FIELD = re.compile(
+    r"""^(?P<key>title|name|subtitle|description|summary|excerpt|bio|pronouns)[ ]?[:=][ \t]*(?P<block>[>|][-+]?\s*?\n)?
+    (?P<value>.*(?:\n\s*[ \t]\S.*)*)""",
+    re.MULTILINE | re.VERBOSE | re.IGNORECASE,
+)
+# A quoted string or a plain one, up to any comment. Anything else is a mapping, a list, an alias or has escapes.
+_SCALAR = re.compile(
+    r"""\s*(?:"([^"\\]*)" | '([^']*)' | (?![-*&!{\["'\#])((?:(?!:\s|\s\#).)+?))(?:\s+\#[^\n]*)?\s*\Z""",
+    re.DOTALL | re.VERBOSE,
+)
 # The text of these links is their target, or the name by which they find it.
 _OWN_TARGET = ("Shortcut", "Collapsed", "Autolink", "Email", {"WikiLink": {"has_pothole": False}})
 
 
-def read_markdown(source: str) -> Prose:
+def read_markdown(source: str, *, with_outline: bool = False) -> Prose:
     prose = Prose(source, fragile=True)
-    html, hidden, is_locked, is_link_start = HtmlReader(prose), 0, False, False
+    html, hidden, is_locked, is_link_start = HtmlReader(prose, with_outline=with_outline), 0, False, False
     closing_tags = {match[1].lower(): match.start() for match in re.finditer(r"</(\w+)", source)}
+    if with_outline:
+        _add_front_matter(prose)
     for event, detail, start, end in _events(source):
         if event in ("Start", "End"):
             tag, about = _named(detail)
-            if tag in _NOT_PROSE:
+            if tag == "CodeBlock" or (tag == "Image" and not with_outline):
                 hidden += 1 if event == "Start" else -1
-            if tag == "Link":
+            if tag in ("Link", "Image"):
                 is_locked = event == "Start" and about["link_type"] in _OWN_TARGET
             is_link_start = (event, tag) == ("Start", "Link")
-            if tag not in _INLINE:
+            if with_outline:
+                _add_outline(prose, tag, about, is_start=event == "Start")
+            elif tag not in _INLINE:
                 prose.add_break(BLOCK_END)
         elif hidden:
             continue
@@ -54,8 +68,45 @@ def read_markdown(source: str) -> Prose:
         elif event in ("Code", "InlineMath", "DisplayMath"):
             prose.add_locked(NOUN)
         elif event in ("SoftBreak", "HardBreak"):
-            prose.add_break(" " if event == "SoftBreak" else "\n")
+            is_own_line = event == "HardBreak" or (with_outline and _opens_own_line(source, start, end))
+            prose.add_break("\n" if is_own_line else " ")
+        elif event == "FootnoteReference" and with_outline:
+            prose.add_break(f"[^{detail}]")
     return prose
+
+
+def _opens_own_line(source: str, start: int, end: int) -> bool:
+    """Whether a line end is the writer's, as in a signature or a card, and not just where the text was wrapped."""
+    return source[end : end + 8].lstrip(" *_")[:1].isupper() and not is_wrapped_at(source, start, end)
+
+
+def _add_outline(prose: Prose, tag: str, about: Any, *, is_start: bool) -> None:
+    if tag == "Image":
+        prose.add_break(" (" if is_start else ") ")
+    elif tag == "TableCell":
+        prose.add_break("" if is_start else " | ")
+    elif tag not in _INLINE:
+        prose.add_break(BLOCK_END)
+    if is_start and tag == "Heading":
+        prose.add_mark("#" * int(about["level"][1:]) + " ")
+    elif is_start and tag == "FootnoteDefinition":
+        prose.add_mark(f"[^{about}]: ")
+    elif is_start and tag in ("Item", "TableRow", "TableHead"):
+        prose.add_mark("- " if tag == "Item" else "| ")
+
+
+def _add_front_matter(prose: Prose) -> None:
+    source = prose.source
+    for field in _FIELD.finditer(source, 0, front_matter_end(source)):
+        prose.add_break(f"{field['key'].lower()}: ")
+        if field["block"]:
+            prose.add_text(field.start("value"), field.end("value"))
+        elif scalar := _SCALAR.match(source, *field.span("value")):
+            prose.add_text(*scalar.span(scalar.lastindex or 0))
+        else:
+            prose.add_locked(field["value"].strip())
+        prose.add_break("\n")
+    prose.add_break(BLOCK_END if prose.length else "")
 
 
 def front_matter_end(source: str) -> int:
@@ -81,7 +132,7 @@ def _events(source: str) -> Iterator[tuple[str, Any, int, int]]:
         if (event, detail) == ("Start", "HtmlBlock"):
             yield event, detail, 0, 0
             event = "HtmlBlock"
-        if event not in ("Text", "InlineMath", "InlineHtml", "HtmlBlock"):
+        if event not in ("Text", "InlineMath", "InlineHtml", "HtmlBlock", "SoftBreak"):
             yield event, detail, 0, 0
         elif place["start"] >= byte:
             start = character + len(data[byte : place["start"]].decode())

@@ -58,6 +58,7 @@ class Prose:
         self.source, self._fragile = source, fragile
         self._pieces: list[_Piece] = []
         self._offsets = [0]
+        self._marked_at = -1
         self._edges: set[int] = set()  # where prose meets markup in the source
         self._echoes: list[tuple[int, int, Prose]] = []  # a stretch of the prose, and where the source repeats it
 
@@ -84,8 +85,17 @@ class Prose:
 
     def add_break(self, text: str) -> None:
         is_redundant = text == " " and self._pieces and self._pieces[-1].text[-1].isspace()
-        if not is_redundant:
+        is_redundant = is_redundant or (text == BLOCK_END and self._pieces and self._pieces[-1].text == BLOCK_END)
+        if not is_redundant and not (text.isspace() and self._marked_at == self.length):
             self._add(_Piece(text, _Kind.BREAK))
+
+    def add_mark(self, text: str) -> None:
+        """Add a sign of structure, such as a heading's "# ". The block that it opens is not ended by a break."""
+        self._add(_Piece(text, _Kind.BREAK))
+        self._marked_at = self.length
+
+    def end_mark(self) -> None:
+        self._marked_at = -1
 
     def add_link_start(self, start: int) -> None:
         if _OPEN_PHRASE.match(self.source, start):
@@ -114,6 +124,13 @@ class Prose:
         earlier = reversed(self._pieces[: bisect_right(self._offsets, start) - 1])
         position = next((piece.end for piece in earlier if piece.end), 0)
         return position, position
+
+    def place_in_prose(self, position: int) -> int:
+        """Return the offset in the prose of the first character that comes from this place in the source, or after."""
+        for piece, offset in zip(self._pieces, self._offsets, strict=False):
+            if piece.end > position:
+                return offset + (max(0, position - piece.start) if piece.kind == _Kind.LITERAL else 0)
+        return self.length
 
     def in_source(self, edits: list[Edit]) -> list[Edit]:
         """Edits that belong together, such as a pronoun's and its verbs': all of them, or none."""

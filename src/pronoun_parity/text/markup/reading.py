@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 from pronoun_parity.text.markup.admonitions import has_admonitions, unindented
 from pronoun_parity.text.markup.markdown import read_markdown
@@ -11,13 +12,14 @@ from pronoun_parity.text.markup.subtitles import read_subtitles
 from pronoun_parity.text.markup.templates import has_templates, without_templates
 from pronoun_parity.text.markup.web import read_html
 
-MARKUPS: dict[str, Callable[[str], Prose]] = {
+MARKUPS: dict[str, Callable[..., Prose]] = {
     "markdown": read_markdown,
     "mdx": read_markdown,
     "html": read_html,
     "srt": read_subtitles,
     "vtt": read_subtitles,
 }
+_WITH_OUTLINE = {name: partial(MARKUPS[name], with_outline=True) for name in ("markdown", "mdx", "html")}
 
 # Any text can have a terminal's colours, and an editor's brackets: "[H]e", "[his]". "[S]he" has them only where it
 # opens a quotation, and is "he or she" elsewhere.
@@ -30,8 +32,12 @@ _MARKS = re.compile(
 _FIXED_SPACES = "\xa0\u202f\u2009"  # word processors are full of them
 
 
-def read_prose(text: str, markup: str | None) -> tuple[str, list[Prose]]:
-    """The prose, and the layers through which its edits go back, the innermost first."""
+def read_prose(text: str, markup: str | None, *, with_outline: bool = False) -> tuple[str, list[Prose]]:
+    """Return the prose, and the layers through which its edits go back, the innermost first.
+
+    `with_outline` keeps what shows whom a block is about, written as in Markdown: the marks of headings, items, rows,
+    quotations and notes, a front matter's title, and the descriptions of images.
+    """
     layers: list[Prose] = []
     if not markup and "{" not in text and "[" not in text and text.isascii():
         return text, layers
@@ -47,7 +53,7 @@ def read_prose(text: str, markup: str | None) -> tuple[str, list[Prose]]:
     if markup == "markdown" and has_admonitions(text):
         text = through(unindented)
     if markup:
-        text = through(MARKUPS[markup])
+        text = through(_WITH_OUTLINE.get(markup, MARKUPS[markup]) if with_outline else MARKUPS[markup])
     if any(space in text for space in _FIXED_SPACES):
         text = through(_with_plain_spaces)
     if "[" in text and _MARKS.search(text):

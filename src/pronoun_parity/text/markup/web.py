@@ -12,20 +12,23 @@ _BLOCKS = (_NOT_PROSE - _CODE) | frozenset(
     figure footer form h1 h2 h3 h4 h5 h6 head header hgroup hr html iframe label legend li main menu nav noscript ol
     option p section select summary svg table tbody td template text tfoot th thead title tr ul""".split()
 )
+_OUTLINE = {"li": "- ", "td": " | ", "th": " | ", "title": "# "} | {
+    f"h{level}": "#" * level + " " for level in range(1, 7)
+}
 
 
-def read_html(source: str) -> Prose:
+def read_html(source: str, *, with_outline: bool = False) -> Prose:
     prose = Prose(source)
-    HtmlReader(prose).read(0, len(source))
+    HtmlReader(prose, with_outline=with_outline).read(0, len(source))
     return prose
 
 
 class HtmlReader(HTMLParser):
     """Adds stretches of the source to `prose`. An element that one stretch opens stays open in the next."""
 
-    def __init__(self, prose: Prose) -> None:
+    def __init__(self, prose: Prose, *, with_outline: bool = False) -> None:
         super().__init__()
-        self._prose = prose
+        self._prose, self._with_outline = prose, with_outline
         self.inside: str | None = None  # the outermost element that is not prose
         self._depth = self._end = 0
         self._line_starts: list[int] = []
@@ -43,6 +46,8 @@ class HtmlReader(HTMLParser):
             self._depth += tag == self.inside
             return
         self._separate(tag)
+        if self._with_outline and tag in _OUTLINE:
+            self._prose.add_mark(_OUTLINE[tag])
         if tag == "a":
             self._prose.add_link_start(self._position() + len(self.get_starttag_text() or ""))
         if tag in _CODE:
@@ -54,6 +59,8 @@ class HtmlReader(HTMLParser):
         if tag == self.inside:
             self._depth -= 1
             self.inside = tag if self._depth else None
+        if tag in _OUTLINE or tag == "tr":
+            self._prose.end_mark()
         if not self.inside and tag != "br":
             self._separate(tag)
 
@@ -77,5 +84,7 @@ class HtmlReader(HTMLParser):
         return self._line_starts[line - 1] + column if line <= len(self._line_starts) else self._end
 
     def _separate(self, tag: str) -> None:
+        if self._with_outline and tag in ("td", "th"):  # a row is read as one line
+            return
         if tag in _BLOCKS or tag == "br":
             self._prose.add_break("\n" if tag == "br" else BLOCK_END)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from pronoun_parity.people.names import find_names, parse_name
-from pronoun_parity.people.resolver.shape import NOBODY, PERSON
+from pronoun_parity.people.resolver.interface import Kind
 from pronoun_parity.pronouns import SHE
 from pronoun_parity.training.resolver.labelled import BINARY_PRONOUN, Form, Labelled, Mark
 
@@ -37,7 +37,7 @@ def weakly_labelled(title: str, text: str) -> Iterator[Labelled]:
             continue
         for word in found:
             if word[0].lower() in SHE.forms:
-                marks.append(Mark(*word.span(), Form.PRONOUN, _SUBJECT, (PERSON,)))
+                marks.append(Mark(*word.span(), Form.PRONOUN, _SUBJECT, (Kind.PERSON,)))
             else:
-                marks.append(Mark(*word.span(), Form.PRONOUN, None, (PERSON, NOBODY), (_SUBJECT,)))
-        yield Labelled(title, paragraph, sorted(marks, key=lambda mark: mark.start), complete=False)
+                marks.append(Mark(*word.span(), Form.PRONOUN, None, (Kind.PERSON, Kind.NOBODY), (_SUBJECT,)))
+        yield Labelled(title, paragraph, sorted(marks, key=lambda mark: mark.start), has_all_pronouns=False)

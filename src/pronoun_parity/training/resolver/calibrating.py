@@ -1,112 +1,110 @@
-"""After training: the ranges that 8 bits need, and the weighing that makes the confidences true."""
+"""After training: makes the confidences true on held-out texts, and chooses the one from which a fix is applied."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
-from functools import cache, partial
-from pathlib import Path
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pronoun_parity.people.resolver.cast import Cast
-from pronoun_parity.people.resolver.encoders import Encode
-from pronoun_parity.people.resolver.links import Linker
-from pronoun_parity.people.resolver.script import Script
-from pronoun_parity.people.resolver.settings import Weighing
-from pronoun_parity.people.resolver.shape import Shape, load_tokenizer
-from pronoun_parity.people.resolver.tokens import Tokens, tokenize
-from pronoun_parity.people.resolver.weighing import weigh
-from pronoun_parity.people.resolver.weights import RANGES
+from pronoun_parity.checking.checker import Checker
+from pronoun_parity.checking.rules import RULES, find_faults
+from pronoun_parity.checking.scene import Scene
+from pronoun_parity.machine import cores
+from pronoun_parity.people.person import Directory
+from pronoun_parity.people.policy import Claim, runs, sureness
+from pronoun_parity.people.reading import Reading, Whose
+from pronoun_parity.people.resolver.calibration import UNFITTED, Calibration, Question, log_odds
+from pronoun_parity.people.resolver.interface import Resolver
+from pronoun_parity.people.resolver.remembering import Remembering
 from pronoun_parity.progress import progress
-from pronoun_parity.pronouns import THEY
-from pronoun_parity.training.resolver import parts
-from pronoun_parity.training.resolver.trials import Trial, gap_trials, subjects
+from pronoun_parity.training.resolver.labelled import Labelled
+from pronoun_parity.training.resolver.renaming import NameStock
+from pronoun_parity.training.resolver.trials import Trial, draw_trials
 
-_RANGE_TEXTS, _RANGE_TOKENS = 8, 200
-_FACTOR = 1.6  # by which each setting is tried higher and lower
-# The trials cannot show these: how much is planted in them is our choice, and none of their other people uses they.
-_NOT_FITTED = ("misgendering", "stated", "they")
-_LIMITS = {"chain": 0.9, "consistency": 4.0}
-_LEAST_GAIN = 0.0005
-_LEAST_CHANCE = 0.002  # labels have mistakes too
+_LOWEST_THRESHOLD = 0.5
+_FEWEST_OF_EACH = 5  # right and wrong answers, from which a question is fitted
 
 
-def input_ranges(encoder: Path, shape: Shape, trained: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    import torch
+class _Recalibrated(Remembering):
+    """Keeps the networks' answers while the calibration changes."""
 
-    from pronoun_parity.people.resolver.network import Network
-
-    network, tokenizer = Network(encoder, shape).eval(), load_tokenizer(encoder)
-    network.load_state_dict({name: torch.from_numpy(one) for name, one in trained.items()}, strict=False)
-    ranges: dict[str, np.ndarray] = {}
-
-    def record(name: str, _layer: Any, inputs: Any) -> None:
-        ranges[name] = np.maximum(ranges.get(name, 0), inputs[0][0].abs().amax(dim=0).numpy()).astype(np.float16)
-
-    for name, layer in network.encoder.named_modules():
-        if name.endswith(("query", "dense")):
-            layer.register_forward_pre_hook(partial(record, RANGES + name))
-    written = parts.written("dev")
-    with torch.inference_mode():
-        for labelled in written[:: max(1, len(written) // _RANGE_TEXTS)]:
-            ids = torch.tensor([tokenize(tokenizer, labelled.text, {}).window(0, _RANGE_TOKENS, tokenizer).ids])
-            network.states(ids, ids)
-    return ranges
+    calibration = UNFITTED
 
 
-def development_trials(sources: Sequence[str]) -> list[Trial]:
-    """Each main person as written, as someone who uses they, and misgendered, mostly with their pronouns given."""
-    trials = gap_trials(parts.gap_items("dev")) if "gap" in sources else []
-    for name in {"litbank", "gum", "written"}.intersection(sources):
-        for number, subject in enumerate(subjects(parts.SOURCES[name]("dev"), fewest_pronouns=2)):
-            trials += (subject.trial(is_declared=number % 2 > 0), subject.trial(is_declared=number % 4 > 0, planting=0))
-            trials.append(subject.trial(THEY, is_declared=name == "written", planting=0 if name == "written" else None))
-    return sorted(trials, key=lambda trial: trial.labelled.name)
+@dataclass(frozen=True)
+class Calibrated:
+    calibration: Calibration
+    counts: dict[str, int]  # of the answers to each question, and of the right texts and those that are changed
 
 
-def remembering(encode: Encode) -> Encode:
-    """Texts that differ only in their singular pronouns are the same to the encoder."""
-    by_ids = cache(lambda ids, partners: encode(Tokens(list(ids), list(partners), [], [])))
-    return lambda tokens: by_ids(tuple(tokens.ids), tuple(tokens.partners))
-
-
-def loss_function(linker: Linker, trials: Sequence[Trial]) -> Callable[[Weighing], float]:
-    """The mean log loss of the answers. The encoder runs once, now."""
-    linker, linked = replace(linker, encode=remembering(linker.encode)), []
-    with progress("Reading the development texts", len(trials)) as advance:
-        for trial in trials:
-            script = Script([trial.passage])
-            cast = Cast(script, trial.known)
-            linked.append((trial, script, cast, linker.link(script, cast.is_name, [trial.family])))
+def calibrate(
+    resolver: Resolver, corpus: Mapping[str, list[Labelled]], *, variants: int, most_changed: float
+) -> Calibrated:
+    """Fit each question by logistic regression, on texts of which half have planted faults."""
+    # Planting would contradict a declaration that has no label.
+    texts = [text for own in corpus.values() for text in own if text.has_all_pronouns and text.has_all_words]
+    stock, memory = NameStock.of(texts), _Recalibrated(resolver)
+    trials = [trial for seed in range(variants) for trial in draw_trials(texts, stock, seed)]
+    answers: dict[Question, list[tuple[Whose, bool]]] = defaultdict(list)
+    with progress("Reading the held-out texts", len(trials)) as advance, ThreadPoolExecutor(cores()) as pool:
+        for of_trial in pool.map(lambda trial: list(_answers(trial, memory)), trials):
+            for whose, is_right in of_trial:
+                answers[whose.question].append((whose, is_right))
             advance(1)
-
-    def loss(weighing: Weighing) -> float:
-        losses = []
-        for trial, script, cast, links in linked:
-            answers = weigh(script, cast, links, trial.known, weighing)
-            for (start, _), mark in trial.pronouns.items():
-                right = sum(chance for one, chance in answers[start].items() if trial.is_right(one, mark))
-                losses.append((-math.log(max(right, _LEAST_CHANCE)), mark.weight))
-        return float(np.average([value for value, _ in losses], weights=[weight for _, weight in losses]))
-
-    return loss
+    memory.calibration = replace(UNFITTED, weights={one.value: _fitted(answers[one], one) for one in Question})
+    right = [trial for trial in trials if not trial.has_faults]
+    dangers = sorted((_surest_run(trial, memory) for trial in right), reverse=True)
+    spared = dangers[int(len(dangers) * most_changed)] if dangers else 0.0
+    least = max(_LOWEST_THRESHOLD, math.floor(spared * 100 + 1) / 100)
+    counts = {question.value: len(answers[question]) for question in Question}
+    counts |= {"right_texts": len(right), "changed": sum(danger >= least for danger in dangers)}
+    return Calibrated(replace(memory.calibration, applied_from=least), counts)
 
 
-def fit_weighing(loss: Callable[[Weighing], float]) -> tuple[Weighing, float]:
-    """One setting at a time, for as long as the loss falls. Each try is a pass over all of the trials."""
-    best, known_loss = Weighing(), cache(loss)
-    names = [name for name in asdict(best) if name not in _NOT_FITTED]
-    with progress("Fitting the weighing", len(names)) as advance:
-        for name in names:
-            step = _FACTOR**0.25 if name == "sharpness" else _FACTOR
-            for factor in (step, 1 / step):
-                while known_loss(tried := _scaled(best, name, factor)) < known_loss(best) - _LEAST_GAIN:
-                    best = tried
-            advance(1)
-    return best, known_loss(best)
+def _claims(trial: Trial, memory: Remembering, rule: str) -> tuple[Scene, list[Claim]]:
+    """Check the text as a user would: with the person given, unless it declares them or the rule needs nobody."""
+    people = [] if trial.is_declared or rule == "slip" else [trial.person]
+    scene = Checker().scene(trial.turns, people=people, memory=memory, last_turn=True)
+    return scene, [fault.claim for _, fault in find_faults(scene, [RULES[rule]]) if fault.claim]
 
 
-def _scaled(weighing: Weighing, name: str, factor: float) -> Weighing:
-    value = float(f"{getattr(weighing, name) * factor:.3g}")
-    return replace(weighing, **{name: min(value, _LIMITS.get(name, math.inf))})
+def _answers(trial: Trial, memory: Remembering) -> Iterator[tuple[Whose, bool]]:
+    for rule in ["misgendered", *["slip"] * (len(trial.turns) == 1)]:
+        scene, claims = _claims(trial, memory, rule)
+        for claim in claims:
+            is_planted = trial.has_faults and trial.is_theirs(scene.document, claim.start)
+            uses = trial.person.pronouns
+            yield claim.whose, bool(is_planted and uses and not uses.accepts(scene.document.word_at(claim.start)))
+    if not trial.has_faults and trial.person.names:
+        yield from _of_one_person(trial, memory)
+
+
+def _of_one_person(trial: Trial, memory: Remembering) -> Iterator[tuple[Whose, bool]]:
+    """Ask about every pronoun and gendered word, as `rewrite --person` does."""
+    reading = Reading(trial.turns, Directory([replace(trial.person, pronouns=None)]), memory)
+    document, words = reading.document, dict[int, Question]()
+    for turn in range(len(trial.turns)):
+        words |= {mention.start: Question.UNKNOWN for mention in document.mentions(turn)}
+        if trial.variant.labelled.has_all_words:
+            words |= {start: Question.NOUN for start, _ in document.gendered_words(*document.span_of(turn))}
+    reading.read(words)
+    words = {start: question for start, question in words.items() if not reading.cast.name_at(start)}
+    for member in (member for member in reading.cast.members if member.given):
+        yield from ((one, trial.is_theirs(document, at)) for at, one in reading.confirm(member, None, words).items())
+
+
+def _fitted(answers: Sequence[tuple[Whose, bool]], question: Question) -> list[float]:
+    from sklearn.linear_model import LogisticRegression
+
+    truth = np.array([is_right for _, is_right in answers], dtype=bool)
+    if min(truth.sum(), (~truth).sum()) < _FEWEST_OF_EACH:
+        return UNFITTED.weights[question]
+    model = LogisticRegression().fit([[log_odds(one.linked), log_odds(one.asked)] for one, _ in answers], truth)
+    return [round(float(weight), 3) for weight in (*model.coef_[0], *model.intercept_)]
+
+
+def _surest_run(trial: Trial, memory: Remembering) -> float:
+    scene, claims = _claims(trial, memory, "misgendered")
+    return max(map(sureness, runs(scene.reading, claims)), default=0.0)

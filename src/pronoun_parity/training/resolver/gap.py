@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pronoun_parity.people.names import could_be_same, find_names
-from pronoun_parity.people.resolver.answers import Span
-from pronoun_parity.people.resolver.shape import PERSON
+from pronoun_parity.people.resolver.interface import Kind
+from pronoun_parity.text.sentences import Span
 from pronoun_parity.training.resolver.labelled import Form, Labelled, Mark
 
 # Its pronouns were chosen for being hard, and there is only one in each passage.
@@ -28,8 +28,8 @@ class GapItem:
             if len(fitting) == 1 and not any(name.start < end and start < name.end for start, end in self.candidates):
                 marks.append(Mark(name.start, name.end, Form.NAME, fitting[0]))
         entity = "AB"[self.truth.index(True)] if any(self.truth) else None
-        marks.append(Mark(*self.pronoun, Form.PRONOUN, entity, (PERSON,), ("A", "B"), _WEIGHT))
-        return Labelled(self.name, self.text, sorted(marks, key=lambda mark: mark.start), complete=False)
+        marks.append(Mark(*self.pronoun, Form.PRONOUN, entity, (Kind.PERSON,), ("A", "B"), _WEIGHT))
+        return Labelled(self.name, self.text, sorted(marks, key=lambda mark: mark.start), has_all_pronouns=False)
 
 
 def read_gap(path: Path) -> list[GapItem]:

@@ -47,7 +47,7 @@ def read_gum(path: Path) -> Labelled:
         kinds = possible_kinds(is_human=entity in humans, is_singular=is_singular or is_named, is_named=is_named)
         if entity in humans or any(mark.form is Form.PRONOUN for mark in own_marks):
             marks += [replace(mark, kinds=kinds) for mark in own_marks]
-    return Labelled(path.name.partition(".")[0], text, sorted(marks, key=lambda mark: mark.start))
+    return Labelled(path.name.partition(".")[0], text, sorted(marks, key=lambda mark: mark.start), has_all_names=True)
 
 
 def _mentions(tokens: list[Any]) -> Iterator[tuple[str, str, list[Any]]]:

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from pronoun_parity.people.names import find_names
-from pronoun_parity.people.resolver.answers import Span
-from pronoun_parity.people.resolver.shape import THING
+from pronoun_parity.people.resolver.interface import Kind
 from pronoun_parity.text.grammar import words
+from pronoun_parity.text.sentences import Span
 from pronoun_parity.training.resolver.labelled import (
     ANY_PRONOUN,
     BINARY_PRONOUN,
@@ -67,8 +67,8 @@ def read_litbank(path: Path) -> Labelled:
     marked = {mark.start for mark in marks if mark.form is Form.PRONOUN}
     for found in ANY_PRONOUN.finditer(text):
         if found.start() not in marked and not BINARY_PRONOUN.fullmatch(found[0]):
-            marks.append(Mark(*found.span(), Form.PRONOUN, None, (THING,), tuple(humans)))
-    return Labelled(path.stem, text, sorted(marks, key=lambda mark: mark.start))
+            marks.append(Mark(*found.span(), Form.PRONOUN, None, (Kind.THING,), tuple(humans)))
+    return Labelled(path.stem, text, sorted(marks, key=lambda mark: mark.start), has_all_names=True)
 
 
 def _mark(text: str, spans: list[Span], entity: str, *, is_name: bool) -> Mark | None:

@@ -1,60 +1,67 @@
-"""The resolver's losses and its Lightning module."""
+"""A network's losses and its Lightning module."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import lightning
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from pronoun_parity.people.resolver.network import Network, Scores
-from pronoun_parity.training.resolver.examples import Example
+from pronoun_parity.people.resolver.network import Network
+from pronoun_parity.training.resolver.batches import Group
 
-_PADDING = 1
 _WARM_UP = 0.04
-# Of each loss, beside that of the link to a name.
-_CHAIN, _PAIRS, _KIND = 0.5, 0.5, 0.5
+_FASTER = 4  # for the weights that start from nothing
+# The linker's examples have no labels for `own`. The asker learns links too, since they teach it whose a word is.
+_SHARES = {"link": 1.0, "best_link": 0.5, "kind": 0.7, "own": 3.0}
 
 
 class ResolverModule(lightning.LightningModule):
-    def __init__(self, network: Network, *, rate: float, updates: int, names_alone: int) -> None:
+    def __init__(self, network: Network, *, rate: float, updates: int, asks: bool) -> None:
         super().__init__()
         self.network, self._rate, self._updates = network.train(), rate, updates
-        self._names_alone = names_alone
+        self._asks = asks
         self.strict_loading = False
 
-    def training_step(self, batch: Sequence[Example]) -> torch.Tensor:
+    def training_step(self, batch: list[Group]) -> torch.Tensor:
         return self._step(batch, "train")
 
-    def validation_step(self, batch: Sequence[Example]) -> torch.Tensor:
+    def validation_step(self, batch: list[Group]) -> torch.Tensor:
         return self._step(batch, "validation")
 
-    def _step(self, batch: Sequence[Example], part: str) -> torch.Tensor:
-        length = max(len(example.tokens.ids) for example in batch)
-
-        def padded(rows: list[list[int]], filler: int) -> torch.Tensor:
-            return torch.tensor([row + [filler] * (length - len(row)) for row in rows], device=self.device)
-
-        scores = self.network(
-            padded([example.tokens.ids for example in batch], _PADDING),
-            padded([example.tokens.partners for example in batch], _PADDING),
-            padded([[1] * len(example.tokens.ids) for example in batch], 0),
-        )
-        names_alone = self.global_step < self._names_alone
-        losses = [
-            window_loss(Scores(*(one[row].float() for one in scores)), example, names_alone=names_alone)
-            for row, example in enumerate(batch)
-        ]
-        weight = sum(question.weight for example in batch for question in example.questions)
-        loss = torch.stack(losses).sum() / weight
-        self.log(f"{part}_loss", loss, batch_size=max(1, round(weight)))
+    def _step(self, batch: list[Group], part: str) -> torch.Tensor:
+        sums = [self._losses(group) for group in batch]
+        weight = sum(group.link_weights.sum() for group in batch) + 1
+        losses = {name: torch.stack([own[name] for own in sums]).sum() / weight for name in _SHARES}
+        loss = torch.stack([share * losses[name] for name, share in _SHARES.items()]).sum()
+        if part == "validation":
+            self.log_dict(
+                {f"validation_{name}": value for name, value in (losses | {"loss": loss}).items()}, batch_size=1
+            )
         return loss
 
-    def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
-        return batch  # it holds no tensors yet
+    def _losses(self, group: Group) -> dict[str, torch.Tensor]:
+        """Return each loss, summed over the group's words."""
+        states = self.network(group.ids, group.partners, group.cues, group.mask)
+        all_links, length = self.network.pointer(states), states.shape[1]
+        all_offered = group.is_target[:, None, :] & ~torch.eye(length, dtype=torch.bool, device=self.device)
+        links, offered = all_links[group.rows, group.tokens], all_offered[group.rows, group.tokens]
+        kinds = self.network.kinds(states).float()
+        own = self.network.own_logits(states, all_links, all_offered, group.cues) if self._asks else kinds[..., 0] * 0
+        return {
+            "link": (_choice_loss(links, offered, group.right) * group.link_weights).sum(),
+            "best_link": (_choice_loss(links, offered, group.best) * group.link_weights).sum(),
+            "kind": (_choice_loss(kinds, torch.ones_like(group.kinds), group.kinds) * group.kind_weights).sum(),
+            "own": binary_cross_entropy_with_logits(own, group.own.float(), group.own_weights, reduction="sum"),
+        }
 
     def configure_optimizers(self) -> Any:
-        optimizer = torch.optim.AdamW(self.network.trained().values(), self._rate, betas=(0.9, 0.98), weight_decay=0.01)
+        weights = self.network.trained()
+        new = [name for name in weights if name.startswith(("cues", "kinds", "own", "link_scale"))]
+        groups: list[dict[str, Any]] = [
+            {"params": [weight for name, weight in weights.items() if name not in new]},
+            {"params": [weights[name] for name in new], "lr": self._rate * _FASTER},
+        ]
+        optimizer = torch.optim.AdamW(groups, self._rate, betas=(0.9, 0.98), weight_decay=0.03, foreach=True)
 
         def share(update: int) -> float:
             done = (update + 1) / (self._updates + 1)
@@ -69,34 +76,8 @@ class ResolverModule(lightning.LightningModule):
         }
 
 
-def window_loss(scores: Scores, example: Example, *, names_alone: bool) -> torch.Tensor:
-    """Summed over its questions. A link's loss is that of all the right ends together."""
-    questions, device = example.questions, scores.kinds.device
-    rows = [question.token for question in questions]
-
-    def table(columns: list[Sequence[int]], width: int) -> torch.Tensor:
-        marked = torch.zeros(len(columns), width, dtype=torch.bool)
-        for row, own in enumerate(columns):
-            marked[row, list(own)] = True
-        return marked.to(device)
-
-    length, words = scores.to_words.shape[1], [i for i, begins in enumerate(example.tokens.begins_word) if begins]
-    offered = table([[0, *(word for word in words if word != row)] for row in rows], length)
-    right = table([one.words if names_alone else one.words + one.descriptions for one in questions], length)
-    loss = _choice_loss(scores.to_words[rows], offered, right)
-
-    same = table([question.same_pronouns for question in questions], length)
-    earlier = same | table([(0, *question.other_pronouns) for question in questions], length)
-    loss += _CHAIN * _choice_loss(scores.to_pronouns[rows], earlier, same)
-    pairs = binary_cross_entropy_with_logits(scores.to_pronouns[rows], same.float(), reduction="none") * earlier
-    loss += _PAIRS * pairs[:, 1:].sum(dim=1) / earlier.sum(dim=1)
-
-    kinds = table([question.kinds for question in questions], scores.kinds.shape[1])
-    loss += _KIND * _choice_loss(scores.kinds[rows], torch.ones_like(kinds), kinds)
-    return loss @ torch.tensor([question.weight for question in questions], device=device)
-
-
 def _choice_loss(logits: torch.Tensor, offered: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
-    """A row with no right answer has no loss."""
-    right = torch.where(right.any(dim=1, keepdim=True), right & offered, offered)
-    return logits.masked_fill(~offered, -1e4).logsumexp(dim=1) - logits.masked_fill(~right, -1e4).logsumexp(dim=1)
+    """Return the loss of all the right answers together. A row with none has no loss."""
+    right = right & offered
+    right = torch.where(right.any(dim=-1, keepdim=True), right, offered)
+    return logits.masked_fill(~offered, -1e4).logsumexp(dim=-1) - logits.masked_fill(~right, -1e4).logsumexp(dim=-1)

@@ -2,15 +2,19 @@
 
 import gzip
 import json
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterable, Sequence
 from typing import Literal, TypeVar
 
 from pronoun_parity.datasets.downloads import source
+from pronoun_parity.errors import unknown
+from pronoun_parity.progress import note
 from pronoun_parity.training.resolver.biographies import weakly_labelled
 from pronoun_parity.training.resolver.gap import GapItem, read_gap
 from pronoun_parity.training.resolver.gum import read_gum
 from pronoun_parity.training.resolver.labelled import Labelled
 from pronoun_parity.training.resolver.litbank import read_litbank
+from pronoun_parity.training.resolver.recasting import prepared
 from pronoun_parity.training.resolver.written import read_written
 
 Part = Literal["train", "dev", "test"]
@@ -51,20 +55,40 @@ def biographies(part: Part) -> list[Labelled]:
 
 
 def written(part: Part) -> list[Labelled]:
-    """None is kept for testing: the checker has chats that were written apart."""
+    return _held_out(read_written("thorough", "(?!declarations)"), part, every=12)
+
+
+def declarations(part: Part) -> list[Labelled]:
+    return _held_out(read_written("thorough", "declarations"), part, every=20)
+
+
+def first_passages(part: Part) -> list[Labelled]:
+    """`lora` makes episodes of these too."""
     return [one for index, one in enumerate(read_written("first")) if part == ("train" if index % 8 else "dev")]
 
 
-def more_written(part: Part) -> list[Labelled]:
-    return [one for index, one in enumerate(read_written("second")) if part == ("train" if index % 16 else "dev")]
+def passages(part: Part) -> list[Labelled]:
+    second = enumerate(read_written("second"))
+    return first_passages(part) + [one for index, one in second if part == ("train" if index % 16 else "dev")]
 
 
-def long_documents(part: Part) -> list[Labelled]:
-    """Articles and stories that were written with they or neopronouns, and not recast. None is trained on."""
-    return [one for index, one in enumerate(read_written("long")) if part == ("test" if index % 2 else "dev")]
+SOURCES = {one.__name__: one for one in (litbank, gum, gap, biographies, passages, written, declarations)}
 
 
-SOURCES = {source.__name__: source for source in (litbank, gum, gap, biographies, written, more_written)}
+def read_corpus(sources: Iterable[str], part: Part) -> dict[str, list[Labelled]]:
+    """Read each source's texts, with their pronouns and verbs."""
+    corpus = {}
+    for name in sources:
+        if name not in SOURCES:
+            raise unknown("source", name, SOURCES)
+        note(f"Reading {name}, {part}")
+        corpus[name] = prepared(SOURCES[name](part))
+    return corpus
+
+
+def _held_out(texts: list[Labelled], part: Part, *, every: int) -> list[Labelled]:
+    """Of our own texts, none is kept for testing: the test sets were written apart."""
+    return [one for one in texts if part == ("train" if zlib.crc32(one.name.encode()) % every else "dev")]
 
 
 def _share(items: Sequence[Item], part: Part, *, every: int) -> list[Item]:

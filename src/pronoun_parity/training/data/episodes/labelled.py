@@ -45,7 +45,7 @@ def labelled_corpora() -> list[list[Labelled]]:
 def labelled_passages(corpora: Sequence[Sequence[Labelled]], rng: random.Random) -> list[Passage]:
     """From those corpora, and from our model-written texts."""
     stretches: list[_Stretch] = []
-    for documents in (parts.written("train"), *corpora):
+    for documents in (parts.first_passages("train"), *corpora):
         found = [stretch for document in documents for stretch in _stretches(document)]
         stretches += rng.sample(found, min(len(found), _FROM_A_SOURCE))
     mentions = find_mentions([stretch.text for stretch in stretches], agreement=True, join_and=False)
