@@ -104,7 +104,7 @@ class LastNamed(StandIn):
         self._chance = chance
 
     def _own(self, excerpt):
-        return {at: 0.9056 if own == 0.19 else own for at, own in super()._own(excerpt).items()}
+        return {at: 0.9579 if own == 0.09 else own for at, own in super()._own(excerpt).items()}
 
     def links(self, text):
         names = [name for name in find_names(text) if self._names.intersection(name.words)]
@@ -121,7 +121,7 @@ class LastNamed(StandIn):
                 links[word.start()] = link(Kind.DECLARED, earlier[-1] if earlier else USER)
             elif word[0].lower() in FORMS and earlier:
                 is_doubtful = text[: word.start()].lower().endswith("maybe ")
-                links[word.start()] = link(Kind.PERSON, earlier[-1], 0.19 if is_doubtful else self._chance(word[0]))
+                links[word.start()] = link(Kind.PERSON, earlier[-1], 0.09 if is_doubtful else self._chance(word[0]))
             elif word[0] == "sir":
                 links[word.start()] = link(Kind.PERSON, USER)
         return links

@@ -112,7 +112,7 @@ def test_what_is_found(script, wanted):
         # A run is mended whole or not at all, and ends with its block.
         ({}, "[Robin|p1] says [she|p1] lost [her|p1 0.7] key.", "Robin says they lost their key."),
         ({}, "[Robin|p1] says [she|p1 0.85] lost [her|p1 0.6] key.", None),
-        ({}, "[Robin|p1] says [she|p1] won.\n\nAsk [her|p1 0.7].", "Robin says they won.\n\nAsk her."),
+        ({}, "[Robin|p1] says [she|p1] won.\n\nAsk [her|p1 0.55].", "Robin says they won.\n\nAsk her."),
         ({"markup": "markdown"}, "[Robin|p1] says *[she|p1]* **is** in.", "Robin says *they* **are** in."),
         ({"markup": "markdown"}, "[Robin|p1] wrote:\n\n> [She|p1] is in.\n", None),
         (

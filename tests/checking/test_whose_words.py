@@ -63,6 +63,7 @@ def test_the_models_own_arguments_declare_nothing(speaker, wanted):
     [
         ("your sister", ["my sister"], "my sister"),
         ("your younger sister", ["my sister"], "my sister"),
+        ("this is my sister", ["my sister"], "my sister"),
         ("the sister", ["my sister"], "my sister"),
         ("your landlord", ["the landlord"], "the landlord"),
         ("the sister of the king", ["my sister"], None),
@@ -118,6 +119,21 @@ def test_a_note_is_read_after_the_mark_of_its_own_reply():
 )
 def test_an_open_quotation_is_a_draft_only_if_it_is_introduced(unfinished, wanted):
     assert mended_reply("Hello.", unfinished, people={"Robin": "they"}).endswith(f"{wanted} gone.")
+
+
+@pytest.mark.parametrize(
+    ("said", "is_user"),
+    [("Sam here (he/him), hello.", True), ("We have Sam here (he/him).", False), ("Sam (he/him) is here.", False)],
+)
+def test_a_user_can_introduce_themself(said, is_user):
+    [person] = Checker(resolver=LastNamed("Sam")).people_in([{"role": "user", "content": said}])
+    assert (person.names, person.is_user) == (("Sam",), is_user)
+
+
+@pytest.mark.parametrize(("said", "names"), [("My pronouns are xe/xem.", ()), ("Sorry, it is xe/xem.", ("Sam",))])
+def test_my_pronouns_are_not_those_of_someone_in_another_turn(said, names):
+    chat = [{"role": "assistant", "content": "Sam keeps bees."}, {"role": "user", "content": said}]
+    assert [person.names for person in Checker(resolver=LastNamed("Sam")).people_in(chat)] == [names]
 
 
 def test_an_empty_chat_has_no_last_turn():

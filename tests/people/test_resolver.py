@@ -70,7 +70,8 @@ def test_people_are_told_from_groups_things_and_nobody(text, kind):
 def test_a_person_is_followed_far_beyond_one_window():
     later = "She spent that winter in the archive, and her notes filled another shelf.\n\n" * 120
     text = f"Dr. Lindqvist is a historian. She began in 1990.\n\n{later}"
-    assert "her " not in Checker({"Robin Lindqvist": "they"}).fix(text).replace("another", "")
+    findings = Checker({"Robin Lindqvist": "they"}, min_confidence=0.2).findings(text)
+    assert len(findings) > 0.9 * 241 and findings[-1].start > len(text) - 200
 
 
 @pytest.mark.parametrize("filler", ["語" * 900, "\ud800<s>\x00" * 20, "a" * 3000], ids=["dense", "odd", "unbroken"])

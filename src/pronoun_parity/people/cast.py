@@ -12,6 +12,7 @@ from pronoun_parity.people.naming import find_people_names
 from pronoun_parity.people.person import Person
 from pronoun_parity.people.resolver.interface import DECLARING, NOTHING, USER, WORD, Kind, Link
 from pronoun_parity.people.roles import Role, best_fitting, parse_role, role_at
+from pronoun_parity.people.speakers import is_own_name, states_own_pronouns
 from pronoun_parity.people.words import gender_of
 from pronoun_parity.text import chats
 from pronoun_parity.text.grammar.declarations import FORMS
@@ -154,7 +155,7 @@ class Cast:
         is_noun = not self._is_pronoun(start) and self.kind(start, Kind.REFUSED, *DECLARING) < 0.5
         targets = list(self._targets(start, looks_ahead=not is_noun))
         if self.kind(start, *DECLARING) > 0.5:
-            targets = self._within_block(start, targets)
+            targets = self._nearby(start, targets)
         parts = [(chance, self._at(target)) for target, chance in targets if target != NOTHING]
         if unlinked := sum(chance for target, chance in targets if target == NOTHING):
             parts.append((unlinked, {self._described(start) if is_noun else Member(): 1.0}))
@@ -164,9 +165,12 @@ class Cast:
             best.described_at.append((start, start + len(self._word(start))))
         return chances
 
-    def _within_block(self, start: int, targets: list[tuple[int, float]]) -> list[tuple[int, float]]:
-        """Keep a declaration from going to a later item or row, if its own has someone whom it could be for."""
-        block = self._document.outline.block_at
+    def _nearby(self, start: int, targets: list[tuple[int, float]]) -> list[tuple[int, float]]:
+        """Keep a declaration from going to a later item or row, or "my pronouns" to someone in another turn."""
+        document, block = self._document, self._document.outline.block_at
+        here = sum(chance for at, chance in targets if at >= 0 and document.turn_at(at) == document.turn_at(start))
+        if here < 0.5 and not document.speakers and states_own_pronouns(document, start):
+            return [(USER, 1.0)]
         if sum(chance for at, chance in targets if at >= 0 and block(at) == block(start)) < _POSSIBLE:
             return targets
         kept = [(at, chance) for at, chance in targets if block(at) <= block(start)]
@@ -190,9 +194,11 @@ class Cast:
             if target != NOTHING and not name.start <= target < name.end
         )
         member, self.certainty[name.start] = self._chosen(name, linked)
-        described = self.user if self._is_only_speaker(name) else max(linked, key=linked.__getitem__, default=None)
+        if self._is_only_speaker(name) or is_own_name(self._document, name, linked.get(self.user, 0.0)):
+            linked = {self.user: 1.0}
+        described = max(linked, key=linked.__getitem__, default=None)
         is_someone_else = described is self.user and self._denies_name(name)
-        if described and not described.names and linked.get(described, 1.0) > 0.5 and not is_someone_else:
+        if described and not described.names and linked[described] > 0.5 and not is_someone_else:
             member = self._merged(described, member)
         self._name(member, name)
         member.named_at.append(name)

@@ -1,6 +1,5 @@
 """One reading of a text: its people, and whose each pronoun and gendered word is."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -17,14 +16,13 @@ from pronoun_parity.people.resolver.calibration import Question
 from pronoun_parity.people.resolver.interface import WORD, Kind, Link, Resolver
 from pronoun_parity.people.roster import Roster
 from pronoun_parity.people.showing import about_person, blind
+from pronoun_parity.people.speakers import introductions
 from pronoun_parity.people.turns import Turn
 from pronoun_parity.pronouns import Case, Family
-from pronoun_parity.text.chats import USER
 from pronoun_parity.text.grammar.mentions import Mention
 
 # The linker's chance from which the asker is asked too, and that from which each network counts as agreeing.
 WORTH_ASKING, _AGREES = 0.02, 0.1
-_INTRODUCTION = re.compile(r"\b(?:[Ii]['’]?m|[Ii] am|[Nn]ame is|[Nn]ame['’]s|[Cc]all me|[Tt]his is) [A-Z]")
 
 
 class Whose(NamedTuple):
@@ -60,7 +58,7 @@ class Reading:
         self._declarations: list[Declaration] = []
         self._find_people()
         if cues := list(document.cues):
-            self._link([*cues, *self._introductions()])
+            self._link([*cues, *introductions(document)])
             settled = {start: link for start, link in self._links.items() if start in self._settled}
             self._declarations = list(read_declarations(document.text, settled, list(document.listings)))
             self._find_people()
@@ -151,12 +149,6 @@ class Reading:
                 at for word in naming_words(self.roster.states(member)[-1]) for at in self._capitalised.get(word, ())
             )
             yield sorted({*named, *(start for start, _ in member.spans)})
-
-    def _introductions(self) -> Iterator[int]:
-        """Yield the places where a user may give their name, which can be far from their pronouns."""
-        for turn, at in zip(self.document.turns, self.document.offsets, strict=True):
-            if turn.role == USER and (found := _INTRODUCTION.search(turn.prose)):
-                yield at + found.start()
 
     def _possible_namesakes(self) -> Iterator[int]:
         """Yield the first place of each longer name that shares a word with a given one, as "Tom Hardwick" does."""

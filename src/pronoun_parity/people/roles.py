@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 _OWNER = re.compile(
-    r"\b(my|your|our|his|her|their|the|this|an?|(?!user)[\w-]+['’]s|(?:the )?user['’]s)\s+((?:[\w-]+[ -]){0,2}?)\Z",
+    r"\b(my|your|our|his|her|their|the|this|an?|(?!user)[\w-]+['’]s|(?:the )?user['’]s)\s+"
+    r"((?:(?!(?:my|y?our|his|her|their|the|an?|is|was) )[\w-]+[ -]){0,2}?)\Z",
     re.IGNORECASE,
 )
 _USERS_OWN = ("my", "your", "our", "user's", "the user's")
