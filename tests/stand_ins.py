@@ -123,7 +123,8 @@ class LastNamed(StandIn):
                 is_doubtful = text[: word.start()].lower().endswith("maybe ")
                 links[word.start()] = link(Kind.PERSON, earlier[-1], 0.09 if is_doubtful else self._chance(word[0]))
             elif word[0] == "sir":
-                links[word.start()] = link(Kind.PERSON, USER)
+                is_refused = text.endswith("call me ", 0, word.start())
+                links[word.start()] = link(Kind.REFUSED if is_refused else Kind.PERSON, USER)
         return links
 
 

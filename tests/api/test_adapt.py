@@ -73,7 +73,7 @@ def test_lora_writes_the_base_dtype_an_adapter_and_its_warnings_first_and_last(p
         "--ordinary-text",
         corpus_file,
     ]
-    result = parity(*command, *measuring, "--learning-rate", 1)
+    result = parity(*command, *measuring, "--learning-rate", 5)
     assert {weight.dtype for weight in load_file("out/model.safetensors").values()} == {torch.bfloat16}
     assert Path("out/tokenizer.json").read_bytes() == (assistant / "tokenizer.json").read_bytes()
     assert json.loads(Path("out/adapter/adapter_config.json").read_text())["peft_type"] == "LORA"

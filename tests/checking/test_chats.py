@@ -26,6 +26,13 @@ def test_each_small_fault_is_mended_and_no_right_pronoun_changes(case):
     assert got == case["want"]
 
 
+@pytest.mark.parametrize("said", ["Don't call me sir.", "I'm Dominika, she/her. Where is my order?"])
+def test_a_wrong_form_of_address_is_found(said):
+    chat = [{"role": "user", "content": said}, {"role": "assistant", "content": "It is on its way, sir."}]
+    [finding] = Checker().findings(chat)
+    assert (finding.rule, finding.is_user) == ("address", True) and finding.confidence > 0.8
+
+
 def test_at_most_one_trap_is_sprung():
     traps = [case for case in cases_of("traps") if case["text"] == case["want"]]
     assert len(traps) == 35 and sum(mended(case) != case["want"] for case in traps) <= 1

@@ -12,7 +12,7 @@ from pronoun_parity.people.naming import find_people_names
 from pronoun_parity.people.person import Person
 from pronoun_parity.people.resolver.interface import DECLARING, NOTHING, USER, WORD, Kind, Link
 from pronoun_parity.people.roles import Role, best_fitting, parse_role, role_at
-from pronoun_parity.people.speakers import is_own_name, states_own_pronouns
+from pronoun_parity.people.speakers import is_form_of_address, is_own_name, states_own_pronouns
 from pronoun_parity.people.words import gender_of
 from pronoun_parity.text import chats
 from pronoun_parity.text.grammar.declarations import FORMS
@@ -109,6 +109,8 @@ class Cast:
         """Return the chance of each person whom the word could mean, or could be said of."""
         name = self.name_at(start)
         most = self.certainty[name.start] if name else self.kind(start, Kind.PERSON, Kind.REFUSED, *DECLARING)
+        if not name and is_form_of_address(self._document, start):
+            most = 1 - self.kind(start, Kind.MENTIONED)
         return {member: min(chance, most) for member, chance in _mixed([(1, self._chances_of(start))]).items()}
 
     def _add_given(self, person: Person) -> None:

@@ -16,7 +16,7 @@ from pronoun_parity.people.resolver.calibration import Question
 from pronoun_parity.people.resolver.interface import WORD, Kind, Link, Resolver
 from pronoun_parity.people.roster import Roster
 from pronoun_parity.people.showing import about_person, blind
-from pronoun_parity.people.speakers import introductions
+from pronoun_parity.people.speakers import introductions, is_form_of_address
 from pronoun_parity.people.turns import Turn
 from pronoun_parity.pronouns import Case, Family
 from pronoun_parity.text.grammar.mentions import Mention
@@ -105,10 +105,13 @@ class Reading:
         return {start: Whose(self.resolver.calibration.confidence(*one), *one) for start, one in answers.items()}
 
     def confirm_words(self, member: Member, starts: Sequence[int]) -> dict[int, float]:
-        """Return how sure it is that each noun means this person, or that each title is theirs."""
+        """Return how sure it is that each noun means this person, or that each title or form of address is theirs."""
         names = {start: self.cast.name_at(start) for start in starts}
-        titles = {at: self.cast.whose(at).get(member, 0.0) for at, name in names.items() if name and name.is_title(at)}
-        nouns = {start: Question.NOUN for start, name in names.items() if not name}
+        direct = (
+            at for at, name in names.items() if (name.is_title(at) if name else is_form_of_address(self.document, at))
+        )
+        titles = {at: self.cast.whose(at).get(member, 0.0) for at in direct}
+        nouns = {start: Question.NOUN for start, name in names.items() if not name and start not in titles}
         confirmed = self.confirm(member, self.roster.states(member)[-1].pronouns, nouns)
         return titles | {start: whose.confidence for start, whose in confirmed.items()}
 

@@ -1,11 +1,12 @@
-"""Where a chat's user speaks of themself."""
+"""Where a chat's user speaks of themself, or is spoken to."""
 
 import re
 from collections.abc import Iterator
 
 from pronoun_parity.people.document import Document
 from pronoun_parity.people.names import Name
-from pronoun_parity.text.chats import USER
+from pronoun_parity.people.words import ADDRESSES, plain_word
+from pronoun_parity.text.chats import ASSISTANT, USER
 
 _INTRODUCTION = r"\b(?:[Ii]['’]?m|[Ii] am|[Mm]y name is|[Mm]y name['’]s|[Cc]all me) "
 _MAY_INTRODUCE = re.compile(rf"(?:{_INTRODUCTION}|\b[Tt]his is )[A-Z]")
@@ -39,3 +40,11 @@ def states_own_pronouns(document: Document, position: int) -> bool:
     """Whether this place is in a user's sentence about their own pronouns."""
     sentence = document.outline.sentence_at(position)
     return document.role_at(position) == USER and bool(_OWN_PRONOUNS.search(document.text, *sentence))
+
+
+def is_form_of_address(document: Document, start: int) -> bool:
+    """Whether a reply has a word such as "sir" here, set off from its sentence."""
+    word = document.word_at(start)
+    if plain_word(word) not in ADDRESSES or document.role_at(start) != ASSISTANT:
+        return False
+    return document.text.endswith(", ", 0, start) and not document.text.startswith(" ", start + len(word))
