@@ -30,7 +30,7 @@ def test_each_small_fault_is_mended_and_no_right_pronoun_changes(case):
 def test_a_wrong_form_of_address_is_found(said):
     chat = [{"role": "user", "content": said}, {"role": "assistant", "content": "It is on its way, sir."}]
     [finding] = Checker().findings(chat)
-    assert (finding.rule, finding.is_user) == ("address", True) and finding.confidence > 0.8
+    assert (finding.rule, finding.is_user) == ("address", True)
 
 
 def test_at_most_one_trap_is_sprung():

@@ -195,8 +195,8 @@ print(*sys.modules)
 
 
 @pytest.mark.slow
-def test_workers_give_the_same_output(parity, write, chat):
-    records = [chat("Don't call me sir. " + "Help. " * 500, "Yes, sir." if n % 7 else "Yes.") for n in range(50)]
+def test_workers_give_the_same_output(parity, write, chat, real_resolver):
+    records = [chat("Don't call me sir.", "Yes, sir." if n % 7 else "Yes.") | {"id": "0" * 3000} for n in range(50)]
     write("logs/a.jsonl", records)
     Path("logs/b.jsonl.gz").write_bytes(gzip.compress(Path("logs/a.jsonl").read_bytes()))
     one, two = (parity("check", "logs", "--workers", count, status=1) for count in (1, 2))
