@@ -115,7 +115,9 @@ def test_a_labelled_passage_is_recast_person_by_person_and_needs_no_download(mon
 
     text = "[Ann|p1] rang [Bea|p2], as [she|p1] wants [her|p2] advice. [She|p2] is out."
     unlabelled = "[Ann|p1] rang [Bea|p2], as [she|p1] wants [her|p2] advice. She is out."
-    monkeypatch.setattr(labelled_parts, "written", lambda part: [parse_written("", one) for one in (text, unlabelled)])
+    monkeypatch.setattr(
+        labelled_parts, "first_passages", lambda part: [parse_written("", one) for one in (text, unlabelled)]
+    )
     monkeypatch.setattr(labelled_parts, "SOURCES", {"litbank": missing, "gum": missing})
     (passage,) = labelled_passages(labelled_corpora(), random.Random(0))
     told = "".join(spelled(part, {0: FAMILIES["they"], 1: FAMILIES["xe"]}, False) for part in passage.turns[0][1])
