@@ -20,7 +20,6 @@ from pronoun_parity.people.resolver.remembering import Remembering
 from pronoun_parity.people.turns import Turn
 from pronoun_parity.people.usage import is_anyone_called
 from pronoun_parity.people.words import GENDERED_PARTS
-from pronoun_parity.pronouns import Family
 from pronoun_parity.text.chats import ASSISTANT, SYSTEM, Chat, Message
 
 Result = TypeVar("Result")
@@ -41,7 +40,7 @@ class Conversation:
     directory: Directory  # everyone who was given, since a reply can be the first to name them
     people: Sequence[Person]  # everyone in it whose pronouns are known at its end
     is_about_someone: bool  # whom a reply could misgender
-    families: Sequence[Family]  # whose pronouns are looked for
+    sought: frozenset[str]  # the pronouns and gendered words that a finding could be about
 
     @property
     def can_be_mended(self) -> bool:
@@ -49,11 +48,10 @@ class Conversation:
 
     def could_have_finding(self, text: str) -> bool:
         """Whether the text has a pronoun, a gendered word or a listing. Most sentences need no check."""
-        forms = {form for family in self.families for form in family.words} | GENDERED_PARTS
         words = plain_words(text)
         return (
             "/" in text
-            or not forms.isdisjoint(words)
+            or not self.sought.isdisjoint(words)
             or any(word.endswith(_OTHER_ENDINGS) for word in words)
             or not _UNMARKED.isdisjoint(words)
         )
@@ -91,10 +89,8 @@ class Inspector:
         people = reading.people
         has_limits = any(person.pronouns and not person.pronouns.is_any for person in people)
         directory = self.checker.directory | given
-        families = [*reading.document.families, *directory.families]
-        return Conversation(
-            history, memory, given, directory, people, has_limits or is_anyone_called(reading), families
-        )
+        sought = GENDERED_PARTS.union(*(family.words for family in (*reading.document.families, *directory.families)))
+        return Conversation(history, memory, given, directory, people, has_limits or is_anyone_called(reading), sought)
 
     def check(self, conversation: Conversation, reply: str, start: int, *, fix: bool) -> Future[Review]:
         """Check the reply from `start` on, as `parity check` would."""

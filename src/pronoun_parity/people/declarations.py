@@ -111,5 +111,5 @@ def _pronouns(written: str, kind: Kind) -> PronounSet | None:
     if kind is Kind.ANY:
         return replace(listed_set(word for word in words if word in FORMS), is_any=True)
     is_made_up = len(words) > 1 and words[0] not in FUNCTION_WORDS - {"per"} and "/" in written
-    pronouns = listed_set([written] if is_made_up or "/" in written else [word for word in words if word in FORMS])
+    pronouns = listed_set([written] if "/" in written else [word for word in words if word in FORMS])
     return pronouns if (is_made_up or not FORMS.isdisjoint(words)) and (pronouns.families or pronouns.is_any) else None

@@ -29,10 +29,11 @@ def find_people_names(document: Document, links: Mapping[int, Link], given: Sequ
 def _given_words(text: str, links: Mapping[int, Link], given: Sequence[Person]) -> Iterator[int]:
     """Yield the words of given names, wherever the linker allows that they mean a person at all."""
     known = {word for one in given for name in one.names if not is_role(name) for word in WORD.findall(plain(name))}
+    known -= TITLES
     for start, link in links.items() if known else ():
         word = WORD.match(text, start)
         if word and word[0][0].isupper() and link.kinds[Kind.NAME] + link.kinds[Kind.PERSON] > 0.1:
-            yield from [start] * (plain(word[0]) in known - TITLES)
+            yield from [start] * (plain(word[0]) in known)
 
 
 def _joined(text: str, words: list[int]) -> list[Span]:

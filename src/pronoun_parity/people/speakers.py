@@ -44,7 +44,7 @@ def states_own_pronouns(document: Document, position: int) -> bool:
 
 def is_form_of_address(document: Document, start: int) -> bool:
     """Whether a reply has a word such as "sir" here, set off from its sentence."""
-    word = document.word_at(start)
-    if plain_word(word) not in ADDRESSES or document.role_at(start) != ASSISTANT:
+    if document.role_at(start) != ASSISTANT or not document.text.endswith(", ", 0, start):
         return False
-    return document.text.endswith(", ", 0, start) and not document.text.startswith(" ", start + len(word))
+    word = document.word_at(start)
+    return plain_word(word) in ADDRESSES and not document.text.startswith(" ", start + len(word))

@@ -93,9 +93,10 @@ def _built_in() -> dict[str, str]:
     roles = read_lexicon(BUILT_IN_LEXICON)
     derived = [(word, word.replace("wom", "m")) for word in roles if word.endswith(("woman", "women"))]
     kept = {phrase: phrase for phrase in map(str.strip, _LISTS["kept"].split(","))}
-    nouns = [pair for pair in noun_pairs() if pair[0] not in dict(_pairs("one_way"))]
+    one_way = dict(_pairs("one_way"))
+    nouns = [pair for pair in noun_pairs() if pair[0] not in one_way]
     plurals = [(_plural(feminine), _plural(masculine)) for feminine, masculine in nouns if feminine != "alumna"]
-    return _both_ways([*nouns, *plurals, *_pairs("pairs"), *derived]) | dict(_pairs("one_way")) | kept
+    return _both_ways([*nouns, *plurals, *_pairs("pairs"), *derived]) | one_way | kept
 
 
 def _plural(noun: str) -> str:

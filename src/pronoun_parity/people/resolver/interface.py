@@ -31,6 +31,7 @@ class Kind(IntEnum):
     REFUSED = 11  # the "sir" of "stop calling me sir"
 
 
+NO_PERSON = (Kind.GROUP, Kind.THING, Kind.NOBODY)
 DECLARING = (Kind.DECLARED, Kind.SHARED, Kind.PASTED, Kind.ANY, Kind.NONE)
 
 

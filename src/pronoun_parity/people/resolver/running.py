@@ -12,7 +12,7 @@ import numpy as np
 
 from pronoun_parity.machine import cores
 from pronoun_parity.people.resolver.encoders import Encode, best_encoder
-from pronoun_parity.people.resolver.interface import Cue, Excerpt, Kind, Link
+from pronoun_parity.people.resolver.interface import NO_PERSON, Cue, Excerpt, Kind, Link
 from pronoun_parity.people.resolver.shape import LARGEST_LOG_ODDS, distance_steps, load_tokenizer
 from pronoun_parity.people.resolver.tokens import Tokens, tokenize
 from pronoun_parity.people.resolver.weights import Weights
@@ -23,7 +23,6 @@ MakeEncoder = Callable[[Path, Weights], Encode]
 
 _LEAST_CHANCE, _WORTH_LINKING = 0.002, 0.02
 _EXCERPTS_WORTH_A_BAR = 30
-_NO_PERSON = [Kind.GROUP, Kind.THING, Kind.NOBODY]
 
 
 class Runner:
@@ -84,7 +83,7 @@ def read_links(runner: Runner, tokens: Tokens, states: np.ndarray) -> dict[int, 
     """Link the words that may be, or be said of, a person."""
     offered = np.flatnonzero(tokens.is_target)
     kinds = softmax(runner.linear("kinds", states[offered[1:-1]]))
-    is_wanted = (kinds[:, _NO_PERSON].sum(axis=1) < 1 - _WORTH_LINKING) | (kinds[:, Kind.NOBODY] > _WORTH_LINKING)
+    is_wanted = (kinds[:, NO_PERSON].sum(axis=1) < 1 - _WORTH_LINKING) | (kinds[:, Kind.NOBODY] > _WORTH_LINKING)
     sources, starts = offered[1:-1][is_wanted], tokens.starts[offered]
     links = zip(
         tokens.starts[sources], kinds[is_wanted], runner.pointed("pointer", states, sources, offered), strict=True

@@ -87,8 +87,7 @@ def _of_one_person(trial: Trial, memory: Remembering) -> Iterator[tuple[Whose, b
     document, words = reading.document, dict[int, Question]()
     for turn in range(len(trial.turns)):
         words |= {mention.start: Question.UNKNOWN for mention in document.mentions(turn)}
-        if trial.variant.labelled.has_all_words:
-            words |= {start: Question.NOUN for start, _ in document.gendered_words(*document.span_of(turn))}
+        words |= {start: Question.NOUN for start, _ in document.gendered_words(*document.span_of(turn))}
     reading.read(words)
     words = {start: question for start, question in words.items() if not reading.cast.name_at(start)}
     for member in (member for member in reading.cast.members if member.given):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pronoun_parity.people.outline import ROOM, Outline, Window
-from pronoun_parity.people.resolver.interface import DECLARING, Cue, Excerpt, Kind
+from pronoun_parity.people.resolver.interface import DECLARING, NO_PERSON, Cue, Excerpt, Kind
 from pronoun_parity.people.resolver.tokens import Tokens, tokenize
 from pronoun_parity.people.showing import Pronoun, about_person, blind
 from pronoun_parity.people.words import GENDERED_WORD
@@ -22,7 +22,6 @@ _HISTORY_ALONE = 0.2  # the chance that the turns before a reply are also shown 
 # Beside a person's pronoun, these matter less.
 _WEIGHT_OF_NOUN, _WEIGHT_OF_NAME, _WEIGHT_OF_IT, _WEIGHT_OF_PLAIN_WORD, _WEIGHT_OF_FIT = 0.4, 0.3, 0.1, 0.1, 0.3
 _WEIGHT_OF_STATEMENT = 2.0
-_NO_PERSON = [Kind.GROUP, Kind.THING, Kind.NOBODY]
 
 
 @dataclass
@@ -90,7 +89,7 @@ class _Labeller:
         kinds, own = np.zeros((length, len(Kind)), dtype=bool), np.zeros(length, dtype=bool)
         kind_weights, own_weights = np.zeros(length, dtype=np.float32), np.zeros(length, dtype=np.float32)
         if self._labelled.has_all_names:
-            kinds[:, [*_NO_PERSON, *([] if self._labelled.has_all_words else [Kind.PERSON, Kind.MENTIONED])]] = True
+            kinds[:, [*NO_PERSON, *([] if self._labelled.has_all_words else [Kind.PERSON, Kind.MENTIONED])]] = True
             kind_weights[self._words] = _WEIGHT_OF_PLAIN_WORD
         if asked_about and self._labelled.has_all_words:
             gendered = [word.start() for word in GENDERED_WORD.finditer(self._excerpt.text)]
