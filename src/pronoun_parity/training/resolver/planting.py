@@ -29,7 +29,7 @@ _FAULT_SHARES = {"none": 42, "throughout": 28, "from some place on": 6, "here an
 # The chances of each change.
 _NEW_FAMILY, _NEW_NAME, _NEW_NAMES_FOR_ALL = 0.6, 0.6, 0.25
 _OTHER_FLIPPED, _OTHER_CALLED_THEY, _OTHER_WRONGED = 0.15, 0.1, 0.05
-_WRONG_NOUNS, _ALL_REPLIES = 0.5, 0.2
+_WRONG_NOUNS, _WRONG_NOUNS_ALONE, _ALL_REPLIES = 0.5, 0.3, 0.2
 
 
 @dataclass(frozen=True)
@@ -156,9 +156,14 @@ class Planter:
         fault = chance.choices(list(shares), list(shares.values()))[0]
         wrong = [family for family in (HE, HE, SHE, SHE, THEY) if not pronouns.accepts(family.name)]
         own = [one for one in self._mentions[entity] if one.start >= start and self._is_assistants(one.start)]
-        if fault == "none" or not wrong:
-            return
         nouns = [mark for mark in self._marks[entity] if mark.start >= start and self._is_assistants(mark.start)]
+        if not wrong:
+            return
+        if fault == "none":
+            # As in a page whose pronouns have been mended already: "She is a proud father".
+            if chance.random() < _WRONG_NOUNS_ALONE and wrong[0] in BINARY:
+                self._call([], nouns, chance.choice([family for family in wrong if family in BINARY]))
+            return
         if own and fault != "throughout":
             first, share = chance.randrange(len(own)), chance.uniform(0.2, 0.6)
             scattered = [one for index, one in enumerate(own) if index == first or chance.random() < share]
