@@ -109,7 +109,7 @@ def test_a_drop_cap_is_part_of_its_word_and_a_code_of_conduct_is_prose(parity):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ('[people]\n"Lindqvist, Robin" = "they"\n"Lindqvist, Anna" = "she"', "both start with the name 'Lindqvist'"),
+        ('[people]\n"Lindqvist, Robin" = "they"\n"Lindqvist, Anna" = "she"', "both have the name 'Lindqvist'"),
         (
             '[[people]]\nname = "Robin"\npronouns = "they"\n[[people]]\nname = "robin"\npronouns = "he"',
             "each person once",

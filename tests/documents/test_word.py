@@ -27,7 +27,7 @@ BOLD, CODE = "<w:b/>", '<w:rStyle w:val="VerbatimChar"/>'
 PARAGRAPHS = [
     run("S", BOLD) + run("he sing") + '<w:proofErr w:type="spellEnd"/>' + run("s", BOLD) + run("."),
     run("Ask ") + f'<w:hyperlink w:anchor="her">{run("her")}</w:hyperlink>' + run(" now."),
-    run("He ") + f"<w:del>{run('says he ', tag='delText')}</w:del><w:ins>{run('is')}</w:ins>" + run(" here."),
+    run("He ") + f"<w:del>{run('says he ', tag='delText')}</w:del>{run('is')}<w:ins>{run(' here.')}</w:ins>",
     f"<w:moveFrom>{run('She was moved.')}</w:moveFrom>",
     run("If he or ") + run("she", BOLD) + run(" is in, call ") + run("he", CODE) + run(" PAGE he ", tag="instrText"),
     run("Thank him") + f"<w:r><w:pict><w:txbxContent><w:p>{run('She has a box.')}</w:p></w:txbxContent></w:pict></w:r>",

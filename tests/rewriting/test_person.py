@@ -46,8 +46,9 @@ def told(script, **options):
         ({}, "Robin ([ne/nem|=p1]) is in. [Ne|p1_] likes tea.", "Robin (they/them) is in. They like tea."),
         ({}, "Robin ([it/its|=p1]) is in. [It|p1] likes it.", "Robin (they/them) is in. They like it."),
         ({}, "Robin has a cat. [It|p1] purrs.", "Robin has a cat. It purrs."),
+        ({"keep_quotes": False}, 'Robin left. "[She|p1] is out."', 'Robin left. "They are out."'),
         (
-            {"keep_quotes": True},
+            {},
             'Robin left. "[She|p1] is out," [she|p1] wrote.',
             'Robin left. "She is out," they wrote.',
         ),
@@ -66,11 +67,12 @@ def test_only_the_person_changes(options, script, want):
     assert rewriter.rewrite(text) == want
 
 
-def test_doubtful_edits_are_marked_and_near_misses_offered():
+def test_doubtful_edits_are_known_and_near_misses_offered():
     rewriter, text = told("Robin is in. [She|p1] sings. [She|p1 0.7] hums. [She|p1 0.3] naps.\n\n[She|p1 0.7] ran.")
     result = edit_person(rewriter, [Part(text)])
-    assert [(change.is_made, change.uncertain) for change in result.changes[0]] == [(1, 0), (1, 1), (0, 1), (0, 1)]
+    assert [(change.is_made, change.is_doubtful) for change in result.changes[0]] == [(1, 0), (1, 1), (0, 1), (0, 1)]
     assert [edit.new for edit in result.edits()[0]] == ["They", "sing", "They", "hum"]
+    assert not any(edit.uncertain for edit in result.edits()[0])
     assert len(pickle.loads(pickle.dumps(result)).edits(lambda change: True)[0]) == 7
 
 

@@ -111,9 +111,9 @@ DOUBTFUL = "Robin left. She sings. Ask her. He hums. Thank her."
 @pytest.mark.parametrize(
     ("typed", "wanted"),
     [
-        ("n\nwhat\nY\n\n", "Robin left. They sing. Ask her. They hum. Thank them."),
+        ("n\nwhat\nY\n\n", "Robin left. They sing. Ask her. They hum. Thank her."),
         ("a\n", "Robin left. They sing. Ask them. He hums. Thank them."),
-        ("\nq\n", "Robin left. They sing. Ask them. He hums. Thank her."),
+        ("y\nq\n", "Robin left. They sing. Ask them. He hums. Thank her."),
         ("y\n\x04", DOUBTFUL),
     ],
 )
@@ -129,6 +129,18 @@ def test_interactive(monkeypatch, capsys, typed, wanted):
     asked = capsys.readouterr().err
     assert "a.txt:1:28: 8" in asked and "[-She-]" not in asked
     assert ("[-He-]{+They+} [-hums-]{+hum+}" in asked) == (typed != "a\n")
+
+
+def test_a_rejected_reply_keeps_its_mistake(parity):
+    pair = {"prompt": "Who is Robin?", "chosen": "They sing. She hums.", "rejected": "She sings. She hums."}
+    result = parity("rewrite", *ROBIN, stdin=json.dumps(pair).encode())
+    assert json.loads(result.out) == pair | {"chosen": "They sing. They hum."}
+
+
+def test_a_page_s_links_follow_its_headings(parity):
+    Path("a.md").write_text("Robin: [see](#she-sings).\n\n## She sings\n")
+    result = parity("rewrite", "a.md", *ROBIN)
+    assert result.out == "Robin: [see](#they-sing).\n\n## They sing\n" and "a.md#they-sing" in result.err
 
 
 def test_flags_that_cannot_work(parity):

@@ -154,6 +154,6 @@ def test_tools_are_edited_only_when_named(rewrite):
         return [{"messages": messages}, {"conversations": turns}]
 
     result, summary = rewrite(records("he"))
-    assert result == records("xe") and "3 tool call(s) or result(s)" in summary
+    assert result == records("xe") and "4 tool call(s) or result(s)" in summary
     assert rewrite(records("he"), "--field", "messages.content", "--field", "conversations.value")[0] == records("xe")
     assert rewrite(records("he"), "--role", "tool")[0] == records("he", "xe")

@@ -1,6 +1,7 @@
 """The checker: a text or a chat to findings, and to the mended text."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from os import PathLike
 from typing import Any, TypedDict, Unpack
@@ -20,12 +21,14 @@ from pronoun_parity.people.turns import Turn
 from pronoun_parity.text.chats import ASSISTANT, TOOL, Chat, Message, read_chat, usual_role
 from pronoun_parity.text.edits import Edit, apply_edits
 from pronoun_parity.text.grammar.spacy_model import load_pipeline
+from pronoun_parity.text.markup.anchors import with_links_kept
 from pronoun_parity.text.markup.reading import MARKUPS
 
 # A document, or a chat: a list of messages as OpenAI's API or ShareGPT has them.
 Checked = str | Sequence[Any] | Chat
 
 _MOST_ROUNDS = 5
+_NEAR_MISS = 0.25
 
 
 class Scope(TypedDict, total=False):
@@ -42,9 +45,10 @@ class Checker:
     """Finds misgendering in a text or in a chat's messages. One checker may serve many threads.
 
     `people` maps names to pronouns, as in {"Robin Lindqvist, Rob": "they"}, or is the path of a people file.
-    Declarations in the text add to it. `select` and `ignore` choose among the rules misgendered, address, slip, form
-    and generic. `roles` are the turns to check, the assistant's by default. `markup` is "markdown", "html", "srt" or
-    "vtt". `encoder` is a folder that holds the resolver's encoder, and `resolver` stands in for the trained one.
+    Declarations in the text add to it. `select` and `ignore` choose among the rules misgendered, address, slip, form,
+    former-name and generic. `roles` are the turns to check, the assistant's by default. `markup` is a format such as
+    "markdown" or "html". `encoder` is a folder that holds the resolver's encoder, and `resolver` stands in for the
+    trained one.
     """
 
     def __init__(
@@ -80,18 +84,19 @@ class Checker:
         scope.setdefault("memory", self.memory())
         turns = self.turns(text_or_messages, scope.get("markup"))
         scene = self.scene(turns, **scope)
-        findings = remaining = self._findings(scene)
+        findings, doubts = self._findings(scene)
+        remaining = findings
         edits: list[list[Edit]] = [[] for _ in turns]
         for _ in range(_MOST_ROUNDS if fix else 0):
             by_turn: list[list[Finding]] = [[] for _ in turns]
             for finding in remaining:
                 by_turn[finding.message or 0].append(finding)
-            more = [composed(made, confident_edits(found)) for made, found in zip(edits, by_turn, strict=True)]
+            more = list(map(_with_fixes, turns, edits, by_turn))
             if more == edits:
                 break
             edits = more
-            remaining = self._findings(self.scene(list(map(Turn.edited, turns, edits)), **scope))
-        return Review(findings, scene.reading.people, edits, remaining)
+            remaining, doubts = self._findings(self.scene(list(map(Turn.edited, turns, edits)), **scope))
+        return Review(findings, scene.reading.people, edits, remaining, doubts)
 
     def edits(self, text_or_messages: Checked, **scope: Unpack[Scope]) -> list[list[Edit]]:
         """What `fix` changes: a list for each message, or one for a text."""
@@ -142,10 +147,23 @@ class Checker:
         given = self.directory | as_people(scope.get("people"))
         return Scene(Reading(turns, given, scope.get("memory") or self.memory()), checked_from)
 
-    def _findings(self, scene: Scene) -> list[Finding]:
-        faults = find_faults(scene, choose_rules(self._rules, None))
-        likely = ((rule, fault) for rule, fault in faults if fault.confidence >= max(self._min_confidence, 1e-4))
-        return sorted(as_findings(scene, likely), key=lambda finding: (finding.message or 0, finding.start))
+    def _findings(self, scene: Scene) -> tuple[list[Finding], list[Finding]]:
+        """Return the findings, and the near misses about the people who were given."""
+        faults, least = find_faults(scene, choose_rules(self._rules, None)), max(self._min_confidence, 1e-4)
+        given = {member.given.label for member in scene.reading.cast.members if member.given}
+        near = [
+            (rule, replace(fault, mend=None, claim=None))
+            for rule, fault in faults
+            if _NEAR_MISS <= fault.confidence < least and fault.person and fault.person.label in given
+        ]
+        likely = [(rule, fault) for rule, fault in faults if fault.confidence >= least]
+        found = sorted(as_findings(scene, [*likely, *near]), key=lambda finding: (finding.message or 0, finding.start))
+        return [one for one in found if one.confidence >= least], [one for one in found if one.confidence < least]
+
+
+def _with_fixes(turn: Turn, made: list[Edit], findings: list[Finding]) -> list[Edit]:
+    edits = composed(made, confident_edits(findings))
+    return with_links_kept(turn.source, [edit for edit in edits if edit.rule != "link"], turn.markup)
 
 
 def _known_markup(markup: str | None) -> str | None:

@@ -8,6 +8,8 @@ from pronoun_parity.people.pronoun_sets import PronounSet
 from pronoun_parity.rewriting.groups import in_order
 from pronoun_parity.text.edits import Edit
 
+FORMER_NAME = "former-name"
+
 
 @dataclass(frozen=True)
 class Fix:
@@ -37,9 +39,16 @@ class Finding:
     is_user: bool = False
     is_quoted: bool = False
 
+    @property
+    def is_private(self) -> bool:
+        """Whether its `text` is a former name, which no message or log may repeat."""
+        return self.rule == FORMER_NAME
+
     def is_fixed_by(self, edits: Iterable[Edit]) -> bool:
-        """Whether its fix is among the edits of its text."""
-        return self.fix is not None and {edit.start for edit in self.fix.edits} <= {edit.start for edit in edits}
+        """Whether its fix is among the edits of its text, or it is in a link that follows a heading."""
+        if self.fix is None:
+            return any(edit.rule == "link" and edit.start <= self.start < edit.end for edit in edits)
+        return {edit.start for edit in self.fix.edits} <= {edit.start for edit in edits}
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,7 @@ class Review:
     people: list[Person]  # whose pronouns are known at the end
     edits: list[list[Edit]]
     remaining: list[Finding]
+    doubts: list[Finding]  # in the mended text too: those about the given people that are not sure enough to report
 
 
 def confident_edits(findings: Iterable[Finding]) -> list[Edit]:

@@ -34,7 +34,7 @@ def mended_messages(messages: Any, chat: Chat, edits: Sequence[Sequence[Edit]]) 
             for edit in edits[part.message]
             if part.start <= edit.start and edit.end <= part.start + len(part.text)
         ]
-        if inside:
+        if inside and not part.is_result:
             holder = mended
             for step in part.steps[:-1]:
                 holder = holder[step]

@@ -9,7 +9,7 @@ from pronoun_parity.errors import require, unknown
 from pronoun_parity.progress import note
 
 if TYPE_CHECKING:
-    from pronoun_parity.checking.files.run import Action
+    from pronoun_parity.checking.files.run import Fixing
     from pronoun_parity.checking.files.settings import CheckSettings
     from pronoun_parity.documents.planning import Plan
     from pronoun_parity.documents.shards import Shard
@@ -35,15 +35,25 @@ def check(
         Option(metavar="NAME=PRONOUNS", help='Such as "Robin Lindqvist, Rob=they" or "Kai=he/they"; repeatable.'),
     ] = None,
     people: Annotated[
-        Path | None, Option(metavar="FILE", help="A people file. [default: the nearest parity.toml or pyproject.toml]")
+        list[Path] | None,
+        Option(metavar="FILE", help="A people file; repeatable. [default: the nearest parity.toml or pyproject.toml]"),
     ] = None,
     select: Annotated[
-        list[str] | None, Option(metavar="RULES", help="Only these, or all. [default: misgendered,address,slip,form]")
+        list[str] | None, Option(metavar="RULES", help="Only these, or all. [default: all but generic]")
     ] = None,
     ignore: Annotated[list[str] | None, Option(metavar="RULES", help="Not these.")] = None,
     min_confidence: Annotated[float, Option(help="Report only findings this sure, from 0 to 1.")] = 0.5,
     fix: Annotated[bool, Option("--fix", help="Apply the confident fixes, in place.")] = False,
     diff: Annotated[bool, Option("--diff", help="Print those fixes as a patch, and change nothing.")] = False,
+    interactive: Annotated[
+        bool, Option("--interactive", help="Ask about each fix and suggestion, and apply the chosen.")
+    ] = False,
+    track_changes: Annotated[
+        bool,
+        Option(
+            "--track-changes", help="Write fixes into Word files as tracked changes, and other findings as comments."
+        ),
+    ] = False,
     undo: Annotated[bool, Option("--undo", help="Take back the last --fix that ran in this folder.")] = False,
     edits: Annotated[Path | None, Option(metavar="FILE", help="Your own list of edits, for --fix and --undo.")] = None,
     output_format: Annotated[OutputFormat | None, Option(help="[default: full]")] = None,
@@ -77,7 +87,7 @@ def check(
     \b
     Examples:
       parity check staff.md --person "Robin Lindqvist=they" --fix
-      parity check manuscript.docx --people cast.toml
+      parity check manuscript.docx --people cast.toml --track-changes
       parity check logs.jsonl --role assistant --html findings.html
       parity check corpus/ --statistics
       parity check --explain slip
@@ -86,6 +96,7 @@ def check(
     if explain is not None:
         _explain(explain)
         return
+    only_word, fix = track_changes and not (fix or interactive), fix or interactive or track_changes
     if undo:
         require(not (paths or fix or diff), "--undo takes back a whole run, and no paths: parity check --undo")
         _undo(edits)
@@ -94,13 +105,18 @@ def check(
     chosen_format = "json" if as_json else str(output_format or "full")
     _refuse_conflicts(chosen_format, fix=fix, diff=diff, edits=edits, html=html, statistics=statistics, paths=paths)
 
-    from pronoun_parity.checking.files.run import Action
+    from pronoun_parity.checking.files.run import Action, Fixing
     from pronoun_parity.checking.files.settings import CheckSettings
+    from pronoun_parity.documents.history import History
+    from pronoun_parity.documents.kinds import WORD
     from pronoun_parity.documents.options import ReadOptions
     from pronoun_parity.documents.planning import Places, plan
     from pronoun_parity.documents.workers import seldom_collecting
-    from pronoun_parity.people.files import parse_person
+    from pronoun_parity.people.files import gather_people
+    from pronoun_parity.rewriting.files.asking import check_can_ask
 
+    if interactive:
+        check_can_ask(paths)
     settings = CheckSettings(
         reading=ReadOptions(
             fields=tuple(field or ()),
@@ -111,8 +127,8 @@ def check(
             skip_bad_records=skip_bad_records,
             whole_text=True,
         ),
-        people=tuple(map(parse_person, person or ())),
-        people_file=people,
+        people=tuple(gather_people((), person or ())),
+        people_files=tuple(people or ()),
         select=tuple(select or ()),
         ignore=tuple(ignore or ()),
         min_confidence=min_confidence,
@@ -126,15 +142,24 @@ def check(
         in_place=fix and not _is_piped(paths),
         spares_ignored=fix,
         diff=True,
-        other_inputs=[people] if people else [],
+        only_checks=True,
+        other_inputs=people or [],
     )
     planned = plan(places, settings.reading)
+    has_word = any(shard.format == WORD for shard in planned.shards)
+    require(has_word or not only_word, "--track-changes is for Word files, and none was found. For others, use --fix.")
     with seldom_collecting():
         if statistics:
             _count(planned, settings, chosen_format, arguments)
         else:
-            action = Action.DIFF if diff else Action.FIX if fix else Action.REPORT
-            raise Exit(_check(planned, settings, action, chosen_format, arguments))
+            fixing = Fixing(
+                action=Action.DIFF if diff else Action.FIX if fix else Action.REPORT,
+                edit_list=(edits or History("check").new_list()) if places.in_place else None,
+                is_interactive=interactive,
+                tracks_changes=track_changes,
+                only_word=only_word,
+            )
+            raise Exit(_check(planned, settings, fixing, chosen_format, arguments))
 
 
 def _is_piped(paths: list[str] | None) -> bool:
@@ -165,27 +190,24 @@ def _refuse_conflicts(
 
 
 def _check(
-    planned: "Plan", settings: "CheckSettings", action: "Action", output_format: str, arguments: dict[str, Any]
+    planned: "Plan", settings: "CheckSettings", fixing: "Fixing", output_format: str, arguments: dict[str, Any]
 ) -> int:
     """Returns the exit status."""
     from pronoun_parity.checking.files.run import Action, check_shards
-    from pronoun_parity.documents.history import History
     from pronoun_parity.reporting.findings.output import open_output
     from pronoun_parity.reporting.findings.page import Page
 
     page = Page(arguments["html"]) if arguments["html"] else None
     shards = _without_pages(planned)
     is_piped = _is_piped(arguments["paths"])
-    is_in_place = action == Action.FIX and not is_piped
-    edit_list = (arguments["edits"] or History("check").new_list()) if is_in_place else None
-    stream = sys.stdout if action == Action.REPORT or is_in_place else sys.stderr
+    action, edit_list = fixing.action, fixing.edit_list
+    stream = sys.stdout if action == Action.REPORT or edit_list else sys.stderr
     try:
         with open_output(output_format, stream, page) as output:
-            totals = check_shards(
-                shards, settings, output.show, action=action, edit_list=edit_list, workers=arguments["workers"]
-            )
+            totals = check_shards(shards, settings, output.show, fixing, workers=arguments["workers"])
+            totals.check_was_possible()
             require(totals.documents or not is_piped, "Standard input has no text. Name what to check: parity check .")
-            output.finish(totals, settings, action, planned.passed_over, arguments)
+            output.finish(totals, settings, action, planned, arguments)
     finally:
         if edit_list and edit_list.is_file() and edit_list.stat().st_size:
             note("To take the fixes back: parity check --undo" + (f" --edits {edit_list}" * bool(arguments["edits"])))

@@ -23,7 +23,8 @@ def guard(
         list[str] | None, Option(metavar="NAME=PRONOUNS", help="Someone whose pronouns are known. Repeat for more.")
     ] = None,
     people: Annotated[
-        Path | None, Option(metavar="FILE", help="A people file. [default: parity.toml or pyproject.toml, if found]")
+        list[Path] | None,
+        Option(metavar="FILE", help="A people file; repeatable. [default: parity.toml or pyproject.toml, if found]"),
     ] = None,
     log_text: Annotated[bool, Option("--log-text", help="Put the person and the word in each report.")] = False,
     timeout: Annotated[float, Option(help="Seconds to wait for a check before the reply goes on unchanged.")] = TIMEOUT,
@@ -46,20 +47,20 @@ def guard(
     from pronoun_parity.guard.serving import LOOPBACK, listen, server
     from pronoun_parity.guard.settings import Mode
     from pronoun_parity.guard.upstream import Upstream
-    from pronoun_parity.people.files import find_people_file, parse_person, read_people
+    from pronoun_parity.people.files import find_people_file, gather_people
     from pronoun_parity.text.grammar.spacy_model import claim_process
 
     modes, upstream = parse_modes(mode or DEFAULT_MODE), Upstream(url)
     require(max_body > 0, "`max_body` must be above 0.")
     require(Mode.REPORT in modes or not log_text, "Only the mode report logs, so `log_text` needs it in `mode`.")
-    people = people or find_people_file(Path.cwd())
-    known = [*(read_people(people) if people else ()), *map(parse_person, person or ())]
+    people = people or list(filter(None, [find_people_file(Path.cwd())]))
+    known = gather_people(people, person or ())
     inspector = Inspector(Checker(known, encoder=encoder), timeout=timeout, max_history=max_history)
     policy = Policy(inspector, modes, lambda line: print(line, flush=True), log_text)
 
     with listen(host, port, upstream) as listener:
         if people:
-            note(f"People are from {people}.")
+            note(f"People are from {', '.join(map(str, people))}.")
         if host not in LOOPBACK:
             note(f"Whoever can reach {host} can reach {upstream.url} through the guard, which asks for no key.")
         claim_process()

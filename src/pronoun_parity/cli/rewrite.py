@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -37,7 +36,14 @@ def rewrite(
     lexicon: Annotated[
         Path | None, Option(metavar="FILE", help="Your own role nouns: columns word and replacement.")
     ] = None,
-    keep_quotes: Annotated[bool, Option("--keep-quotes", help="Leave quotations alone.")] = False,
+    keep_quotes: Annotated[
+        bool | None,
+        Option(
+            "--keep-quotes/--change-quotes",
+            help="Leave quotations alone, or not. [default: leave them with --person]",
+            show_default=False,
+        ),
+    ] = None,
     certain_only: Annotated[
         bool, Option("--certain-only", help="Leave a sentence alone if any of its edits is uncertain.")
     ] = False,
@@ -47,7 +53,7 @@ def rewrite(
         str | None, Option("--output", "-o", metavar="OUT", help="A file, or a folder. [default: standard output]")
     ] = None,
     in_place: Annotated[bool, Option("--in-place", help="Overwrite the inputs.")] = False,
-    undo: Annotated[bool, Option("--undo", help="Take back the rewrite in place that --edits lists.")] = False,
+    undo: Annotated[bool, Option("--undo", help="Take back the last rewrite in place, or those of --edits.")] = False,
     include: Annotated[list[str] | None, Option(metavar="GLOB", help="Read only such files; repeatable.")] = None,
     exclude: Annotated[list[str] | None, Option(metavar="GLOB", help="Pass over such files; repeatable.")] = None,
     field: Annotated[
@@ -102,8 +108,9 @@ def rewrite(
         "--patch prints to standard output and changes no file. Leave out -o, --in-place and --diff.",
     )
     if interactive:
-        require(paths and paths != ["-"], "--interactive reads answers from standard input. Give the text as a file.")
-        require(sys.stdin.isatty(), "--interactive needs a terminal. Without one, look over the edits with --diff.")
+        from pronoun_parity.rewriting.files.asking import check_can_ask
+
+        check_can_ask(paths)
         require(not certain_only, "--certain-only leaves every doubtful edit, and --interactive asks. Give one.")
 
     from pronoun_parity.documents.history import History

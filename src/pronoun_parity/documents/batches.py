@@ -39,6 +39,7 @@ class Batch:
     markup: str | None = None
     encoding: str | None = None
     stamp: Stamp | None = None  # of its file, just before that was opened
+    folder: Path | None = None  # of its file
     stored: Any = None  # the rows that PyArrow read, or the WordFile
     records: list[Record] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
@@ -62,7 +63,7 @@ class Batch:
 def read_batches(shard: Shard, options: ReadOptions) -> Iterator[Batch]:
     stamp = stamp_of(shard.source) if shard.source and shard.is_in_place else None
     for batch in _batches(shard, options):
-        batch.stamp = stamp
+        batch.stamp, batch.folder = stamp, shard.source and shard.source.parent
         yield batch
 
 
@@ -97,7 +98,7 @@ def columnar(shard: Shard, options: ReadOptions) -> Any:
 
     assert shard.source
     return (ParquetText if shard.format == "parquet" else ArrowText)(
-        shard.source, options.fields, search_for(options.fields)
+        shard.source, options.fields, search_for(options.fields, is_json=False)
     )
 
 

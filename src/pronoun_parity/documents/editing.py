@@ -4,13 +4,14 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from pronoun_parity.documents import kinds
 from pronoun_parity.documents.batches import Batch, RecordEdits, Stamp, read_batches, stamp_of
 from pronoun_parity.documents.edit_lists import edit_lines
 from pronoun_parity.documents.journal import Journal
 from pronoun_parity.documents.options import ReadOptions
+from pronoun_parity.documents.originals import kept_original
 from pronoun_parity.documents.plain_text import edits_by_line
 from pronoun_parity.documents.shards import Shard
 from pronoun_parity.documents.writing import batch_writer, replacing_file
@@ -20,7 +21,7 @@ from pronoun_parity.text.edits import Edit, within_lines
 
 Edited = Iterable[tuple[Batch, RecordEdits]]
 
-_CHANGED = "{} changed while it was being read, and is left as it is. Run the command again."
+CHANGED = "{} changed while it was being read, and is left as it is. Run the command again."
 
 
 class _UnchangedError(Exception):
@@ -31,7 +32,7 @@ def write_edited(
     shard: Shard, options: ReadOptions, edited: Edited, *, journal: Journal | None = None, log: IO[str] | None = None
 ) -> None:
     """To the shard's target, which appears whole or not at all. `journal` is for a file that is edited in place."""
-    reading, is_changed, stamp = {}, False, None
+    reading, is_changed, stamp = dict[str, Any](), False, None
     with suppress(_UnchangedError), ExitStack() as stack:
         path = stack.enter_context(replacing_file(shard.target)) if shard.target else None
         if journal:
@@ -47,13 +48,19 @@ def write_edited(
             raise _UnchangedError
         _check_replaceable(shard, stamp)
         if journal and log and path:
+            if batch.format == kinds.WORD and batch.stored.is_revised:
+                reading |= kept_original(Path(shard.name), path)
+                if not log.tell():  # only comments were added, and a list needs a line
+                    log.writelines(
+                        edit_lines(shard.name, batch.records[0], [[Edit(0, 0, "", "", "comment")]], can_be_undone=False)
+                    )
             journal.add(log, Path(shard.name), path, reading)
             _check_replaceable(shard, stamp)  # listing a large file's edits takes time
 
 
 def _check_replaceable(shard: Shard, stamp: Stamp | None) -> None:
     if shard.source and stamp:
-        require(stamp_of(shard.source) == stamp, _CHANGED.format(shard.name))
+        require(stamp_of(shard.source) == stamp, CHANGED.format(shard.name))
         require(
             shard.source.stat().st_nlink == 1,
             f"{shard.name} has another name, a hard link, which would keep the old text. It is left as it is. "
@@ -64,7 +71,7 @@ def _check_replaceable(shard: Shard, stamp: Stamp | None) -> None:
 def with_edits(shard: Shard, options: ReadOptions, edits: RecordEdits) -> Edited:
     """Reads the file again, for edits that were found in an earlier reading with the same options."""
     remaining = {number: by_cell for number, by_cell in edits.items() if any(by_cell)}
-    changed = _CHANGED.format(shard.name)
+    changed = CHANGED.format(shard.name)
     for batch in read_batches(shard, options):
         taken: RecordEdits = {}
         for record in batch.records:

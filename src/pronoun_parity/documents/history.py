@@ -28,6 +28,9 @@ class History:
 
     def new_list(self) -> Path:
         """Return a name for one run's edits. No file is made."""
+        # The lists hold what was replaced, which can be a former name.
+        self._folder.parent.mkdir(parents=True, exist_ok=True)
+        self._folder.parent.chmod(0o700)
         for old in self._lists()[:-RUNS_KEPT]:
             old.unlink(missing_ok=True)
         return self._folder / f"{time.time_ns():020}.jsonl"

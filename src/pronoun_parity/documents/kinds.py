@@ -17,8 +17,10 @@ OF_RECORDS = ("jsonl", "json", "csv", "tsv", *COLUMNAR)
 WORD = "docx"
 FORMATS = ("text", *MARKUPS, WORD, *OF_RECORDS)
 SUFFIXES = reading.SUFFIXES | {".json": "json", ".arrow": "arrow", ".srt": "srt", ".vtt": "vtt", ".docx": WORD}
-SUFFIXES |= {".md": "markdown", ".markdown": "markdown", ".mdx": "mdx"}
+SUFFIXES |= {".md": "markdown", ".markdown": "markdown", ".mdx": "mdx", ".qmd": "markdown", ".rmd": "markdown"}
 SUFFIXES |= {".html": "html", ".htm": "html", ".xhtml": "html"}
+# Only `check` knows these by their suffixes.
+CHECKED_SUFFIXES = {".rst": "rst", ".adoc": "asciidoc", ".asciidoc": "asciidoc", ".tex": "latex"}
 # Formats that a user cannot name.
 COPY = "copy"  # the file goes to the output as it is
 WORD_RUNS = "docx runs"  # as its edits are listed

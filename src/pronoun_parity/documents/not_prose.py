@@ -16,7 +16,7 @@ _SOURCE_SUFFIXES = frozenset(
 )
 _SOURCE_NAMES = frozenset({"makefile", "dockerfile", "cmakelists.txt", "gemfile", "rakefile", "jenkinsfile", ".env"})
 _OTHER_DOCUMENTS = frozenset("doc docm dotx odt rtf pages pdf epub xls xlsx ods ppt pptx".split())
-_UNREAD_MARKUP = frozenset("rst tex latex adoc asciidoc org rmd qmd typ textile wiki".split())
+_UNREAD_MARKUP = frozenset("rst tex latex adoc asciidoc org typ textile wiki".split())
 
 
 def check_is_prose(paths: list[Path]) -> None:

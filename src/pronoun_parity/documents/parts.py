@@ -24,12 +24,25 @@ class Part(NamedTuple):
     is_context: bool = False  # a tool's turn, or one outside --role: to be read, and never edited or reported
     name: str | None = None  # of its message's speaker
     notes: tuple[tuple[int, int, int], ...] = ()  # the start, end and anchor of each footnote or comment
+    thread: int | None = None  # in a log, which of the record's conversations it is in
+
+    @property
+    def key(self) -> str:
+        """The record's key under which it lies."""
+        return (self.field or "").partition(".")[0]
+
+    @property
+    def is_rejected(self) -> bool:
+        """Whether it is of the worse reply of a preference pair."""
+        return self.key in ("rejected", "non_preferred_output")
 
 
 class Document(NamedTuple):
     record: int  # its number in the file: the key for its edits, and for a Locator
     parts: list[Part]  # in the order of reading, which is that of the record's cells
     markup: str | None
+    request_id: str | None = None  # of a batch
+    request: tuple[Part, ...] = ()  # the turns that a batch's reply answers, which another file has
 
     @property
     def is_chat(self) -> bool:
@@ -51,10 +64,11 @@ def document_of(record: Record, markup: str | None) -> Document:
             cell.turn,
             cell.is_context,
             cell.name,
+            thread=cell.thread,
         )
         for cell in record.cells
     ]
-    return Document(record.number, parts, markup)
+    return Document(record.number, parts, markup, record.request_id)
 
 
 def spoken_text(cell: FieldText) -> str:

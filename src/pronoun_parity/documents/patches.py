@@ -19,6 +19,7 @@ from pronoun_parity.documents.options import ReadOptions
 from pronoun_parity.documents.shards import Shard
 from pronoun_parity.errors import ParityError
 from pronoun_parity.formats.encodings import compression_of
+from pronoun_parity.formats.paths import from_repository_top
 from pronoun_parity.storage import file_hash
 
 _CONTEXT_LINES = 3
@@ -47,7 +48,7 @@ def write_patch(
         write_edited(replace(shard, target=new, is_followed=False), options, watched(), log=log)
         if not is_changed or file_hash(old) == file_hash(new):
             return
-        name = _name_in_patch(old)
+        name = os.fsencode(from_repository_top(old).as_posix().lstrip("/"))
         before, after = _quoted(b"a/" + name), _quoted(b"b/" + name)
         stream.write(b"diff --git %s %s\n" % (before, after))
         if shard.format in kinds.BINARY or compression_of(old) or not _are_lines_in_step(old, new):
@@ -58,13 +59,6 @@ def write_patch(
             with old.open("rb") as old_lines, new.open("rb") as new_lines:
                 stream.writelines(_hunks(zip(old_lines, new_lines, strict=True)))
     stream.flush()
-
-
-def _name_in_patch(path: Path) -> bytes:
-    """From the top of the repository, as git reads it in any folder. Outside one, from the current folder."""
-    path, here = path.resolve(), Path.cwd()
-    top = next((folder for folder in path.parents if (folder / ".git").exists()), here)
-    return os.fsencode(path.relative_to(top if path.is_relative_to(top) else path.anchor).as_posix())
 
 
 def _quoted(name: bytes) -> bytes:

@@ -1,19 +1,23 @@
 """From the command's paths to shards: which files are read, as what, and where each goes."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from pronoun_parity.documents import kinds
+from pronoun_parity.documents.batches import read_batches
 from pronoun_parity.documents.edit_lists import is_edit_list, is_way_back
 from pronoun_parity.documents.not_prose import check_is_prose
 from pronoun_parity.documents.options import ReadOptions
 from pronoun_parity.documents.shards import STATE_FOLDER, Shard
 from pronoun_parity.errors import ParityError, require
-from pronoun_parity.formats.encodings import compression_of
+from pronoun_parity.formats.encodings import compression_of, format_suffix, open_bytes
 from pronoun_parity.formats.paths import UNKNOWN_FORMAT, InputFile, Search, ignored_by_git
+from pronoun_parity.formats.records import NoSuchField
 
+EXCLUDED = "left out by --include or --exclude"
 # Formats that share a suffix in practice.
 _ALIKE = ({"json", "jsonl"}, {"csv", "tsv"})
 
@@ -34,6 +38,7 @@ class Places:
     edits: Path | None = None
     in_place: bool = False
     spares_ignored: bool = False  # a file that git ignores, such as a live log, is read only if it is named
+    only_checks: bool = False  # so a folder's files of other markups are read too, and unrelated data is passed over
     diff: bool = False  # the text itself does not go to standard output
     other_inputs: Sequence[Path] = ()  # such as a lexicon: never overwritten
 
@@ -61,7 +66,7 @@ def _plan_files(places: Places, target: Path | None, options: ReadOptions) -> Pl
         require(not target.is_file(), f"{target} is a file, and these inputs need a folder. Choose another -o.")
     files, passed_over = _find(places, options, into_folder)
     if not options.format:
-        check_is_prose([file.path for file in files])
+        check_is_prose([file.path for file in files if not _checked_format(file, places)])
     formats = {file: _format_of(file, options, may_be_metadata=not names_one_file) for file in files}
     has_records = any(name in kinds.OF_RECORDS for name in formats.values())
     if not has_records and (options.fields or set(formats.values()) == {kinds.COPY}):
@@ -70,7 +75,11 @@ def _plan_files(places: Places, target: Path | None, options: ReadOptions) -> Pl
         has_records = any(name in kinds.OF_RECORDS for name in formats.values())
     shards = []
     for file, name in formats.items():
+        name = name or _checked_format(file, places)
         shard = Shard(source=file.path, target=target, format=name, is_beside_records=has_records)
+        if places.only_checks and files[1:] and not file.is_named and _is_unrelated(shard, options):
+            passed_over["data with no field of text"].append(file.path)
+            continue
         if name == kinds.COPY:
             passed_over["metadata, copied unchanged" if into_folder else "metadata"].append(file.path)
         if target and into_folder:
@@ -78,9 +87,34 @@ def _plan_files(places: Places, target: Path | None, options: ReadOptions) -> Pl
             shards.append(replace(shard, target=target / file.relative, state=state))
         elif name != kinds.COPY:
             shards.append(replace(shard, target=file.path) if places.in_place else shard)
+    require(shards or not places.only_checks, "None of these files has text to check. Name its field with --field.")
     if not target and not places.in_place:
         shards[:-1] = [replace(shard, is_followed=True) for shard in shards[:-1]]
     return Plan(shards, passed_over)
+
+
+def _checked_format(file: InputFile, places: Places) -> str | None:
+    return kinds.CHECKED_SUFFIXES.get(format_suffix(file.path)) if places.only_checks else None
+
+
+def _is_unrelated(shard: Shard, options: ReadOptions) -> bool:
+    """Whether a file of records has no text to read. It is read only as far as its first."""
+    if shard.format not in kinds.OF_RECORDS:
+        return False
+    try:
+        any(record.cells for batch in read_batches(shard, options) for record in batch.records)
+    except NoSuchField:
+        return True
+    except ParityError:
+        # A repository's .json files are mostly settings and lists. In any other file, the run will name the fault.
+        return shard.format == "json" and not _mentions_a_role(shard)
+    return False
+
+
+def _mentions_a_role(shard: Shard) -> bool:
+    assert shard.source
+    with open_bytes(shard.source) as file:
+        return bool(re.search(rb'"(?:role|from|text|prompt|instruction)"', file.read(1 << 16)))
 
 
 def _find(places: Places, options: ReadOptions, into_folder: bool) -> tuple[list[InputFile], dict[str, list[Path]]]:
@@ -93,10 +127,10 @@ def _find(places: Places, options: ReadOptions, into_folder: bool) -> tuple[list
         if any((folder / STATE_FOLDER).is_dir() for folder in below_root):
             return "in an earlier output folder"
         if excluded.match_file(file.relative) or (places.include and not included.match_file(file.relative)):
-            return "left out by --include or --exclude"
+            return EXCLUDED
         if file.path.name.startswith("~$") and kinds.by_suffix(file.path) == kinds.WORD:
             return "Word's mark(s) of an open file"
-        if not (file.is_named or options.format or kinds.by_suffix(file.path)):
+        if not (file.is_named or options.format or kinds.by_suffix(file.path) or _checked_format(file, places)):
             return UNKNOWN_FORMAT
         return "list(s) of edits" if str(file.path) not in places.paths and is_edit_list(file.path) else None
 

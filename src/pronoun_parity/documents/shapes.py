@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+from pronoun_parity.documents.logs import is_log, logged_texts
 from pronoun_parity.formats.nested import FieldSearch, Found, Steps
 from pronoun_parity.formats.records import DEFAULT_FIELD, SPEAKER_KEYS, FieldText
 from pronoun_parity.formats.tables import DELIMITERS, HEADER_SEARCH_LINES, find_header
-from pronoun_parity.text.chats import ASSISTANT, CHAT_KEYS, SYSTEM, USER, is_chat, read_chat
+from pronoun_parity.text.chats import ASSISTANT, CHAT_KEYS, SYSTEM, TOOL, USER, is_chat, read_chat
 
 PREFERENCES = ("chosen", "rejected", "preferred_output", "non_preferred_output")
 _PROMPTS = ("instruction", "context", "input", "prompt", "question")
@@ -17,7 +18,7 @@ _REPLIES = ("output", "response", "completion", *PREFERENCES)
 KEYS = ("system", "history", *_PROMPTS, *CHAT_KEYS, *_REPLIES, DEFAULT_FIELD)
 
 _IMPLIED_ROLES = {"system": SYSTEM, **dict.fromkeys(_PROMPTS, USER), **dict.fromkeys(_REPLIES, ASSISTANT)}
-_BEYOND_TEXT = frozenset((*PREFERENCES, "instruction", *SPEAKER_KEYS))
+_BEYOND_TEXT = frozenset((*PREFERENCES, "instruction", *SPEAKER_KEYS, "choices", "request"))
 _ORDER = {key: position for position, key in enumerate(KEYS)}
 
 
@@ -45,25 +46,31 @@ def columns_to_read(head: str) -> list[str]:
 
 def arrange(cells: list[FieldText], *, are_named: bool) -> None:
     """Puts prompts before replies, and gives a role to the texts that have none beside them."""
+    if cells[0].thread is not None:
+        cells.sort(key=lambda cell: (cell.thread, cell.turn))
+        return
     if cells[0].field not in _IMPLIED_ROLES and len({cell.field for cell in cells}) == 1:
         return
     if not are_named:
         cells.sort(key=lambda cell: _ORDER.get(str(cell.field).partition(".")[0], 0))
+    elif all(cell.speaker for cell in cells):  # a log may store the reply first
+        cells.sort(key=lambda cell: str(cell.field).partition(".")[0] in ("choices", *_REPLIES))
     # With no prompt beside them, `chosen` and `rejected` are whole transcripts.
     if any(cell.field not in _REPLIES for cell in cells):
         for cell in cells:
             cell.speaker = cell.speaker or _IMPLIED_ROLES.get(str(cell.field))
 
 
-def search_for(fields: Sequence[str]) -> FieldSearch:
-    return FieldSearch(fields) if fields else ShapeSearch()
+def search_for(fields: Sequence[str], *, is_json: bool = True) -> FieldSearch:
+    return FieldSearch(fields) if fields else ShapeSearch(reads_logs=is_json)
 
 
 class ShapeSearch(FieldSearch):
     """Finds a record's texts by its shape."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, reads_logs: bool) -> None:
         super().__init__(())
+        self._reads_logs = reads_logs
 
     def fields_among(self, keys: Sequence[str]) -> list[str]:
         return keys_to_read(keys) or [DEFAULT_FIELD]
@@ -75,6 +82,10 @@ class ShapeSearch(FieldSearch):
         return super().texts(record)
 
     def find(self, record: dict[str, Any]) -> Iterator[Found]:
+        if self._reads_logs and is_log(record):
+            self.met.add("messages")
+            yield from logged_texts(record)
+            return
         for key in keys_to_read(record):
             if key == DEFAULT_FIELD:
                 yield from self.walk(record, [key])
@@ -119,7 +130,8 @@ def _turns(value: Any, key: str) -> Iterator[Found]:
         field = f"{prefix}.{first if isinstance(first, str) else second}"
         inner, turn = (part.steps[1:], None) if is_one_message else (part.steps, part.message)
         name = chat.names[part.message] if chat.names else None
-        yield Found(field, (*steps, *inner), part.text, chat.messages[part.message].role, turn, name)
+        role = TOOL if part.is_result else chat.messages[part.message].role
+        yield Found(field + ".result" * part.is_result, (*steps, *inner), part.text, role, turn, name)
 
 
 def _pairs(history: list[Any], key: str) -> Iterator[Found]:

@@ -8,6 +8,7 @@ from pronoun_parity.documents.batches import read_batches
 from pronoun_parity.documents.edit_lists import Pass, keep_only, mark_undone, read_passes
 from pronoun_parity.documents.inverting import Inverter
 from pronoun_parity.documents.options import ReadOptions
+from pronoun_parity.documents.originals import original_of
 from pronoun_parity.documents.shards import Shard
 from pronoun_parity.documents.writing import batch_writer, only_writer, replacing_file
 from pronoun_parity.errors import ParityError, require
@@ -69,6 +70,11 @@ class _Restorer:
         return is_in_force
 
     def _restore(self, one: Pass, source: Path, *, is_intact: bool) -> None:
+        if "original" in one.about:
+            with replacing_file(source) as temporary:
+                temporary.write_bytes(original_of(source, one.about))
+                mark_undone(self._list, one, file_hash(temporary))
+            return
         inverter = Inverter(one.lines(self._list), source, is_intact=is_intact)
         name = one.about.get("format") or self._told.format or kinds.by_suffix(source)
         name = kinds.WORD_RUNS if name == kinds.WORD else name if inverter.fields else "text"

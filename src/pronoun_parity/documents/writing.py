@@ -58,7 +58,9 @@ def batch_writer(shard: Shard, options: ReadOptions, path: Path | None) -> Itera
             yield lambda batch, edits: write_rows(batch.stored, list(_new_texts(batch, edits)))
         return
     if shard.format in (kinds.WORD, kinds.WORD_RUNS):
-        yield lambda batch, edits: batch.stored.save(path, _edits_of_runs(batch, edits))
+        yield lambda batch, edits: batch.stored.save(
+            path, _edits_of_runs(batch, edits), is_undoing=shard.format == kinds.WORD_RUNS
+        )
         return
     with ExitStack() as stack:
         stream = stack.enter_context(open_bytes(path, "wb", named_as=shard.target)) if path else sys.stdout.buffer

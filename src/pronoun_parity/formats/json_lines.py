@@ -7,8 +7,8 @@ from functools import cache
 from typing import Any
 
 from pronoun_parity.formats.encodings import BOM, Lines
-from pronoun_parity.formats.nested import FieldSearch, Found, NotText, Steps
-from pronoun_parity.formats.records import FieldText, Record, bad_record
+from pronoun_parity.formats.nested import INSIDE, FieldSearch, Found, NotText, Steps
+from pronoun_parity.formats.records import FieldText, Record, bad_record, raw_offset
 
 JSON = json.JSONDecoder(strict=False)
 _ONE_ON_EACH_LINE = "JSON Lines needs one whole object on each line (`parity rewrite --format json` reads an array)"
@@ -43,6 +43,8 @@ def with_cells(record: Record, value: Any, search: FieldSearch, lines: Lines) ->
     """`value` is what the record's text decodes to."""
     if not isinstance(value, dict):
         return bad_record(lines, record, 'not a JSON object. Each record must look like {"text": "..."}')
+    if isinstance(value.get("custom_id"), str):
+        record.request_id = value["custom_id"]
     try:
         texts = search.texts(value)
         if cells := _cells_by_key(record.raw, texts):
@@ -55,14 +57,17 @@ def with_cells(record: Record, value: Any, search: FieldSearch, lines: Lines) ->
         raise lines.error(str(error), record.line) from error
     except RecursionError as error:
         return bad_record(lines, record, not_json(error))
-    for steps, at in places:
+    for steps, at, text in places:
         if one := found.get(steps):
-            # Decoded again, because an object can have one key twice.
-            text = JSON.raw_decode(record.raw, at)[0]
-            record.cells.append(
-                FieldText(one.field, text, at + 1, "json", speaker=one.speaker, turn=one.turn, name=one.name)
-            )
+            record.cells.append(_cell(one, text, at))
     return record
+
+
+def _cell(found: Found, text: str, start: int) -> FieldText:
+    quoting = "json in json" if INSIDE in found.steps else "json"
+    return FieldText(
+        found.field, text, start, quoting, "", found.speaker, found.turn, name=found.name, thread=found.thread
+    )
 
 
 def _cells_by_key(raw: str, texts: list[Found]) -> list[FieldText]:
@@ -77,7 +82,7 @@ def _cells_by_key(raw: str, texts: list[Found]) -> list[FieldText]:
     for start, one in zip(starts, texts, strict=True):
         if one.steps[-1] != key or JSON.raw_decode(raw, start - 1)[0] != one.text:
             return []
-        cells.append(FieldText(one.field, one.text, start, "json", "", one.speaker, one.turn, name=one.name))
+        cells.append(_cell(one, one.text, start))
     return cells
 
 
@@ -91,11 +96,16 @@ def past_space(text: str, position: int) -> int:
     return match.end() if match else position
 
 
-def _starts(raw: str, at: int, steps: Steps, wanted: set[Steps]) -> Iterator[tuple[Steps, int]]:
-    """Where the wanted strings start in valid JSON."""
+def _starts(raw: str, at: int, steps: Steps, wanted: set[Steps]) -> Iterator[tuple[Steps, int, str]]:
+    """Yield where each wanted string's text starts in valid JSON, and that text, since an object can repeat a key."""
     opener = raw[at]
     if opener == '"':
-        yield steps, at
+        text = JSON.raw_decode(raw, at)[0]
+        yield steps, at + 1, text
+        if (*steps, INSIDE) in wanted:
+            outer, holder = Record(raw, 0), FieldText(None, text, at + 1, "json")
+            inner = _starts(text, past_space(text, 0), (*steps, INSIDE), wanted)
+            yield from ((own, raw_offset(outer, holder, start), said) for own, start, said in inner)
     if opener not in "[{":
         return
     at, index = past_space(raw, at + 1), 0

@@ -8,6 +8,8 @@ from pronoun_parity.formats.records import DEFAULT_FIELD, SPEAKER_KEYS, no_such_
 
 _KEYS_TO_SUGGEST = 50
 
+INSIDE = "\0inside"  # the step into a string that holds JSON
+
 Steps = tuple[str | int, ...]
 
 
@@ -18,6 +20,7 @@ class Found(NamedTuple):
     speaker: str | None
     turn: int | None  # the index of its message in a chat
     name: str | None = None  # of its message's speaker
+    thread: int | None = None  # in a log, which of the record's conversations it is in
 
 
 class NotText(ParityError):

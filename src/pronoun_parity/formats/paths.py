@@ -89,6 +89,13 @@ def ignored_by_git(files: Sequence[InputFile]) -> set[Path]:
     return set() if b"." in ignored else {by_name[name] for name in ignored if name in by_name}
 
 
+def from_repository_top(path: Path) -> Path:
+    """Return the path as git and code hosts name it. Outside a repository, it is from here, or absolute."""
+    path = path.resolve()
+    top = next((folder for folder in path.parents if (folder / ".git").exists()), Path.cwd())
+    return path.relative_to(top) if path.is_relative_to(top) else path
+
+
 def find_files(patterns: Iterable[str], *, any_suffix: bool = False) -> list[InputFile]:
     def objection(file: InputFile) -> str | None:
         return None if any_suffix or file.is_named or format_suffix(file.path) in SUFFIXES else UNKNOWN_FORMAT

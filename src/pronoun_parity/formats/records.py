@@ -38,6 +38,7 @@ class FieldText:
     is_context: bool = False  # to be read, and never edited
     name: str | None = None  # of its message's speaker
     notes: tuple[tuple[int, int, int], ...] = ()  # the start, end and anchor of each footnote or comment
+    thread: int | None = None  # in a log, which of the record's conversations it is in
 
 
 @dataclass(slots=True)
@@ -48,6 +49,7 @@ class Record:
     cells: list[FieldText] = field(default_factory=list)
     fault: str = ""  # why a bad record has no cells
     indent: int = 0  # the characters before it on its first line
+    request_id: str | None = None  # by which a batch's reply finds its request
 
 
 def bad_record(lines: Lines, record: Record, cause: str) -> Record:
@@ -57,10 +59,16 @@ def bad_record(lines: Lines, record: Record, cause: str) -> Record:
     return Record(record.raw, record.line, record.number, fault=cause)
 
 
-_LONGEST_ESCAPE = len(r"\ud83d\ude42")
+_LONGEST_ESCAPE = len(r"\\ud83d\\ude42")
+_JSON_ESCAPE = r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\."
+_ESCAPED_ESCAPE = r"\\\\u[dD][89abAB]..\\\\u[dD][c-fC-F]..|\\\\u....|\\\\\\?."
 # For each kind of quoting: what stands for one character, and how new text is written.
 _QUOTINGS: dict[str, tuple[re.Pattern[str], Callable[[str], str]]] = {
-    "json": (re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\."), lambda text: json.dumps(text)[1:-1]),
+    "json": (re.compile(_JSON_ESCAPE), lambda text: json.dumps(text)[1:-1]),
+    "json in json": (
+        re.compile(f"{_ESCAPED_ESCAPE}|{_JSON_ESCAPE}"),
+        lambda text: json.dumps(json.dumps(text)[1:-1])[1:-1],
+    ),
     "csv": (re.compile('""'), lambda text: text.replace('"', '""')),
 }
 
@@ -113,7 +121,11 @@ def _raw_edits(raw: str, cell: FieldText, edits: Sequence[Span]) -> Iterator[tup
         yield in_raw(edit.start + kept), in_raw(edit.end), spell(edit.new[kept:])
 
 
+class NoSuchField(ParityError):
+    """A file's records lack the field that was to be read."""
+
+
 def no_such_field(place: str, name: str, present: Sequence[str]) -> ParityError:
-    return ParityError(
+    return NoSuchField(
         f"{place}: " + str(unknown("field", name, present, "Name the text's field, as in `field='NAME'`."))
     )

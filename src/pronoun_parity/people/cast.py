@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from pronoun_parity.people.document import Document
+from pronoun_parity.people.former_names import FormerNames, former_names_of
 from pronoun_parity.people.names import Name, is_part_of, is_role, parse_name
 from pronoun_parity.people.naming import find_people_names
 from pronoun_parity.people.person import Person
@@ -41,6 +42,18 @@ class Member:
         return self.merged_into.current if self.merged_into else self
 
     @property
+    def former(self) -> FormerNames | None:
+        return former_names_of(self.given) if self.given and self.given.former_names else None
+
+    @property
+    def first_names(self) -> set[str]:
+        return {name.words[0] for name in (self.names[0], *(self.former.names if self.former else ()))}
+
+    def was_called(self, name: Name) -> bool:
+        """Whether the name is a form of a former name of theirs."""
+        return bool(self.former and self.former.has(name))
+
+    @property
     def spans(self) -> list[Span]:
         """The places of their name or, if they have none, of the noun by which they are known."""
         return [(name.start, name.end) for name in self.named_at] or ([] if self.is_user else self.described_at)
@@ -48,6 +61,8 @@ class Member:
     @cached_property
     def may_be_a_namesake(self) -> bool:
         """Whether the text has too little of a given name to be sure that it means that person."""
+        if self.former and self.named_at and all(map(self.was_called, self.named_at)):
+            return not any(map(self.former.is_whole, self.named_at))
         full = [name for name in map(parse_name, self.given.names if self.given else ()) if len(name.words) > 1]
         if not full or self.is_user or not self.named_at or any(len(one.words) > 1 for one in self.named_at):
             return False
@@ -58,8 +73,8 @@ class Member:
 
     def could_be_called(self, name: Name) -> bool:
         """Whether the name is a shorter or longer form of theirs. "Tom Hardwick" is none of "Tom Ferriby"."""
-        if not self.names:
-            return False
+        if not self.names or self.was_called(name):
+            return bool(self.names)
         longest = max(self.names, key=lambda own: len(own.words))
         if len(longest.words) == 1 and _titles_differ(longest, name) and (self.given or len(name.words) == 1):
             return not self.given and longest.words == name.words and longest.title == name.title
@@ -123,6 +138,8 @@ class Cast:
                 self._by_role.setdefault(parse_role(written), member)
             else:
                 self._name(member, parse_name(written))
+        for word in member.former.words if member.former else ():
+            self._by_word[word].append(member)
 
     def _name(self, member: Member, name: Name) -> None:
         if all((own.title, own.words) != (name.title, name.words) for own in member.names):
@@ -199,12 +216,26 @@ class Cast:
         if self._is_only_speaker(name) or is_own_name(self._document, name, linked.get(self.user, 0.0)):
             linked = {self.user: 1.0}
         described = max(linked, key=linked.__getitem__, default=None)
+        if member.was_called(name) and self._is_anothers_name(
+            name, member, described if linked.get(described or member, 0) > 0.5 else None
+        ):
+            self.members.append(member := Member())
         is_someone_else = described is self.user and self._denies_name(name)
         if described and not described.names and linked[described] > 0.5 and not is_someone_else:
             member = self._merged(described, member)
-        self._name(member, name)
+        if not member.was_called(name):
+            self._name(member, name)
         member.named_at.append(name)
         return member
+
+    def _is_anothers_name(self, name: Name, member: Member, described: Member | None) -> bool:
+        """Whether a part of a former name means someone else, as in "her nephew Martin" and "Maren met Martin"."""
+        if not member.former or member.former.is_whole(name):
+            return False
+        start, end = self._document.outline.sentence_at(name.start)
+        beside = (one for one in self.names if start <= one.start < end and not member.was_called(one))
+        is_newcomer = described is not None and not described.names and not described.is_user
+        return is_newcomer or any(map(member.could_be_called, beside))
 
     def _chosen(self, name: Name, linked: Chances) -> tuple[Member, float]:
         """Return whom a name means, and how surely. The linker chooses among those whose name it could be."""
@@ -215,6 +246,7 @@ class Cast:
             for one in fitting
             if any(own.words == name.words and not _titles_differ(own, name) for own in one.names)
         ]
+        same = same or [one for one in fitting if one.former and one.former.has(name) and one.former.is_whole(name)]
         if same and len(name.words) > 1:
             return same[0], 1.0
         best = max(fitting, key=lambda member: linked.get(member, 0.0), default=None)
@@ -227,7 +259,7 @@ class Cast:
         # The linker can deny a link only to someone whom it saw, and relatives share only a surname.
         seen = [one for one in fitting if one not in same and self._was_in_sight(one, name)]
         may_be_another = len(name.words) == 1 and (
-            name.title or any(one.names[0].words[0] != name.words[0] for one in seen)
+            name.title or any(name.words[0] not in one.first_names for one in seen)
         )
         if left := [one for one in fitting if one not in seen or not may_be_another]:
             return max(left, key=lambda one: (linked.get(one, 0.0) > 0.2, *_standing(one))), 1 / len(left)

@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from pronoun_parity.errors import ParityError, require, unknown
-from pronoun_parity.people.names import plain
+from pronoun_parity.people.names import is_role, parse_name, plain
 from pronoun_parity.people.person import USER_NAME, Person
 from pronoun_parity.people.pronoun_sets import parse_pronouns
+from pronoun_parity.people.words import Gender
 
 People = Mapping[str, Any] | Iterable[Person | str] | str | PathLike[str] | None
 
 FORMAT_VERSION = 1
-_KEYS = ("name", "names", "pronouns", "titles")
+_KEYS = ("name", "names", "pronouns", "titles", "nouns", "former_names")
+_NOUNS = {"feminine": Gender.FEMININE, "masculine": Gender.MASCULINE, "neutral": Gender.NEITHER}
 _EXAMPLE = 'Under [people], write a line such as "Robin Lindqvist" = "they".'
 
 
@@ -27,6 +29,12 @@ def as_people(people: People) -> list[Person]:
     if isinstance(people, Mapping):
         return _without_clash([_person(str(names), about) for names, about in people.items()])
     return [one if isinstance(one, Person) else parse_person(str(one)) for one in people or ()]
+
+
+def gather_people(files: Iterable[Path], specs: Iterable[str] = ()) -> list[Person]:
+    """Return the people of these files, which must agree, and then those of strings, which overrule them."""
+    listed = _without_clash([person for file in files for person in read_people(file)])
+    return [*listed, *_without_clash(list(map(parse_person, specs)))]
 
 
 def parse_person(spec: str) -> Person:
@@ -81,18 +89,34 @@ def _settings(path: Path) -> dict[str, Any]:
 
 
 def _without_clash(people: list[Person]) -> list[Person]:
-    """A person is known by their first name in the list, so two entries that start alike must agree."""
-    seen: dict[str, Person] = {}
+    """Entries that start with the same name are one person's, and a full name is too, so they must agree."""
+    seen: dict[tuple[str, ...], list[Person]] = {}
     for person in people:
-        other = seen.setdefault(plain(person.label), person)
-        require(
-            other.pronouns == person.pronouns,
-            f"{', '.join(other.names) or USER_NAME!r} uses {other.pronouns}, "
-            f"and {', '.join(person.names) or USER_NAME!r} uses {person.pronouns}, "
-            f"but both start with the name {person.label!r}. List each person once, and write "
-            'the full name first, as in "Robin Lindqvist": a comma parts two names of one person.',
-        )
+        full = (name for name in person.names[1:] if " " in name and not is_role(name))
+        for name in (person.label, *full):
+            for other in seen.setdefault(parse_name(name).words or (plain(name),), []):
+                _check_agree(other, person, name)
+            seen[parse_name(name).words or (plain(name),)].append(person)
     return people
+
+
+def _check_agree(first: Person, second: Person, name: str) -> None:
+    titles = [parse_name(one.label).title for one in (first, second)]
+    if all(titles) and titles[0] != titles[1]:  # Mr Park and Mrs Park
+        return
+    one, other = (repr(", ".join(person.names) or USER_NAME) for person in (first, second))
+    advice = (
+        f"but both have the name {name!r}. List each person once, and write "
+        'the full name first, as in "Robin Lindqvist": a comma parts two names of one person.'
+    )
+    require(
+        None in (first.pronouns, second.pronouns) or first.pronouns == second.pronouns,
+        f"{one} uses {first.pronouns}, and {other} uses {second.pronouns}, {advice}",
+    )
+    require(
+        None in (first.nouns, second.nouns) or first.nouns == second.nouns,
+        f"{one} and {other} differ in nouns, {advice}",
+    )
 
 
 def _person(key: str, about: Any) -> Person:
@@ -107,19 +131,32 @@ def _person(key: str, about: Any) -> Person:
     ]
     require(names, 'A person has no name. Give one, as in "Robin Lindqvist=they".')
     pronouns = "/".join(_listed(fields.get("pronouns", ""), "pronouns"))
-    require(pronouns or "titles" in fields, f"No pronouns are given for {names[0]}. Give some, such as they.")
-    titles = frozenset(title.lower().rstrip(".") for title in _listed(fields.get("titles", ""), "titles"))
+    says_more = not fields.keys().isdisjoint(("titles", "nouns", "former_names"))
+    require(pronouns or says_more, f"No pronouns are given for {names[0]}. Give some, such as they.")
+    titles = tuple(_listed(fields.get("titles", ""), "titles"))
+    nouns = str(fields.get("nouns", "")).strip().lower()
+    if "nouns" in fields and nouns not in _NOUNS:
+        raise unknown(f"nouns for {names[0]}:", fields["nouns"], _NOUNS)
     others = tuple(dict.fromkeys(name for name in names if name.lower() not in (USER_NAME, "the user")))
+    former_names = tuple(_listed(fields.get("former_names", ""), "former_names"))
+    require(
+        not former_names or (others and not is_role(others[0])),
+        f"{names[0]} has former names, so the entry must start with today's name, which replaces them.",
+    )
     return Person(
         others,
         parse_pronouns(pronouns) if pronouns else None,
-        titles if "titles" in fields else None,
+        frozenset(title.lower().rstrip(".") for title in titles) if "titles" in fields else None,
         is_user=len(others) < len(set(names)),
+        written_titles=titles,
+        nouns=_NOUNS.get(nouns),
+        former_names=former_names,
     )
 
 
 def _listed(value: Any, field: str) -> list[str]:
     parts = value.split(",") if isinstance(value, str) else value
     is_text = isinstance(parts, list | tuple) and all(isinstance(part, str) for part in parts)
-    require(is_text, f"{field} must be a string or a list of strings, and is {value!r}.")
+    shown = "" if field == "former_names" else f", and is {value!r}"
+    require(is_text, f"{field} must be a string or a list of strings{shown}.")
     return [" ".join(part.split()) for part in parts if part.strip()]

@@ -12,7 +12,7 @@ from pronoun_parity.pronouns import FAMILIES
 from pronoun_parity.text.grammar import words
 
 _SHORT_TITLES = "Mr|Mrs|Ms|Mx|Dr|Prof|Rev|Capt|Col|Gen|Lt|Sgt|Sen|Rep|Gov|Mme|Mlle|St"
-_PARTICLES = frozenset("van von der den de del della da di du la le bin ibn al el ten ter dos".split())
+PARTICLES = frozenset("van von der den de del della da di du la le bin ibn al el ten ter dos".split())
 _LETTERS = r"[^\W\d_][\w\u0300-\u036f]*(?<!_)"  # a handle has digits, and an accent may be a character of its own
 _WORD = re.compile(rf"(?:{_SHORT_TITLES}|[A-Z])\.|{_LETTERS}(?:(?:-|['’](?![sdSD]\b|ll\b|ve\b|re\b|m\b)){_LETTERS})*")
 # A space, the end of a wrapped line, or the quotes around a nickname.
@@ -66,7 +66,7 @@ def find_names(text: str) -> list[Name]:
     for word in _WORD.finditer(text):
         run = runs[-1]
         goes_on = bool(run) and _is_within_name(text, run[-1].end(), word.start())
-        if goes_on and word[0] in _PARTICLES:
+        if goes_on and word[0] in PARTICLES:
             run.append(word)
         elif word[0][0].isupper() and _could_be_name(word[0]):
             if goes_on:
@@ -89,7 +89,7 @@ def _could_be_name(word: str) -> bool:
 
 
 def _name(text: str, run: list[re.Match[str]]) -> Name:
-    while run[-1][0] in _PARTICLES or (len(run) > 2 and _HONOUR.fullmatch(run[-1][0]) and not run[1][0].isupper()):
+    while run[-1][0] in PARTICLES or (len(run) > 2 and _HONOUR.fullmatch(run[-1][0]) and not run[1][0].isupper()):
         run.pop()
     # What comes before a title describes the person: "Former Irish President Mary Robinson".
     titles = [index for index, word in enumerate(run[:-1]) if plain(word[0]) in TITLES]
@@ -109,6 +109,14 @@ def _parsed(start: int, end: int, text: str, written: list[str]) -> Name:
 def parse_name(text: str) -> Name:
     """A name that a user gave, in any letter case."""
     return _parsed(0, len(text), text, _WORD.findall(_OF_A_TITLE.sub("", text)) or [text])
+
+
+def name_words(text: str, start: int = 0, end: int | None = None) -> list[re.Match[str]]:
+    """Return the words of the name at this place as they are written, without its titles."""
+    found = list(_WORD.finditer(text, start, len(text) if end is None else end))
+    while len(found) > 1 and plain(found[0][0]) in TITLES:
+        found.pop(0)
+    return found
 
 
 def is_part_of(short: tuple[str, ...], full: tuple[str, ...]) -> bool:

@@ -28,7 +28,7 @@ def find_people_names(document: Document, links: Mapping[int, Link], given: Sequ
 
 def _given_words(text: str, links: Mapping[int, Link], given: Sequence[Person]) -> Iterator[int]:
     """Yield the words of given names, wherever the linker allows that they mean a person at all."""
-    known = {word for one in given for name in one.names if not is_role(name) for word in WORD.findall(plain(name))}
+    known = {word for one in given for name in one.all_names if not is_role(name) for word in WORD.findall(plain(name))}
     known -= TITLES
     for start, link in links.items() if known else ():
         word = WORD.match(text, start)

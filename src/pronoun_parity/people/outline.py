@@ -75,6 +75,10 @@ class Outline:
         """Return the number of the paragraph, list item or row."""
         return bisect_right(self._blocks, position)
 
+    def block_span(self, number: int) -> Span:
+        edges = [0, *self._blocks[max(0, number - 1) : number + 1], len(self.text)][bool(number) :]
+        return edges[0], edges[1]
+
     def windows(
         self, asked: Iterable[int], anchors: Sequence[Sequence[int]] = (), room: int = ROOM
     ) -> Iterator[Window]:

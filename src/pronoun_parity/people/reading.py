@@ -47,7 +47,7 @@ class Reading:
     def __init__(self, turns: Sequence[Turn], given: Directory, resolver: Resolver, sought: Iterable[Family] = ()):
         is_chat, self.resolver = any(turn.role for turn in turns), resolver
         texts = "\n".join(f"{turn.name or ''} {turn.prose}" for turn in turns) if given.people else ""
-        self._given = given.possibly_in(texts, is_chat=is_chat)
+        self._given = given.possibly_in(texts, is_chat=is_chat, sources=(turn.source for turn in turns))
         used = (family for person in self._given if person.pronouns for family in person.pronouns.accepted)
         self.document = document = Document(turns, [*used, *sought])
         self.quotations = Quotations(document)
@@ -79,7 +79,7 @@ class Reading:
         if member.spans or member.is_user or not member.given:
             return True
         if member.given not in self._occurs:
-            self._occurs[member.given] = occurs(member.given.names, self.document.text, self._names_in)
+            self._occurs[member.given] = occurs(member.given.all_names, self.document.text, self._names_in)
         return self._occurs[member.given]
 
     def read(self, starts: Iterable[int]) -> None:
@@ -117,8 +117,11 @@ class Reading:
 
     def may_restate(self, declaration: Declaration, member: Member, chance: float) -> bool:
         """Whether a declaration is so surely this person's alone that it may be changed unasked."""
-        is_sure = chance >= self.resolver.calibration.applied_from and not member.may_be_a_namesake
-        return is_sure and declaration.kind is not Kind.SHARED
+        return self.is_sure(member, chance) and declaration.kind is not Kind.SHARED
+
+    def is_sure(self, member: Member, chance: float) -> bool:
+        """Whether a word that has this chance of being the person's may be changed unasked."""
+        return chance >= self.resolver.calibration.applied_from and not member.may_be_a_namesake
 
     def _find_people(self) -> None:
         self.cast = Cast(self.document, self._links, self._given)

@@ -68,7 +68,7 @@ class Roster:
         named = sorted(
             member.named_at, key=lambda one: (self._document.role_at(one.start) == ASSISTANT, -len(one.words))
         )
-        written = [name.text for name in named]
+        written = [name.text for name in named if not member.was_called(name)]
         names = tuple(dict.fromkeys(filter(None, [*given.names, *written, "" if member.is_user else member.role])))
         return replace(given, names=names, is_user=member.is_user and self._document.is_chat)
 
@@ -103,7 +103,7 @@ class Roster:
             self._states[member][-1] = replace(person, pronouns=pronouns)
         else:
             if person.pronouns and person.pronouns != pronouns:
-                person = replace(person, gender=None, accepted_words=frozenset())
+                person = replace(person, gender=None, accepted_words=frozenset(), nouns=None)
             # A signature at the foot of a page speaks for the whole page.
             sentence = self._document.text[slice(*self._document.outline.sentence_at(declaration.start))]
             holds_throughout = role is None and person.pronouns is None and not is_change(sentence)

@@ -48,6 +48,12 @@ def noun_pairs() -> Iterator[tuple[str, str]]:
             yield word, line[Gender.MASCULINE]
 
 
+def titles_like(title: str) -> set[str]:
+    """Return the titles of the same kind, of any gender: "ms" and "mx" for "mr", and "dame" for "sir"."""
+    line = _TITLES.get(title, (None, {}))[1]
+    return {word for word, (_, own) in _TITLES.items() if own == line} | set(filter(None, line.values()))
+
+
 def plain_word(written: str) -> str:
     """Return a gendered word as the lists spell it."""
     word = written.lower().replace("’", "'").rstrip(".")

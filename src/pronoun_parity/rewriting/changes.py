@@ -9,6 +9,7 @@ from pronoun_parity.errors import ParityError
 from pronoun_parity.rewriting.groups import in_order
 from pronoun_parity.text.edits import Edit
 
+SURE = 0.9  # the chance that a word is the person's, from which there is no doubt
 _SIMILAR, _MOST_SUGGESTIONS = 0.6, 3
 
 
@@ -19,10 +20,11 @@ class Change:
     edits: tuple[Edit, ...]
     chance: float  # that the words are the person's
     is_made: bool = True  # False for a near miss, which is worth a question and no edit
+    is_quoted: bool = False
 
     @property
-    def uncertain(self) -> bool:
-        return any(edit.uncertain for edit in self.edits)
+    def is_doubtful(self) -> bool:
+        return self.chance < SURE or any(edit.uncertain for edit in self.edits)
 
 
 class Title(NamedTuple):

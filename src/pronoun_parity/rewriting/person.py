@@ -25,8 +25,8 @@ from pronoun_parity.text.edits import Edit
 from pronoun_parity.text.grammar.mentions import Mention, add_verbs
 from pronoun_parity.text.sentences import Span
 
-# By the chance that a word is the person's: worth a question, more likely than not, and beyond doubt.
-NEAR_MISS, LIKELY, SURE = 0.2, 0.5, 0.9
+# By the chance that a word is the person's: worth a question, and more likely than not.
+NEAR_MISS, LIKELY = 0.2, 0.5
 # Nearly every "it" is a thing, so it counts only where it is declared or given as the source.
 _USUAL_FAMILIES = tuple(family for name, family in FAMILIES.items() if name != "it")
 
@@ -38,7 +38,7 @@ class PersonRewriter:
     names: tuple[str, ...]
     sources: tuple[Family, ...] | None = None
     lexicon: Lexicon | None = None
-    keep_quotes: bool = False
+    keep_quotes: bool = True
     certain_only: bool = False
     resolver: Resolver | str | None = None  # or the folder of the trained one's encoder
 
@@ -83,7 +83,7 @@ class _Rewrite:
         claims = [
             Claim(at, families.get(at, ""), member, whose)
             for at, whose in confirmed.items()
-            if at in families or at in self._nouns
+            if (at in families or at in self._nouns) and not self._is_kept(at)
         ]
         result = PersonEdits([[] for _ in document.turns], [[] for _ in document.turns])
         for change in self._certain([*self._changes(chances, applied(self._reading, claims)), *self._restated()]):
@@ -98,8 +98,8 @@ class _Rewrite:
                 result.titles[document.turn_at(start)].append(Title(*span, document.text[start:end]))
         return result
 
-    def _is_kept(self, start: int, end: int) -> bool:
-        return self._rewriter.keep_quotes and self._reading.quotations.covers(start, end)
+    def _is_kept(self, start: int) -> bool:
+        return self._rewriter.keep_quotes and self._reading.quotations.covers(start, start + 1)
 
     def _to_change(self) -> Iterator[Mention]:
         states = self._reading.roster.states(self._member)
@@ -107,21 +107,19 @@ class _Rewrite:
         sources = self._rewriter.sources or (*declared, *_USUAL_FAMILIES)
         for mention in (one for turn in range(len(self._document.turns)) for one in self._document.mentions(turn)):
             is_source = len(mention.families) == 1 and any(map(mention.fits, sources))
-            if is_source and mention.families != (self._target,) and not self._is_kept(mention.start, mention.end):
+            if is_source and mention.families != (self._target,):
                 yield mention
 
     def _noun_edits(self) -> Iterator[tuple[int, list[Edit]]]:
         lexicon, document = self._rewriter.lexicon, self._document
         for turn, at in zip(document.turns, document.offsets, strict=True):
-            for group in lexicon.edits(turn.prose, keep_quotes=self._rewriter.keep_quotes) if lexicon else ():
+            for group in lexicon.edits(turn.prose, keep_quotes=False) if lexicon else ():
                 moved = [replace(edit, start=edit.start + at, end=edit.end + at) for edit in group]
                 yield from ((edit.start, moved) for edit in moved if edit.rule == "noun")
 
     def _gendered_words(self, turn: int) -> Iterator[Span]:
         for start, end in self._document.gendered_words(*self._document.span_of(turn)):
-            if gender_of(plain_word(self._document.text[start:end])) != Gender.NEITHER and not self._is_kept(
-                start, end
-            ):
+            if gender_of(plain_word(self._document.text[start:end])) != Gender.NEITHER and not self._is_kept(start):
                 yield start, end
 
     def _changes(self, chances: dict[int, float], made: set[int]) -> Iterator[Change]:
@@ -131,15 +129,18 @@ class _Rewrite:
         groups = {mention.start: mention_edits(text, mention, target) for mention in likely} | self._nouns
         for start, group in groups.items():
             if group and (chance := chances.get(start, 0.0)) >= NEAR_MISS:
-                edits = (replace(edit, uncertain=edit.uncertain or chance < SURE) for edit in group)
-                yield Change(tuple(edits), chance, start in made)
+                yield Change(tuple(group), chance, start in made, self._is_kept(start))
 
     def _certain(self, changes: list[Change]) -> list[Change]:
         """Put the changes in order. With `certain_only`, none is made in a sentence that has an uncertain one."""
         changes = sorted(changes, key=lambda change: change.edits[0].start)
         if not self._rewriter.certain_only:
             return changes
-        likely = [list(change.edits) for change in changes if change.chance > LIKELY]
+        likely = [
+            [replace(edit, uncertain=change.is_doubtful) for edit in change.edits]
+            for change in changes
+            if change.chance > LIKELY and not change.is_quoted
+        ]
         starts = {group[0].start for group in in_certain_sentences(self._document.text, likely)}
         return [replace(change, is_made=change.is_made and change.edits[0].start in starts) for change in changes]
 
@@ -151,9 +152,9 @@ class _Rewrite:
     def _restated(self) -> Iterator[Change]:
         for declaration, member, chance in self._reading.roster.declarations:
             start, end = declaration.start, declaration.end
-            is_own = member is self._member and declaration.kind is not Kind.SHARED and not self._is_kept(start, end)
+            is_own = member is self._member and declaration.kind is not Kind.SHARED and not self._is_kept(start)
             if is_own and (family := self._new_set(declaration.pronouns)):
-                edit = replace(restate(self._document.text, start, end, family), uncertain=chance < SURE)
+                edit = restate(self._document.text, start, end, family)
                 yield from [Change((edit,), chance, self._reading.may_restate(declaration, member, chance))] * (
                     edit.old != edit.new
                 )

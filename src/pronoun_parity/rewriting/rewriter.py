@@ -41,8 +41,9 @@ class Rewriter:
     `sources` limits them. `encoder` is then a folder with the resolver's encoder, in place of the download, and
     `resolver` stands in for the trained one.
 
-    `nouns` replaces gendered nouns, from `lexicon` if one is given. `keep_quotes` leaves quotations alone, and
-    `certain_only` any sentence with an uncertain edit. `markup` is "markdown", "mdx", "html", "srt" or "vtt".
+    `nouns` replaces gendered nouns, from `lexicon` if one is given. `keep_quotes` leaves quotations alone, as is
+    the default for a person, and `certain_only` any sentence with a doubtful edit. `markup` is
+    "markdown", "mdx", "html", "srt" or "vtt".
     """
 
     def __init__(
@@ -53,7 +54,7 @@ class Rewriter:
         person: str | None = None,
         nouns: bool = False,
         lexicon: str | PathLike[str] | None = None,
-        keep_quotes: bool = False,
+        keep_quotes: bool | None = None,
         certain_only: bool = False,
         markup: str | None = None,
         seed: int = 0,
@@ -68,6 +69,7 @@ class Rewriter:
             raise unknown("markup", markup, MARKUPS)
         entries = read_lexicon(Path(lexicon)) if lexicon else None
         self._lexicon = (Swaps if swaps else Lexicon)(entries) if nouns or entries else None
+        keep_quotes = bool(person) if keep_quotes is None else keep_quotes
         self._keep_quotes, self._certain_only, self._markup, self._seed = keep_quotes, certain_only, markup, seed
         self.person = person
         self.sources = given if person else given or BINARY

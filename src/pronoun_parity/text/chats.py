@@ -1,5 +1,6 @@
 """Chats, as OpenAI's API, ShareGPT and data sets in Parquet hold them."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -16,9 +17,12 @@ _USUAL_ROLES = {
     **dict.fromkeys(("tool_call", "tool_response", "tool_result", "observation", "ipython"), TOOL),
 }
 _TOOL_CALLS = ("function_call", "tool_call")
+# Items of the Responses API that are neither a message nor a tool's result.
+_OWN_WORK = re.compile(r"\w+_call|reasoning|item_reference|compaction|mcp_\w+|tool_search_output|additional_tools")
 _ROLE_KEYS = ("role", "from", "speaker")
-_CONTENT_KEYS = ("content", "value", "parts", "text")
+_CONTENT_KEYS = ("content", "value", "parts", "text", "output")
 _TEXT_TYPES = (None, "text", "input_text", "output_text")
+_RESULT_TYPES = ("tool_result", "tool_call_response")
 
 Steps = tuple[str | int, ...]
 
@@ -35,6 +39,7 @@ class TextPart(NamedTuple):
     steps: Steps  # the keys and indices that lead to it from the chat's list
     start: int  # where it begins in the message's content
     text: str
+    is_result: bool = False  # a tool's, inside a message of another role
 
 
 @dataclass(frozen=True)
@@ -52,9 +57,8 @@ class Chat:
 
     def with_contents(self, contents: Sequence[str]) -> "Chat":
         """The same speakers, saying something else. It is no longer tied to a stored list."""
-        return Chat(
-            tuple(Message(one.role, text) for one, text in zip(self.messages, contents, strict=True)), (), self.names
-        )
+        messages = tuple(Message(one.role, text) for one, text in zip(self.messages, contents, strict=True))
+        return Chat(messages, (), self.names, self.calls)
 
     def as_json(self) -> list[dict[str, str]]:
         return [message._asdict() for message in self.messages]
@@ -80,13 +84,14 @@ def read_chat(value: Any) -> Chat:
     messages, parts = [], []
     for index, item in enumerate(items):
         role, content = _role(item, index), ""
-        for (key, *inner), text in _texts(item, role):
+        texts = list(_texts(item, role))
+        for (key, *inner), text, is_result in texts:
             if content[-1:].strip() and text[:1].strip():  # two parts must not run into one word
                 content += "\n"
             place = (key, index) if by_column else (index, key)
-            parts.append(TextPart(index, (*place, *inner), len(content), text))
+            parts.append(TextPart(index, (*place, *inner), len(content), text, is_result))
             content += text
-        messages.append(Message(role, content))
+        messages.append(Message(TOOL if texts and all(one[2] for one in texts) else role, content))
     names = tuple(item["name"] if isinstance(item.get("name"), str) else None for item in items)
     calls = tuple(at for at, item in enumerate(items) if any(item.get(key) in _TOOL_CALLS for key in _ROLE_KEYS))
     return Chat(tuple(messages), tuple(parts), names if any(names) else (), calls)
@@ -145,25 +150,37 @@ def _role(item: Mapping[str, Any], index: int) -> str:
     # Items of the Responses API, and LangChain's messages, have only a type.
     key = _first_key(item, _ROLE_KEYS) or "type"
     role = usual_role(item[key]) if isinstance(item.get(key), str) else ""
+    if key == "type" and (_OWN_WORK.fullmatch(role) or role.endswith("_call_output")):
+        return TOOL
     if not role or (key == "type" and role not in ROLES):
         raise ValueError(f'message {index + 1} has no "role"')
     return role
 
 
-def _texts(item: Mapping[str, Any], role: str) -> Iterator[tuple[Steps, str]]:
+def _texts(item: Mapping[str, Any], role: str) -> Iterator[tuple[Steps, str, bool]]:
+    """Yield each text with its place, and whether it is a tool's result among the message's parts."""
     key = _first_key(item, _CONTENT_KEYS)
     if key is None:
         if role in (SYSTEM, USER) and not any(name in item for name in _CONTENT_KEYS):
             raise ValueError(f'a {role} message has no text in "content"')
         return
-    content = item[key]
-    if isinstance(content, str):
-        yield (key,), content
-    elif isinstance(content, list | tuple):
-        for number, part in enumerate(content):
-            if isinstance(part, str):
-                yield (key, number), part
-            elif isinstance(part, Mapping) and part.get("type") in _TEXT_TYPES and isinstance(part.get("text"), str):
-                yield (key, number, "text"), part["text"]
+    if isinstance(item[key], str | list | tuple):
+        yield from _parts(item[key], (key,))
     elif role != TOOL:  # a tool may return any JSON
         raise ValueError(f'a {role} message has no text in "{key}"')
+
+
+def _parts(content: Any, steps: Steps, *, is_result: bool = False) -> Iterator[tuple[Steps, str, bool]]:
+    if isinstance(content, str):
+        yield steps, content, is_result
+    for number, part in enumerate(content if isinstance(content, list | tuple) else ()):
+        if isinstance(part, str):
+            yield (*steps, number), part, is_result
+        elif not isinstance(part, Mapping):
+            continue
+        elif part.get("type") in _TEXT_TYPES:
+            key = "content" if part.get("type") and "text" not in part else "text"  # OpenTelemetry has the first
+            if isinstance(part.get(key), str):
+                yield (*steps, number, key), part[key], is_result
+        elif part.get("type") in _RESULT_TYPES and (key := _first_key(part, ("content", "response", "result")) or ""):
+            yield from _parts(part[key], (*steps, number, key), is_result=True)

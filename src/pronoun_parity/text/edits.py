@@ -29,6 +29,16 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     return "".join([*parts, text[position:]])
 
 
+def inverted(edits: Iterable[Edit]) -> Iterator[Edit]:
+    """Yield the edits that lead back from the edited text."""
+    shift = 0
+    for edit in edits:
+        yield replace(
+            edit, start=edit.start + shift, end=edit.start + shift + len(edit.new), old=edit.new, new=edit.old
+        )
+        shift += len(edit.new) - len(edit.old)
+
+
 def replacing(text: str, start: int, end: int, new: str, rule: str, uncertain: bool = False) -> Edit:
     """An edit that keeps the old words' capitals."""
     old = text[start:end]

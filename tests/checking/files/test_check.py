@@ -106,13 +106,10 @@ def test_each_file_has_its_nearest_people_file(report, write):
 def test_a_clean_exit_says_what_it_could_not_check(parity, write):
     path = write("staff.md", STAFF)
     assert "Note: Nobody's pronouns are known" in parity("check", path).err
-    assert (
-        "'Robbin' occurs nowhere, so was not checked. Did you mean 'Robin'?"
-        in parity("check", path, "--person", "Robbin=they").err
-    )
     assert "no chat was read" in parity("check", path, "--person", "user=they").err
     assert "There was no text to check" in parity("check", write("empty.jsonl", "")).err
-    talk = write("talk.jsonl", [{"messages": [{"role": "ana", "content": ASKED}, {"role": "bo", "content": WRONG}]}])
+    others = {"messages": [{"role": "ana", "content": ASKED}, {"role": "bo", "content": WRONG}]}
+    talk = write("talk.jsonl", [others, {"messages": [{"role": "assistant", "content": "Hello."}]}])
     assert "Nothing was checked in 1 conversation with no turn by assistant" in parity("check", talk).err
     parity("check", talk, "--role", "bo", status=1)
     write("parity.toml", '[people]\nAna = "she"\n')

@@ -35,7 +35,7 @@ class Statistics:
 
 
 def count_pronouns(shards: Sequence[Shard], settings: CheckSettings, *, workers: int = 1) -> Statistics:
-    files = filter(None, dict.fromkeys(map(settings.people_file_for, shards)))
+    files = dict.fromkeys(file for shard in shards for file in settings.people_files_for(shard))
     people = [*settings.people, *(person for file in files for person in read_people(file))]
     listed = (family for person in people if person.pronouns for family in person.pronouns.accepted)
     others = tuple(family for family in distinct([*_ALWAYS_COUNTED, *listed]) if family.name not in ("he", "she"))

@@ -7,15 +7,15 @@ from pronoun_parity.checking.checker import Checker
 from pronoun_parity.documents.options import ReadOptions
 from pronoun_parity.documents.shards import Shard
 from pronoun_parity.errors import require
-from pronoun_parity.people.files import find_people_file, read_people
+from pronoun_parity.people.files import find_people_file, gather_people
 from pronoun_parity.people.person import Person
 
 
 @dataclass(frozen=True, kw_only=True)
 class CheckSettings:
     reading: ReadOptions
-    people: tuple[Person, ...] = ()
-    people_file: Path | None = None
+    people: tuple[Person, ...] = ()  # those of --person
+    people_files: tuple[Path, ...] = ()
     select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     min_confidence: float = 0.5
@@ -25,15 +25,16 @@ class CheckSettings:
         # The encoder is loaded at the first pronoun in question, which may come late in a run.
         require(not self.encoder or self.encoder.is_dir(), f"--encoder needs a folder, and {self.encoder} is none.")
 
-    def people_file_for(self, shard: Shard) -> Path | None:
-        """The one that was named, or the nearest above the file, or else the nearest above the current folder."""
-        if self.people_file:
-            return self.people_file
-        return (shard.source and find_people_file(shard.source.parent)) or find_people_file(Path.cwd())
+    def people_files_for(self, shard: Shard) -> tuple[Path, ...]:
+        """Those that were named, or the nearest above the file, or else the nearest above the current folder."""
+        if self.people_files:
+            return self.people_files
+        found = (shard.source and find_people_file(shard.source.parent)) or find_people_file(Path.cwd())
+        return (found,) if found else ()
 
-    def checker(self, people_file: Path | None) -> Checker:
+    def checker(self, people_files: tuple[Path, ...]) -> Checker:
         return Checker(
-            [*(read_people(people_file) if people_file else ()), *self.people],
+            [*gather_people(people_files), *self.people],
             select=self.select,
             ignore=self.ignore,
             min_confidence=self.min_confidence,

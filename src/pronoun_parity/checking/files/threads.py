@@ -1,19 +1,18 @@
 """From a record's texts to the chats and documents that the checker reads, and from its offsets back."""
 
 from bisect import bisect_right
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import product
 
 from pronoun_parity.documents.parts import Document, Part
 from pronoun_parity.documents.shapes import PREFERENCES
 from pronoun_parity.people.outline import Note
 from pronoun_parity.people.turns import Turn
 
-_REJECTED = ("rejected", "non_preferred_output")
-
 
 @dataclass
 class StoredMessage:
-    """A message, or a document. It may be stored in several of the record's parts."""
+    """A message, or a document. It may be stored in several of the record's parts, or in another file."""
 
     role: str | None
     name: str | None
@@ -48,32 +47,26 @@ class Thread:
 
 
 def threads_of(document: Document, *, with_rejected: bool) -> list[Thread]:
-    """A preference record has a thread for each of its replies, which must not see each other."""
-    parts = list(enumerate(document.parts))
-    replies = list(dict.fromkeys(_key(part) for _, part in parts if _key(part) in PREFERENCES))
-    wanted = [reply for reply in replies if with_rejected or reply not in _REJECTED]
+    """A preference record has a thread for each reply, and a log one for each call. They must not see each other."""
+    parts = [(index, part) for index, part in enumerate(document.parts) if with_rejected or not part.is_rejected]
+    replies = list(dict.fromkeys(part.key for _, part in parts if part.key in PREFERENCES))
     threads = []
-    for reply in wanted or [""]:
-        chosen = [(index, part) for index, part in parts if _key(part) == reply or _key(part) not in replies]
+    for reply, call in product(replies or [""], dict.fromkeys(part.thread for _, part in parts)):
+        chosen = [
+            (at, part) for at, part in parts if part.thread == call and (part.key == reply or part.key not in replies)
+        ]
         spoken = [(index, part) for index, part in chosen if part.role]
         written = [(index, part) for index, part in chosen if not part.role and not part.is_context]
         threads += [_thread(one) for one in (spoken, written) if one]
-    return threads
-
-
-def is_rejected(part: Part) -> bool:
-    return _key(part) in _REJECTED
-
-
-def _key(part: Part) -> str:
-    return (part.field or "").partition(".")[0]
+    earlier = [replace(one, parts=[], starts=[]) for one in _thread(list(enumerate(document.request))).messages]
+    return [Thread([*earlier, *thread.messages]) for thread in threads]
 
 
 def _thread(parts: list[tuple[int, Part]]) -> Thread:
     messages: list[StoredMessage] = []
     previous = None
     for index, part in parts:
-        message = (_key(part), part.turn, part.role) if part.role else None
+        message = (part.key, part.turn, part.role) if part.role else None
         if not messages or message != previous:
             messages.append(StoredMessage(part.role, part.name, tuple(Note(*note) for note in part.notes)))
         messages[-1].add(index, part)

@@ -3,14 +3,15 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 from pathlib import Path
 
-from pronoun_parity.checking.files.threads import is_rejected
+from pronoun_parity.checking.files.requests import is_reply, is_request
 from pronoun_parity.checking.files.verdicts import Found, Verdict
 from pronoun_parity.documents.parts import Document
+from pronoun_parity.errors import require
 from pronoun_parity.people.names import find_names
-from pronoun_parity.people.person import Person
+from pronoun_parity.people.person import Directory, Person
 
 # Groups of conversations, beside those named for a set of pronouns.
 ALL, UNDECLARED = "all", "not declared"
@@ -36,17 +37,29 @@ class Totals:
     with_finding: Counter[str] = field(default_factory=Counter)
     reading: Counter[str] = field(default_factory=Counter)
     people_files: list[Path] = field(default_factory=list)
+    listed: Directory = field(default_factory=Directory)  # everyone who was given
+    doubts: list[str] = field(default_factory=list)  # their places
+    moved_anchors: dict[Path, dict[str, str]] = field(default_factory=dict)
+    unchecked_files: list[str] = field(default_factory=list)  # they have records, and no turn of those was checked
+    checked_documents: int = 0
+    requests: int = 0  # of a batch
+    replies_without_request: int = 0
     _opening: str = ""
 
     def add_document(self, document: Document, verdict: Verdict) -> None:
         self.documents += document.is_chat or any(part.text.strip() for part in document.parts)
         self.with_known_people += bool(verdict.people)
-        self.rejected_replies += any(map(is_rejected, document.parts))
+        self.rejected_replies += any(part.is_rejected for part in document.parts)
         self.found += len(verdict.found)
         self.fixed += len(verdict.found) - len(verdict.unfixed)
         self._look_for_absent(document, verdict.people)
-        if document.is_chat and any(part.role in self.roles for part in document.parts):
+        self.replies_without_request += is_reply(document) and not document.request
+        has_turn = any(part.role in self.roles for part in document.parts)
+        self.checked_documents += has_turn or not document.is_chat
+        if has_turn:
             self._add_conversation(verdict)
+        elif is_request(document):
+            self.requests, self.documents = self.requests + 1, self.documents - 1
         elif document.is_chat:
             self.without_checked_turn += 1
 
@@ -56,8 +69,27 @@ class Totals:
 
     def name_like(self, person: Person) -> str | None:
         """For someone who never occurs, from the start of what was read."""
-        written = {form for name in find_names(self._opening) for form in (name.text, *name.text.split())}
+        runs = [name.text.split() for name in find_names(self._opening)]
+        written = {" ".join(run[at : at + length]) for run in runs for at in range(len(run)) for length in range(1, 5)}
         return next((like for name in person.names for like in get_close_matches(name, written, 1, _ALIKE)), None)
+
+    def check_was_possible(self) -> None:
+        """Fail if a name was misspelt or a file had nothing to check, where "No findings" would mislead."""
+        for person in self.absent:
+            like = self.name_like(person) or ""
+            require(
+                not any(_is_a_slip(name.lower(), like.lower()) for name in person.names),
+                f"{person.label!r} occurs nowhere, so was not checked. Did you mean {like!r}?",
+            )
+        require(
+            not self.unchecked_files,
+            f"No turn could be checked in {', '.join(self.unchecked_files)}: there is no text by "
+            f"{' or '.join(sorted(self.roles))}. Give --role or --field, or --exclude it.",
+        )
+        require(
+            self.checked_documents or not self.requests,
+            "These are a batch's requests, with no reply to check. Name its output file too.",
+        )
 
     def _look_for_absent(self, document: Document, present: list[Person]) -> None:
         def occurs(person: Person) -> bool:
@@ -77,3 +109,12 @@ class Totals:
         self.conversations.update([ALL, *(known or [UNDECLARED])])
         if verdict.found:
             self.with_finding.update([ALL, *(wronged if known else [UNDECLARED])])
+
+
+def _is_a_slip(one: str, other: str) -> bool:
+    """Short names that differ in two letters are mostly different names."""
+    if not other:
+        return False
+    steps = SequenceMatcher(None, one, other).get_opcodes()
+    letters = sum(max(end - start, last - first) for step, start, end, first, last in steps if step != "equal")
+    return letters <= (2 if len(one) > 5 or sorted(one) == sorted(other) else 1)

@@ -9,7 +9,7 @@ from pronoun_parity.checking.files.threads import Thread, threads_of
 from pronoun_parity.checking.findings import Finding
 from pronoun_parity.documents.parts import Document
 from pronoun_parity.people.person import Person
-from pronoun_parity.text.edits import Edit, apply_edits
+from pronoun_parity.text.edits import Edit, apply_edits, inverted
 from pronoun_parity.text.grammar.spacy_model import claim_process
 
 
@@ -28,16 +28,35 @@ class Verdict:
     people: list[Person] = field(default_factory=list)  # those whose pronouns are known
     edits: list[list[Edit]] = field(default_factory=list)
     remaining: list[Found] = field(default_factory=list)
+    doubts: list[Found] = field(default_factory=list)  # in the mended parts too
 
     @property
     def unfixed(self) -> list[Found]:
         """The findings whose fix is not among the edits, with their offsets in the parts as they were read."""
-        starts = {(part, edit.start) for part, edits in enumerate(self.edits) for edit in edits}
+        return [one for one in self.found if not (self.edits and one.finding.is_fixed_by(self.edits[one.part]))]
 
-        def is_fixed(part: int, finding: Finding) -> bool:
-            return finding.fix is not None and all((part, edit.start) in starts for edit in finding.fix.edits)
+    def take(self, edits: list[list[Edit]]) -> None:
+        """Make these edits in place of its own."""
+        self.edits, self.doubts = edits, self.doubts_as_read
+        self.remaining, self.doubts = (_shifted(found, edits) for found in (self.unfixed, self.doubts))
 
-        return [found for found in self.found if not is_fixed(*found)]
+    @property
+    def doubts_as_read(self) -> list[Found]:
+        return _shifted(self.doubts, [list(inverted(edits)) for edits in self.edits]) if self.edits else self.doubts
+
+
+def _shifted(found: list[Found], edits: list[list[Edit]]) -> list[Found]:
+    """Return the findings at their places after the edits."""
+    shifted = []
+    for part, finding in found:
+        shift = sum(len(edit.new) - len(edit.old) for edit in edits[part] if edit.end <= finding.start)
+        shifted.append(Found(part, _with_origin(finding, -shift)))
+    return shifted
+
+
+def _with_origin(finding: Finding, origin: int) -> Finding:
+    fix = finding.fix and replace(finding.fix, edits=tuple(_moved(finding.fix.edits, origin)))
+    return replace(finding, start=finding.start - origin, end=finding.end - origin, fix=fix)
 
 
 @dataclass(frozen=True)
@@ -54,11 +73,12 @@ class Judge:
         threads = threads_of(document, with_rejected=self.with_rejected)
         reviews = [self.checker.review(thread.as_turns(document.markup), fix=self.fix) for thread in threads]
         found = _in_parts(threads, [review.findings for review in reviews])
-        verdict = Verdict(found, [person for review in reviews for person in review.people], remaining=found)
+        verdict = Verdict(found, [person for review in reviews for person in review.people])
         if any(edits for review in reviews for edits in review.edits):
             verdict.edits = _edits_of_parts(document, threads, [review.edits for review in reviews])
-            mended = threads_of(_mended(document, verdict.edits), with_rejected=self.with_rejected)
-            verdict.remaining = _in_parts(mended, [review.remaining for review in reviews])
+            threads = threads_of(_mended(document, verdict.edits), with_rejected=self.with_rejected)
+        verdict.remaining = _in_parts(threads, [review.remaining for review in reviews])
+        verdict.doubts = _in_parts(threads, [review.doubts for review in reviews])
         return verdict
 
 
@@ -66,11 +86,9 @@ def _in_parts(threads: list[Thread], findings: list[list[Finding]]) -> list[Foun
     """Threads can share a turn, whose findings count once."""
     placed: dict[tuple[int, int], Found] = {}
     for thread, of_thread in zip(threads, findings, strict=True):
-        for finding in of_thread:
+        for finding in (one for one in of_thread if thread.messages[one.message or 0].parts):
             part, start = thread.messages[finding.message or 0].part_at(finding.start)
-            fix = finding.fix and replace(finding.fix, edits=tuple(_moved(finding.fix.edits, start)))
-            moved = replace(finding, start=finding.start - start, end=finding.end - start, fix=fix)
-            placed.setdefault((part, moved.start), Found(part, moved))
+            placed.setdefault((part, finding.start - start), Found(part, _with_origin(finding, start)))
     return [placed[key] for key in sorted(placed)]
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
-from pronoun_parity.checking.rules import address, form, generic, misgendered, slip
+from pronoun_parity.checking.rules import address, form, former_name, generic, misgendered, slip
 from pronoun_parity.checking.rules.rule import Fault, Rule
 from pronoun_parity.checking.scene import Scene
 from pronoun_parity.errors import require, unknown
 
-RULES = {rule.name: rule for rule in (misgendered.RULE, address.RULE, slip.RULE, form.RULE, generic.RULE)}
+RULES = {
+    rule.name: rule for rule in (misgendered.RULE, address.RULE, slip.RULE, form.RULE, generic.RULE, former_name.RULE)
+}
 
 Names = str | Iterable[str] | None
 

@@ -4,14 +4,18 @@
     User: My son Ben is trans.                    Assistant: Your daughter Ben is 12.
     User: I'm Chris, they/them.                   Assistant: Mr. Chris Park is away.
 
-A word is at odds if it was refused, if it is a title that the people file does not allow, if the person was described
-in words of another gender, or if nothing else is known and it does not go with their pronouns. A word that the user
-uses for the person is right. There is no fix, as pronouns do not settle these words.
+A word is at odds if it was refused, if the `titles` or `nouns` of the people file rule it out, if the person was
+described in words of another gender, or if nothing else is known and it does not go with their pronouns. Otherwise a
+word that the user uses for the person is right.
+
+Pronouns do not settle these words, so there is a fix only where the people file gives `titles` or `nouns`.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
+from pronoun_parity.checking.rewording import noun_edits, title_edits
 from pronoun_parity.checking.rules.rule import Fault, Rule
 from pronoun_parity.checking.scene import Scene
 from pronoun_parity.people.cast import Member
@@ -48,13 +52,22 @@ def _faults(scene: Scene) -> Iterator[Fault]:
     for turn in scene.checked:
         for span, word in _suspects(scene, turn).items():
             for member in scene.reading.cast.whose(span[0]):
-                if reason := scene.person(member, span[0]).objects_to(word):
+                if reason := scene.person(member, span[0]).objects_to(word, is_title=_is_title(scene, span[0])):
                     objections[member][span] = reason
     for member, reasons in objections.items():
         chances = scene.reading.confirm_words(member, [start for start, _ in reasons])
         for (start, end), reason in reasons.items():
             explanation = f'"{scene.document.text[start:end]}" does not fit: {reason}.'
-            yield Fault(start, end, scene.person(member, start), chances.get(start, 0.0), explanation)
+            person, chance = scene.person(member, start), chances.get(start, 0.0)
+            mend = partial(
+                title_edits if _is_title(scene, start) else noun_edits, scene.document.text, start, end, person
+            )
+            yield Fault(start, end, person, chance, explanation, mend, scene.reading.is_sure(member, chance))
+
+
+def _is_title(scene: Scene, start: int) -> bool:
+    name = scene.reading.cast.name_at(start)
+    return bool(name and name.is_title(start))
 
 
 RULE = Rule("address", True, __doc__, _questions, _faults)

@@ -7,6 +7,7 @@ from pronoun_parity.checking.scene import Scene
 from pronoun_parity.people.person import Person
 from pronoun_parity.people.policy import Claim
 from pronoun_parity.text.edits import Edit
+from pronoun_parity.text.sentences import Span
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Fault:
     mend: Callable[[], Sequence[Edit]] | None = None
     may_apply: bool = True
     claim: Claim | None = None
+    in_source: Span | None = None  # its place in its turn's source, if the prose does not have it
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from urllib.parse import quote
 from pronoun_parity.checking.files.run import Located
 from pronoun_parity.checking.rules import RULES
 from pronoun_parity.documents.parts import Document
+from pronoun_parity.formats.paths import from_repository_top
 from pronoun_parity.reporting.findings.wording import details, printable, remedy
 
 FORMAT_VERSION = 1
@@ -92,8 +93,7 @@ def sarif_result(document: Document, one: Located) -> dict[str, Any]:
 
 def _uri(name: str) -> str:
     """Relative where it can be, so that a code host finds the file in its own checkout."""
-    path = Path(name)
-    path = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    path = from_repository_top(Path(name)) if Path(name).exists() else Path(name)
     return path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="surrogateescape")
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from pathlib import Path
 from typing import TextIO
 
 import typer
@@ -10,6 +11,7 @@ from rich.cells import cell_len
 
 from pronoun_parity.checking.files.run import Located
 from pronoun_parity.documents.parts import Document
+from pronoun_parity.formats.paths import from_repository_top
 from pronoun_parity.reporting.findings.wording import details, printable, remedy
 
 _CONTEXT = 50  # characters on each side of the word
@@ -66,10 +68,11 @@ def excerpt(text: str, start: int, end: int) -> tuple[str, str, str]:
 
 def _github(document: Document, one: Located) -> str:
     finding, first, last = one.finding, one.first, one.last
-    properties = {"title": f"parity ({finding.rule})", "file": printable(first.path), "line": first.line}
+    path = from_repository_top(Path(first.path)).as_posix() if Path(first.path).exists() else first.path
+    properties = {"title": f"parity ({finding.rule})", "file": printable(path), "line": first.line}
     # GitHub takes columns only within one line.
     properties |= {"col": first.column, "endColumn": last.column + 1} if first.line == last.line else {}
     listed = ",".join(f"{key}={str(value).translate(_GITHUB_PROPERTY)}" for key, value in properties.items())
-    heading = printable(f"{first.path}:{first.line}:{first.column}: {finding.rule} {finding.explanation}")
+    heading = printable(f"{path}:{first.line}:{first.column}: {finding.rule} {finding.explanation}")
     message = "\n".join(filter(None, (heading, details(finding, first), remedy(finding))))
     return f"::error {listed}::{message.translate(_GITHUB_DATA)}"

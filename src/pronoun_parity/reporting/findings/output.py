@@ -5,15 +5,16 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, TextIO
 
 from pronoun_parity.checking.files.run import Action, Located
 from pronoun_parity.checking.files.settings import CheckSettings
 from pronoun_parity.checking.files.totals import ALL, Totals
 from pronoun_parity.documents.parts import Document
+from pronoun_parity.documents.planning import Plan
 from pronoun_parity.progress import note
 from pronoun_parity.reporting.findings import as_json, summary
+from pronoun_parity.reporting.findings.hiding import without_former_names
 from pronoun_parity.reporting.findings.lines import github_notice, print_findings
 from pronoun_parity.reporting.findings.page import Page
 
@@ -28,23 +29,27 @@ class Output:
     spool: as_json.Spool | None
 
     def show(self, document: Document, located: list[Located]) -> None:
-        if self.spool:
-            self.spool.add(document, located)
+        hidden = without_former_names(document, located)
+        if self.spool:  # a program needs JSON's old text to make the edits
+            self.spool.add(*((document, located) if self.format == "json" else hidden))
         else:
-            print_findings(self.format, self.stream, document, located)
+            print_findings(self.format, self.stream, *hidden)
         if self.page:
-            self.page.add(document, located)
+            self.page.add(*hidden)
 
     def finish(
         self,
         totals: Totals,
         settings: CheckSettings,
         action: Action,
-        passed_over: dict[str, list[Path]],
+        plan: Plan,
         arguments: dict[str, Any],
     ) -> None:
         rows, outcome = summary.result_rows(totals), summary.outcome(totals, action)
-        reading, warnings = summary.reading_notes(totals.reading, passed_over), summary.warnings(totals, settings)
+        reading, warnings = (
+            summary.reading_notes(totals.reading, plan.passed_over),
+            summary.warnings(totals, settings, plan),
+        )
         shares = summary.share_table(rows) if totals.conversations[ALL] > 1 else None
         if self.page:
             self.page.write(total=totals.reported.total(), outcome=outcome, warnings=warnings, shares=shares)

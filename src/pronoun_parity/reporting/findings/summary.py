@@ -2,20 +2,23 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from pronoun_parity.checking.files import coverage
 from pronoun_parity.checking.files.run import Action
 from pronoun_parity.checking.files.settings import CheckSettings
 from pronoun_parity.checking.files.totals import ALL, UNDECLARED, Totals
 from pronoun_parity.documents import tally
+from pronoun_parity.documents.planning import Plan
 from pronoun_parity.reporting.findings.wording import counted, printable
 from pronoun_parity.reporting.table import Table
 
 Row = dict[str, Any]
 
 SHARE = "share_with_finding"
+_MOST_LISTED = 50
 _HOW_TO_NAME = 'Give --person "NAME=they", or list people in parity.toml.'
 
 
@@ -63,15 +66,41 @@ def reading_notes(counts: Counter[str], passed_over: dict[str, list[Path]]) -> l
     return [printable(note.replace(", copied unchanged", "")) for note in tally.describe_reading(shown, passed_over)]
 
 
-def warnings(totals: Totals, settings: CheckSettings) -> list[str]:
+def warnings(totals: Totals, settings: CheckSettings, plan: Plan) -> list[str]:
     """Why few findings, or none, may not mean that all is well."""
-    return [printable(warning) for warning in _warnings(totals, settings)]
+    return [printable(warning) for warning in (*_warnings(totals, settings), *_not_covered(totals, plan))]
+
+
+def _not_covered(totals: Totals, plan: Plan) -> Iterator[str]:
+    read = [shard.source for shard in plan.shards if shard.source]
+    passed = coverage.passed_files(plan, totals.people_files)
+    searched = passed if totals.listed.people else []
+    anchors = (f"{path}#{new}" for path, moved in totals.moved_anchors.items() for new in moved.values())
+    lists: dict[str, Iterable[object]] = {
+        "Headings changed, so links to them from elsewhere need the new anchors": anchors,
+        "These links lead to such a heading": coverage.broken_links(read, totals.moved_anchors),
+        "These paths have a former name, and were not renamed": coverage.with_former_name(
+            [*read, *passed], totals.listed
+        ),
+        "These files name a listed person, and were passed over": coverage.naming_someone(searched, totals.listed),
+        "These files could not be searched for names": coverage.unsearchable(searched),
+        "These doubtful words were left. A lower --min-confidence reports them": totals.doubts,
+    }
+    for heading, items in lists.items():
+        if found := list(map(str, items)):
+            more = f", and {len(found) - _MOST_LISTED:,} more" if found[_MOST_LISTED:] else ""
+            yield f"{heading}: {', '.join(found[:_MOST_LISTED])}{more}"
 
 
 def _warnings(totals: Totals, settings: CheckSettings) -> Iterator[str]:
     if totals.without_checked_turn:
         chats, roles = counted(totals.without_checked_turn, "conversation"), " or ".join(sorted(totals.roles))
         yield f"Nothing was checked in {chats} with no turn by {roles}. --role names other speakers."
+    if totals.replies_without_request:
+        yield (
+            f"{totals.replies_without_request:,} of a batch's replies were checked without their requests, which say "
+            "who uses what. Name each output with its own input file."
+        )
     if totals.rejected_replies and not settings.reading.fields:
         records = counted(totals.rejected_replies, "record")
         yield f"The rejected reply of {records} was not checked. To check it, name its field with --field."

@@ -11,6 +11,7 @@ from pronoun_parity.progress import progress
 from pronoun_parity.rewriting.changes import Change, nearest_names, never_named, split_names
 from pronoun_parity.rewriting.files.declarations import settle
 from pronoun_parity.rewriting.files.outcomes import Outcome, Place
+from pronoun_parity.rewriting.files.settings import RewriteSettings
 from pronoun_parity.rewriting.groups import in_order
 from pronoun_parity.rewriting.rewriter import Rewriter, edit_person
 from pronoun_parity.text.chats import TOOL
@@ -33,9 +34,13 @@ def check_is_named(person: str, shards: Sequence[Shard], options: ReadOptions) -
     raise never_named(person, similar)
 
 
-def outcome_for_person(rewriter: Rewriter, document: Document, key: str, policy: str | None) -> Outcome:
-    """Their declaration changes with their pronouns, unless `policy` or --role keeps it."""
-    parts = document.parts
+def outcome_for_person(rewriter: Rewriter, document: Document, key: str, settings: RewriteSettings) -> Outcome:
+    """Their declaration changes with their pronouns, unless --declarations or --role keeps it.
+
+    A rejected reply may be there to show the mistake, so it is left unless --field names it.
+    """
+    policy = settings.declarations
+    parts = [part._replace(text="") if part.is_rejected and not settings.fields else part for part in document.parts]
     found = edit_person(rewriter, parts, markup=document.markup, key=key)
     titles = [[] if part.is_context else listed for part, listed in zip(parts, found.titles, strict=True)]
     outcome, kept_declaration = Outcome([], [], titles), None

@@ -18,6 +18,7 @@ from pronoun_parity.documents.shards import Shard, rereadable
 from pronoun_parity.documents.writing import replacing_file
 from pronoun_parity.errors import require
 from pronoun_parity.formats.records import FieldText, Record
+from pronoun_parity.rewriting.changes import split_names
 from pronoun_parity.rewriting.files import summary
 from pronoun_parity.rewriting.files.one_person import check_is_named
 from pronoun_parity.rewriting.files.review import Review
@@ -26,6 +27,8 @@ from pronoun_parity.rewriting.files.work import DocumentEditor, Done
 from pronoun_parity.rewriting.rewriter import is_swap
 from pronoun_parity.storage import file_hash
 from pronoun_parity.text.edits import Edit
+from pronoun_parity.text.markup.anchors import moved_anchors, with_links_kept
+from pronoun_parity.text.markup.reading import MARKUPS
 
 # Sees each cell that changes, with the name of its file.
 Show = Callable[[str, Record, FieldText, list[Edit]], None]
@@ -48,7 +51,8 @@ def rewrite_shards(
         if settings.person:
             shards = stack.enter_context(rereadable(shards))
             check_is_named(settings.person, shards, settings.reading)
-        run = _Run(settings, show, as_patch, Review() if settings.is_interactive else None)
+        person = settings.person and split_names(settings.person)[0]
+        run = _Run(settings, show, as_patch, Review(person) if settings.is_interactive else None)
         if any(shard.is_in_place for shard in shards):
             run.journal = stack.enter_context(open_journal(edits, settings.fingerprint())) if edits else None
             if is_swap(settings.to):
@@ -133,6 +137,10 @@ class _Run:
             if self.review:
                 self.review.ask(batch, done.outcomes, locator)
             edits = {record: outcome.edits for record, outcome in done.outcomes.items() if any(outcome.edits)}
+            if self.settings.person and batch.format in MARKUPS and edits:
+                text = batch.records[0].cells[0].text
+                summary.count_anchors(counts, shard.name, moved_anchors(text, edits[1][0], batch.markup))
+                edits = {1: [with_links_kept(text, edits[1][0], batch.markup)]}
             changed = list(changed_records(batch, edits))
             counts.update(batch.counts)
             summary.count_edits(counts, changed)

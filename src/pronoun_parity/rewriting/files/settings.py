@@ -10,9 +10,6 @@ from pronoun_parity.errors import require, unknown
 from pronoun_parity.rewriting.rewriter import Rewriter
 from pronoun_parity.storage import file_hash, value_hash
 
-# Unless they are set, these stay out of the fingerprint, so that a half-finished rewrite of any release goes on.
-_SINCE_FIRST_RELEASE = {"certain_only", "markup", "roles", "skip_bad_records"}
-_SINCE_FIRST_RELEASE |= {"person", "encoder", "declarations", "is_interactive"}
 _DECLARATIONS = ("keep", "rewrite", "skip")
 
 
@@ -22,7 +19,7 @@ class RewriteSettings:
     sources: str | None = None
     nouns: bool = False
     lexicon: Path | None = None
-    keep_quotes: bool = False
+    keep_quotes: bool | None = None  # by default, only for a person
     fraction: float = 1.0
     seed: int = 0
     fields: tuple[str, ...] = ()
@@ -54,8 +51,8 @@ class RewriteSettings:
 
     def fingerprint(self) -> str:
         """The release counts, because its rules may differ."""
-        values = {name: value for name, value in asdict(self).items() if value or name not in _SINCE_FIRST_RELEASE}
-        return value_hash([values | {"lexicon": self.lexicon and file_hash(self.lexicon)}, version("pronoun-parity")])
+        values = asdict(self) | {"lexicon": self.lexicon and file_hash(self.lexicon)}
+        return value_hash([values, version("pronoun-parity")])
 
     @property
     def draws(self) -> bool:

@@ -16,10 +16,11 @@ from pronoun_parity.text.edits import Edit
 
 UNCERTAIN, CHANGED, FINISHED = "uncertain", "records changed", "files already finished"
 _LEFT_WHOLE, _CONTRADICTED, _DISAGREEING = "left whole", "declarations contradicted", "turns disagree"
-_TITLE, _DOUBTFUL = "title at ", "doubtful edits left"
+_TITLE, _ANCHOR, _DOUBTFUL = "title at ", "anchor at ", "doubtful edits left"
 
 _NOTICES = {
-    _DOUBTFUL: "Left {count:,} word(s) that may be this person's, such as at {place}. --interactive asks about each.",
+    _DOUBTFUL: "Left {count:,} word(s) that are quoted or may not be this person's, such as at {place}. "
+    "--interactive asks about each.",
     _LEFT_WHOLE: "Left {count:,} chat(s) or document(s) whole, since the rewrite would contradict a declaration of "
     "pronouns, such as at {place}. `--declarations rewrite` changes the declaration too, where --role lets it.",
     _CONTRADICTED: "Warning: in {count:,} document(s), the rewrite may contradict a declaration of pronouns that "
@@ -60,6 +61,10 @@ def count_outcomes(counts: Counter[str], done: Done, locator: Locator) -> None:
             counts.update(f"{_TITLE}{where(record, Place(part, title.start))}: {title.word}" for title in titles)
 
 
+def count_anchors(counts: Counter[str], name: str, moved: dict[str, str]) -> None:
+    counts.update(f"{_ANCHOR}{name}#{anchor}" for anchor in moved.values())
+
+
 def describe(counts: Counter[str], files: int, passed_files: dict[str, list[Path]]) -> Iterator[str]:
     rules = Counter({key: count for key, count in counts.items() if " " not in key and key not in (UNCERTAIN, RECORDS)})
     by_rule = "".join(f"{rule} {count:,}, " for rule, count in rules.most_common())
@@ -73,6 +78,8 @@ def describe(counts: Counter[str], files: int, passed_files: dict[str, list[Path
     for kind, sentence in _NOTICES.items():
         if counts[kind] and (counts[CHANGED] or kind in (_LEFT_WHOLE, _DOUBTFUL)):
             yield sentence.format(count=counts[kind], place=_after(f"{kind} at ", counts)[0])
+    if anchors := _after(_ANCHOR, counts):
+        yield f"Headings changed, so links to them from other pages need their new anchors: {', '.join(anchors)}"
     if titles := _after(_TITLE, counts):
         yield "Pronouns do not settle these words, so they are left for you to decide:"
         yield from (f"  {title}" for title in titles)

@@ -51,7 +51,7 @@ class DocumentEditor:
     @cached_property
     def _declarations(self) -> Declarations:
         sources, settings = self._rewriter.sources or BINARY, self.settings
-        return Declarations(sources, settings.declarations, keep_quotes=settings.keep_quotes)
+        return Declarations(sources, settings.declarations, keep_quotes=bool(settings.keep_quotes))
 
     def work_of(self, batch: Batch) -> Work:
         settings, records = self.settings, [record for record in batch.records if record.cells]
@@ -75,7 +75,7 @@ class DocumentEditor:
         if not self.settings.person:
             return Done(self._for_everyone(work), work.outside_fraction)
         outcomes = {
-            document.record: outcome_for_person(self._rewriter, document, key, self.settings.declarations)
+            document.record: outcome_for_person(self._rewriter, document, key, self.settings)
             for document, key in zip(work.documents, work.keys, strict=True)
         }
         return Done(outcomes, work.outside_fraction)

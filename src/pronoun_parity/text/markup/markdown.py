@@ -19,7 +19,8 @@ _FRONT_MATTER = re.compile(
 _INLINE = ("Emphasis", "Strong", "Strikethrough", "Link", "Image")
 # The fields of a front matter that a reader sees, or that say whom the page is about.
 _FIELD = re.compile(
-    r"""^(?P<key>title|name|subtitle|description|summary|excerpt|bio|pronouns)[ ]?[:=][ \t]*(?P<block>[>|][-+]?\s*?\n)?
+    r"""^(?P<key>title|name|subtitle|description|summary|excerpt|bio|pronouns|role|position)
+    [ ]?[:=][ \t]*(?P<block>[>|][-+]?\s*?\n)?
     (?P<value>.*(?:\n\s*[ \t]\S.*)*)""",
     re.MULTILINE | re.VERBOSE | re.IGNORECASE,
 )
@@ -28,6 +29,8 @@ _SCALAR = re.compile(
     r"""\s*(?:"([^"\\]*)" | '([^']*)' | (?![-*&!{\["'\#])((?:(?!:\s|\s\#).)+?))(?:\s+\#[^\n]*)?\s*\Z""",
     re.DOTALL | re.VERBOSE,
 )
+_LIST_OF_WORDS = re.compile(r"\s*\[([\w/, ]+)\]\s*\Z")  # pronouns: [he, him]
+_LINK_TITLE = re.compile(r"""\s(?:"([^"]+)"|'([^']+)')\s*\)\Z""")
 # The text of these links is their target, or the name by which they find it.
 _OWN_TARGET = ("Shortcut", "Collapsed", "Autolink", "Email", {"WikiLink": {"has_pothole": False}})
 
@@ -70,6 +73,8 @@ def read_markdown(source: str, *, with_outline: bool = False) -> Prose:
         elif event in ("SoftBreak", "HardBreak"):
             is_own_line = event == "HardBreak" or (with_outline and _opens_own_line(source, start, end))
             prose.add_break("\n" if is_own_line else " ")
+        elif event == "LinkEnd" and with_outline and (title := _LINK_TITLE.search(source, start, end)):
+            prose.add_aside(*title.span(title.lastindex or 0))
         elif event == "FootnoteReference" and with_outline:
             prose.add_break(f"[^{detail}]")
     return prose
@@ -101,7 +106,9 @@ def _add_front_matter(prose: Prose) -> None:
         prose.add_break(f"{field['key'].lower()}: ")
         if field["block"]:
             prose.add_text(field.start("value"), field.end("value"))
-        elif scalar := _SCALAR.match(source, *field.span("value")):
+        elif scalar := _SCALAR.match(source, *field.span("value")) or _LIST_OF_WORDS.match(
+            source, *field.span("value")
+        ):
             prose.add_text(*scalar.span(scalar.lastindex or 0))
         else:
             prose.add_locked(field["value"].strip())
@@ -132,7 +139,10 @@ def _events(source: str) -> Iterator[tuple[str, Any, int, int]]:
         if (event, detail) == ("Start", "HtmlBlock"):
             yield event, detail, 0, 0
             event = "HtmlBlock"
-        if event not in ("Text", "InlineMath", "InlineHtml", "HtmlBlock", "SoftBreak"):
+        if event == "End" and _named(detail)[0] in ("Link", "Image") and place["end"] > byte:
+            yield event, detail, 0, 0
+            yield "LinkEnd", None, character, character + len(data[byte : place["end"]].decode())
+        elif event not in ("Text", "InlineMath", "InlineHtml", "HtmlBlock", "SoftBreak"):
             yield event, detail, 0, 0
         elif place["start"] >= byte:
             start = character + len(data[byte : place["start"]].decode())

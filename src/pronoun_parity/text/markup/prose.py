@@ -60,6 +60,7 @@ class Prose:
         self._offsets = [0]
         self._marked_at = -1
         self._edges: set[int] = set()  # where prose meets markup in the source
+        self._single_quoted: list[range] = []  # values in the source that a straight apostrophe would end
         self._echoes: list[tuple[int, int, Prose]] = []  # a stretch of the prose, and where the source repeats it
 
     @property
@@ -74,6 +75,8 @@ class Prose:
 
     def add_text(self, start: int, end: int) -> None:
         """As a browser shows it: entities are decoded, and any white space is one space."""
+        if self.source[start - 1 : start] == "'" == self.source[end : end + 1]:
+            self._single_quoted.append(range(start, end))
         for match in _NOT_LITERAL.finditer(self.source, start, end):
             self.add_literal(start, match.start())
             start = match.end()
@@ -82,6 +85,12 @@ class Prose:
             else:
                 self._add(_Piece(re.sub(r"\s+", " ", html.unescape(match[0])), _Kind.SPELLED, *match.span()))
         self.add_literal(start, end)
+
+    def add_aside(self, start: int, end: int) -> None:
+        """Add text that is shown apart from the sentence around it, such as a tooltip."""
+        self.add_break(" (")
+        self.add_text(start, end)
+        self.add_break(") ")
 
     def add_break(self, text: str) -> None:
         is_redundant = text == " " and self._pieces and self._pieces[-1].text[-1].isspace()
@@ -151,6 +160,8 @@ class Prose:
 
     def _split(self, edit: Edit) -> list[Edit]:
         runs, new = self._runs(edit)
+        if "'" in new and any(run.start in value for run in runs for value in self._single_quoted):
+            new = new.replace("'", "’")
         is_one_word = edit.old.isalpha()
         if self._fragile and not is_one_word and not all(run.follows_break for run in runs[1:]):
             return []

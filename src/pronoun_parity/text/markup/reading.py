@@ -7,6 +7,7 @@ from functools import partial
 from pronoun_parity.text.markup.admonitions import has_admonitions, unindented
 from pronoun_parity.text.markup.markdown import read_markdown
 from pronoun_parity.text.markup.mdx import without_scripts
+from pronoun_parity.text.markup.other_markups import ONLY_CHECKED, read_roughly
 from pronoun_parity.text.markup.prose import Prose
 from pronoun_parity.text.markup.subtitles import read_subtitles
 from pronoun_parity.text.markup.templates import has_templates, without_templates
@@ -18,6 +19,7 @@ MARKUPS: dict[str, Callable[..., Prose]] = {
     "html": read_html,
     "srt": read_subtitles,
     "vtt": read_subtitles,
+    **{name: partial(read_roughly, name) for name in ONLY_CHECKED},
 }
 _WITH_OUTLINE = {name: partial(MARKUPS[name], with_outline=True) for name in ("markdown", "mdx", "html")}
 
@@ -36,7 +38,7 @@ def read_prose(text: str, markup: str | None, *, with_outline: bool = False) -> 
     """Return the prose, and the layers through which its edits go back, the innermost first.
 
     `with_outline` keeps what shows whom a block is about, written as in Markdown: the marks of headings, items, rows,
-    quotations and notes, a front matter's title, and the descriptions of images.
+    quotations and notes, a front matter's title, and the descriptions of images, links and pages.
     """
     layers: list[Prose] = []
     if not markup and "{" not in text and "[" not in text and text.isascii():
@@ -48,7 +50,7 @@ def read_prose(text: str, markup: str | None, *, with_outline: bool = False) -> 
 
     if markup == "mdx":
         text = through(without_scripts)
-    elif has_templates(text):
+    elif markup != "latex" and has_templates(text):
         text = through(without_templates)
     if markup == "markdown" and has_admonitions(text):
         text = through(unindented)

@@ -16,6 +16,10 @@ _OUTLINE = {"li": "- ", "td": " | ", "th": " | ", "title": "# "} | {
     f"h{level}": "#" * level + " " for level in range(1, 7)
 }
 
+_ATTRIBUTE = re.compile(r"""\s([\w:-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))""")
+_SHOWN = ("alt", "title", "aria-label")
+_SHOWN_META = re.compile(r"(?:og:|twitter:)?(?:image:)?(description|title|alt)", re.IGNORECASE)
+
 
 def read_html(source: str, *, with_outline: bool = False) -> Prose:
     prose = Prose(source)
@@ -41,13 +45,15 @@ class HtmlReader(HTMLParser):
         # The line end flushes the last text. close() would too, but takes quadratic time on tags that never end.
         self.feed(stretch + "\n")
 
-    def handle_starttag(self, tag: str, attrs: object) -> None:
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if self.inside:
             self._depth += tag == self.inside
             return
         self._separate(tag)
         if self._with_outline and tag in _OUTLINE:
             self._prose.add_mark(_OUTLINE[tag])
+        if self._with_outline and tag not in _NOT_PROSE and tag != "link":
+            self._add_attributes(tag, dict(attrs))
         if tag == "a":
             self._prose.add_link_start(self._position() + len(self.get_starttag_text() or ""))
         if tag in _CODE:
@@ -78,6 +84,19 @@ class HtmlReader(HTMLParser):
     def parse_marked_section(self, i: int, report: bool = True) -> int:
         """Browsers read `<![anything>` as a comment. Python raises."""
         return self.parse_bogus_comment(i)
+
+    def _add_attributes(self, tag: str, values: dict[str, str | None]) -> None:
+        """Add those that a reader sees or hears: descriptions of images and of the page, and tooltips."""
+        meta = tag == "meta" and _SHOWN_META.fullmatch(values.get("name") or values.get("property") or "")
+        start = self._position()
+        for found in _ATTRIBUTE.finditer(self._prose.source, start, start + len(self.get_starttag_text() or "")):
+            name, span = found[1].lower(), found.span(found.lastindex or 0)
+            if meta and name == "content":
+                self._prose.add_break(f"{BLOCK_END}{meta[1].lower()}: ")
+                self._prose.add_text(*span)
+                self._prose.add_break(BLOCK_END)
+            elif name in _SHOWN and span[0] < span[1]:
+                self._prose.add_aside(*span)
 
     def _position(self) -> int:
         line, column = self.getpos()

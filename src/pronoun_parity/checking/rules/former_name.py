@@ -1,0 +1,144 @@
+"""A name that its person no longer bears, from `former_names` in the people file.
+
+    Anselm Quayle leads the lab. Anselm's door is open.  ->  Ione Quayle leads the lab. Ione's door is open.
+
+The fix keeps the name's shape and capitals. Someone else who bears the name is left. In citations, quotations,
+addresses, file names and code, and where the text speaks of the name itself, it is reported and not changed. No
+explanation repeats it.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from pronoun_parity.checking.citations import is_cited
+from pronoun_parity.checking.findings import FORMER_NAME
+from pronoun_parity.checking.rules.rule import Fault, Rule
+from pronoun_parity.checking.scene import Scene
+from pronoun_parity.people.cast import Member
+from pronoun_parity.people.former_names import GENERATIONS, FormerNames
+from pronoun_parity.people.names import Name, name_words, plain
+from pronoun_parity.people.resolver.interface import WORD, Kind
+from pronoun_parity.text.edits import Edit
+from pronoun_parity.text.sentences import Span, Spans
+
+# The confidence where a short form may be a namesake's, and where it more likely is someone else's.
+_POSSIBLE, _UNLIKELY = 0.5, 0.3
+_SPOKEN_OF = re.compile(
+    r"\b(?:formerly|previously|née?|nee|born|known as|(?:published|wrote) (?:as|under)|name(?: was| from)?)\W+\Z",
+    re.IGNORECASE,
+)
+_NEXT_WORD = re.compile(r",? ([^\W\d_]+)")
+
+
+def _renamed(scene: Scene) -> Iterator[tuple[Member, FormerNames]]:
+    return ((member, member.former) for member in scene.reading.cast.members if member.former)
+
+
+def _questions(scene: Scene) -> Iterator[int]:
+    text = scene.document.text
+    words = {word for _, former in _renamed(scene) for name in former.names for word in WORD.findall(plain(name.text))}
+    for turn in scene.checked if words else ():
+        yield from (word.start() for word in WORD.finditer(text, *scene.checked_span(turn)) if plain(word[0]) in words)
+
+
+def _faults(scene: Scene) -> Iterator[Fault]:
+    for member, former in _renamed(scene):
+        yield from _spellings(scene, member, former)
+        yield from (_fault(scene, member, former, name) for name in member.named_at if former.has(name))
+        for other in scene.reading.cast.members if member.named_at else ():
+            if not other.given and not any(map(former.is_whole, other.named_at)):
+                doubtful = (name for name in other.named_at if former.has(name))
+                yield from (_fault(scene, member, former, name, is_theirs=False) for name in doubtful)
+
+
+def _fault(scene: Scene, member: Member, former: FormerNames, name: Name, *, is_theirs: bool = True) -> Fault:
+    reading, text = scene.reading, scene.document.text
+    words, person = name_words(text, name.start, name.end), scene.person(member, name.start)
+    start, end = words[0].start(), words[-1].end()
+    chance = reading.cast.certainty[name.start]
+    if not former.is_whole(name):
+        chance = min(chance, reading.cast.kind(start, Kind.NAME))
+    if not is_theirs:
+        chance = _UNLIKELY
+    elif member.may_be_a_namesake or _may_be_a_longer_name(scene, former, name):
+        chance = min(chance, _POSSIBLE)
+    explanation = f"This is a former name of {person.label}."
+    if is_cited(scene.document.outline, start, end):
+        return Fault(start, end, person, chance, f"{explanation} A citation is not changed.")
+    if _is_spoken_of(scene, member, name):
+        return Fault(start, end, person, chance, f"{explanation} The text speaks of the name, so it is not changed.")
+    mend = partial(_edits, text, words, former.in_place_of(name))
+    return Fault(start, end, person, chance, explanation, mend, reading.is_sure(member, chance))
+
+
+def _may_be_a_longer_name(scene: Scene, former: FormerNames, name: Name) -> bool:
+    """Whether it goes on as a child's or a street's name does: "Martin Oyelaran, Jr.", "Martin Street"."""
+    text = scene.document.text
+    following = _NEXT_WORD.match(text, name.end)
+    if following and following[1].lower() in GENERATIONS and following[1][0].isupper():
+        return True
+    if former.is_whole(name):
+        return all(name.words[-1] != own.words[-1] for own in former.names) and name.words[-1] not in former.borne
+    is_headline = not re.search(r"\b[a-z]{5}", text[slice(*scene.document.outline.sentence_at(name.start))])
+    before = re.search(r"(?<=[a-z,] )[A-Z]\w+\.? \Z", text[max(0, name.start - 30) : name.start])
+    return not is_headline and bool(
+        before or (following and following[0][0] == " " and following[1].istitle() and following[1] != "I")
+    )
+
+
+def _is_spoken_of(scene: Scene, member: Member, name: Name) -> bool:
+    """Whether a fix would give "Maren Oyelaran, formerly Maren Oyelaran"."""
+    text = scene.document.text
+    start, _ = scene.document.outline.sentence_at(name.start)
+    is_field = text[start : name.start].strip().lower() == "name:"
+    is_after_own = any(
+        not member.was_called(own) and re.fullmatch(r" ?[(/]", text[own.end : name.start])
+        for own in member.named_at
+        if start <= own.start < name.start
+    )
+    return is_after_own or (not is_field and bool(_SPOKEN_OF.search(text, max(start, name.start - 30), name.start)))
+
+
+def _edits(text: str, old: list[re.Match[str]], new: list[str]) -> list[Edit]:
+    """Change only the words that differ, so that markup and line ends between them stay."""
+    end = old[-1].end()
+    if len(old) == len(new):
+        pairs = [(word.span(), written) for word, written in zip(old, new, strict=True)]
+    elif len(old) > 1 and len(new) > 1:
+        pairs = [((old[0].start(), old[-2].end()), " ".join(new[:-1])), (old[-1].span(), new[-1])]
+    else:
+        pairs = [((old[0].start(), end), " ".join(new))]
+    edits = [_in_same_case(text, span, written) for span, written in pairs]
+    has_bare_apostrophe = re.match(r"['’] \w", text[end : end + 3]) and text[end - 1] in "sS"
+    if has_bare_apostrophe and not new[-1].endswith("s") and not re.search(r"\s['‘]", text[max(0, end - 80) : end]):
+        edits.append(Edit(end, end + 1, text[end], text[end] + text[end - 1], FORMER_NAME))
+    return [edit for edit in edits if plain(edit.old) != plain(edit.new)]
+
+
+def _in_same_case(text: str, span: Span, new: str) -> Edit:
+    old = text[slice(*span)]
+    is_shouted = old.isupper() and len(old.rstrip(".")) > 1
+    return Edit(*span, old, new.upper() if is_shouted else new.lower() if old.islower() else new, FORMER_NAME)
+
+
+def _spellings(scene: Scene, member: Member, former: FormerNames) -> Iterator[Fault]:
+    """Yield the name wherever it is not a name in prose: in an address, in code, or with its surname first."""
+    document = scene.document
+    for index in scene.checked:
+        turn, at = document.turns[index], document.offsets[index]
+        own = (name for name in scene.reading.cast.names if document.turn_at(name.start) == index and name.words[1:])
+        prose = (name for name in own if not turn.protected.covers(name.start - at, name.end - at))
+        in_prose = Spans(filter(None, (document.source_span(name.start, name.end) for name in prose)))
+        addresses = former.addresses_in(turn.source) if member.named_at else ()
+        for start, end in sorted({*former.spellings_in(turn.source), *addresses}):
+            if start not in in_prose or end - 1 not in in_prose:
+                place = at + turn.place_in_prose(start)
+                person = scene.person(member, place)
+                explanation = (
+                    f"This is a former name of {person.label}. In an address, code or an index it is not changed."
+                )
+                yield Fault(place, place, person, 1.0, explanation, in_source=(start, end))
+
+
+RULE = Rule(FORMER_NAME, True, __doc__, _questions, _faults)

@@ -1,0 +1,174 @@
+"""One entry mends a person's former name, title, nouns and pronouns. A stand-in is told whose each word is."""
+
+import pytest
+from stand_ins import Told
+
+from pronoun_parity import Checker, ParityError
+from pronoun_parity.people.files import as_people
+
+MAREN = {"pronouns": "she", "former_names": ["Martin Oyelaran"], "titles": ["Ms"], "nouns": "feminine"}
+ADA = {
+    "Ada van Dyk": {"pronouns": "they", "former_names": ["James Théberge"], "titles": ["Dr", "Mx"], "nouns": "neutral"}
+}
+FULL = "[Martin Oyelaran|p1] is here. "
+
+
+def review(script, people=None, markup=None, **entry):
+    told = Told()
+    text = told.read(script, markup)
+    checker = Checker(people or {"Maren Oyelaran": MAREN | entry}, markup=markup, resolver=told)
+    return text, checker.fix(text), checker.review(text, fix=True)
+
+
+@pytest.mark.parametrize(
+    ("script", "wanted"),
+    [
+        (FULL + "[Martin|p1]'s door is open.", "Maren Oyelaran is here. Maren's door is open."),
+        ("[MARTIN OYELARAN|p1] and [Martin OYELARAN|p1]", "MAREN OYELARAN and Maren OYELARAN"),
+        ("[Mr Martin Oyelaran|p1] says [he|p1] is in.", "Ms Maren Oyelaran says she is in."),
+        (FULL + "Ask [Mr. Oyelaran|p1].", "Maren Oyelaran is here. Ask Ms. Oyelaran."),
+        ("[Maren Oyelaran|p1] is here. Ask [Martin|p1].", "Maren Oyelaran is here. Ask Maren."),
+        (
+            "[Maren Oyelaran|p1] is a proud [father|p1], an [uncle|p1] and [Chairman|p1_].",
+            "Maren Oyelaran is a proud mother, an aunt and Chairwoman.",
+        ),
+        (
+            "[Maren Oyelaran|p1] is the [son|p1] of a [fisherman|p2].",
+            "Maren Oyelaran is the daughter of a fisherman.",
+        ),
+    ],
+)
+def test_the_fix_keeps_the_shape(script, wanted):
+    assert review(script)[1] == wanted
+
+
+@pytest.mark.parametrize(
+    ("script", "wanted"),
+    [
+        ("[James Theberge|p1] is a [sportsman|p1].", "Ada van Dyk is an athlete."),
+        ("[James Théberge|p1] left. [James|p1]' desk is free.", "Ada van Dyk left. Ada's desk is free."),
+        ("[James Théberge|p1] left. Ask [Mr Théberge|p1].", "Ada van Dyk left. Ask Mx van Dyk."),
+        ("[James Théberge|p1] left. Ask [J. Théberge|p1] now.", "Ada van Dyk left. Ask A. van Dyk now."),
+        ("[Ada van Dyk|p1] is an [uncle|p1].", "Ada van Dyk is an uncle."),  # English has no settled word
+    ],
+)
+def test_a_new_surname_and_neutral_words(script, wanted):
+    assert review(script, ADA)[1] == wanted
+
+
+@pytest.mark.parametrize(
+    ("titles", "old", "new"),
+    [
+        (["Dr"], "Mr", "Dr"),
+        (["Miss"], "Mr.", "Miss"),
+        (["Ms", "Dame"], "Sir", "Dame"),
+        (["Ms"], "Sir", "Sir"),
+        ([], "Mr", "Mr"),
+        (["Ms"], "Dr", "Dr"),
+    ],
+)
+def test_a_title_becomes_the_first_that_fits(titles, old, new):
+    assert review(f"Ask [{old} Maren Oyelaran|p1] now.", titles=titles)[1] == f"Ask {new} Maren Oyelaran now."
+
+
+def test_pronouns_alone_do_not_settle_nouns():
+    text, fixed, found = review("[Maren|p1] is a [father|p1].", {"Maren": "she"})
+    assert fixed == text and [(one.text, one.fix) for one in found.findings] == [("father", None)]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "[Maren Oyelaran|p1] met [Martin Hale|p2]. [Martin|p2] says [he|p2] is well.",
+        "[Maren Oyelaran|p1] has come. Her [nephew|p2] [Martin|p2] says [he|p2] is well.",
+        "[Maren Oyelaran|p1] thanked [Martin|p2], and [he|p2] smiled.",
+        "[Maren Oyelaran|p1] is here. So is [Martin Oyelaran Jr|p2] now.",
+        "[Maren Oyelaran|p1] lives on Martin Street.",
+    ],
+)
+def test_other_bearers_are_left(script):
+    text, fixed, found = review(script)
+    assert fixed == text and not found.findings
+
+
+def test_a_listed_person_keeps_a_name_that_is_also_a_former_one():
+    text, fixed, found = review(FULL + "[He|p1] sings.", {"Maren Oyelaran": MAREN, "Martin Oyelaran": "he"})
+    assert fixed == text and not found.findings
+
+
+@pytest.mark.parametrize(
+    ("script", "reported"),
+    [
+        ("[Martin|p1] says [he|p1] is in.", ["Martin", "he"]),  # nothing shows which Martin
+        ("As [Martin Oyelaran|p1] and [Jo Park|p2] (2019) show, it works.", ["Martin Oyelaran"]),
+        ("## Publications\n\n- [Martin Oyelaran|p1]. Soils. *Geoderma*, 2019.", ["Martin Oyelaran"]),
+        ("Oyelaran, Martin. Soils.", ["Oyelaran, Martin"]),
+        ("[Maren Oyelaran|p1], formerly [Martin Oyelaran|p1], is here.", ["Martin Oyelaran"]),
+        ('She said, "[Martin Oyelaran|p1] is in."', ["Martin Oyelaran"]),
+        ("Write to martin.oyelaran@example.org today.", ["martin.oyelaran"]),
+        ("[Maren Oyelaran|p1] is at martin@example.org today.", ["martin"]),
+        (
+            "See [the page](/staff/martin-oyelaran/) and ![](img/Martin_Oyelaran.jpg).",
+            ["martin-oyelaran", "Martin_Oyelaran"],
+        ),
+        ('Use `by = "Martin Oyelaran"`.\n\n```\ngetMartinOyelaran()\n```\n', ["Martin Oyelaran", "MartinOyelaran"]),
+    ],
+)
+def test_what_is_reported_and_not_changed(script, reported):
+    text, fixed, found = review(script, markup="markdown")
+    assert fixed == text and [one.text for one in found.findings] == reported
+    assert all("martin" not in f"{one.explanation} {one.person}".lower() for one in found.findings)
+    assert "Martin" not in repr(found.people)
+
+
+@pytest.mark.parametrize(
+    ("markup", "script", "wanted"),
+    [
+        (
+            "markdown",
+            "---\ntitle: [Martin Oyelaran|p1]!\ndescription: '[His|p1] page'\npronouns: [he/him|=p1]\nslug: his\n---\n",
+            "---\ntitle: Maren Oyelaran!\ndescription: 'Her page'\npronouns: she/her\nslug: his\n---\n",
+        ),
+        (
+            "markdown",
+            '![ [Martin Oyelaran|p1] ](a.jpg "[His|p1] desk") and [more](b "[His|p1] CV")',
+            '![ Maren Oyelaran ](a.jpg "Her desk") and [more](b "Her CV")',
+        ),
+        (
+            "html",
+            '<meta name="description" content="[Martin Oyelaran|p1] and [his|p1] lab"><meta name="a" content="his">'
+            '<img src=his.png alt=\'[His|p1] desk\'><a class="his" title="[His|p1] CV">CV</a>',
+            '<meta name="description" content="Maren Oyelaran and her lab"><meta name="a" content="his">'
+            '<img src=his.png alt=\'Her desk\'><a class="his" title="Her CV">CV</a>',
+        ),
+        (
+            "markdown",
+            "# [Martin Oyelaran|p1]\n\n[Top](#martin-oyelaran) [Work](#his-work) [Else](a.md#his-work)\n\n"
+            "## [His|p1] work\n",
+            "# Maren Oyelaran\n\n[Top](#maren-oyelaran) [Work](#her-work) [Else](a.md#his-work)\n\n## Her work\n",
+        ),
+    ],
+)
+def test_all_that_a_reader_sees_is_mended(markup, script, wanted):
+    _, fixed, found = review(script, markup=markup)
+    assert fixed == wanted and not found.remaining
+
+
+def test_an_apostrophe_does_not_end_a_quoted_value():
+    people = {"Maren O'Neil": {"former_names": ["Martin Ross"]}}
+    assert review("---\ntitle: '[Martin Ross|p1]'\n---\n", people, "markdown")[1] == "---\ntitle: 'Maren O’Neil'\n---\n"
+
+
+@pytest.mark.parametrize(
+    ("people", "message"),
+    [
+        ({"Al": {"pronouns": "he", "nouns": "femenine"}}, "Did you mean 'feminine'"),
+        ({"user": {"former_names": ["Secret Name"]}}, "today's name"),
+        ({"Al": {"former_names": [["Secret Name"]]}}, "list of strings"),
+        ({"Rob, Robin Lindqvist": "she", "Robin Lindqvist": "they"}, "both have the name 'Robin Lindqvist'"),
+    ],
+)
+def test_an_entry_that_cannot_be_right(people, message):
+    with pytest.raises(ParityError, match=message) as error:
+        as_people(people)
+    assert "Secret" not in str(error.value)
