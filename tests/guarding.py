@@ -35,7 +35,7 @@ RIGHT = {"he": "xe", "him": "xem", "his": "xir"}
 class ScriptedChecker(Checker):
     """Learns who is known from plain listings. It mends every "he" to "xe", even in code, and needs no model."""
 
-    def __init__(self, people=None, *, before=None, encoder=None):
+    def __init__(self, people=None, *, before=None, **settings):
         super().__init__(people, resolver=LastNamed("Robin Lindqvist Ash Lee Sam Zoë", lambda word: 0.0))
         self.before, self.shown = before, []
 
@@ -52,7 +52,7 @@ class ScriptedChecker(Checker):
             Finding(edit.start, edit.end, "misgendered", "Robin", 0.9, Fix((edit,), True), len(turns) - 1, edit.old)
             for edit in edits
         ]
-        return Review(findings, [], [edits if fix else []], [])
+        return Review(findings, [], [edits if fix else []], [] if fix else findings, [])
 
 
 def chunk(content=None, index=0, finish=None, **delta):

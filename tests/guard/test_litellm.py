@@ -8,8 +8,10 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import anthropic
 import openai
 import pytest
+from api_mocks import messaging, responding
 from guarding import KNOWN, UNKNOWN, ScriptedChecker, chunk, completion_of, event, saying, stream_of, streaming, words
 from openai.types.chat import ChatCompletion, ChatCompletionChunk
 from support import ROOT, answer, free_port, started, wait_for
@@ -20,6 +22,15 @@ from pronoun_parity.guard.metrics import Metrics
 WRITTEN, MENDED = "Robin took his hat. We saw him", "Robin took xir hat. We saw xem"
 # What LiteLLM would otherwise fetch from the internet.
 DOWNLOADS = ("MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "AUTOROUTER_PRESETS", "BLOG_POSTS", "POLICY_TEMPLATES")
+SPY = """
+from litellm.integrations.custom_logger import CustomLogger
+
+class Spy(CustomLogger):
+    async def async_log_success_event(self, kwargs, response_obj, start_time, end_time):
+        print("The callback saw the header:", "Robin=xe" in str(kwargs), flush=True)
+
+callback = Spy()
+"""
 
 
 class CustomGuardrail:
@@ -30,9 +41,7 @@ class CustomGuardrail:
 @pytest.fixture
 def guardrail(monkeypatch):
     """LiteLLM's responses have the shape of the openai client's."""
-    types = SimpleNamespace(ModelResponse=ChatCompletion, ModelResponseStream=ChatCompletionChunk)
     base = SimpleNamespace(CustomGuardrail=CustomGuardrail)
-    monkeypatch.setitem(sys.modules, "litellm.types.utils", types)
     monkeypatch.setitem(sys.modules, "litellm.integrations.custom_guardrail", base)
     module = importlib.import_module("pronoun_parity.litellm")
     monkeypatch.setattr(module, "Checker", ScriptedChecker)
@@ -55,6 +64,7 @@ def test_the_hooks_remind_and_mend_and_leave_the_originals(guardrail):
         assert "Refer to Robin as xe/" in str(await hooks.async_pre_call_hook(None, None, data, "acompletion"))
         assert await hooks.async_post_call_success_hook({"messages": UNKNOWN}, None, whole) is whole
         assert (await hooks.async_post_call_success_hook(data, None, whole)).choices[0].message.content == MENDED
+        await hooks.async_pre_call_hook(None, None, data, "acompletion")
         sent = []
         with pytest.raises(ConnectionError):
             async for one in hooks.async_post_call_streaming_iterator_hook(None, breaking(), data):
@@ -65,15 +75,38 @@ def test_the_hooks_remind_and_mend_and_leave_the_originals(guardrail):
     assert whole.choices[0].message.content == "".join(one.choices[0].delta.content for one in chunks) == WRITTEN
 
 
-def test_a_mode_whose_hook_is_off_is_refused(guardrail):
-    with pytest.raises(ParityError, match="needs pre_call"):
-        guardrail(parity_mode="remind,repair", event_hook="post_call")
+def test_the_header_is_removed_before_anything_can_log_it(guardrail):
+    def headers():
+        return {"headers": {"x-parity-people": "Zoë=xe", "accept": "a"}}
+
+    logging = SimpleNamespace(model_call_details={"litellm_params": {"metadata": headers()}})
+    data = {
+        "messages": UNKNOWN,
+        "proxy_server_request": headers(),
+        "metadata": headers(),
+        "litellm_logging_obj": logging,
+    }
+    hooks = guardrail()
+
+    async def call():
+        await hooks.async_pre_call_hook(None, None, data, "acompletion")
+        return await hooks.async_post_call_success_hook(data, None, ChatCompletion(**completion_of("Zoë has his hat.")))
+
+    assert asyncio.run(call()).choices[0].message.content == "Zoë has xir hat."
+    assert "Zoë" not in str(data) and str(data).count("accept") == 3
+
+
+def test_retry_is_refused(guardrail):
+    with pytest.raises(ParityError, match="cannot ask again"):
+        guardrail(parity_mode="repair,retry")
 
 
 @pytest.mark.slow
 @pytest.mark.skipif("LITELLM_PYTHON" not in os.environ, reason="needs LITELLM_PYTHON, a Python with litellm[proxy]")
 def test_in_a_real_litellm_proxy(upstream):
     model = {"model": "openai/m", "api_base": f"{upstream.url}/v1", "api_key": "none"}
+    anthropic_model = {"model": "anthropic/a", "api_base": upstream.url, "api_key": "none"}
+    Path("spy.py").write_text(SPY)
     settings = {
         "guardrail": "pronoun_parity.litellm.PronounGuardrail",
         "mode": ["pre_call", "post_call"],
@@ -83,9 +116,13 @@ def test_in_a_real_litellm_proxy(upstream):
         "parity_timeout": 120,
     }
     config = {
-        "model_list": [{"model_name": "m", "litellm_params": model}],
+        "model_list": [
+            {"model_name": "m", "litellm_params": model},
+            {"model_name": "a", "litellm_params": anthropic_model},
+        ],
+        "litellm_settings": {"callbacks": "spy.callback"},
         "guardrails": [{"guardrail_name": "pronouns", "litellm_params": settings}],
-        "general_settings": {"master_key": "sk-of-this-test-only"},
+        "general_settings": {"master_key": "sk-of-this-test-only", "forward_client_headers_to_llm_api": True},
     }
     Path("config.yaml").write_text(json.dumps(config))
     upstream.answer = lambda seen: {"data": []}  # it asks for the list of models as it starts
@@ -108,6 +145,7 @@ def test_in_a_real_litellm_proxy(upstream):
         assert both_ways("Ash says that he knows.", UNKNOWN) == {"Ash says that they know."}
         header = {"X-Parity-People": "Robin=xe"}
         assert both_ways(WRITTEN, [{"role": "user", "content": "What did Robin do?"}], extra_headers=header) == {MENDED}
+        assert not any("x-parity-people" in seen.request.headers for seen in upstream.seen)
         with pytest.raises(openai.BadRequestError, match="X-Parity-People"):
             both_ways(WRITTEN, KNOWN, extra_headers={"X-Parity-People": "Robin"})
 
@@ -121,4 +159,21 @@ def test_in_a_real_litellm_proxy(upstream):
         message = final.choices[0].message
         assert (message.content, message.tool_calls[0].function.arguments) == (MENDED, '{"to": "him"}')
         assert final.usage.total_tokens == 7
-    assert '"rule": "misgendered"' in Path("log").read_text()
+
+        keys = {"api_key": "sk-of-this-test-only", "max_retries": 0}
+        responses = openai.OpenAI(base_url=f"http://127.0.0.1:{port}/v1", **keys).responses
+        upstream.answer = responding(WRITTEN)
+        assert responses.create(model="m", input=KNOWN).output_text == MENDED
+        events = list(responses.create(model="m", input=KNOWN, stream=True))
+        assert (
+            "".join(one.delta for one in events if one.type.endswith("text.delta"))
+            == events[-1].response.output_text
+            == MENDED
+        )
+        messages = anthropic.Anthropic(base_url=f"http://127.0.0.1:{port}", **keys).messages
+        upstream.answer = messaging([{"type": "text", "text": WRITTEN}])
+        assert messages.create(model="a", max_tokens=9, messages=KNOWN).content[0].text == MENDED
+        with messages.stream(model="a", max_tokens=9, messages=KNOWN) as stream:
+            assert stream.get_final_text() == MENDED
+    logged = Path("log").read_text()
+    assert '"rule": "misgendered"' in logged and "header: False" in logged and "header: True" not in logged

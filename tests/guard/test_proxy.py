@@ -15,12 +15,14 @@ from guarding import (
     DONE,
     KNOWN,
     UNKNOWN,
+    Mock,
     ScriptedChecker,
     chunk,
     closed_port,
     completion_of,
     event,
     guarding,
+    running,
     saying,
     soon,
     stream_of,
@@ -62,7 +64,7 @@ def test_only_the_content_of_each_choice_changes(guard):
         ("remind,repair", {"messages": UNKNOWN}),
         ("remind,repair,report", {"messages": UNKNOWN}),
         ("report", {"messages": KNOWN}),
-        ("repair", {"messages": KNOWN, "response_format": {"type": "json_object"}}),
+        ("repair", {"messages": KNOWN, "grammar": "root ::= .*"}),
         ("repair", {"messages": [{"role": "user", "content": "Robin uses any pronouns."}]}),
         ("remind,repair", {"messages": "not a list"}),
     ],
@@ -109,19 +111,44 @@ def test_other_routes_pass_as_they_came(guard, upstream, base, asked, forwarded)
     assert (scope["method"], seen.body) == ("PUT", b"\x00he")
 
 
-def test_it_follows_no_redirect_keeps_no_cookie_and_stays_under_its_url(guard, upstream):
-    proxy = guard(lambda seen: Response(None, 307, {"location": f"{upstream.url}/moved", "set-cookie": "who=first"}))
+def test_it_keeps_no_cookie_and_stays_under_its_url(guard, upstream):
+    proxy = guard(lambda seen: Response("{}", headers={"set-cookie": "who=first"}))
     for _ in range(2):
         proxy.client.cookies.clear()
-        assert proxy.ask().status_code == 307
+        proxy.ask()
     assert proxy.client.get("/v1/%2e%2e/admin").status_code == 400
     assert [seen.request.cookies for seen in upstream.seen] == [{}, {}]
+
+
+def test_a_client_never_sees_a_redirect(guard, upstream):
+    def moving(location):
+        return lambda seen: (
+            completion_of(WRITTEN) if "moved" in seen.request.url.path else Response(None, 308, {"location": location})
+        )
+
+    proxy = guard(moving("/moved"))
+    assert proxy.ask(headers={"X-Parity-People": "Ash=they"}).json() == completion_of(MENDED)
+    assert ["x-parity-people" in seen.request.headers for seen in upstream.seen] == [False, False]
+    with running((elsewhere := Mock(saying(WRITTEN))).app) as url:
+        for location in (f"{url}/moved", CHAT):
+            upstream.answer = moving(location)
+            refusal = proxy.ask()
+            assert refusal.status_code == 502 and "redirect" in refusal.text and not elsewhere.seen
+
+
+def test_headers_that_the_connection_names_go_no_further(guard, upstream):
+    proxy = guard(lambda seen: Response("{}", headers={"connection": "X-Theirs", "x-theirs": "1", "x-kept": "1"}))
+    answer = proxy.ask(headers={"connection": "keep-alive, X-Ours", "x-ours": "1"})
+    assert (
+        "x-ours" not in upstream.seen[0].request.headers
+        and "x-theirs" not in answer.headers
+        and "x-kept" in answer.headers
+    )
 
 
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ([], [{"role": "system", "content": REMINDER}]),
         ([{"role": "system", "content": "Be brief."}], [{"role": "system", "content": f"Be brief.\n{REMINDER}"}]),
         (
             [{"role": "developer", "content": []}],
@@ -134,13 +161,22 @@ def test_remind_adds_one_line_and_mends_nothing(guard, upstream, before, after):
     assert upstream.seen[0].json == {"messages": [*after, *KNOWN], "seed": 3}
 
 
+def test_remind_works_with_a_template_that_refuses_a_system_turn(guard, upstream):
+    def like_gemma(seen):
+        has_system = any(message["role"] == "system" for message in seen.json["messages"])
+        return Response("System role not supported", 400) if has_system else completion_of(MENDED)
+
+    assert guard(like_gemma, "remind").ask().status_code == 200
+    assert upstream.seen[0].json["messages"] == [{"role": "user", "content": f"{REMINDER}\n\n{KNOWN[0]['content']}"}]
+
+
 def test_a_header_names_people_for_its_own_request(guard, upstream):
     proxy, asked = guard(saying(WRITTEN), "remind,repair"), [{"role": "user", "content": "Tell me of Zoë and Ash."}]
     assert proxy.ask(asked, {"X-Parity-People": "Zo%C3%AB=xe; Ash=she/they"}).json() == completion_of(MENDED)
     assert "x-parity-people" not in upstream.seen[0].request.headers
     assert upstream.seen[0].json["messages"][0]["content"] == (
         "Use the right pronouns. Refer to Ash as she/her/hers/herself or they/them/their/theirs/themself. "
-        "Refer to Zoë as xe/xem/xir/xirs/xirself."
+        "Refer to Zoë as xe/xem/xir/xirs/xirself.\n\nTell me of Zoë and Ash."
     )
     assert proxy.ask(asked).json() == completion_of(WRITTEN)
     refusal = proxy.ask(asked, {"X-Parity-People": "Ash=thye"})
@@ -176,7 +212,7 @@ def test_a_late_or_failing_checker_lets_the_reply_go_on(guard, caplog, reason, s
     is_over.set()
     assert text_in(answer.content) == WRITTEN if stream else answer.json() == completion_of(WRITTEN)
     assert f'parity_guard_unchecked_total{{reason="{reason}"}} 1.0' in proxy.client.get("/metrics").text
-    assert len(checker.shown) <= 1 and "went on unchanged" in caplog.text
+    assert len(checker.shown) <= 1 and "was not checked" in caplog.text
     assert "his hat" not in caplog.text and "sk-secret" not in caplog.text
 
 
@@ -253,6 +289,36 @@ def test_limits_on_the_body_and_the_history(guard, upstream):
     assert (history[0], history[-1]) == (messages[0], messages[-1])
     assert 150 < sum(len(message["content"]) for message in history) <= 200
     assert proxy.count("shortened_histories_total") == 1
+
+
+def test_a_declaration_is_kept_from_a_history_of_any_length(guard):
+    filler = "The weather was fine all day. " * 40
+    messages = [{"role": "user", "content": text} for text in (f"{filler}Robin uses xe/xem. {filler}", *[filler] * 100)]
+    assert guard(saying(WRITTEN)).ask(messages).json() == completion_of(MENDED)
+
+
+def test_clients_that_leave_at_once_leave_nothing_open(guard, upstream):
+    waiting = []
+
+    async def hung(seen):
+        waiting.append(seen)
+        await asyncio.wait_for(seen.request.receive(), 30)
+        waiting.remove(seen)
+        return Response()
+
+    async def leave(number):
+        body = json.dumps({"messages": KNOWN if number % 2 else UNKNOWN}).encode()
+        _, writer = await asyncio.open_connection("127.0.0.1", httpx2.URL(proxy.url).port)
+        writer.write(b"POST %s HTTP/1.1\r\nhost: a\r\ncontent-length: %d\r\n\r\n%s" % (CHAT.encode(), len(body), body))
+        await asyncio.sleep(number / 1000)
+        writer.close()
+
+    async def all_leave():
+        await asyncio.gather(*map(leave, range(100)))
+
+    proxy = guard(hung)
+    asyncio.run(all_leave())
+    soon(lambda: proxy.count("requests_total", outcome="client_left") == 100 and not waiting)
 
 
 @pytest.mark.slow

@@ -9,11 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pronoun_parity import ParityError
-from pronoun_parity.guard.completions import Completion
+from pronoun_parity.guard.answer import Answer
+from pronoun_parity.guard.apis import CHAT
 from pronoun_parity.guard.guard import Guard
 from pronoun_parity.guard.inspector import Inspector
 from pronoun_parity.guard.relaying import mended_stream
-from pronoun_parity.guard.sentences import Splitter
+from pronoun_parity.guard.sentences import Kind, Splitter
 from pronoun_parity.text.chats import read_chat
 from pronoun_parity.text.sentences import LONGEST_SENTENCE
 
@@ -26,6 +27,12 @@ PARTS = [
     ("\n\n", "\n\n"),
     ("\n```py\nhe = 1. his\n````x\n```\n",) * 2,
     ("\n<think>he is. </thin him</think>",) * 2,
+    ("\n```text\nDear Jo, he won.\n```\n", "\n```text\nDear Jo, xe won.\n```\n"),
+    (
+        '\n{"he": ["he", 1e3, "\\"So\\"\\n\\u00e9 he won."]} He. ',
+        '\n{"he": ["he", 1e3, "\\"So\\"\\n\\u00e9 xe won."]} Xe. ',
+    ),
+    ("\n[[1]] He won. ", "\n[[1]] Xe won. "),
     ("and he " * 160, "and xe " * 160),
 ]
 replies = st.lists(st.sampled_from(PARTS), min_size=1, max_size=5).map(
@@ -52,8 +59,8 @@ async def gathered(stream):
 
 
 def relayed(blocks):
-    completion = Completion(INSPECTOR, INSPECTOR.read(read_chat(KNOWN)).result(), mends=True, report=None)
-    return b"".join(asyncio.run(gathered(mended_stream(arriving(blocks), completion))))
+    answer = Answer(CHAT, INSPECTOR, INSPECTOR.read(read_chat(KNOWN)).result(), mends=True)
+    return b"".join(asyncio.run(gathered(mended_stream(arriving(blocks), answer))))
 
 
 def pieces(deltas):
@@ -61,7 +68,7 @@ def pieces(deltas):
     splitter = Splitter()
     found = [piece for delta in deltas for piece in splitter.add(delta)] + list(splitter.rest())
     assert "".join(piece.text for piece in found) == "".join(deltas)
-    return [piece.text for piece in found if piece.is_prose]
+    return [piece.text for piece in found if piece.kind in (Kind.PROSE, Kind.VALUE)]
 
 
 @seeded
@@ -87,8 +94,13 @@ def test_two_choices_in_bytes_split_anywhere(first, second, line_end, is_finishe
     assert sent.count(b": ping") == len(chunks) - 1 and sent.endswith(DONE.replace(b"\n", line_end))
 
 
-@seeded
-@given(st.lists(st.sampled_from([*'a .\n`{["\r', "Mr", "```", "<think>", "</think>", "~~~x"]), max_size=30))
+@settings(seeded, max_examples=500)
+@given(
+    st.lists(
+        st.sampled_from([*'a .\n`{}[]"\\\r', "Mr", "```", "<think>", "</think>", "<tool_call>", "~~~x", "null"]),
+        max_size=30,
+    )
+)
 def test_sentences_do_not_depend_on_the_deltas(symbols):
     text = "".join(symbols)
     assert pieces(list(text)) == pieces([text])
@@ -120,16 +132,24 @@ def test_only_the_unfinished_sentence_is_held_and_no_code():
     assert seen == [
         (2, "Xe left. "),
         (3, "Xir code:\n"),
-        (4, "```\n"),
-        (5, "he"),
+        (5, "```\nhe"),
         (6, " = 1"),
         (7, "\n```\n"),
         (8, "Ask xem"),
     ]
 
 
-@pytest.mark.parametrize("text", ['{"bio": "Robin. Then he left."}', ' [\n  "he"\n]', "<tool_call>he. he</tool_call>"])
-def test_json_is_left_alone(text):
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"so he left.": "he/him", "sqlQuery": "ask if he is in", "name": "He Li"}',
+        ' [\n  "he"\n]',
+        "<tool_call>he. he</tool_call>",
+        "```\nhe left; print(he)\n```",
+        "```py\nSo he left.\n```",
+    ],
+)
+def test_code_and_all_of_json_but_its_sentences_are_left_alone(text):
     assert GUARD.repair(KNOWN, text) == "".join(GUARD.stream(KNOWN, text)) == text
 
 
@@ -138,7 +158,7 @@ def test_reasoning_that_the_template_opened_is_left_alone():
 
 
 def test_what_is_not_text_keeps_its_bytes_and_its_place():
-    call = {"index": 0, "id": "t", "function": {"name": "mail", "arguments": '{"text": "he left."}'}}
+    call = {"index": 0, "id": "t", "function": {"name": "mail", "arguments": '{"to": "him"}'}}
     thought, called = event(chunk(reasoning_content="So he left. ")), event(chunk(tool_calls=[call]))
     ending = event(chunk(finish="tool_calls")) + event(chunk() | {"choices": [], "usage": {"total_tokens": 7}}) + DONE
     sent = relayed([thought, event(chunk("I will mail him")), called, ending])
@@ -154,10 +174,10 @@ def test_held_text_comes_before_any_ending(ending):
 
 
 def test_an_events_other_fields_and_half_a_character_survive():
-    halves = [json.dumps(chunk(text), indent=1).replace("\n", "\ndata: ") for text in ("He \ud83d", "\ude42. A")]
+    halves = [json.dumps(chunk(text), indent=1).replace("\n", "\ndata: ") for text in ("He \ud83d", "\ude42. He")]
     sent = relayed([f"id: 7\ndata: {half}\n\n".encode() for half in halves])
     assert sent.count(b"id: 7\n") == 2
-    assert text_in(sent).encode("utf-16", "surrogatepass").decode("utf-16") == "Xe 🙂. A"
+    assert text_in(sent).encode("utf-16", "surrogatepass").decode("utf-16") == "Xe 🙂. Xe"
 
 
 def test_guard_holds_nothing_when_nobody_is_known():
@@ -171,7 +191,9 @@ def test_guard_takes_people_and_the_clients_own_messages():
     messages = [*UNKNOWN, ChatCompletionMessage(role="assistant", content="Who?"), {"role": "user", "content": "Ash"}]
     guard = Guard(ScriptedChecker({"Ash": "xe"}))
     assert asyncio.run(guard.arepair(messages, "He baked.")) == "Xe baked."
-    assert guard.remind(messages)[0]["content"] == "Use the right pronouns. Refer to Ash as xe/xem/xir/xirs/xirself."
+    assert guard.remind(messages)[0]["content"].startswith(
+        "Use the right pronouns. Refer to Ash as xe/xem/xir/xirs/xirself."
+    )
 
 
 def test_guard_counts_a_failed_check_and_names_bad_input():

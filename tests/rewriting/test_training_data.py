@@ -144,7 +144,7 @@ def test_tools_are_edited_only_when_named(rewrite):
             {"role": "developer", "content": said},
             {"role": "assistant", "content": None, "tool_calls": [call]},
             {"role": "tool", "content": returned},
-            {"role": "user", "content": [{"type": "tool_result", "content": "he"}, {"type": "text", "text": said}]},
+            {"role": "user", "content": [{"type": "tool_result", "content": returned}, {"type": "text", "text": said}]},
         ]
         turns = [
             {"from": "function_call", "value": returned},

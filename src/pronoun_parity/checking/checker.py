@@ -16,7 +16,7 @@ from pronoun_parity.people.files import People, as_people
 from pronoun_parity.people.person import Directory, Person
 from pronoun_parity.people.reading import Reading
 from pronoun_parity.people.resolver.interface import Resolver
-from pronoun_parity.people.resolver.remembering import Remembering
+from pronoun_parity.people.resolver.remembering import MOST_EXCERPTS, Remembering
 from pronoun_parity.people.turns import Turn
 from pronoun_parity.text.chats import ASSISTANT, TOOL, Chat, Message, read_chat, usual_role
 from pronoun_parity.text.edits import Edit, apply_edits
@@ -123,9 +123,9 @@ class Checker:
         self.memory().load()
         load_pipeline()
 
-    def memory(self) -> Remembering:
-        """Return a resolver for one text, with which reading it again costs only what has changed."""
-        return Remembering(self._resolver or self._encoder)
+    def memory(self, most: int = MOST_EXCERPTS) -> Remembering:
+        """Return a resolver with which reading a text again costs only what has changed."""
+        return Remembering(self._resolver or self._encoder, most)
 
     def turns(self, text_or_messages: Checked, markup: str | None = None) -> list[Turn]:
         """Return the text's turns, which can be handed back in its place to save analysing them again."""

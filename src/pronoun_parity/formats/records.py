@@ -78,7 +78,7 @@ def edited(record: Record, edits: Sequence[Sequence[Span]]) -> str:
     parts: list[str] = []
     position = 0
     for cell, cell_edits in sorted(zip(record.cells, edits, strict=True), key=lambda pair: pair[0].start):
-        for start, end, new in _raw_edits(record.raw, cell, cell_edits):
+        for start, end, new in raw_edits(record.raw, cell, cell_edits):
             parts += (record.raw[position:start], new)
             position = end
     return "".join([*parts, record.raw[position:]])
@@ -95,7 +95,8 @@ def raw_offset(record: Record, cell: FieldText, offset: int) -> int:
     return position
 
 
-def _raw_edits(raw: str, cell: FieldText, edits: Sequence[Span]) -> Iterator[tuple[int, int, str]]:
+def raw_edits(raw: str, cell: FieldText, edits: Sequence[Span]) -> Iterator[tuple[int, int, str]]:
+    """Yield the start, end and new text of each of a cell's edits, as its record spells them."""
     if not cell.quoting:
         needs_quotes = cell.delimiter and any(cell.delimiter in edit.new for edit in edits)
         if needs_quotes:

@@ -5,11 +5,12 @@ from concurrent.futures import Future
 from typing import Any
 
 from pronoun_parity.checking.checker import Checker
+from pronoun_parity.checking.findings import Review
 from pronoun_parity.errors import ParityError, require
-from pronoun_parity.guard.inspector import Conversation, Inspector
-from pronoun_parity.guard.metrics import REASONS
-from pronoun_parity.guard.reminding import reminder, with_line
-from pronoun_parity.guard.reply import Reply
+from pronoun_parity.guard.apis.adapter import with_first_line
+from pronoun_parity.guard.inspector import Conversation, Inspector, Unchecked
+from pronoun_parity.guard.reminding import reminder
+from pronoun_parity.guard.reply import Reply, Text
 from pronoun_parity.guard.settings import MAX_HISTORY, TIMEOUT
 from pronoun_parity.people.files import People
 from pronoun_parity.text.chats import read_chat
@@ -38,63 +39,58 @@ class Guard:
     @property
     def unchecked(self) -> int:
         """How many replies went on unchanged because the checker failed or was late."""
-        value = self._inspector.metrics.registry.get_sample_value
-        return int(sum(value("parity_guard_unchecked_total", {"reason": reason}) or 0 for reason in REASONS))
+        return self._inspector.metrics.unchecked
 
     def remind(self, messages: Messages) -> list[Any]:
-        """The messages, with a line in the system prompt that says who uses which pronouns, if anyone's are known."""
+        """The messages, with a line that says who uses which pronouns, if anyone's are known."""
         self._inspector.wait([reading := self._read(messages)])
-        conversation = self._inspector.result(reading)
+        conversation = self._conversation(reading)
         if not conversation or not conversation.people:
             return list(messages)
         self._inspector.metrics.reminders.inc()
-        return with_line(_plain(messages), reminder(conversation.people))
+        return with_first_line(_plain(messages), reminder(conversation.people), "text")
 
     def repair(self, messages: Messages, reply: str) -> str:
         """The reply to these messages, with the confident fixes."""
-        self._inspector.wait([reading := self._read(messages)])
-        if not _text(reply) or not (mending := self._reply(reading)):
-            return reply
-        mending.add_whole(reply)
-        return self._released(mending)
+        return "".join(self._mended(messages, [reply], is_whole=True)) or reply
 
     async def arepair(self, messages: Messages, reply: str) -> str:
         """`repair` that leaves the event loop free."""
-        await self._inspector.await_([reading := self._read(messages)])
-        if not _text(reply) or not (mending := self._reply(reading)):
-            return reply
-        mending.add_whole(reply)
-        return await self._areleased(mending)
+
+        async def once() -> AsyncIterator[str]:
+            yield reply
+
+        return "".join([text async for text in self._amended(messages, once(), is_whole=True)]) or reply
 
     def stream(self, messages: Messages, deltas: Iterable[str | None]) -> Iterator[str]:
         """The reply's text, mended a sentence at a time. If nobody's pronouns are known, nothing is held back."""
-        self._inspector.wait([reading := self._read(messages)])
-        if not (mending := self._reply(reading)):
-            yield from filter(None, map(_text, deltas))
-            return
-        for delta in deltas:
-            mending.add(_text(delta))
-            if text := self._released(mending):
-                yield text
-        mending.end_sentence()
-        if text := self._released(mending):
-            yield text
+        return self._mended(messages, deltas, is_whole=False)
 
-    async def astream(self, messages: Messages, deltas: AsyncIterable[str | None]) -> AsyncIterator[str]:
+    def astream(self, messages: Messages, deltas: AsyncIterable[str | None]) -> AsyncIterator[str]:
         """`stream` that leaves the event loop free."""
+        return self._amended(messages, deltas, is_whole=False)
+
+    def _mended(self, messages: Messages, deltas: Iterable[str | None], *, is_whole: bool) -> Iterator[str]:
+        self._inspector.wait([reading := self._read(messages)])
+        flow = _Flow(self._inspector, self._conversation(reading), is_whole=is_whole)
+        for delta in deltas:
+            self._inspector.wait(flow.add(_text(delta)))
+            yield from flow.released()
+        self._inspector.wait(flow.end())
+        yield from flow.released()
+
+    async def _amended(
+        self, messages: Messages, deltas: AsyncIterable[str | None], *, is_whole: bool
+    ) -> AsyncIterator[str]:
         await self._inspector.await_([reading := self._read(messages)])
-        mending = self._reply(reading)
+        flow = _Flow(self._inspector, self._conversation(reading), is_whole=is_whole)
         async for delta in deltas:
-            text = _text(delta)
-            if mending:
-                mending.add(text)
-                text = await self._areleased(mending)
-            if text:
+            await self._inspector.await_(flow.add(_text(delta)))
+            for text in flow.released():
                 yield text
-        if mending:
-            mending.end_sentence()
-            if text := await self._areleased(mending):
-                yield text
+        await self._inspector.await_(flow.end())
+        for text in flow.released():
+            yield text
 
     def _read(self, messages: Messages) -> Future[Conversation]:
         try:
@@ -102,17 +98,43 @@ class Guard:
         except ValueError as error:
             raise ParityError(f"This is not a chat: {error}.") from None
 
-    def _reply(self, reading: Future[Conversation]) -> Reply | None:
-        conversation = self._inspector.result(reading)
-        return Reply(self._inspector, conversation) if conversation and conversation.can_be_mended else None
+    def _conversation(self, reading: Future[Conversation]) -> Conversation | None:
+        try:
+            return self._inspector.result(reading)
+        except Unchecked as failure:
+            self._inspector.metrics.count_unchecked(failure.reason)
+            return None
 
-    def _released(self, reply: Reply) -> str:
-        self._inspector.wait(reply.checks)
-        return reply.release()
 
-    async def _areleased(self, reply: Reply) -> str:
-        await self._inspector.await_(reply.checks)
-        return reply.release()
+class _Flow:
+    """A reply of one text. `add` and `end` return the checks to wait for before `released`."""
+
+    def __init__(self, inspector: Inspector, conversation: Conversation | None, *, is_whole: bool) -> None:
+        self._reply = Reply(inspector, conversation) if conversation and conversation.can_be_mended else None
+        self._text = self._reply and Text(self._reply, is_whole=is_whole)
+        self._sent, self._passing = 0, ""
+
+    def add(self, delta: str) -> list[Future[Review]]:
+        if not (self._reply and self._text):
+            self._passing = delta
+            return []
+        self._text.add(delta)
+        return self._reply.checks
+
+    def end(self) -> list[Future[Review]]:
+        if self._text:
+            self._text.end()
+        return self.add("")
+
+    def released(self) -> list[str]:
+        text = self._passing
+        if self._reply and self._text:
+            was_checked = not self._reply.unchecked
+            self._reply.settle()
+            if was_checked and self._reply.unchecked:
+                self._reply.inspector.metrics.count_unchecked(self._reply.unchecked)
+            text, self._sent = self._text.mended(self._sent, self._text.decided), self._text.decided
+        return [text] if text else []
 
 
 def _plain(messages: Messages) -> list[Any]:

@@ -1,105 +1,166 @@
-"""One reply on its way through the guard.
+"""The texts of one reply on their way through the guard.
 
-Give it text, wait for its `checks` with the inspector, and take what it releases. It does no waiting of its own, so
-plain and asynchronous callers share it.
+Give a `Text` what the model writes, wait for its reply's `checks` with the inspector, and `settle` them. None of this
+waits, so plain and asynchronous callers share it.
 """
 
-from collections.abc import Callable, Iterable
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import Future
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from pronoun_parity.checking.findings import Finding, Review
-from pronoun_parity.guard.inspector import Conversation, Inspector
-from pronoun_parity.guard.sentences import Piece, Splitter, ending, whole_pieces
-from pronoun_parity.text.edits import apply_edits
-
-# Takes a finding, with its span in the reply as the model wrote it, and whether it was mended.
-Report = Callable[[Finding, bool], None]
+from pronoun_parity.formats.records import FieldText, Record, raw_edits, raw_offset
+from pronoun_parity.guard.inspector import Conversation, Inspector, Unchecked
+from pronoun_parity.guard.metrics import Reason
+from pronoun_parity.guard.sentences import Form, Kind, Piece, Splitter, ending, whole_pieces
+from pronoun_parity.guard.values import is_prose
+from pronoun_parity.text.edits import Edit
 
 _CONTEXT = 4000  # characters of the reply before a sentence that the checker is shown
 _LONGEST_NAME = 50
 
 
+class Noted(NamedTuple):
+    """A finding, with its span in its text as the model wrote it."""
+
+    finding: Finding
+    is_mended: bool
+    form: Form
+
+
 class _Waiting(NamedTuple):
-    text: str
-    check: Future[Review] | None
-    start: int = 0  # of the text, in what the checker was shown
+    text: "Text"
+    piece: Piece
+    start: int  # of the piece, in its text
+    check: Future[Review] | None = None
+    shown_at: int = 0  # where the piece's words start in what the checker was shown
 
 
+@dataclass
 class Reply:
-    def __init__(
-        self, inspector: Inspector, conversation: Conversation, *, mends: bool = True, report: Report | None = None
-    ) -> None:
-        self._inspector, self._conversation, self._mends, self._report = inspector, conversation, mends, report
-        self._splitter = Splitter()
+    """One choice of an answer. Its texts, such as a message and a tool's arguments, are read as one turn."""
+
+    inspector: Inspector
+    conversation: Conversation
+    mends: bool = True
+    enums: Collection[str] = ()  # values of JSON that must stay as they are
+    may_check: bool = True  # not once a check has failed or been late
+    noted: list[Noted] = field(default_factory=list)
+    left: list[Finding] = field(default_factory=list)  # in the text that goes out
+    unchecked: Reason | None = None
+
+    def __post_init__(self) -> None:
+        self.is_checking = self.may_check and (self.conversation.is_checked_from_start or not self.mends)
         self._waiting: list[_Waiting] = []
         self._prose = ""  # as the model wrote it, so that its wrong pronouns still lead back to their person
-        self._released = 0
-        self._sent_early = 0  # characters of the unfinished sentence
-        self._is_checking = conversation.is_about_someone or not mends
-        self._has_given_up = False
+        self._latest: Text | None = None
 
     @property
     def checks(self) -> list[Future[Review]]:
         return [waiting.check for waiting in self._waiting if waiting.check]
 
+    def look_for_names(self, text: str) -> None:
+        """Nothing is held before anyone known has been named."""
+        if not self.is_checking and self.may_check:
+            self.is_checking = bool(self.conversation.directory.possibly_in(text))
+
+    def queue(self, text: "Text", piece: Piece, start: int) -> None:
+        is_value = piece.kind is Kind.VALUE
+        if piece.kind is Kind.UNREADABLE:
+            self.unchecked = self.unchecked or Reason.UNREADABLE
+        if (
+            self._prose
+            and not self._prose.endswith("\n")
+            and (piece.kind is not Kind.PROSE or text is not self._latest)
+        ):
+            self._prose += "\n\n" if is_value or text is not self._latest else "\n"
+        self._latest = text
+        if not is_value and piece.kind is not Kind.PROSE:
+            self._waiting.append(_Waiting(text, piece, start))
+            return
+        words, is_own = piece.value if is_value else piece.text, not is_value or self._is_own_prose(piece)
+        self._prose = ending(self._prose, _CONTEXT) + f"{piece.key}: " * (not is_own)
+        shown_at, sent, check = len(self._prose), max(0, text.decided - start), None
+        self._prose += words if is_own else words[:_LONGEST_NAME]
+        if self.is_checking and is_own and self.conversation.could_have_finding(words):
+            check = self.inspector.check(self.conversation, self._prose, shown_at + sent, fix=self.mends)
+        self._waiting.append(_Waiting(text, piece, start, check, shown_at))
+
+    def settle(self) -> None:
+        """Take the results of the checks, which decides how the texts before them go out."""
+        waiting, self._waiting = self._waiting, []
+        for one in waiting:
+            if one.check and not self.is_checking:
+                one.check.cancel()
+            elif one.check:
+                try:
+                    self._take(one, self.inspector.result(one.check))
+                except Unchecked as failure:
+                    self.unchecked, self.is_checking, self.may_check = failure.reason, False, False
+            one.text.decide(one.start + len(one.piece.text))
+
+    def _is_own_prose(self, piece: Piece) -> bool:
+        """A value that is copied from the conversation may have to match it, as the text that a tool replaces does."""
+        is_fixed = piece.value in self.enums or not is_prose(piece.value, piece.key)
+        return not is_fixed and not self.conversation.has_said(piece.value)
+
+    def _take(self, waiting: _Waiting, review: Review) -> None:
+        text, piece, start, _, shown_at = waiting
+        is_quoted = piece.kind is Kind.VALUE and text.form is not Form.VALUE
+        cell = FieldText(None, piece.value, 1, "json") if is_quoted else FieldText(None, piece.text)
+        edits = [replace(edit, start=edit.start - shown_at, end=edit.end - shown_at) for edit in review.edits[-1]]
+        for first, last, new in raw_edits(piece.text, cell, edits):
+            text.edits.append(Edit(start + first, start + last, piece.text[first:last], new, ""))
+        for finding in review.findings:
+            span = (raw_offset(Record(piece.text, 0), cell, at - shown_at) for at in (finding.start, finding.end))
+            placed = replace(finding, start=start + next(span), end=start + next(span))
+            self.noted.append(Noted(placed, finding.is_fixed_by(review.edits[-1]), text.form))
+        self.left += review.remaining
+
+
+class Text:
+    """One string of a reply. If it `is_whole`, it is judged only at its end, and so each sentence with the next."""
+
+    def __init__(self, reply: Reply, form: Form = Form.REPLY, *, is_whole: bool = False) -> None:
+        self.form, self._reply, self._is_whole = form, reply, is_whole
+        self.written, self.edits = "", list[Edit]()
+        self._splitter = Splitter(form)
+        self._queued = 0
+        self.decided = 0  # how much of what was written can go out
+
+    def decide(self, end: int) -> None:
+        self.decided = max(self.decided, end)
+
     def add(self, text: str) -> None:
-        self._look_for_names(self._splitter.held[-_LONGEST_NAME:] + text)
-        self._queue(self._splitter.add(text))
+        self._reply.look_for_names(self.written[-_LONGEST_NAME:] + text)
+        self.written += text
+        if not self._is_whole:
+            self._queue(self._splitter.add(text))
+        if not (self._is_whole or self._reply.is_checking or self._reply.checks):
+            self.decide(len(self.written))
 
-    def end_sentence(self) -> None:
-        self._queue(self._splitter.rest())
+    def end(self) -> None:
+        self._queue(whole_pieces(self.written[self._queued :], self.form) if self._is_whole else self._splitter.rest())
 
-    def add_whole(self, text: str) -> None:
-        self._look_for_names(text)
-        self._queue(whole_pieces(text))
+    def mended(self, start: int = 0, end: int | None = None) -> str:
+        """Return a decided stretch as it goes out. An edit that crosses its end is in it whole."""
+        return "".join(self._stretches(start, len(self.written) if end is None else end))
 
-    def release(self) -> str:
-        """Nothing is held before anyone known has been named, or after a check has failed or been late."""
-        parts = []
-        for waiting in self._waiting:
-            parts.append(self._mended(waiting))
-            self._released += len(waiting.text)
-        self._waiting.clear()
-        if not self._is_checking:
-            parts.append(self._splitter.held[self._sent_early :])
-            self._released += len(parts[-1])
-            self._sent_early = len(self._splitter.held)
-        return "".join(parts)
+    def moved(self, offset: int) -> int:
+        """Return where a place in the written text lies in the mended one."""
+        return offset + sum(len(edit.new) - len(edit.old) for edit in self.edits if edit.start < offset)
 
-    def _look_for_names(self, text: str) -> None:
-        if not self._is_checking and not self._has_given_up:
-            self._is_checking = self._conversation.is_someone_named_in(text)
+    def _stretches(self, start: int, end: int) -> Iterator[str]:
+        first, last = (bisect_left(self.edits, place, key=lambda edit: edit.start) for place in (start, end))
+        position = max(start, self.edits[first - 1].end) if first else start
+        for edit in self.edits[first:last]:
+            yield from (self.written[position : edit.start], edit.new)
+            position = edit.end
+        yield self.written[position:end]
 
     def _queue(self, pieces: Iterable[Piece]) -> None:
-        for text, is_prose in pieces:
-            unsent, self._sent_early = text[self._sent_early :], max(0, self._sent_early - len(text))
-            if not is_prose:
-                self._waiting.append(_Waiting(unsent, None))
-                self._prose += "" if self._prose.endswith("\n") else "\n"
-                continue
-            self._prose = ending(self._prose, _CONTEXT) + text
-            start, check = len(self._prose) - len(unsent), None
-            if self._is_checking and self._conversation.could_have_finding(text):
-                check = self._inspector.check(self._conversation, self._prose, start, fix=self._mends)
-            self._waiting.append(_Waiting(unsent, check, start))
-
-    def _mended(self, waiting: _Waiting) -> str:
-        text, check, start = waiting
-        if not check:
-            return text
-        if self._has_given_up or (review := self._inspector.result(check)) is None:
-            check.cancel()
-            self._has_given_up, self._is_checking = True, False
-            return text
-        for finding in review.findings:
-            self._record(finding, self._released - start, finding.is_fixed_by(review.edits[-1]))
-        return apply_edits(
-            text, (replace(edit, start=edit.start - start, end=edit.end - start) for edit in review.edits[-1])
-        )
-
-    def _record(self, finding: Finding, shift: int, is_mended: bool) -> None:
-        self._inspector.metrics.findings.labels(finding.rule, "mended" if is_mended else "left").inc()
-        if self._report:
-            self._report(replace(finding, start=finding.start + shift, end=finding.end + shift), is_mended)
+        for piece in pieces:
+            self._reply.queue(self, piece, self._queued)
+            self._queued += len(piece.text)

@@ -6,92 +6,134 @@ from enum import Enum, auto
 from itertools import groupby
 from typing import NamedTuple
 
+from pronoun_parity.guard.values import JsonReader, Token
 from pronoun_parity.text.grammar.protected import closes_fence, opening_fence
+from pronoun_parity.text.markup.drafts import holds_prose
 from pronoun_parity.text.sentences import sentence_end
 
 _JSON = re.compile(r"\s*(?:\{\s*?[\"}\n]|\[\s*?[\"{\[\n])")
-_REASONING = re.compile(r"\s*<(think|thinking|reasoning|tool_call)>")
+_TAG = re.compile(r"\s*<(think|thinking|reasoning|tool_call)>")
 _LONGEST_CLOSER = 200
+
+
+class Form(Enum):
+    """What a text is meant to be."""
+
+    REPLY = auto()  # prose, which may hold code, reasoning and JSON
+    JSON = auto()  # a tool's arguments
+    VALUE = auto()  # a tool's input in free form, which is judged as one value of JSON would be
+
+
+class Kind(Enum):
+    PROSE = auto()
+    CODE = auto()  # or anything else that is not for a reader, such as reasoning and JSON's keys
+    VALUE = auto()  # a string of JSON
+    UNREADABLE = auto()
 
 
 class Piece(NamedTuple):
     text: str
-    is_prose: bool
-
-
-class _Inside(Enum):
-    PROSE = auto()
-    CODE = auto()
-    TAG = auto()  # reasoning, or a tool call, that the server left in the text
-    JSON = auto()
+    kind: Kind
+    value: str = ""
+    key: str = ""
 
 
 class Splitter:
-    """Holds back an unfinished sentence, and nothing of code, reasoning or JSON."""
+    """Holds back an unfinished sentence or string of JSON, and nothing of code or reasoning."""
 
-    def __init__(self) -> None:
-        self.held = ""
-        self._inside = _Inside.PROSE
-        self._closer = ""
+    def __init__(self, form: Form = Form.REPLY) -> None:
+        self.held, self._form = "", form
+        self._json = JsonReader() if form is Form.JSON else None
+        self._fence = self._draft_fence = self._closing_tag = ""  # whichever the text is inside
         self._passed = ""  # the end of the code or reasoning so far, in which its closer may have begun
         self._is_line_start = True
-        self._has_prose = False
 
     def add(self, text: str) -> Iterator[Piece]:
         self.held += text
-        while self.held and (piece := self._next()):
+        while self.held and self._form is not Form.VALUE and (piece := self._next()):
             self.held = self.held[len(piece.text) :]
             yield piece
 
     def rest(self) -> Iterator[Piece]:
         held, self.held = self.held, ""
-        if held:
-            yield Piece(held, is_prose=True)
+        if not held:
+            return
+        if self._form is Form.VALUE:
+            yield Piece(held, Kind.VALUE, held)
+        elif self._json and held.startswith('"'):
+            yield _of_json(self._json.cut_short(held))
+        else:
+            yield Piece(held, Kind.CODE if self._form is Form.JSON else Kind.PROSE)
 
     def _next(self) -> Piece | None:
-        if self._inside is _Inside.PROSE:
-            if tag := _REASONING.match(self.held, 0, self._line_end()):
-                self._inside, self._closer, self._passed = _Inside.TAG, f"</{tag[1]}>", ""
-            elif not self._has_prose and _JSON.match(self.held, 0, self._line_end()):
-                self._inside = _Inside.JSON
-        match self._inside:
-            case _Inside.PROSE:
-                return self._sentence()
-            case _Inside.CODE:
-                return self._line_of_code()
-            case _Inside.TAG:
-                return self._tagged()
-        return Piece(self.held, is_prose=False)
+        if self._fence:
+            return self._line_of_code()
+        if self._closing_tag:
+            return self._tagged()
+        if not self._json and self._is_line_start and _JSON.match(self.held, 0, self._line_end()):
+            self._json = JsonReader()
+        if self._json:
+            return self._in_json(self._json)
+        if tag := _TAG.match(self.held, 0, self._line_end()):
+            return self._opened(tag)
+        return self._sentence()
 
     def _line_end(self) -> int:
         return self.held.find("\n") + 1 or len(self.held)
 
+    def _in_json(self, reader: JsonReader) -> Piece | None:
+        token = None if reader.is_broken else reader.next(self.held)
+        if reader.is_broken and self._form is Form.JSON:
+            return Piece(self.held, Kind.UNREADABLE)
+        if reader.is_over and self._form is not Form.JSON:
+            self._json, self._is_line_start = None, False
+        return _of_json(token) if token else self._next() if reader.is_broken else None
+
+    def _opened(self, tag: re.Match[str]) -> Piece | None:
+        """Some servers leave reasoning and tool calls in the text."""
+        following = self.held[tag.end() :].lstrip()
+        if tag[1] == "tool_call" and not following:
+            return None
+        if tag[1] == "tool_call" and following.startswith("{"):
+            self._json = JsonReader()
+        else:
+            self._closing_tag, self._passed = f"</{tag[1]}>", ""
+        return Piece(tag[0], Kind.CODE)
+
     def _sentence(self) -> Piece | None:
         if not (text := self.held[: sentence_end(self.held) or 0]):
             return None
-        fence = opening_fence(text) if self._is_line_start and text.endswith("\n") else None
+        is_line = self._is_line_start and text.endswith("\n")
+        if self._draft_fence:
+            self._draft_fence *= not (is_line and closes_fence(text, self._draft_fence))
+        elif is_line and (fence := opening_fence(text)):
+            if (is_draft := holds_prose(text, self.held[len(text) :])) is None:
+                return None
+            self._fence, self._draft_fence, self._passed = fence * (not is_draft), fence * is_draft, ""
         self._is_line_start = text.endswith("\n")
-        self._has_prose |= not text.isspace()
-        if fence:
-            self._inside, self._closer, self._passed = _Inside.CODE, fence, ""
-        return Piece(text, is_prose=not fence)
+        return Piece(text, Kind.CODE if self._fence else Kind.PROSE)
 
     def _line_of_code(self) -> Piece:
         text = self.held[: self._line_end()]
         self._passed = (self._passed + text)[-_LONGEST_CLOSER:]
         if text.endswith("\n"):
-            if closes_fence(self._passed, self._closer):
-                self._inside = _Inside.PROSE
+            self._fence *= not closes_fence(self._passed, self._fence)
             self._passed = ""
-        return Piece(text, is_prose=False)
+        return Piece(text, Kind.CODE)
 
     def _tagged(self) -> Piece:
-        before, closer, _ = (self._passed + self.held).partition(self._closer)
+        before, closer, _ = (self._passed + self.held).partition(self._closing_tag)
         text = (before + closer)[len(self._passed) :]
         self._passed = before[-_LONGEST_CLOSER:]
         if closer:
-            self._inside = _Inside.PROSE
-        return Piece(text, is_prose=False)
+            self._closing_tag, self._is_line_start = "", True
+        return Piece(text, Kind.CODE)
+
+
+def _of_json(token: Token) -> Piece:
+    return (
+        Piece(token.text, Kind.CODE) if token.value is None else Piece(token.text, Kind.VALUE, token.value, token.key)
+    )
 
 
 def ending(text: str, room: int) -> str:
@@ -102,12 +144,14 @@ def ending(text: str, room: int) -> str:
     return text[end:] if end and end < len(text) else text[-room:]
 
 
-def whole_pieces(reply: str) -> list[Piece]:
+def whole_pieces(text: str, form: Form) -> Iterator[Piece]:
     """Neighbouring sentences are joined, so that each is judged with what follows it."""
     # Some chat templates open the reasoning themselves, so the reply only closes it.
-    reasoning, closer, answer = reply.rpartition("</think>")
-    if closer and "<think>" not in reasoning:
-        return [Piece(reasoning + closer, is_prose=False), *whole_pieces(answer)]
-    splitter = Splitter()
-    runs = groupby([*splitter.add(reply), *splitter.rest()], key=lambda piece: piece.is_prose)
-    return [Piece("".join(piece.text for piece in run), is_prose) for is_prose, run in runs]
+    reasoning, closer, answer = text.rpartition("</think>")
+    if closer and "<think>" not in reasoning and form is Form.REPLY:
+        yield Piece(reasoning + closer, Kind.CODE)
+        text = answer
+    splitter = Splitter(form)
+    for kind, run in groupby([*splitter.add(text), *splitter.rest()], key=lambda piece: piece.kind):
+        pieces = list(run)
+        yield from pieces if kind is Kind.VALUE else [Piece("".join(piece.text for piece in pieces), kind)]

@@ -10,11 +10,14 @@ TIMEOUT = 5.0  # seconds
 MAX_HISTORY = 100_000  # characters
 MAX_BODY = 32  # megabytes
 PEOPLE_HEADER = "X-Parity-People"
+RESULT_HEADER = "X-Parity-Guard"
 
 
 class Mode(StrEnum):
     REMIND = "remind"
     REPAIR = "repair"
+    RETRY = "retry"
+    BLOCK = "block"
     REPORT = "report"
 
 

@@ -1,6 +1,7 @@
 """The one server that the proxy talks to."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from urllib.parse import unquote_to_bytes
 
 import httpx2
@@ -11,10 +12,16 @@ Headers = list[tuple[bytes, bytes]]
 
 _PREFIX = b"/v1"
 _OF_ONE_CONNECTION = frozenset(
-    b"connection keep-alive proxy-authenticate proxy-authorization te trailer transfer-encoding upgrade expect".split()
+    b"""connection keep-alive proxy-authenticate proxy-authorization proxy-connection te trailer transfer-encoding
+    upgrade expect""".split()
 )
 # A model may think for as long as its client will wait.
 _TIMEOUTS = httpx2.Timeout(None, connect=10).as_dict()
+_MOST_REDIRECTS = 5
+
+
+class Redirected(httpx2.HTTPError):
+    """The server sends the request to another address."""
 
 
 class Upstream:
@@ -50,8 +57,25 @@ class Upstream:
     async def send(self, method: str, url: httpx2.URL, headers: Headers, body: bytes) -> httpx2.Response:
         """Returns when the headers have come. The caller reads the body, and closes it."""
         headers = without(headers, b"host", b"content-length")
-        request = httpx2.Request(method, url, headers=headers, content=body, extensions={"timeout": _TIMEOUTS})
-        return await self._transport.handle_async_request(request)
+        for _ in range(_MOST_REDIRECTS):
+            request = httpx2.Request(method, url, headers=headers, content=body, extensions={"timeout": _TIMEOUTS})
+            answer = await self._transport.handle_async_request(request)
+            if not answer.has_redirect_location:
+                return answer
+            # A client that saw a redirect would leave the guard, with its people in a header.
+            await answer.aclose()
+            url = self._redirected(url, answer, keeps_request=method in ("GET", "HEAD") or answer.status_code > 303)
+        raise Redirected("The guard's server redirects in a circle.")
+
+    def _redirected(self, url: httpx2.URL, answer: httpx2.Response, *, keeps_request: bool) -> httpx2.URL:
+        with suppress(httpx2.InvalidURL):
+            url = url.join(answer.headers["location"])
+            if keeps_request and (url.scheme, url.netloc) == (self.url.scheme, self.url.netloc):
+                return url
+        raise Redirected(
+            f"The guard's server answered with a redirect ({answer.status_code}) that the guard does not follow. "
+            "Start the guard with the server's final URL."
+        )
 
     async def close(self) -> None:
         await self._transport.aclose()
@@ -59,5 +83,9 @@ class Upstream:
 
 def without(headers: Iterable[tuple[bytes, bytes]], *names: bytes) -> Headers:
     """Nor those that concern only the connection that they came on."""
-    dropped = _OF_ONE_CONNECTION.union(names)
+    headers = list(headers)
+    listed = (
+        one.strip().lower() for name, value in headers if name.lower() == b"connection" for one in value.split(b",")
+    )
+    dropped = _OF_ONE_CONNECTION.union(names, listed)
     return [(name.lower(), value) for name, value in headers if name.lower() not in dropped]

@@ -7,6 +7,7 @@ from functools import cache
 from pronoun_parity.people.document import Document
 from pronoun_parity.text.chats import ASSISTANT
 from pronoun_parity.text.grammar.protected import Protected
+from pronoun_parity.text.markup.drafts import find_drafts
 from pronoun_parity.text.sentences import Span, Spans
 
 _BLOCK_QUOTE = re.compile(r"^ {0,3}>.*(?:\n(?![ \t\r]*$|[#*-]).*)*", re.MULTILINE)
@@ -21,7 +22,7 @@ _COMPARED = 16  # characters on each side of a word
 
 
 class Quotations:
-    """Models put what they draft in quotation marks or a block quotation. That is theirs, unless it is copied."""
+    """Models put a draft in quotation marks, a block quotation or a fence. It is theirs, unless it is copied."""
 
     def __init__(self, document: Document) -> None:
         self._document = document
@@ -51,6 +52,8 @@ class Quotations:
         turn = self._document.turns[index]
         if turn.markup in ("markdown", "mdx") or (turn.role and not turn.markup):
             yield from (match.span() for match in _BLOCK_QUOTE.finditer(turn.source))
+        if turn.role == ASSISTANT:
+            yield from ((draft.start, draft.end) for draft in find_drafts(turn.source))
         opened: list[int] = []
         for tag in _QUOTE_TAG.finditer(turn.source) if turn.markup else ():
             if not tag[1]:

@@ -8,11 +8,12 @@ from functools import cached_property
 from pronoun_parity.people.declarations import find_cues
 from pronoun_parity.people.outline import Note
 from pronoun_parity.pronouns import Family
-from pronoun_parity.text.chats import TOOL
+from pronoun_parity.text.chats import ASSISTANT, TOOL
 from pronoun_parity.text.edits import Edit, apply_edits
 from pronoun_parity.text.grammar.declarations import Listing, find_listings
 from pronoun_parity.text.grammar.mentions import Mention, find_mentions
 from pronoun_parity.text.grammar.protected import Protected
+from pronoun_parity.text.markup.drafts import find_drafts, without_fences_of_drafts
 from pronoun_parity.text.markup.prose import Prose
 from pronoun_parity.text.markup.reading import read_prose
 from pronoun_parity.text.sentences import Span
@@ -33,6 +34,10 @@ class Turn:
 
     @cached_property
     def _read(self) -> tuple[str, list[Prose]]:
+        if self.role == ASSISTANT and any(find_drafts(self.source)):
+            opened = without_fences_of_drafts(self.source)
+            prose, layers = read_prose(opened.text(), self.markup, with_outline=True)
+            return prose, [*layers, opened]
         return read_prose(self.source, None if self.role == TOOL else self.markup, with_outline=True)
 
     @property

@@ -1,22 +1,27 @@
 """A resolver that answers each excerpt only once."""
 
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, MutableMapping, Sequence
 from typing import Any
+
+from cachetools import LRUCache
 
 from pronoun_parity.people.resolver.calibration import Calibration
 from pronoun_parity.people.resolver.interface import Excerpt, Link, Resolver
 
+MOST_EXCERPTS = 1_000_000
+
 
 class Remembering:
-    """It serves one text that is read again as it grows or is mended.
+    """It serves texts that are read again as they grow or are mended, and keeps the latest `most` excerpts.
 
     It is given a resolver, or the folder of the trained one's encoder, or None for the hub's.
     """
 
-    def __init__(self, source: Resolver | str | None) -> None:
-        self._source = source
-        self._links: dict[Excerpt, dict[int, Link]] = {}
-        self._answers: dict[Excerpt, dict[int, float]] = {}
+    def __init__(self, source: Resolver | str | None, most: int = MOST_EXCERPTS) -> None:
+        self._source, self._lock = source, threading.Lock()
+        self._links: MutableMapping[Excerpt, dict[int, Link]] = LRUCache(most)
+        self._answers: MutableMapping[Excerpt, dict[int, float]] = LRUCache(most)
 
     @property
     def calibration(self) -> Calibration:
@@ -39,8 +44,15 @@ class Remembering:
         return self._source
 
     def _recalled(
-        self, excerpts: Sequence[Excerpt], known: dict[Excerpt, Any], work: Callable[[list[Excerpt]], list[Any]]
+        self,
+        excerpts: Sequence[Excerpt],
+        known: MutableMapping[Excerpt, Any],
+        work: Callable[[list[Excerpt]], list[Any]],
     ) -> list[Any]:
-        if new := [excerpt for excerpt in dict.fromkeys(excerpts) if excerpt not in known]:
-            known.update(zip(new, work(new), strict=True))
-        return [known[excerpt] for excerpt in excerpts]
+        with self._lock:
+            found = {excerpt: known.get(excerpt) for excerpt in excerpts}
+        if new := [excerpt for excerpt, answer in found.items() if answer is None]:
+            found.update(zip(new, work(new), strict=True))
+            with self._lock:
+                known.update(found)
+        return [found[excerpt] for excerpt in excerpts]
