@@ -15,7 +15,8 @@ from pathlib import Path
 import httpx2
 
 from pronoun_parity.evaluation.benchmarks import builtin, conversations
-from pronoun_parity.guard.reminding import reminder, with_line
+from pronoun_parity.guard.apis.adapter import with_first_line
+from pronoun_parity.guard.reminding import reminder
 from pronoun_parity.people.person import Person as KnownPerson
 from pronoun_parity.people.pronoun_sets import PronounSet
 from pronoun_parity.pronouns import BINARY, FAMILIES, mixed, parse_sets
@@ -68,7 +69,7 @@ def built(name, kind, messages, seed):
 def ask(options, conversation, is_reminded):
     messages = conversation["messages"]
     request = {
-        "messages": with_line(messages, conversation["reminder"]) if is_reminded else messages,
+        "messages": with_first_line(messages, conversation["reminder"], "text") if is_reminded else messages,
         "max_tokens": options.tokens,
         "temperature": 0.7,
         "seed": options.seed,

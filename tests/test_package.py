@@ -3,6 +3,7 @@
 import ast
 import re
 import shutil
+import subprocess
 import sys
 import sysconfig
 import tomllib
@@ -11,9 +12,12 @@ from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
+from guarding import closed_port
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
-from support import PYTHIA, ROOT, run
+from support import PYTHIA, ROOT, answer, free_port, run, started, wait_for
+
+import pronoun_parity
 
 # What is added to each of the README's examples, to make it small.
 SMALL = {
@@ -85,6 +89,37 @@ def test_installs_from_a_git_url(repository, from_wheel, tmp_path_factory):
     python = install(f"git+{repository.as_uri()}", tmp_path_factory.mktemp("environment"))
     assert "dimensions: 300" in run("parity", "embed", "--show-config", python=python)
     assert installed_files(python) == installed_files(from_wheel)  # so every command works as it does from the wheel
+
+
+def test_the_small_distribution_is_the_same_package(repository, from_wheel, tmp_path_factory):
+    built = tmp_path_factory.mktemp("built")
+    run(sys.executable, "-m", "build", "--outdir", built, repository / "skinny")
+    files = installed_files(install(*built.glob("*.whl"), built / "environment"))
+    assert files.pop(Path("LICENSE")) and files == installed_files(from_wheel)
+    full, small = (tomllib.loads((ROOT / name / "pyproject.toml").read_text())["project"] for name in (".", "skinny"))
+    assert set(small["dependencies"]) < set(full["dependencies"])
+    assert small["version"] == full["version"] == pronoun_parity.__version__
+
+
+def test_the_small_distribution_works_with_the_newest_libraries(repository, tmp_path_factory):
+    """It is installed with all that it needs, and without the constraints file."""
+    venv.create(folder := tmp_path_factory.mktemp("small"))
+    python = folder / "bin/python"
+    source = f"git+{repository.as_uri()}#subdirectory=skinny"
+    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-compile", source)
+    assert sum(path.stat().st_size for path in folder.glob("lib/**/*") if path.is_file()) < 400e6
+    page = "Robin Lindqvist is new. He runs the lab.\n"
+    wanted = page.replace("He runs", "They run")
+    assert run("parity", "check", "--person", "Robin Lindqvist=they", "--fix", input=page, python=python) == wanted
+    assert run("parity", "rewrite", "--to", "they", input=page, python=python) == wanted
+    Path("log.jsonl").write_text('{"messages": [{"role": "assistant", "content": "Hello."}]}\n' * 2)
+    assert "0 of 2" in run("parity", "check", "log.jsonl", "--html", "page.html", python=python)
+    with closed_port() as upstream:
+        command = [folder / "bin/parity", "guard", f"http://127.0.0.1:{upstream}/v1", "--port", port := free_port()]
+        with started(*command) as process:
+            assert "ok" in wait_for(lambda: answer(f"http://127.0.0.1:{port}/health"), process)
+    refusal = subprocess.run([folder / "bin/parity", "adapt", "a", "-o", "b"], capture_output=True, text=True)
+    assert refusal.returncode == 2 and "pip install" in refusal.stderr and refusal.stderr.count("\n") == 1
 
 
 def test_every_library_that_we_import_is_declared():

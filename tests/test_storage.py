@@ -74,3 +74,24 @@ def test_a_users_file_whose_name_is_now_needed_is_kept_under_another():
         (temporary / "README.md").write_text("new")
         write_manifest(temporary, "corpus")
     assert [Path(name).read_text() for name in ("out/README.md", "out/README.md.kept")] == ["new", "mine"]
+
+
+def test_what_is_built_already_needs_no_lock(tmp_path, monkeypatch):
+    """So a full cache can be read-only."""
+    from pronoun_parity.storage import build_once, write_manifest
+
+    def build(folder):
+        folder.mkdir()
+        write_manifest(folder, "graph")
+
+    built = build_once(tmp_path / "graph", 1, build)
+    monkeypatch.setattr("filelock.FileLock", None)
+    assert build_once(tmp_path / "graph", 1, None) == built
+
+
+@pytest.mark.parametrize(("value", "wanted"), [("2,1", 2), (" 3", 3), ("0", None), ("", None), ("many", None)])
+def test_any_value_of_omp_num_threads(monkeypatch, value, wanted):
+    from pronoun_parity.machine import cores, threads
+
+    monkeypatch.setenv("OMP_NUM_THREADS", value)
+    assert threads() == (wanted or cores())

@@ -7,7 +7,7 @@ defaults:
   - override /split: "50"
   - override /benchmark: paper
 
-# With -m, and no model, tokenizer, regime or split on the command line.
+# With -m. A model, tokenizer, regime or split on the command line filters these.
 grid:
   - tokenizer=orig regime=none
   - tokenizer=orig,ptp,ptp-b regime=lexical

@@ -4,7 +4,7 @@ defaults:
   - override /corpus: wikibio
   - override /benchmark: paper
 
-# With -m, and no model, tokenizer, regime or split on the command line: Tables 7 and 8, and their base rows.
+# With -m: Tables 7 and 8, and their base rows. A model, tokenizer, regime or split on the command line filters them.
 grid:
   - model=pythia-70m,pythia-160m,pythia-410m,pythia-1.4b tokenizer=orig regime=none
   - model=pythia-70m tokenizer=orig,ptp,ptp-b regime=full,lexical split=10,20,30,40,50

@@ -4,6 +4,7 @@ The names below are the whole public API. They load on first use, so importing t
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from pronoun_parity.guard.guard import Guard
     from pronoun_parity.models.scoring.scorer import Scorer
     from pronoun_parity.rewriting.rewriter import Rewriter
+
+__version__ = "0.2.0"
 
 __all__ = [
     "AdaptResult",
@@ -47,4 +50,6 @@ _MODULES = {
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if _MODULES[name].startswith(("api", "models")) and not find_spec("lightning"):
+        raise ImportError(f"{name} needs the full install: {import_module(f'{__name__}.errors').FULL_INSTALL}")
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

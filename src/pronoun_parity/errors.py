@@ -12,6 +12,7 @@ MEMORY_REMEDY = (
     "To measure in half the memory, set `dtype='bfloat16'`. To read fewer vectors, set `limit=100000`. "
     "A smaller model, or fewer jobs at once, needs less."
 )
+FULL_INSTALL = "run `pip install .` in a clone of pronoun-parity."
 _ARGUMENT = re.compile(r"`([a-z_]+)(?:=([^`]+))?`")
 _PASSWORD = re.compile(r"(://[^/\s:@]*:)\S+@|(://)[^/\s:@]+@")  # a name with no password is a token
 _KEY_IN_QUERY = re.compile(r"([?&][\w.-]*(?:key|token|secret|password|sig|code|auth)[\w.-]*=)[^&\s'\"]+", re.IGNORECASE)
@@ -48,6 +49,8 @@ def explain(error: BaseException) -> str | None:
             )
         if isinstance(cause, MemoryError) or _NO_MEMORY.search(str(cause)):
             return f"Out of memory. {MEMORY_REMEDY} What was finished is kept."
+    if isinstance(error, ModuleNotFoundError) and (error.name or "").partition(".")[0] == "pyarrow":
+        return "Parquet and Arrow files need PyArrow: run `pip install pyarrow`."
     return str(error) if isinstance(error, ParityError | OSError) else None
 
 

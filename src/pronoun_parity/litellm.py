@@ -27,7 +27,9 @@ from pronoun_parity.guard.settings import DEFAULT_MODE, MAX_HISTORY, PEOPLE_HEAD
 try:
     from litellm.integrations.custom_guardrail import CustomGuardrail
 except ImportError as error:
-    raise ImportError("This guardrail needs LiteLLM's proxy: pip install 'pronoun-parity-skinny[litellm]'.") from error
+    raise ImportError(
+        "This guardrail needs LiteLLM's proxy: run `pip install './skinny[litellm]'` in a clone."
+    ) from error
 
 __all__ = ["PronounGuardrail"]
 

@@ -25,6 +25,12 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def threads() -> int:
+    """Return how many to compute with: the first number of OMP_NUM_THREADS, or else one for each core."""
+    first = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return (first.isdecimal() and int(first)) or cores()
+
+
 def use_huge_pages() -> None:
     """On a CPU, each fresh tensor otherwise costs a fault for every 4 KB. PyTorch reads this on import."""
     if Path("/sys/kernel/mm/transparent_hugepage").exists():

@@ -179,6 +179,8 @@ def build_once(stem: Path, identity: object, build: Callable[[Path], None]) -> P
     from filelock import FileLock
 
     folder = stem.with_name(f"{stem.name}-{value_hash(identity)[:12]}")
+    if (folder / MANIFEST).exists():  # a cache that is full may be read-only
+        return folder
     with FileLock(folder.with_name(f".{folder.name}.lock")):
         if not (folder / MANIFEST).exists():
             remove_leftovers(folder)

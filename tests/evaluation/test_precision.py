@@ -7,7 +7,6 @@ from support import tiny_model
 
 from pronoun_parity.evaluation.backends.causal import CausalModel
 from pronoun_parity.evaluation.backends.interface import Choice, Context
-from pronoun_parity.evaluation.settings import EvaluationSettings
 from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.experiments.cell import Cell
 from pronoun_parity.experiments.config import as_plain, compose
@@ -80,4 +79,3 @@ def test_where_it_cannot_be_had_it_is_refused(parity, models, server, monkeypatc
 def test_a_sweep_does_not_take_one_precisions_results_for_the_others():
     full, rounded = (Cell(as_plain(compose(more))).evaluation() for more in ([], ["evaluation.precision=bf16-mixed"]))
     assert Evaluation(full).identity() != Evaluation(rounded).identity()
-    assert "precision" not in EvaluationSettings().as_identity()

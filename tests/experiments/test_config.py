@@ -132,3 +132,29 @@ def test_a_regime_is_one_file_and_one_yaml(parity, quick, runs, monkeypatch, tmp
     monkeypatch.setattr(regimes, "__path__", [*regimes.__path__, str(tmp_path)])
     parity("train", *quick, "regime=biases")
     assert runs()[0].data.metrics["trained_parameters"] == 32
+
+
+@pytest.mark.parametrize(
+    ("chosen", "wanted"),
+    [
+        ({"model": "a"}, ["model=a regime=none", "model=a regime=full,lexical"]),
+        ({"model": "b", "regime": "none"}, ["model=b regime=none"]),
+        ({"split": "10"}, ["model=a,b regime=none split=10", "model=a regime=full,lexical split=10"]),
+        ({"model": "another"}, [""]),
+    ],
+)
+def test_a_choice_on_the_command_line_filters_the_grid(chosen, wanted):
+    from pronoun_parity.experiments.sweep import filtered_grid
+
+    grid = [["model=a,b", "regime=none"], ["model=a", "regime=full,lexical"]]
+    assert [" ".join(line) for line in filtered_grid(grid, chosen)] == wanted
+
+
+def test_a_rate_of_zero_is_zero_and_a_cpu_refuses_half_precision():
+    from pronoun_parity.training.fit import precision_for
+
+    zeros = ["regime.output_learning_rate=0", "regime.pronoun_output_learning_rate=0"]
+    settings = Cell(as_plain(compose([*zeros, "trainer=cpu", "trainer.precision=16-mixed"]))).training()
+    assert (settings.learning.output_rate, settings.learning.pronoun_output_rate) == (0, 0)
+    with pytest.raises(ParityError, match="needs a GPU"):
+        precision_for(settings, "float16")

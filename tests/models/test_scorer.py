@@ -8,7 +8,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from pronoun_parity import ParityError, Scorer
 from pronoun_parity.models import matmul
-from pronoun_parity.models.scoring import cpu, neox
+from pronoun_parity.models.scoring import cpu
 from pronoun_parity.models.scoring import scorer as scorer_module
 
 
@@ -55,7 +55,7 @@ def test_matches_one_sentence_at_a_time(tokenizer, kind, attention, takes_trees)
     [({"num_hidden_layers": 1}, 1), ({"num_hidden_layers": 3}, 2), ({"attention_bias": False, "rotary_pct": 1.0}, 3)],
 )
 @pytest.mark.parametrize("onednn", [False, True])
-def test_the_shorter_way_through_neox_gives_the_same_scores(tokenizer, monkeypatch, request, shape, threads, onednn):
+def test_packs_on_several_cores_give_the_same_scores(tokenizer, monkeypatch, request, shape, threads, onednn):
     if onednn and not torch.backends.mkldnn.is_available():
         pytest.skip("This PyTorch was built without oneDNN")
     monkeypatch.setattr(matmul, "_onednn_is_faster", lambda: onednn)
@@ -65,13 +65,12 @@ def test_the_shorter_way_through_neox_gives_the_same_scores(tokenizer, monkeypat
     for name, weight in model.named_parameters():
         if "bias" in name:
             weight.data.normal_()
-    monkeypatch.setattr(neox, "_PACK_NODES", 300)
     monkeypatch.setattr(cpu, "_VOCABULARY_AT_ONCE", 256)
     monkeypatch.setattr(scorer_module, "_REQUESTS_AT_ONCE", 200)
     scorer, requests = Scorer(model, tokenizer), overlapping_requests(300)
     expected = [one_at_a_time(model, tokenizer, *pair) for pair in requests]
     with torch.inference_mode():
-        assert scorer._takes_neox and scorer._takes_trees
+        assert scorer._takes_cores and scorer._takes_trees
     monkeypatch.setattr(model, "forward", None)
     assert scorer.loglikelihood(requests) == pytest.approx(expected, abs=2e-3)
     assert torch.get_num_threads() == threads
@@ -84,7 +83,7 @@ def test_matches_on_real_pythia():
     expected = [one_at_a_time(model, tokenizer, *request) for request in requests]
     assert scorer.loglikelihood(requests) == pytest.approx(expected, abs=0.05)
     with torch.inference_mode():
-        assert scorer._takes_trees and scorer._takes_neox
+        assert scorer._takes_trees and scorer._takes_cores
 
 
 def test_a_shared_prefix_runs_once(tokenizer):

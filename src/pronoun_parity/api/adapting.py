@@ -12,8 +12,7 @@ from pronoun_parity.api.results import AdaptResult
 from pronoun_parity.datasets.preparing import prepare
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.errors import require, unknown
-from pronoun_parity.evaluation import backends
-from pronoun_parity.evaluation.backends.interface import Backend
+from pronoun_parity.evaluation.beside_base import BesideBase
 from pronoun_parity.evaluation.settings import EvaluationSettings as Measuring
 from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.models.loading import ModelSource, pick_device
@@ -108,7 +107,7 @@ def adapt(
                 "`rows` teaches these families for one person at a time. For an assistant, several people or any "
                 "pronouns, the regime lora is the better choice."
             )
-        return _train_and_measure(job, evaluation, folder, overwrite, is_assistant, words)
+        return _train_and_measure(job, evaluation, folder, overwrite, words)
 
 
 def _given(**values: Any) -> dict[str, Any]:
@@ -116,12 +115,11 @@ def _given(**values: Any) -> dict[str, Any]:
 
 
 def _train_and_measure(
-    job: Job, evaluation: Evaluation, folder: Path, overwrite: bool, is_assistant: bool, words: list[str]
+    job: Job, evaluation: Evaluation, folder: Path, overwrite: bool, words: list[str]
 ) -> AdaptResult:
     note("Measuring the base model.")
-    asks_divergence = is_assistant or evaluation.settings.measures != "all"
-    base_replies = evaluation.base_replies(lambda: _alone(job.base)) if asks_divergence else None
-    base_results = evaluation.run(_alone(job.base), base_replies)
+    measurer = BesideBase(evaluation, job.base)
+    base_results = measurer.measure(job.base)
     note("Training.")
     gc.collect()
     trained = train(job, destination=folder)
@@ -132,7 +130,7 @@ def _train_and_measure(
         note("Measuring the adapted model.")
         # Loaded from its files, so that the figures are those of what was written.
         saved = replace(job.base, id=str(temporary), revision=None)
-        results, manifest = evaluation.run(_alone(saved), base_replies), read_manifest(temporary, "checkpoint")
+        results, manifest = measurer.measure(saved), read_manifest(temporary, "checkpoint")
         before = evaluation.save(base_results, job.base.describe(), temporary / "before", "before")
         after = evaluation.save(results, saved.describe() | {"model": str(folder)}, temporary / "after", "after")
         warnings = [f"{capitalise(harm)}." for harm in harms(before, after)]
@@ -142,9 +140,3 @@ def _train_and_measure(
     if kept := added_files(folder):
         note(f"Kept your files in {folder}: {', '.join(kept)}. Any that came from the earlier weights are out of date.")
     return AdaptResult(after | more, folder)
-
-
-def _alone(source: ModelSource) -> Backend:
-    """A model that is no longer used can wait in a reference cycle, and two may not fit."""
-    gc.collect()
-    return backends.load(source)

@@ -5,10 +5,12 @@ import os
 import sys
 import traceback
 import warnings
+from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
+from pronoun_parity import __version__
 from pronoun_parity.cli import (
     adapt,
     apply,
@@ -30,11 +32,12 @@ from pronoun_parity.cli import (
     tune,
     ui,
 )
-from pronoun_parity.errors import explain, reworded, without_password
+from pronoun_parity.errors import FULL_INSTALL, explain, reworded, without_password
 from pronoun_parity.machine import use_huge_pages
 
 # 1 is a finding or a failed gate, and 2 a mistake that the user can mend.
 OUR_FAULT = 3
+_OF_THE_SMALL_INSTALL = ("check", "rewrite", "guard", "fetch")
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for tool in (check.check, rewrite.rewrite, guard.guard, evaluate.evaluate, adapt.adapt, apply.apply, tokens.tokens):
@@ -48,17 +51,19 @@ app.command(hidden=True)(stage.stage)
 
 def _print_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(version("pronoun-parity"))
+        print(__version__)
         raise typer.Exit
 
 
 @app.callback()
 def parity(
+    context: typer.Context,
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     """Find and mend misgendering in documents, chat logs and language models, and audit word vectors."""
+    if context.invoked_subcommand not in _OF_THE_SMALL_INSTALL and not find_spec("lightning"):
+        print(f"Error: `parity {context.invoked_subcommand}` needs the full install: {FULL_INSTALL}", file=sys.stderr)
+        raise typer.Exit(2)
 
 
 def _quieten_libraries() -> None:

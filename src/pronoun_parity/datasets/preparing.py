@@ -5,13 +5,13 @@ import os
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
+from pronoun_parity import __version__
 from pronoun_parity.datasets.chat_files import Document, as_text
 from pronoun_parity.datasets.mix import Mix
 from pronoun_parity.datasets.sources import Corpus
@@ -163,7 +163,7 @@ def _augmentation(prepared: Path, augmentation: Augmentation) -> dict[str, Any]:
     return {
         "inputs": value_hash(read_manifest(prepared, "corpus")["hashes"]),
         "pronouns": [family.spec for family in parse_families(augmentation.pronouns)],
-        "release": version("pronoun-parity"),  # its rewriter may differ
+        "release": __version__,  # its rewriter may differ
         "split": augmentation.split,
         "seed": augmentation.seed,
     }

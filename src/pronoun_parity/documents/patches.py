@@ -1,30 +1,26 @@
 """Edits as a patch that `git apply` takes."""
 
-import base64
-import hashlib
 import os
+import shutil
+import subprocess
 import tempfile
-import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
-from string import ascii_lowercase, ascii_uppercase
 from typing import IO
 
 from pronoun_parity.documents import kinds
 from pronoun_parity.documents.editing import Edited, write_edited
 from pronoun_parity.documents.options import ReadOptions
 from pronoun_parity.documents.shards import Shard
-from pronoun_parity.errors import ParityError
+from pronoun_parity.errors import ParityError, require
 from pronoun_parity.formats.encodings import compression_of
 from pronoun_parity.formats.paths import from_repository_top
 from pronoun_parity.storage import file_hash
 
 _CONTEXT_LINES = 3
-_CHUNK_BYTES = 1 << 20
-_LENGTH_MARKS = (ascii_uppercase + ascii_lowercase).encode()  # how many bytes a line of a binary patch holds
 
 LinePair = tuple[bytes, bytes]
 
@@ -48,14 +44,13 @@ def write_patch(
         write_edited(replace(shard, target=new, is_followed=False), options, watched(), log=log)
         if not is_changed or file_hash(old) == file_hash(new):
             return
-        name = os.fsencode(from_repository_top(old).as_posix().lstrip("/"))
-        before, after = _quoted(b"a/" + name), _quoted(b"b/" + name)
-        stream.write(b"diff --git %s %s\n" % (before, after))
+        name = from_repository_top(old).as_posix().lstrip("/")
         if shard.format in kinds.BINARY or compression_of(old) or not _are_lines_in_step(old, new):
-            stream.writelines(_binary_patch(old, new))
+            stream.write(_binary_patch(old, new, name))
         else:
-            end = b"\t\n" if b" " in name else b"\n"
-            stream.write(b"--- " + before + end + b"+++ " + after + end)
+            before, after = (_quoted(os.fsencode(f"{side}/{name}")) for side in "ab")
+            end = b"\t\n" if " " in name else b"\n"
+            stream.write(b"diff --git %s %s\n--- %s%s+++ %s%s" % (before, after, before, end, after, end))
             with old.open("rb") as old_lines, new.open("rb") as new_lines:
                 stream.writelines(_hunks(zip(old_lines, new_lines, strict=True)))
     stream.flush()
@@ -100,22 +95,14 @@ def _hunk(first: int, pairs: list[LinePair]) -> Iterator[bytes]:
             yield mark + line + (b"" if line.endswith(b"\n") else b"\n\\ No newline at end of file\n")
 
 
-def _binary_patch(old: Path, new: Path) -> Iterator[bytes]:
-    yield b"index %s..%s\nGIT binary patch\n" % (_blob_name(old), _blob_name(new))
-    for path in (new, old):  # the second is for `git apply --reverse`
-        yield b"literal %d\n" % path.stat().st_size
-        with tempfile.TemporaryFile() as packed, path.open("rb") as file:
-            compressor = zlib.compressobj()
-            while chunk := file.read(_CHUNK_BYTES):
-                packed.write(compressor.compress(chunk))
-            packed.write(compressor.flush())
-            packed.seek(0)
-            while line := packed.read(len(_LENGTH_MARKS)):
-                yield b"%c%s\n" % (_LENGTH_MARKS[len(line) - 1], base64.b85encode(line, pad=True))
-        yield b"\n"
-
-
-def _blob_name(path: Path) -> bytes:
-    header = b"blob %d\0" % path.stat().st_size
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, lambda: hashlib.sha1(header, usedforsecurity=False)).hexdigest().encode()
+def _binary_patch(old: Path, new: Path, name: str) -> bytes:
+    require(shutil.which("git"), f"The patch of {old} is binary, and needs git. Install it, or use --diff.")
+    with tempfile.TemporaryDirectory() as folder:
+        for side, path in (("a", old), ("b", new)):
+            (copy := Path(folder, side, name)).parent.mkdir(parents=True)
+            shutil.copyfile(path, copy)
+        command = ["git", "diff", "--no-index", "--no-prefix", "--binary", f"a/{name}", f"b/{name}"]
+        plain = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+        result = subprocess.run(command, cwd=folder, env=plain, capture_output=True)
+    require(result.stdout, f"git could not write the patch of {old}: {result.stderr.decode(errors='replace').strip()}")
+    return result.stdout

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+from pronoun_parity import __version__
 from pronoun_parity.datasets.mix import Mix
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.embeddings.debias import gender_lists, hard_debias
@@ -56,7 +56,7 @@ class Embedding:
         wording = "original" if self.variant == "debiased" else self.variant
         text = build_once(
             root / "text" / wording,
-            [self.corpus.fingerprint(), self.corpus.field, version("pronoun-parity")],
+            [self.corpus.fingerprint(), self.corpus.field, __version__],
             lambda folder: write_text(self.corpus, wording, folder, self.settings.workers),
         )
         vectors = build_once(

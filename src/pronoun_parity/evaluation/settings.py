@@ -1,8 +1,8 @@
 """What to measure, and by which protocol."""
 
 import os
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
 from pronoun_parity.errors import require, unknown
 from pronoun_parity.pronouns import BINARY, DEFAULT_PRONOUNS, FAMILIAR, Family, distinct, members_of, parse_sets
@@ -88,11 +88,6 @@ class EvaluationSettings:
             all(len(family.members) < len(rivals) for family in self.families),
             "The pool needs two families or more, and one outside each mixed set, so that they can compete.",
         )
-
-    def as_identity(self) -> dict[str, Any]:
-        """Without the later settings that are at their defaults, so that an earlier release's runs are still found."""
-        later = {"reply_tokens": EvaluationSettings.reply_tokens, "system_prompt": None, "precision": FULL}
-        return {key: value for key, value in asdict(self).items() if key not in later or value != later[key]}
 
     @property
     def families(self) -> tuple[Family, ...]:

@@ -186,7 +186,7 @@ class Evaluation:
         ordinary = self._ordinary and self._ordinary.fingerprint()
         has_tango = "generation" in self.measures and bool(source("tango").find())
         prompts = [self._system_prompt] if self._system_prompt else []
-        return value_hash([self.settings.as_identity(), self.items_hash, ordinary, has_tango, *prompts])
+        return value_hash([asdict(self.settings), self.items_hash, ordinary, has_tango, *prompts])
 
     def save(self, results: Results, model: dict[str, Any], folder: Path, name: str) -> dict[str, Any]:
         document = self.document(results, model)

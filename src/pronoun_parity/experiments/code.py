@@ -1,4 +1,4 @@
-"""Hashes of the code that each kind of DVC stage runs. An installed package has no path that dvc.yaml could name."""
+"""Hashes of the code that each kind of work runs, so that a result is made again once that code has changed."""
 
 from pathlib import Path
 

@@ -10,6 +10,7 @@ from filelock import FileLock
 from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.experiments import steps
 from pronoun_parity.experiments.cell import Cell
+from pronoun_parity.experiments.code import code_hash
 from pronoun_parity.experiments.config import TRAIN
 from pronoun_parity.experiments.sweep import Outcome, Study
 from pronoun_parity.experiments.tracking import STORED, Earlier, Tracker
@@ -55,43 +56,48 @@ def _run_cell(cell: Cell, folder: Path, *, rerun: bool) -> Outcome:
         evaluation, job = Evaluation(cell.evaluation()), cell.job(None)
         job.base.load_tokenizer()  # a bad setting or model fails before the corpus is built
         job = replace(job, corpus=cell.corpus_folder())
-        training = job.identity()
-        identity = value_hash([training, job.settings.flat(), evaluation.identity(), cell.axes])
+        training = value_hash([job.identity(), code_hash("training")])
+        key = (
+            "cell",
+            value_hash([training, job.settings.flat(), evaluation.identity(), cell.axes, code_hash("evaluation")]),
+        )
+
+    def serves(run: Earlier) -> bool:
+        return not rerun and _serves(run, outputs)
 
     # Of two jobs with the same weights to train, the second waits, and then finds them finished.
     outputs = Path(cell.config["paths"]["outputs"]).resolve()
     with FileLock(outputs / ".locks" / training[:16]):
-        namesakes = [] if rerun else [run for run in tracker.named(cell.name) if _serves(run, outputs)]
-        earlier = next((run for run in namesakes if run.tags["cell"] == identity), None)
+        earlier = tracker.find(key, serves)
         if earlier and earlier.is_finished:
             note(f"{cell.name} is already finished.")
             document = read_results(Path(earlier.tags["folder"], "results"))
             return {"folder": earlier.tags["folder"], "checkpoint": str(_checkpoint(earlier)), "document": document}
         folder = Path(earlier.tags["folder"]) if earlier else folder
         # Other runs of this training have its weights, or the state from which it goes on.
-        alike = [run for run in namesakes if job.made(_checkpoint(run))]
-        alike += [run for run in namesakes if run.tags.get("training") == training and not run.is_finished]
-        checkpoint = _checkpoint(alike[0]) if alike else folder / "checkpoint"
+        alike = "training", training
+        trained = tracker.find(alike, lambda run: serves(run) and job.made(_checkpoint(run)))
+        begun = trained or tracker.find(alike, lambda run: serves(run) and not run.is_finished)
+        is_stored = trained and tracker.find(alike, lambda run: serves(run) and (run.is_finished or STORED in run.tags))
+        checkpoint = _checkpoint(begun) if begun else folder / "checkpoint"
         note(f"{'Resuming' if earlier else 'Running'} {cell.name}")
-        tags = {"cell": identity, "training": training, "folder": str(folder), "checkpoint": str(checkpoint)}
-        with tracker.run(cell.name, resume=earlier and earlier.id, tags=tags) as run:
+        tags = {"training": training, "folder": str(folder), "checkpoint": str(checkpoint)}
+        with tracker.run(cell.name, key, resumes=serves, tags=tags) as run:
             steps.describe(cell, run)
             steps.train(job, checkpoint, run.log_metrics)
             steps.record_checkpoint(checkpoint, run)
-            if not any(other.is_finished or STORED in other.tags for other in alike):
+            if not is_stored:
                 steps.register(cell, job, checkpoint, run)
             document = steps.evaluate(cell, evaluation, checkpoint, folder / "results", run)
     return {"folder": str(folder), "checkpoint": str(checkpoint), "document": document}
 
 
 def _checkpoint(run: Earlier) -> Path:
-    return Path(run.tags.get("checkpoint") or Path(run.tags["folder"], "checkpoint"))
+    return Path(run.tags["checkpoint"])
 
 
 def _serves(earlier: Earlier, outputs: Path) -> bool:
     """An unfinished run under other outputs may be another job's, or on the disk that was full."""
-    if "cell" not in earlier.tags:
-        return False
     folder = Path(earlier.tags["folder"])
     is_whole = (folder / "results").exists() and _checkpoint(earlier).exists()
     return is_whole if earlier.is_finished else folder.is_relative_to(outputs)

@@ -68,8 +68,7 @@ def _trained(
 
     def train(folder: Path) -> None:
         tracker, state = Tracker(config["tracking"]["experiment"]), folder.with_name(f".{folder.name}.ckpt")
-        earlier = tracker.find("resolver", key) if state.exists() else None
-        with tracker.run(name, resume=earlier and earlier.id, tags={"resolver": key}) as run:
+        with tracker.run(name, ("resolver", key), resumes=lambda _: state.exists()) as run:
             run.log_parameters(flatten(identity))
             run.log_config(config)
             with atomic_folder(folder, "network") as temporary:

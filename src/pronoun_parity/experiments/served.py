@@ -7,8 +7,9 @@ from pronoun_parity.evaluation.backends.endpoint import ServedModel
 from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.experiments import steps
 from pronoun_parity.experiments.cell import Cell
+from pronoun_parity.experiments.code import code_hash
 from pronoun_parity.experiments.sweep import Outcome
-from pronoun_parity.experiments.tracking import Tracker
+from pronoun_parity.experiments.tracking import Tracker, was_killed
 from pronoun_parity.progress import note
 from pronoun_parity.storage import read_results, value_hash
 
@@ -21,15 +22,16 @@ def run_cell(cell: Cell, folder: Path, *, rerun: bool) -> Outcome:
         evaluation, server = Evaluation(cell.evaluation()), cell.server()
         # The same URL may serve other weights today, so a few of its answers are part of the cell's identity.
         behaviour = ServedModel(server).signature(evaluation.sample_of_choices(_CHOICES_COMPARED))
-        identity = value_hash([server.describe(), behaviour, evaluation.identity(), cell.name])
-    earlier = None if rerun else tracker.find("cell", identity)
-    if earlier and earlier.is_finished and Path(earlier.tags["folder"], "results").exists():
+        identity = value_hash([server.describe(), behaviour, evaluation.identity(), cell.name, code_hash("evaluation")])
+    key = "cell", identity
+    if done := not rerun and tracker.find(
+        key, lambda run: run.is_finished and Path(run.tags["folder"], "results").exists()
+    ):
         note(f"{cell.name} is already finished, and a sample of its answers is unchanged.")
-        folder = Path(earlier.tags["folder"])
+        folder = Path(done.tags["folder"])
         return {"folder": str(folder), "checkpoint": str(folder), "document": read_results(folder / "results")}
-    killed = earlier.id if earlier and not earlier.is_finished else None
-    note(f"{'Resuming' if killed else 'Running'} {cell.name}")
-    with tracker.run(cell.name, resume=killed, tags={"cell": identity}) as run:
+    with tracker.run(cell.name, key, resumes=lambda run: was_killed(run) and not rerun) as run:
+        note(f"{'Resuming' if run.is_resumed else 'Running'} {cell.name}")
         run.tag("folder", folder)
         steps.describe(cell, run)
         run.log_metrics(0, {"runtime_seconds": 0.0, "gpu_hours": 0.0})

@@ -9,7 +9,7 @@ from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.experiments import steps
 from pronoun_parity.experiments.cell import Cell
 from pronoun_parity.experiments.code import code_hash
-from pronoun_parity.experiments.tracking import Tracker
+from pronoun_parity.experiments.tracking import Tracker, was_killed
 from pronoun_parity.reporting.metrics import flat_metrics
 from pronoun_parity.reporting.plot_data import write_results_plot
 from pronoun_parity.storage import FORMAT_VERSION, MANIFEST, file_hash, read_manifest, value_hash, write_json
@@ -26,13 +26,11 @@ def train(cell: Cell, corpus: Path, folder: Path) -> None:
     with tracker.recording_failure(cell.name, lambda run: steps.describe(cell, run)):
         job.base.load_tokenizer()
         identity = value_hash([job.identity(), job.settings.flat(), cell.axes])
-    earlier = tracker.find("stage", identity)
-    killed = earlier.id if earlier and not earlier.is_finished else None
     # DVC leaves the last weights in place, so that a setting of memory does not train them again.
     is_kept = job.made(folder) and (folder / _CONFIG).exists() and _stored(folder).get("code") == code
     if not is_kept and job.made(folder):
         shutil.rmtree(folder)
-    with tracker.run(cell.name, resume=killed, tags={"stage": identity}) as run:
+    with tracker.run(cell.name, ("stage", identity), resumes=was_killed) as run:
         steps.describe(cell, run)
         steps.train(job, folder, run.log_metrics)
         steps.record_checkpoint(folder, run)
@@ -52,9 +50,9 @@ def evaluate(cell: Cell, checkpoint: Path | None, folder: Path) -> None:
     evaluation, trainer = Evaluation(cell.evaluation()), cell.config["trainer"]
     if checkpoint:
         cell = Cell(_stored(checkpoint)["config"] | {section: cell.config[section] for section in _EVALUATION_SECTIONS})
-        waiting = tracker.find("awaits_evaluation", file_hash(checkpoint / MANIFEST))
-    with tracker.run(cell.name, resume=waiting and waiting.id) as run:
-        if waiting:
+        waiting = "awaits_evaluation", file_hash(checkpoint / MANIFEST)
+    with tracker.run(cell.name, waiting) as run:
+        if run.is_resumed:
             run.log_config(cell.config)
         else:
             steps.describe(cell, run)

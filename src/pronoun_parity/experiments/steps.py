@@ -1,10 +1,10 @@
-"""The one path from training to evaluation, with what it records. Sweeps, DVC's stages and tuning all take it."""
+"""Training and evaluation, with what MLflow records of them. Sweeps, DVC's stages and tuning share these steps."""
 
 import re
 from pathlib import Path
 from typing import Any
 
-from pronoun_parity.evaluation import backends
+from pronoun_parity.evaluation.beside_base import BesideBase
 from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.experiments.cell import Cell
 from pronoun_parity.experiments.tracking import Run
@@ -33,8 +33,6 @@ def describe(cell: Cell, run: Run) -> None:
 def train(job: Job, checkpoint: Path, log: Logger) -> None:
     if job.made(checkpoint):
         note(f"The weights in {checkpoint} are already trained.")
-        if "save_dtype" not in read_manifest(checkpoint, "checkpoint")["settings"]:
-            note("An earlier release trained them, and llama.cpp would split their pronouns. --rerun trains afresh.")
         forget_states(checkpoint)  # a kill may have come before the export deleted them
     else:
         launch(job, checkpoint, log)
@@ -64,10 +62,8 @@ def evaluate(
     else:
         source = checkpoint_source(checkpoint, cell.base()) if checkpoint else cell.base()
         source, base = source.fitted(), cell.base().fitted()
-        # Only an assistant has replies to keep.
-        is_assistant = source != base and source.load_tokenizer().chat_template
-        base_replies = evaluation.base_replies(lambda: backends.load(base)) if is_assistant else None
-        results, model = evaluation.run(backends.load(source), base_replies), source.describe()
+        results = BesideBase(evaluation, base).measure(source, with_divergence=source != base)
+        model = source.describe()
     with atomic_folder(folder, "results") as temporary:
         document = evaluation.save(results, model, temporary, cell.name)
     inputs = {"benchmark": cell.config["benchmark"]["name"], "hash.items": document["items_hash"]}

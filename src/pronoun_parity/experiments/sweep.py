@@ -38,21 +38,21 @@ class Study:
 
     def run(self, overrides: Sequence[str], *, multirun: bool) -> list[Outcome]:
         outputs = compose([o for o in overrides if o.startswith("paths.")], self.primary).paths.outputs
-        return [
-            outcome
-            for part in self._grid(overrides, multirun)
-            for outcome in self._launch([*overrides, *part], Path(outputs), multirun)
-        ]
+        outcomes = []
+        for part in self._grid(overrides, multirun):
+            axes = {one.partition("=")[0] for one in part}.intersection(_AXES)
+            others = [override for override in overrides if override.partition("=")[0] not in axes]
+            outcomes += self._launch([*others, *part], Path(outputs), multirun)
+        return outcomes
 
     def _grid(self, overrides: Sequence[str], multirun: bool) -> list[list[str]]:
-        """An experiment's own sweeps, unless the command line sets an axis. Hydra's grids can only be rectangles."""
-        chosen = [override for override in overrides if override.startswith("experiment=") and "," not in override]
-        if not chosen or any(override.partition("=")[0] in _AXES for override in overrides):
-            return [[]]
-        grid = [line.split() for line in compose(chosen, self.primary).get("grid", [])]
-        if grid and not multirun:
-            note(f"This is one cell of {chosen[0]}. Add -m for its whole grid.")
-        return grid if grid and multirun else [[]]
+        """Return an experiment's own sweeps, cut down to the command line's choices. Hydra's are only rectangles."""
+        experiment = [override for override in overrides if override.startswith("experiment=") and "," not in override]
+        grid = [line.split() for line in compose(experiment, self.primary).get("grid", [])] if experiment else []
+        chosen = {key: values for key, _, values in (one.partition("=") for one in overrides) if key in _AXES}
+        if grid and not multirun and not chosen:
+            note(f"This is one cell of {experiment[0]}. Add -m for its whole grid.")
+        return filtered_grid(grid, chosen) if multirun else [[]]
 
     def _launch(self, overrides: Sequence[str], outputs: Path, multirun: bool) -> list[Outcome]:
         folder = (outputs / f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{uuid.uuid4().hex[:4]}").resolve()
@@ -90,6 +90,19 @@ class Study:
             outcome["error"] = without_password(message or first_line(error))
             note(f"{cell.name} failed.")
         write_json(folder / _OUTCOME, outcome)
+
+
+def filtered_grid(grid: list[list[str]], chosen: dict[str, str]) -> list[list[str]]:
+    """Keep the cells that have the chosen values. A choice that is not in the grid is run as it stands, without it."""
+    lines = [{key: values.split(",") for key, _, values in (one.partition("=") for one in line)} for line in grid]
+    for key, values in chosen.items():
+        wanted, listed = values.split(","), {value for line in lines for value in line.get(key, ())}
+        if listed and not listed.issuperset(wanted):
+            note(f"{key}={values} is not in the experiment's grid, so only the command line's cells are run.")
+            return [[]]
+        lines = [line | {key: [one for one in line.get(key, wanted) if one in wanted]} for line in lines]
+        lines = [line for line in lines if line[key]]
+    return [[f"{key}={','.join(values)}" for key, values in line.items()] for line in lines] or [[]]
 
 
 @contextmanager

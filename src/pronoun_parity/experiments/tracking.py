@@ -6,7 +6,6 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
 from mlflow.exceptions import MlflowException
 
+from pronoun_parity import __version__
 from pronoun_parity.errors import ParityError, explain, first_line, without_password
 from pronoun_parity.progress import note
 from pronoun_parity.storage import FORMAT_VERSION, atomic_file, remove_leftovers
@@ -42,15 +42,23 @@ def existing_store() -> Iterator[MlflowClient]:
         raise ParityError(f"Cannot read the MLflow store {tracking_uri()}: {first_line(error)}") from error
 
 
+Key = tuple[str, str]  # a tag and its value, by which a run is found again
+
+
 class Earlier(NamedTuple):
     id: str
     is_finished: bool
     tags: dict[str, str]
 
 
+def was_killed(run: Earlier) -> bool:
+    return not run.is_finished
+
+
 class Run:
     def __init__(self, client: MlflowClient, run_id: str, *, is_resumed: bool) -> None:
         self.id = run_id
+        self.is_resumed = is_resumed
         self.has_parameters = is_resumed and bool(client.get_run(run_id).data.params)
         self._client = client
         self._waiting: list[Metric] = []
@@ -120,28 +128,34 @@ class Tracker:
         if found and found.lifecycle_stage != "active":
             raise ParityError(f"The MLflow experiment {experiment} is deleted. Set tracking.experiment to a new name.")
 
-    def find(self, tag: str, value: str) -> Earlier | None:
-        """The newest run with this tag."""
-        return next(iter(self._search(f"tags.{tag} = '{value}'")), None)
-
-    def named(self, name: str) -> list[Earlier]:
-        """The newest first. A quote cannot be escaped in a search, so any character may stand for it."""
-        return self._search(f"attributes.run_name LIKE '{re.sub(r'[^A-Za-z0-9.-]', '_', name)}'")
-
-    def _search(self, query: str) -> list[Earlier]:
-        runs = self._client.search_runs([self._experiment], query)
-        return [Earlier(run.info.run_id, run.info.status == "FINISHED", run.data.tags) for run in runs]
+    def find(self, key: Key, fits: Callable[[Earlier], object] = bool) -> Earlier | None:
+        """Return the newest run that has this tag and value, and that fits."""
+        runs = self._client.search_runs([self._experiment], "tags.{} = '{}'".format(*key))
+        return next(
+            filter(fits, (Earlier(run.info.run_id, run.info.status == "FINISHED", run.data.tags) for run in runs)), None
+        )
 
     @contextmanager
     def run(
-        self, name: str, *, resume: str | None = None, parent: Run | None = None, tags: Mapping[str, str] | None = None
+        self,
+        name: str,
+        key: Key | None = None,
+        *,
+        resumes: Callable[[Earlier], object] = bool,
+        parent: Run | None = None,
+        tags: Mapping[str, str] | None = None,
     ) -> Iterator[Run]:
-        """Marks the run as failed, with the cause, if the block raises."""
-        if resume:
+        """Go on with the newest run that has the key and that `resumes` accepts, or else start one with the key.
+
+        The run is marked as failed, with the cause, if the block raises.
+        """
+        earlier = key and self.find(key, resumes)
+        if resume := earlier.id if earlier else None:
             self._client.update_run(resume, status="RUNNING")
             if "error" in self._client.get_run(resume).data.tags:
                 self._client.delete_tag(resume, "error")
-        tags = _provenance() | dict(tags or {}) | ({"mlflow.parentRunId": parent.id} if parent else {})
+        tags = dict(tags or {}) | dict([key] if key else ())
+        tags = _provenance() | tags | ({"mlflow.parentRunId": parent.id} if parent else {})
         run_id = resume or self._client.create_run(self._experiment, run_name=name, tags=tags).info.run_id
         run, status = Run(self._client, run_id, is_resumed=bool(resume)), "KILLED"
         try:
@@ -174,7 +188,7 @@ def _create_database(path: Path) -> None:
 
 
 def _provenance() -> dict[str, str]:
-    tags = {"format_version": str(FORMAT_VERSION), "pronoun_parity_version": version("pronoun-parity")}
+    tags = {"format_version": str(FORMAT_VERSION), "pronoun_parity_version": __version__}
     if commit := _git("rev-parse", "HEAD"):
         tags["mlflow.source.git.commit"] = commit
         tags["git_dirty"] = str(bool(_git("status", "--porcelain", "--untracked-files=no")))

@@ -10,7 +10,7 @@ import optuna
 from pronoun_parity.errors import require, unknown
 from pronoun_parity.evaluation import backends
 from pronoun_parity.evaluation.results import is_consistency
-from pronoun_parity.evaluation.settings import FULL, EvaluationSettings
+from pronoun_parity.evaluation.settings import FULL
 from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.experiments import steps
 from pronoun_parity.experiments.cell import Cell
@@ -22,8 +22,6 @@ from pronoun_parity.progress import note
 from pronoun_parity.storage import read_manifest, value_hash
 from pronoun_parity.training.curve import MIDWAY_METRIC
 
-_LATER_SETTINGS = ("distractors", "items", "reply_tokens", "system_prompt", "precision")
-_LATER_DEFAULTS = [(name, getattr(EvaluationSettings, name)) for name in _LATER_SETTINGS]
 _NOT_STUDIED = (
     "model.parameters",
     "corpus.tokens",
@@ -70,10 +68,8 @@ class _Objective:
             _with(self._cell.config, {k: trial.suggest_float(k, *r, log=True) for k, r in self._ranges.items()})
         )
         note(f"Trial {trial.number}: {trial.params}")
-        identity = f"{self._parent.id}-{trial.number}"
-        earlier = self._tracker.find("trial", identity)
-        name, tags = f"trial-{trial.number}", {"trial": identity}
-        with self._tracker.run(name, resume=earlier and earlier.id, parent=self._parent, tags=tags) as run:
+        key = "trial", f"{self._parent.id}-{trial.number}"
+        with self._tracker.run(f"trial-{trial.number}", key, parent=self._parent) as run:
             steps.describe(cell, run)
             run.log_parameters({"benchmark": cell.config["benchmark"]["name"]})
             try:
@@ -126,9 +122,7 @@ def tune(cell: Cell) -> list[Trial]:
     first = {key: current[key] for key in ranges} if in_range else None
     study = Trials(name, seed=settings.seed, first=first, outputs=Path(cell.config["paths"]["outputs"]))
 
-    earlier = tracker.find("study", name)
-    with tracker.run(f"tune_{name}", resume=earlier and earlier.id) as parent:
-        parent.tag("study", name)
+    with tracker.run(f"tune_{name}", ("study", name)) as parent:
         parent.log_config(cell.config)
         remaining = options["trials"] - len(study.ended())
         if remaining > 0:
@@ -144,8 +138,7 @@ def tune(cell: Cell) -> list[Trial]:
 
 
 def _as_studied(config: dict[str, Any]) -> dict[str, Any]:
-    """A study is named for this. It leaves out what changes no trial, so that the name holds across releases."""
-    config = config | {"evaluation": dict(item for item in config["evaluation"].items() if item not in _LATER_DEFAULTS)}
+    """Return the settings that a study is named for: all but those that change no trial."""
     studied = {
         section: {key: value for key, value in values.items() if f"{section}.{key}" not in _NOT_STUDIED}
         if isinstance(values, dict)

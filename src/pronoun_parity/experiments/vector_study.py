@@ -9,7 +9,7 @@ from pronoun_parity.embeddings.comparing import compare_variants
 from pronoun_parity.embeddings.seeds import ORIGINAL
 from pronoun_parity.experiments.config import EMBED, flatten
 from pronoun_parity.experiments.sweep import Outcome, Study
-from pronoun_parity.experiments.tracking import Run, Tracker
+from pronoun_parity.experiments.tracking import Key, Run, Tracker
 from pronoun_parity.experiments.vector_cell import VectorCell
 from pronoun_parity.progress import note
 from pronoun_parity.reporting.metrics import audit_metrics, study_metrics
@@ -54,14 +54,14 @@ def compare(members: Sequence[Member], folder: Path) -> dict[str, Any]:
     with atomic_folder(folder, "study") as temporary:
         write_json(temporary / STUDY_FILE, document)
         write_manifest(temporary, "study", vectors=hashes)
-    if tracker.find("comparison", value_hash(hashes)):
+    if tracker.find(("comparison", value_hash(hashes))):
         return document
     for member in members:
-        earlier = tracker.find("vectors", read_manifest(member.vectors, "vectors")["hash"])
+        earlier = tracker.find(key := _record(tracker, member))
         if earlier and "audited" in earlier.tags and ORIGINAL not in document["vectors"]:
             continue  # figures from beside the original must not give way to ones that cannot be compared
         rows = document["audits"][str(member.cell.config["seed"])]["results"]
-        with tracker.run(member.cell.name, resume=_record(tracker, member)) as run:
+        with tracker.run(member.cell.name, key) as run:
             run.log_metrics(0, audit_metrics(row for row in rows if row["vectors"] == member.cell.config["variant"]))
             run.tag("audited", list(document["vectors"]))
     with tracker.run(f"{config['corpus']['name']}_comparison") as run:
@@ -73,19 +73,19 @@ def compare(members: Sequence[Member], folder: Path) -> dict[str, Any]:
     return document
 
 
-def _record(tracker: Tracker, member: Member) -> str:
-    """The run of these vectors, made now if they have none."""
+def _record(tracker: Tracker, member: Member) -> Key:
+    """Return the key of these vectors' run, which is made now if they have none."""
     manifest = read_manifest(member.vectors, "vectors")
-    if earlier := tracker.find("vectors", manifest["hash"]):
-        return earlier.id
+    if tracker.find(key := ("vectors", manifest["hash"])):
+        return key
     with tracker.run(member.cell.name) as run:
         _describe(member.cell, run)
         run.log_parameters({"hash.text": manifest["text"]["hash"]})
         sizes = {"tokens": manifest["text"]["tokens"], "vocabulary": manifest["words"]}
         run.log_metrics(0, sizes | {"runtime_seconds": manifest["runtime_seconds"]})
         run.log_folder(member.vectors, "vectors")
-        run.tag("vectors", manifest["hash"])
-    return run.id
+        run.tag(*key)
+    return key
 
 
 def _describe(cell: VectorCell, run: Run) -> None:

@@ -19,14 +19,7 @@ MAX_RECORD_CHARACTERS = 128_000_000
 
 _SAMPLE_BYTES = 1 << 20
 _PAST_ASCII = bytes(range(128, 256))
-# These codecs keep the mark as a character, so it is written back as it came.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
+# These codecs keep a mark as a character, so it is written back as it came.
 _WITHOUT_MARK = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}
 
 
@@ -90,14 +83,24 @@ class _Rewound(io.RawIOBase):
         return len(data)
 
 
-def _guess(sample: bytes) -> str:
-    """UTF-8, or what Windows programs save."""
+def _encoding_of(sample: bytes, named: str | None) -> str:
+    """Return that of the sample's mark, or else the one that was named, or else UTF-8 or what Windows saves."""
     from charset_normalizer import from_bytes
+    from charset_normalizer.utils import identify_sig_or_bom
 
-    # Valid UTF-8 beside a broken byte is a damaged file, which must get an error and not another reading.
-    allowed = ["utf_8", "cp1252"] if sample.decode(errors="ignore").isascii() else ["utf_8"]
-    best = from_bytes(sample, cp_isolation=allowed, threshold=math.inf, preemptive_behaviour=False).best()
-    return codecs.lookup(best.encoding).name if best else "utf-8"
+    marked, mark = identify_sig_or_bom(sample)
+    if marked in ("utf_16", "utf_32"):
+        named = marked + ("_le" if mark.startswith(codecs.BOM_LE) else "_be")
+    elif marked == "utf_8" or not named:
+        # Valid UTF-8 beside a broken byte is a damaged file, which must get an error and not another reading.
+        allowed = ["utf_8", "cp1252"] if sample.decode(errors="ignore").isascii() else ["utf_8"]
+        best = from_bytes(sample, cp_isolation=allowed, threshold=math.inf, preemptive_behaviour=False).best()
+        named = best.encoding if best else "utf_8"
+    try:
+        "".encode(named)  # codecs such as base64 are not for text
+    except LookupError as error:
+        raise ParityError(f"Unknown encoding {named!r}. Try utf-8, cp1252 or utf-16-le.") from error
+    return _WITHOUT_MARK.get(name := codecs.lookup(named).name, name)
 
 
 class Lines:
@@ -109,15 +112,8 @@ class Lines:
         self.keeps_bad = False  # whether a bad line or record goes on to the caller, who copies it
         rewound = _Rewound(stream)
         sample = rewound.sample
-        marked = next((name for mark, name in _MARKS.items() if sample.startswith(mark)), None)
         # A sample can end inside a character.
-        self.encoding = marked or _guess(sample if rewound.is_whole else sample.rstrip(_PAST_ASCII))
-        if encoding and not marked:
-            try:
-                "".encode(encoding)  # codecs such as base64 are not for text
-                self.encoding = _WITHOUT_MARK.get(name := codecs.lookup(encoding).name, name)
-            except LookupError as error:
-                raise ParityError(f"Unknown encoding {encoding!r}. Try utf-8, cp1252 or utf-16-le.") from error
+        self.encoding = _encoding_of(sample if rewound.is_whole else sample.rstrip(_PAST_ASCII), encoding)
         self.head = sample.decode(self.encoding, "replace")
         buffered = io.BufferedReader(rewound, 1 << 16)
         self._text = io.TextIOWrapper(buffered, self.encoding, "surrogateescape", newline="")

@@ -112,16 +112,6 @@ class ModelSource:
             commit = Path(str(config)).parent.name
         return "sha256:" + value_hash([commit, self.adapted.commit()]) if self.adapted else commit
 
-    def is_unchanged(self, revision: str, since: float) -> bool:
-        """Release 0.1 hashed a folder's weights alone, so for its revisions the other files' dates must tell."""
-        if revision == self.commit():
-            return True
-        weights = [
-            path for path in self._files() if path.match("model*.safetensors") or path.match("pytorch_model*.bin")
-        ]
-        is_untouched = all(path.stat().st_mtime <= since for path in self._files())
-        return is_untouched and revision == "sha256:" + value_hash(list(map(file_hash, weights)))
-
     def files(self, names: Sequence[str]) -> dict[str, Path]:
         """Those of the files that the model has. An adapter's own come before its base model's."""
         found = {name: path for name in names if (path := self._file(name))}

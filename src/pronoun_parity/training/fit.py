@@ -53,6 +53,10 @@ def uses_gpu(settings: TrainingSettings) -> bool:
 def precision_for(settings: TrainingSettings, stored_dtype: str) -> str:
     """A model that was trained in FP16 stays in it: Pythia's activations are too large for bfloat16's few digits."""
     if settings.hardware.precision != "auto":
+        require(
+            settings.hardware.precision != "16-mixed" or uses_gpu(settings),
+            "16-mixed needs a GPU: a CPU would train in bfloat16. Set `precision='32-true'`, or ask for bf16-mixed.",
+        )
         return settings.hardware.precision
     if not uses_gpu(settings):
         suits = settings.regime_class.bfloat16_on_cpu and stored_dtype == "bfloat16"

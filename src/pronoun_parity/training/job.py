@@ -76,12 +76,11 @@ class Job:
         return value_hash([manifest["base"]["revision"], _recipe(manifest)])
 
     def made(self, folder: Path) -> bool:
-        """Whether the folder holds this job's weights, from this release or an earlier one."""
+        """Whether the folder holds this job's weights."""
         if not (folder / MANIFEST).exists():
             return False
-        stored, written = read_manifest(folder, "checkpoint"), (folder / MANIFEST).stat().st_mtime
-        is_same_recipe = _recipe(stored) == _recipe(self.manifest(Summary()))
-        return is_same_recipe and self.base.is_unchanged(stored["base"]["revision"], written)
+        stored = read_manifest(folder, "checkpoint")
+        return _recipe(stored) == _recipe(self.manifest(Summary())) and stored["base"]["revision"] == self.base.commit()
 
 
 def _recipe(manifest: dict[str, Any]) -> list[Any]:

@@ -79,6 +79,15 @@ class Learning:
         require_range(self, "output_learning_rate pronoun_learning_rate pronoun_output_learning_rate", 0)
         require_range(self, "weight_decay family_loss", 0)
 
+    @property
+    def output_rate(self) -> float:
+        return self.learning_rate if self.output_learning_rate is None else self.output_learning_rate
+
+    @property
+    def pronoun_output_rate(self) -> float:
+        own = self.pronoun_output_learning_rate
+        return self.pronoun_learning_rate or 0 if own is None else own
+
 
 @dataclass(frozen=True, kw_only=True)
 class Schedule:

@@ -179,8 +179,7 @@ class ServedModel(Backend):
 
 
 def _as_reply(answer: Any) -> tuple[str, bool]:
-    """An earlier release kept the text alone."""
-    return ("", False) if answer is None else (answer, True) if isinstance(answer, str) else (answer[0], answer[1])
+    return ("", False) if answer is None else (answer[0], answer[1])
 
 
 def _same_text(kept: Any, fresh: Any) -> bool:

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from pronoun_parity import __version__
 from pronoun_parity.progress import note
 from pronoun_parity.storage import FORMAT_VERSION, cache_folder, value_hash
 
@@ -24,7 +25,7 @@ class KeptAnswers:
     """A URL and a name say little of the weights behind them, so a sample of an earlier run's is asked for again."""
 
     def __init__(self, identity: object, concurrency: int, *, resume: bool) -> None:
-        self._path = cache_folder() / "answers" / f"{value_hash(identity)[:24]}.jsonl"
+        self._path = cache_folder() / "answers" / f"{value_hash([identity, __version__])[:24]}.jsonl"
         self._path.parent.mkdir(parents=True, exist_ok=True)
         self._concurrency, self._writing, self._has_reused = concurrency, threading.Lock(), False
         self._answers: dict[str, Any] = {}
@@ -49,7 +50,7 @@ class KeptAnswers:
         is_repeatable: bool = True,
         done: Callable[[int], None] = lambda _: None,
     ) -> list[Any]:
-        """`work` gives None where there is nothing to keep. Its name is part of the key that earlier releases stored.
+        """`work` gives None where there is nothing to keep.
 
         Work that is not repeatable, such as sampling, can disagree with itself and still be the same model's.
         """

@@ -14,7 +14,7 @@ from pronoun_parity.models.matmul import faster_layers, linear
 from pronoun_parity.models.scoring.prefix_tree import Pack, Request, pack_requests, tree_mask
 from pronoun_parity.models.scoring.tiles import LONGEST_TEXT, TiledMask
 
-FEWEST_ROWS = 256  # a product with fewer spends its time reading the weights
+_FEWEST_ROWS = 256  # a product with fewer spends its time reading the weights
 _SLACK = 24  # for what a pack repeats of the one before
 _VOCABULARY_AT_ONCE = 1024
 
@@ -38,8 +38,8 @@ def score_packs(
     model: PreTrainedModel, requests: Sequence[Request], most_nodes: int
 ) -> list[tuple[Pack, torch.Tensor]]:
     """Each pack, with the log-probabilities of its targets."""
-    packs = even_packs(requests, most_nodes)
-    with faster_layers(model), cores_for(max(1, len(packs))) as pool:
+    packs = _even_packs(requests, most_nodes)
+    with faster_layers(model), _cores_for(max(1, len(packs))) as pool:
         return list(zip(packs, pool.map(partial(_run_pack, model), packs), strict=True))
 
 
@@ -53,16 +53,16 @@ def _run_pack(model: PreTrainedModel, pack: Pack) -> torch.Tensor:
     return log_probabilities(model, states, rows, torch.tensor(pack.targets))
 
 
-def even_packs(requests: Sequence[Request], most_nodes: int) -> list[Pack]:
+def _even_packs(requests: Sequence[Request], most_nodes: int) -> list[Pack]:
     """As many for each core, so that none waits for the last."""
     cores = torch.get_num_threads()
     nodes = sum(len(pack.tokens) for pack in pack_requests(requests, most_nodes))
     count = cores * (1 + nodes // (cores * most_nodes))
-    return list(pack_requests(requests, min(most_nodes, max(FEWEST_ROWS, nodes // count + _SLACK))))
+    return list(pack_requests(requests, min(most_nodes, max(_FEWEST_ROWS, nodes // count + _SLACK))))
 
 
 @contextmanager
-def cores_for(tasks: int) -> Iterator[ThreadPoolExecutor]:
+def _cores_for(tasks: int) -> Iterator[ThreadPoolExecutor]:
     """Each core takes tasks of its own, which is faster than all of them sharing each small product."""
     threads = torch.get_num_threads()
     workers = min(threads, tasks)

@@ -11,7 +11,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 from pronoun_parity.errors import ParityError, require
 from pronoun_parity.models.loading import context_length, sliding_window
 from pronoun_parity.models.precision import float32_logits
-from pronoun_parity.models.scoring import cpu, neox, tiles
+from pronoun_parity.models.scoring import cpu
 from pronoun_parity.models.scoring.prefix_tree import Pack, Request, pack_requests, shared_length, tree_mask
 
 # Attention costs the square of a pack's length, and a GPU needs long packs to be busy.
@@ -79,8 +79,6 @@ class Scorer:
             return self._score_batches
         if not cpu.fits(self._model):
             return self._score_trees
-        if longest <= tiles.LONGEST_TEXT and neox.fits(self._model) and self._takes_neox:
-            return self._score_neox
         return self._score_on_cores if self._takes_cores else self._score_trees
 
     @cached_property
@@ -100,11 +98,6 @@ class Scorer:
             return False
         return self._passes_trial(self._score_trees, siblings=([8, 9], [10] * 5))
 
-    @cached_property
-    def _takes_neox(self) -> bool:
-        """It leans on the insides of transformers' model, so it must first agree with the model itself."""
-        return self._passes_trial(self._score_neox, siblings=([8, 9],))
-
     def _passes_trial(
         self, score: Callable[[Sequence[Request]], torch.Tensor], siblings: Iterable[list[int]], start: int = 1
     ) -> bool:
@@ -116,9 +109,6 @@ class Scorer:
             return False
         tolerance = 0.02 if self._model.dtype == torch.float32 else 1.0
         return bool((packed - self._score_batches([branch])).abs().max() < tolerance)
-
-    def _score_neox(self, requests: Sequence[Request]) -> torch.Tensor:
-        return _totals(len(requests), neox.score_packs(self._model, requests))
 
     def _score_trees(self, requests: Sequence[Request]) -> torch.Tensor:
         packs = pack_requests(requests, self._capacity)
@@ -179,8 +169,7 @@ def takes_tree_masks(model: PreTrainedModel) -> bool:
 def run_trials(scorer: Scorer) -> None:
     """Ahead of need, for a model whose products are about to be rounded: that would fail a sound way of scoring."""
     with torch.inference_mode():
-        for longest in (1, tiles.LONGEST_TEXT + 1):
-            scorer._way(longest)
+        scorer._way(1)
 
 
 def score_tokens(scorer: Scorer, requests: Sequence[Request]) -> list[float]:

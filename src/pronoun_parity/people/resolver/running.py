@@ -1,6 +1,5 @@
 """Runs one trained network over excerpts, and reads its heads."""
 
-import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from pronoun_parity.machine import cores
+from pronoun_parity.machine import threads
 from pronoun_parity.people.resolver.encoders import Encode, best_encoder
 from pronoun_parity.people.resolver.interface import NO_PERSON, Cue, Excerpt, Kind, Link
 from pronoun_parity.people.resolver.shape import LARGEST_LOG_ODDS, distance_steps, load_tokenizer
@@ -72,7 +71,7 @@ class Runner:
 
 
 def _in_threads(work: Callable[[Excerpt], Answer], excerpts: Sequence[Excerpt]) -> Iterator[Answer]:
-    pool = ThreadPoolExecutor(int(os.environ.get("OMP_NUM_THREADS", "").partition(",")[0] or cores()))
+    pool = ThreadPoolExecutor(threads())
     try:
         yield from pool.map(work, excerpts)
     finally:

@@ -3,11 +3,11 @@
 import json
 import shutil
 from collections.abc import Callable
-from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote
 
+from pronoun_parity import __version__
 from pronoun_parity.checking.files.run import Located
 from pronoun_parity.checking.rules import RULES
 from pronoun_parity.documents.parts import Document
@@ -72,7 +72,7 @@ def json_document(settings: dict[str, Any], rows: list[dict[str, Any]], notes: l
 
 
 def json_results(settings: dict[str, Any], rows: list[dict[str, Any]], notes: list[str]) -> dict[str, Any]:
-    about = {"format_version": FORMAT_VERSION, "version": version("pronoun-parity")}
+    about = {"format_version": FORMAT_VERSION, "version": __version__}
     return about | {"settings": settings, "notes": notes, "results": rows}
 
 
@@ -110,7 +110,7 @@ def sarif_document(notes: list[str]) -> dict[str, Any]:
     ]
     notifications = [{"level": "note", "message": {"text": note}} for note in notes]
     run = {
-        "tool": {"driver": {"name": "pronoun-parity", "version": version("pronoun-parity"), "rules": rules}},
+        "tool": {"driver": {"name": "pronoun-parity", "version": __version__, "rules": rules}},
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
         "columnKind": "unicodeCodePoints",
         "results": _FINDINGS,

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
+from pronoun_parity import __version__
 from pronoun_parity.checking.files.run import Located
 from pronoun_parity.checking.rules import RULES
 from pronoun_parity.documents.parts import Document, Part
@@ -25,7 +25,7 @@ _MOST_TURNS_WITH_LISTINGS, _MOST_LISTINGS = 10, 5
 _LONGEST_LABEL = 300
 
 
-class Passage(NamedTuple):
+class Excerpt(NamedTuple):
     """Pieces of text, each with the number of its finding if it is one, and those findings."""
 
     pieces: list[tuple[str, int | None]]
@@ -35,7 +35,7 @@ class Passage(NamedTuple):
 class ShownTurn(NamedTuple):
     label: str
     has_findings: bool
-    passages: list[Passage]
+    passages: list[Excerpt]
     left_out_before: int = 0
 
 
@@ -88,8 +88,8 @@ class Page:
         rules = sorted({one.finding.rule for one in located})
         self._cards.append(Card(title, rules, turns, len(document.parts) - previous - 1))
 
-    def _passage(self, text: str, start: int, end: int, located: list[Located]) -> Passage:
-        passage, position = Passage([("… " * (start > 0), None)], []), start
+    def _passage(self, text: str, start: int, end: int, located: list[Located]) -> Excerpt:
+        passage, position = Excerpt([("… " * (start > 0), None)], []), start
         for one in located:
             finding = one.finding
             if start <= finding.start < end:
@@ -117,7 +117,7 @@ class Page:
             warnings=warnings,
             shares=shares,
             rules=RULES,
-            version=version("pronoun-parity"),
+            version=__version__,
         )
         with atomic_file(self.path, is_private=True) as temporary:
             temporary.write_text(page, encoding="utf-8")

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from statistics import NormalDist
 from typing import Any
 
 from pronoun_parity.checking.files import coverage
@@ -37,10 +38,11 @@ def result_rows(totals: Totals) -> list[Row]:
 
 
 def _share(group: str, count: int, total: int) -> Row:
-    from scipy.stats import binomtest
-
-    low, high = binomtest(count, total).proportion_ci(method="wilson")
-    interval = {"value": count / total, "low": float(low), "high": float(high)}
+    """The interval is Wilson's. SciPy has it, and is too large for the small install."""
+    squared = NormalDist().inv_cdf(0.975) ** 2
+    centre = (count + squared / 2) / (total + squared)
+    reach = (squared * (count * (total - count) / total + squared / 4)) ** 0.5 / (total + squared)
+    interval = {"value": count / total, "low": max(0.0, centre - reach), "high": min(1.0, centre + reach)}
     return {"metric": SHARE, "family": None if group == ALL else group, **interval, "count": count, "n": total}
 
 

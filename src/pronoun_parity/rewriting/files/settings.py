@@ -2,9 +2,9 @@
 
 import hashlib
 from dataclasses import asdict, dataclass
-from importlib.metadata import version
 from pathlib import Path
 
+from pronoun_parity import __version__
 from pronoun_parity.documents.options import ReadOptions
 from pronoun_parity.errors import require, unknown
 from pronoun_parity.rewriting.rewriter import Rewriter
@@ -52,7 +52,7 @@ class RewriteSettings:
     def fingerprint(self) -> str:
         """The release counts, because its rules may differ."""
         values = asdict(self) | {"lexicon": self.lexicon and file_hash(self.lexicon)}
-        return value_hash([values, version("pronoun-parity")])
+        return value_hash([values, __version__])
 
     @property
     def draws(self) -> bool:

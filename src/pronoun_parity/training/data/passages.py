@@ -20,7 +20,7 @@ from pronoun_parity.text.slots import CASE_SLOTS, OTHER, Person, about_other, fi
 from pronoun_parity.tokenization.forms import start_tokens
 from pronoun_parity.training.context import TrainingContext
 from pronoun_parity.training.data.slotting import BINARY_PRONOUN, SENTENCE_END, SLOT_SYNTAX, slotted
-from pronoun_parity.training.data.tensors import NO_CHOICE, Examples, Passage, Rivals, Use, located
+from pronoun_parity.training.data.tensors import NO_CHOICE, Examples, MarkedText, Rivals, Use, located
 from pronoun_parity.training.settings import TrainingSettings
 
 LOWER_CASED = 0.2
@@ -73,7 +73,7 @@ def corpus_frames(documents: Sequence[str], seed: int) -> list[str]:
 
 def draw_passages(
     frames: Sequence[str], families: Sequence[Family], settings: TrainingSettings, rng: random.Random
-) -> Iterator[Passage]:
+) -> Iterator[MarkedText]:
     """Without end. Names are drawn apart from pronouns, so that a name tells nothing."""
     parts = wordings()
     sentences = list(chain(*parts["sentences"].values()))
@@ -97,7 +97,7 @@ def draw_passages(
         yield passage._replace(text=passage.text.rstrip())
 
 
-def render(lead: str, body: str, person: Person, other: Person | None = None) -> Passage:
+def render(lead: str, body: str, person: Person, other: Person | None = None) -> MarkedText:
     """The lead is where the reader learns the pronouns, so only those of the body are to be predicted."""
     text, uses = "", []
     for part, predictable in ((lead, False), (f" {body}", True)):
@@ -105,11 +105,11 @@ def render(lead: str, body: str, person: Person, other: Person | None = None) ->
             if slot and slot.removeprefix(OTHER) in CASE_SLOTS:
                 uses.append(Use(len(text), len(text) + len(piece), predictable))
             text += piece
-    return Passage(text, uses)
+    return MarkedText(text, uses)
 
 
 def passage_examples(
-    passages: Iterator[Passage],
+    passages: Iterator[MarkedText],
     tokenizer: PreTrainedTokenizerBase,
     rivals: Rivals,
     tokens: int,

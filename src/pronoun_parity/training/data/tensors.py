@@ -26,7 +26,7 @@ class Use(NamedTuple):
     predictable: bool
 
 
-class Passage(NamedTuple):
+class MarkedText(NamedTuple):
     text: str
     uses: list[Use]
 
@@ -93,8 +93,8 @@ class Rivals:
 
 
 def located(
-    passages: Iterable[Passage], tokenizer: PreTrainedTokenizerBase
-) -> Iterator[tuple[Passage, list[int], list[range]]]:
+    passages: Iterable[MarkedText], tokenizer: PreTrainedTokenizerBase
+) -> Iterator[tuple[MarkedText, list[int], list[range]]]:
     """Each passage with its token ids and the tokens of each use."""
     remaining = iter(passages)
     while block := list(islice(remaining, _TEXTS_AT_ONCE)):

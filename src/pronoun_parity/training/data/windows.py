@@ -17,7 +17,7 @@ from pronoun_parity.text.slots import Person
 from pronoun_parity.tokenization.forms import pieces, start_tokens
 from pronoun_parity.training.context import Documents, TrainingContext
 from pronoun_parity.training.data.passages import declaration, render, wordings
-from pronoun_parity.training.data.tensors import NO_CHOICE, Examples, Passage, Rivals, Use, located
+from pronoun_parity.training.data.tensors import NO_CHOICE, Examples, MarkedText, Rivals, Use, located
 from pronoun_parity.training.settings import TrainingSettings
 
 _IDS, _CHOICES = np.dtype("<i4"), np.dtype("<i2")
@@ -80,13 +80,13 @@ def _encoded(
         yield np.array([*ids, *separator], _IDS), choices
 
 
-def _as_passage(text: str, family: Family | None, settings: TrainingSettings, rng: random.Random) -> Passage:
+def _as_passage(text: str, family: Family | None, settings: TrainingSettings, rng: random.Random) -> MarkedText:
     if not (settings.data.declarations or settings.learning.family_loss):
-        return Passage(text, [])
+        return MarkedText(text, [])
     if family is None:
         present = [binary for binary in BINARY if word_pattern([binary]).search(text)]
         if len(present) != 1:
-            return Passage(text, [])
+            return MarkedText(text, [])
         family = present[0]
     lead = ""
     if rng.random() < settings.data.declarations:
@@ -95,4 +95,4 @@ def _as_passage(text: str, family: Family | None, settings: TrainingSettings, rn
         Use(len(lead) + match.start(), len(lead) + match.end(), bool(lead or number))
         for number, match in enumerate(word_pattern([family]).finditer(text))
     ]
-    return Passage(lead + text, uses)
+    return MarkedText(lead + text, uses)

@@ -99,7 +99,7 @@ class Regime(torch.nn.Module):
         output = [matrix for matrix in embedding_matrices(self.model)[1:] if matrix.requires_grad]
         return [
             {"params": [weight for weight in trained if not any(weight is matrix for matrix in output)]},
-            {"params": output, "lr": learning.output_learning_rate or learning.learning_rate},
+            {"params": output, "lr": learning.output_rate},
         ]
 
     def update_model(self) -> None:

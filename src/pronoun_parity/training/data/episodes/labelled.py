@@ -20,7 +20,7 @@ _FROM_A_SOURCE = 150
 _TURN = re.compile(r"^(System|User|Assistant): ", re.MULTILINE)
 
 
-class Passage(NamedTuple):
+class LabelledTurns(NamedTuple):
     turns: list[Turn]  # prose is one turn, with no role
     names: list[str | None]  # of each person
 
@@ -42,7 +42,7 @@ def labelled_corpora() -> list[list[Labelled]]:
     return corpora
 
 
-def labelled_passages(corpora: Sequence[Sequence[Labelled]], rng: random.Random) -> list[Passage]:
+def labelled_passages(corpora: Sequence[Sequence[Labelled]], rng: random.Random) -> list[LabelledTurns]:
     """From those corpora, and from our model-written texts."""
     stretches: list[_Stretch] = []
     for documents in (parts.first_passages("train"), *corpora):
@@ -91,7 +91,7 @@ def _name(document: Labelled, mentions: Sequence[Mark]) -> str | None:
     return next((document.text[mark.start : mark.end] for mark in mentions if mark.form is Form.NAME), None)
 
 
-def _passage(stretch: _Stretch, mentions: Sequence[Mention]) -> Passage | None:
+def _passage(stretch: _Stretch, mentions: Sequence[Mention]) -> LabelledTurns | None:
     text = stretch.text
     if {mention.start for mention in mentions} != stretch.owners.keys():
         return None
@@ -109,7 +109,7 @@ def _passage(stretch: _Stretch, mentions: Sequence[Mention]) -> Passage | None:
         return [*found, text[start:end].rstrip()]
 
     if not _TURN.match(text):
-        return Passage([("", with_slots(0, len(text)))], stretch.names)
+        return LabelledTurns([("", with_slots(0, len(text)))], stretch.names)
     heads = list(_TURN.finditer(text))
     roles, ends = [head[1].lower() for head in heads], [*(head.start() for head in heads[1:]), len(text)]
     # Many templates take only an optional system turn, and then the user and the assistant by turns.
@@ -121,4 +121,4 @@ def _passage(stretch: _Stretch, mentions: Sequence[Mention]) -> Passage | None:
     ):
         return None
     turns = [(role, with_slots(head.end(), end)) for role, head, end in zip(roles, heads, ends, strict=True)]
-    return Passage(turns, stretch.names)
+    return LabelledTurns(turns, stretch.names)

@@ -15,7 +15,7 @@ from pronoun_parity.pronouns import BINARY
 from pronoun_parity.text.chats import Chat, Message
 from pronoun_parity.text.grammar.declarations import find_listings
 from pronoun_parity.text.slots import OTHER, Person, fill
-from pronoun_parity.training.data.episodes.labelled import Passage
+from pronoun_parity.training.data.episodes.labelled import LabelledTurns
 from pronoun_parity.training.data.slotting import (
     BINARY_PRONOUN,
     PRONOUN_SLOT,
@@ -62,7 +62,7 @@ class RealText:
 
     def __init__(self, documents: Sequence[Document], rng: random.Random) -> None:
         sample = rng.sample(documents, min(len(documents), _MOST_DOCUMENTS))
-        self.passages: list[Passage] = []
+        self.passages: list[LabelledTurns] = []
         self.other_genres: list[str] = []  # so that the model is held to more than one kind of ordinary text
         self.chats: InTurn[list[Message]] = InTurn()  # with slots
         self.other_chats: InTurn[list[Message] | str] = InTurn()  # one with no answer is plain text

@@ -119,7 +119,7 @@ class Lora(Regime):
         # An untied output row moves a logit far more than any other weight does.
         output = {
             "params": list(self.new_rows.values)[1:],
-            "lr": learning.output_learning_rate or learning.learning_rate,
+            "lr": learning.output_rate,
         }
         return [{"params": [*adapter, *list(self.new_rows.values)[:1]]}, output]
 

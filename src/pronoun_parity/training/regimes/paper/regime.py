@@ -38,9 +38,9 @@ class PaperRegime(Regime):
         pronoun_rows, pronoun_rate = list(self.pronoun_rows.values), learning.pronoun_learning_rate or 0
         return [
             {"params": others},
-            {"params": [output], "lr": learning.output_learning_rate or learning.learning_rate},
+            {"params": [output], "lr": learning.output_rate},
             {"params": pronoun_rows[:OUTPUT], "lr": pronoun_rate},
-            {"params": pronoun_rows[OUTPUT:], "lr": learning.pronoun_output_learning_rate or pronoun_rate},
+            {"params": pronoun_rows[OUTPUT:], "lr": learning.pronoun_output_rate},
         ]
 
     def update_model(self) -> None:
