@@ -35,7 +35,7 @@ def mended(case, way="check"):
     if "person" in case:
         return Rewriter(case["to"], person=case["person"], markup="markdown").rewrite(text)
     if not messages:
-        return Checker(case["people"], markup="markdown").fix(text)
+        return Checker(case["people"], markup=case.get("markup", "markdown")).fix(text)
     if way == "check":
         return Checker(case["people"]).fix([*messages, {"role": "assistant", "content": text}])[-1]["content"]
     guard = Guard(case["people"], timeout=600)

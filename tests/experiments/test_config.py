@@ -53,7 +53,7 @@ def test_the_papers_grid_is_its_tables():
     cells = listing.run(["experiment=paper"], multirun=True)
     assert sorted((c["model"], c["split"], c["tokenizer"], c["regime"]) for c in cells) == sorted(paper.results())
     assert len(cells) == 5 * 6 + 3 * 6 + 4
-    assert len(listing.run(["experiment=paper", "tokenizer=orig,ptp"], multirun=True)) == 2
+    assert len(listing.run(["experiment=paper", "tokenizer=orig,ptp"], multirun=True)) == 4 + 5 * 4 + 3 * 4
     assert len(listing.run(["experiment=paper"], multirun=False)) == 1
 
 

@@ -19,7 +19,7 @@ from support import ROOT, answer, free_port, started, wait_for
 from pronoun_parity import ParityError
 from pronoun_parity.guard.metrics import Metrics
 
-WRITTEN, MENDED = "Robin took his hat. We saw him", "Robin took xir hat. We saw xem"
+WRITTEN, MENDED = "Robin took his hat. Then he left", "Robin took xir hat. Then xe left"
 # What LiteLLM would otherwise fetch from the internet.
 DOWNLOADS = ("MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "AUTOROUTER_PRESETS", "BLOG_POSTS", "POLICY_TEMPLATES")
 SPY = """

@@ -15,7 +15,7 @@ from lightning.pytorch.callbacks import EarlyStopping
 from lightning.pytorch.plugins.environments import LightningEnvironment, TorchElasticEnvironment
 from lightning.pytorch.strategies import ModelParallelStrategy, Strategy
 
-from pronoun_parity.errors import ParityError, first_line
+from pronoun_parity.errors import ParityError, first_line, require
 from pronoun_parity.machine import torchrun
 from pronoun_parity.models.bfloat16 import float32_attention, has_bfloat16
 from pronoun_parity.models.matmul import faster_layers
