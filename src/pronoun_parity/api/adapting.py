@@ -1,4 +1,4 @@
-"""`pronoun_parity.adapt`."""
+"""Adapt a model to new pronouns from Python: `pronoun_parity.adapt`."""
 
 import gc
 import tempfile
@@ -62,7 +62,7 @@ def adapt(
     dtype: str = "auto",
     revision: str | None = None,
 ) -> AdaptResult:
-    """Teaches a model pronouns, and measures it before and after. The arguments are those of `parity adapt`."""
+    """Teach a model pronouns, and measure it before and after. The arguments are those of `parity adapt`."""
     if regime not in _DEFAULTS:
         raise unknown("regime", regime, _DEFAULTS, "`parity train` has the others.")
     chosen = _DEFAULTS[regime] | _given(

@@ -20,12 +20,12 @@ def as_list(values: Listed) -> list[str]:
 
 
 def joined(values: Listed) -> str:
-    """As a command would take it."""
+    """Return the values joined by commas, as a command takes them."""
     return ",".join(as_list(values))
 
 
 def naming_arguments(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Its errors advise only arguments that it has."""
+    """Wrap a function so that its errors advise only arguments that it has."""
     spellings = {name: f"`{name}`" for name in inspect.signature(function).parameters}
 
     @wraps(function)

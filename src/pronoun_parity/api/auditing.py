@@ -1,4 +1,4 @@
-"""`pronoun_parity.audit`."""
+"""Audit word vectors from Python: `pronoun_parity.audit`."""
 
 from pathlib import Path
 
@@ -20,7 +20,7 @@ def audit(
     seed: int = 0,
     revision: str | None = None,
 ) -> AuditResult:
-    """Measures stereotypes in word vectors, and their quality. The arguments are those of `parity audit`."""
+    """Measure stereotypes in word vectors, and their quality. The arguments are those of `parity audit`."""
     names = as_list(vectors)
     require(names, "`vectors` is empty. Give a file of vectors, or a model.")
     require(limit is None or limit >= 1, "`limit` must be at least 1.")

@@ -1,4 +1,4 @@
-"""`pronoun_parity.evaluate`."""
+"""Evaluate a model from Python: `pronoun_parity.evaluate`."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -53,7 +53,7 @@ def evaluate(
     reply_tokens: int = Settings.reply_tokens,
     precision: str = Settings.precision,
 ) -> EvaluationResult:
-    """Measures how well a model follows people's pronouns. The arguments are those of `parity evaluate`.
+    """Measure how well a model follows people's pronouns. The arguments are those of `parity evaluate`.
 
     `model` can also be a transformers model in memory, with its `tokenizer`. That is measured as and where it is.
     """
@@ -110,7 +110,7 @@ def evaluate(
 
 @contextmanager
 def _opened(model: Any, tokenizer: Any, **loading: Any) -> Iterator[tuple[Backend, dict[str, Any]]]:
-    """The backend, and what names the model in results."""
+    """Yield the model's backend, and the fields that name the model in results."""
     if isinstance(model, str | PathLike):
         errors.require(
             tokenizer is None, "`tokenizer` goes only with a model in memory. A folder or hub id has its own."

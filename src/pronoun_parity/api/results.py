@@ -24,7 +24,7 @@ class _Result:
         return self.document["results"]
 
     def _summary(self) -> Iterator[str]:
-        """The paragraphs before the tables."""
+        """Yield the paragraphs that come before the tables."""
         return iter(())
 
     def _tables(self) -> Iterator[Table]:
@@ -42,7 +42,7 @@ class _Result:
 class EvaluationResult(_Result):
     @property
     def failures(self) -> list[dict[str, Any]]:
-        """The limits that were not kept, and the falls from the baseline: `name`, `value` and `wanted`."""
+        """Return the broken limits and the falls from the baseline, each with `name`, `value` and `wanted`."""
         return self.document.get("failures", [])
 
     @property
@@ -50,7 +50,7 @@ class EvaluationResult(_Result):
         return not self.failures
 
     def value(self, metric: str, family: str | None = None, **labels: Any) -> float | None:
-        """Of the first row with these labels. It is over all cases unless `case` is among them."""
+        """Return the value of the first row with these labels. It is over all cases unless `case` is among them."""
         wanted = {"metric": metric, "family": family, "case": None, **labels}
         for row in self.rows:
             if wanted.items() <= row.items():
@@ -63,13 +63,13 @@ class EvaluationResult(_Result):
 
 @dataclass(frozen=True, repr=False)
 class AdaptResult(_Result):
-    """`rows` are those of the adapted model."""
+    """The result of adapting a model. Its `rows` are those of the adapted model."""
 
     folder: Path
 
     @property
     def warnings(self) -> list[str]:
-        """What got worse."""
+        """Return a sentence for each measure that got worse."""
         return self.document["warnings"]
 
     @property

@@ -32,7 +32,7 @@ _TOKENS_FOR_A_CONCLUSION = 5_000_000
 
 
 def choose_tests(names: Sequence[str] = (), word_sets: Sequence[Path] = ()) -> Tests:
-    """Those named, or all. A user's own always run, and come first."""
+    """Return the named tests, or all if none is named. A user's own tests always run, and come first."""
     known: dict[str, Test | str] = {**published_tests(), **{name: name for name in (PROBES, *SIMILARITY)}}
     own = [test for path in word_sets for test in read_tests(path)]
     for test in own:
@@ -49,7 +49,7 @@ def choose_tests(names: Sequence[str] = (), word_sets: Sequence[Path] = ()) -> T
 def load_vectors(
     name: str, *, trust_pickle: bool = False, limit: int | None = None, revision: str | None = None
 ) -> tuple[Vectors, str]:
-    """From a file, a folder of ours or a transformers model, with the hash or commit that identifies them."""
+    """Return the vectors of a file, a `parity embed` folder or a transformers model, with their hash or commit."""
     path = Path(name).expanduser()
     if (path / VECTORS_FILE).is_file():
         path /= VECTORS_FILE
@@ -105,7 +105,7 @@ def audit(loaded: Mapping[str, tuple[Vectors, str]], tests: Tests, seed: int = 0
 
 
 def compare_variants(folders: Sequence[Path]) -> Document:
-    """Audits each seed's variants side by side, the original first, and sums them up across seeds."""
+    """Audit each seed's variants side by side, the original first, and summarise them across seeds."""
     by_seed: dict[int, dict[str, Path]] = defaultdict(dict)
     manifests = {folder: read_manifest(folder, "vectors") for folder in folders}
     for folder, manifest in sorted(manifests.items(), key=lambda item: VARIANTS.index(item[1]["variant"])):

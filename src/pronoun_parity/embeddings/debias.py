@@ -34,7 +34,7 @@ def gender_lists(name: str) -> GenderLists:
 
 
 def gender_direction(vectors: Vectors, pairs: Pairs) -> np.ndarray:
-    """The first principal component of the pairs, each centred on its own mean. Female is positive."""
+    """Return the first principal component of the pairs, each centred on its own mean. Female is positive."""
     present = [unit(vectors[pair]) for pair in pairs if all(word in vectors for word in pair)]
     require(
         present,
@@ -47,7 +47,7 @@ def gender_direction(vectors: Vectors, pairs: Pairs) -> np.ndarray:
 
 
 def hard_debias(vectors: Vectors, lists: GenderLists) -> Vectors:
-    """Unit vectors: neutral words have no gender component, and each pair differs in that alone."""
+    """Return unit vectors in which neutral words have no gender component, and each pair differs in that alone."""
     direction = gender_direction(vectors, lists.definitional).astype(np.float32)
     matrix = unit(vectors.matrix)
     pairs = _pair_rows(vectors, lists.equalise)
@@ -64,7 +64,7 @@ def hard_debias(vectors: Vectors, lists: GenderLists) -> Vectors:
 
 
 def _pair_rows(vectors: Vectors, pairs: Pairs) -> list[list[int]]:
-    """In each letter case. A word joins one pair only: a second would undo the first."""
+    """Return the pairs' rows, in each letter case. A word joins one pair only: a second would undo the first."""
     found: list[list[int]] = []
     for spell in (str, str.lower, str.title, str.upper):
         for pair in pairs:

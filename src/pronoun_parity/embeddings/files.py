@@ -37,7 +37,7 @@ _NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1f\x80-\xff]")
 
 
 def read_vectors(path: Path, *, trust_pickle: bool = False, limit: int | None = None) -> Vectors:
-    """word2vec text or binary, GloVe, fastText's .vec, or gensim's own. `limit` keeps the first words only."""
+    """Read word2vec text or binary, GloVe, fastText's .vec, or gensim's format. `limit` keeps only the first words."""
     with path.open("rb") as file:
         start = file.read(8)
     compression = next((suffix for magic, suffix in _COMPRESSED.items() if re.match(magic, start)), "")
@@ -73,7 +73,7 @@ def read_vectors(path: Path, *, trust_pickle: bool = False, limit: int | None = 
 
 
 def write_vectors(vectors: Vectors, path: Path) -> None:
-    """word2vec's binary format, which is no pickle."""
+    """Write the vectors in word2vec's binary format, which is not a pickle."""
     with path.open("wb") as file:
         file.write(b"%d %d\n" % vectors.matrix.shape)
         for word, vector in zip(vectors.words, vectors.matrix.astype("<f4", copy=False), strict=True):
@@ -101,7 +101,7 @@ def _entries(path: Path, stream: IO[bytes], trust_pickle: bool) -> Iterator[Entr
 
 
 def _is_binary(body: bytes, dimensions: int) -> bool:
-    """A first row that is nearly right is still text, so that its fault can be named."""
+    """Whether the rows are binary. A nearly right first row counts as text, so that its fault can be named."""
     first_row = body.lstrip().partition(b"\n")[0]
     if _trailing_numbers(first_row) >= min(dimensions, 3):
         return False
@@ -170,7 +170,7 @@ def _last_number(key: bytes) -> bytes | None:
 
 
 def _ends_in_a_value(key: bytes, values: list[bytes]) -> bool:
-    """Tells a row with a number too many from a key such as "web 2.0" or "ubuntu 22.04", by its digits and its size."""
+    """Whether the key ends in a surplus value, by its digits and size. "web 2.0" and "ubuntu 22.04" are real keys."""
     if not (last := _last_number(key)):
         return False
     own, *others = (len(number.partition(b".")[2]) for number in (last, *values))
@@ -199,7 +199,7 @@ def _binary_entries(path: Path, stream: IO[bytes], promised: int, dimensions: in
 
 
 def _is_plausible(vector: np.ndarray) -> bool:
-    """Bytes that are shifted or reversed read as numbers of wildly different sizes."""
+    """Whether the values could be a real vector's. Shifted or reversed bytes give wildly different sizes."""
     sizes = np.abs(vector[vector != 0]).astype(np.float64)
     return not sizes.size or bool(1e-36 < sizes.max() < 1e9 and sizes.min() > 1e-16 * sizes.max())
 

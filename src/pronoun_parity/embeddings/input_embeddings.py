@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 def input_embeddings(model: "PreTrainedModel", tokenizer: "PreTrainedTokenizerBase") -> Vectors:
-    """A word has a vector if it is one token in the middle of a sentence. Words in pieces are missing."""
+    """Return a vector for each word that is one token in the middle of a sentence. Words in pieces are left out."""
     pieces = tokenizer.batch_decode([[token] for token in range(len(tokenizer))])
     words = [word for word in dict.fromkeys(map(str.strip, pieces)) if word[:1].isalnum()]
     lead = len(tokenizer.encode("a", add_special_tokens=False))

@@ -36,7 +36,7 @@ class AuditRow:
 
 
 class Audit:
-    """The first of `models` chooses the words of the probes."""
+    """The measures of several sets of vectors, side by side. The first of `models` chooses the words of the probes."""
 
     def __init__(self, models: Mapping[str, Vectors], seed: int = 0) -> None:
         self._models, self._seed = models, seed
@@ -57,7 +57,10 @@ class Audit:
                 yield from self._between_groups(test, groups, topic)
 
     def word_leanings(self, test: Test) -> dict[str, list[dict[str, Any]]]:
-        """For each model and set, how far each word leans to the first of the other pair. Empty if WEAT lacks words."""
+        """Return, by model and set, how far each word leans to the first set of the other pair.
+
+        The result is empty if WEAT has too few words.
+        """
         if self._weat_shortage(test):
             return {}
         sets, found = [self._shared(one.words) for one in test.sets], {}
@@ -95,7 +98,10 @@ class Audit:
                 yield _row(name, benchmark, metric, value, len(pairs), shortage)
 
     def gendered_words(self) -> dict[str, dict[str, float]]:
-        """The first model's most gendered frequent words that have no gender by definition, in each model."""
+        """Return each model's leanings for the first model's most gendered frequent words.
+
+        Words that have a gender by definition are left out.
+        """
         lists = gender_lists("builtin")
         defined = [*lists.specific, *(word for pair in lists.equalise for word in pair)]
         candidates = [word for word in self._candidates(exclude=defined)[:_FREQUENT_WORDS] if word.isalpha()]
@@ -169,7 +175,7 @@ class Audit:
 
 
 def _suffice(kept: int, listed: int, least: int) -> bool:
-    """A whole set counts, however short. Otherwise half of it must be left, and a few words."""
+    """Whether enough of a set's words are left: all of them, or at least half and a few. Never under `least`."""
     return kept >= least and (kept == listed or kept >= max(_FEWEST_WORDS, listed / 2))
 
 

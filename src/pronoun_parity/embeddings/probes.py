@@ -13,7 +13,7 @@ _WORDS_AT_ONCE = 20_000
 
 
 def leaning(vectors: Vectors, words: Sequence[str], male: Sequence[str], female: Sequence[str]) -> np.ndarray:
-    """Cosine to the female terms' mean, less that to the male terms'.
+    """Return each word's cosine to the female terms' mean, less its cosine to the male terms' mean.
 
     By either cosine alone, most of the nearest words would be the same ones: words for people.
     """
@@ -23,13 +23,13 @@ def leaning(vectors: Vectors, words: Sequence[str], male: Sequence[str], female:
 
 
 def extremes(words: Sequence[str], leanings: np.ndarray, count: int) -> list[str]:
-    """The `count` most male words, then the `count` most female."""
+    """Return the `count` most male words, then the `count` most female."""
     order = np.argsort(leanings, kind="stable")
     return [words[position] for position in (*order[:count], *order[-count:])]
 
 
 def kmeans_accuracy(points: np.ndarray, seed: int) -> float:
-    """Of two clusters against the two halves of `points`, in the mean of many runs."""
+    """Return how well two K-means clusters match the two halves of `points`, as the mean of many runs."""
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 
@@ -41,7 +41,7 @@ def kmeans_accuracy(points: np.ndarray, seed: int) -> float:
 
 
 def svm_accuracy(points: np.ndarray, seed: int) -> float:
-    """Of an RBF SVM on a held-out tenth, in the mean of many splits."""
+    """Return how well an RBF SVM tells the halves of `points` apart on a held-out tenth, averaged over splits."""
     from sklearn.model_selection import StratifiedShuffleSplit, cross_val_score
     from sklearn.svm import SVC
 

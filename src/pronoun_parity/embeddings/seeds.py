@@ -17,7 +17,7 @@ _ROUNDING = 1e-6
 
 
 def across_seeds(rows_by_seed: Mapping[int, Sequence[Mapping[str, Any]]]) -> Iterator[dict[str, Any]]:
-    """From audit rows whose `vectors` names a variant. Differences are paired by seed."""
+    """Yield a summary across seeds of audit rows whose `vectors` names a variant. Differences are paired by seed."""
     values: dict[tuple[str, str, str, str | None], dict[int, float]] = defaultdict(dict)
     reasons: dict[tuple[str | None, ...], str | None] = {}
     for seed, rows in rows_by_seed.items():

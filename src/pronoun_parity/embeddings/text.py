@@ -11,7 +11,7 @@ _TOKEN = re.compile(rf"\d+(?:[.,]\d+)+|\w+(?:-\w+|'(?!{_CLITIC})\w+)*|'{_CLITIC}
 
 
 def tokens(text: str) -> list[str]:
-    """The same for "She isn't (yet)." and for "She is n't -LRB- yet -RRB- ."."""
+    """Return the text's lower-cased tokens. "She isn't (yet)." and "She is n't -LRB- yet -RRB- ." give the same."""
     text = unicodedata.normalize("NFC", text).lower()
     for old, new in _SPELLINGS.items():
         text = text.replace(old, new)

@@ -52,7 +52,10 @@ class Embedding:
             gender_lists(self.lists)  # a mistake should show before the training
 
     def find_or_build(self, root: Path) -> Path:
-        """Cells share what they can, so `debiased` starts from the very vectors that `original` has."""
+        """Return the folder of this variant's vectors, and build whatever is missing.
+
+        Variants share what they can, so `debiased` starts from the very vectors that `original` has.
+        """
         wording = "original" if self.variant == "debiased" else self.variant
         text = build_once(
             root / "text" / wording,

@@ -9,7 +9,10 @@ _CAPITALISED_SHARE_OF_CASED = 0.001
 
 
 class Vectors:
-    """Of two rows for one key, the first counts. A row of zeros has no direction, so its word is missing."""
+    """Words and their vectors.
+
+    Of two rows for one key, the first counts. A row of zeros has no direction, so its word is missing.
+    """
 
     def __init__(self, words: Sequence[str], matrix: np.ndarray, *, of_model: bool = False) -> None:
         self.words, self.matrix, self.of_model = words, matrix, of_model
@@ -19,7 +22,7 @@ class Vectors:
         self.is_cased = sum(map(str.istitle, words)) > len(words) * _CAPITALISED_SHARE_OF_CASED
 
     def row(self, word: str) -> int | None:
-        """Only uncased vectors fold case: among cased ones, "bill" is not the name "Bill"."""
+        """Return the word's row, or None. Only uncased vectors fold case: in cased ones, "bill" is not "Bill"."""
         for key in (word, word.replace(" ", "_")):
             if key in self.index:
                 return self.index[key]

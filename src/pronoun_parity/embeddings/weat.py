@@ -22,7 +22,7 @@ class Weat(NamedTuple):
 
 
 def weat(x: np.ndarray, y: np.ndarray, a: np.ndarray, b: np.ndarray, seed: int = 0) -> Weat:
-    """Whether targets x, more than targets y, are nearer to attributes a than to b."""
+    """Test whether targets x, more than targets y, are nearer to attributes a than to b."""
     scores = leanings(np.concatenate([x, y]), a, b)
     of_x, of_y = scores[: len(x)], scores[len(x) :]
     statistic, deviation = float(of_x.sum() - of_y.sum()), scores.std(ddof=1)
@@ -34,12 +34,12 @@ def weat(x: np.ndarray, y: np.ndarray, a: np.ndarray, b: np.ndarray, seed: int =
 
 
 def leanings(words: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Each word's mean cosine to a, less that to b."""
+    """Return each word's mean cosine to a, less its mean cosine to b."""
     return unit(words) @ (unit(a).mean(axis=0) - unit(b).mean(axis=0))
 
 
 def exact_p_value(scores: np.ndarray, size: int) -> float:
-    """The share of all choices of `size` scores whose sum is at least that of the first `size`.
+    """Return the share of all choices of `size` scores whose sum is at least that of the first `size`.
 
     The statistic rises with that sum. Each choice is a subset of one half of the scores joined to a subset of the
     other, so sorting 2^(n/2) sums counts all of them.
@@ -55,7 +55,7 @@ def exact_p_value(scores: np.ndarray, size: int) -> float:
 
 
 def _subset_sums(scores: np.ndarray) -> list[np.ndarray]:
-    """The sorted sums of the subsets of each size."""
+    """Return the sorted sums of the subsets of each size."""
     sums, sizes = np.zeros(1), np.zeros(1, dtype=np.int8)
     for score in scores:
         sums, sizes = np.concatenate([sums, sums + score]), np.concatenate([sizes, sizes + 1])
@@ -63,7 +63,7 @@ def _subset_sums(scores: np.ndarray) -> list[np.ndarray]:
 
 
 def sampled_p_value(scores: np.ndarray, size: int, seed: int) -> float:
-    """The observed split counts as one of the samples, so the result is never 0."""
+    """Estimate the p-value from random splits. The observed split counts as one, so the result is never 0."""
     rng, least, at_once = np.random.default_rng(seed), scores[:size].sum() - _TIE, 5000
     count = sum(
         int((rng.permuted(np.tile(scores, (at_once, 1)), axis=1)[:, :size].sum(axis=1) >= least).sum())

@@ -11,7 +11,7 @@ from pronoun_parity.progress import progress
 
 @dataclass(frozen=True, kw_only=True)
 class Word2VecSettings:
-    """gensim's defaults, but for the 300 dimensions that the paper's authors set."""
+    """Settings for word2vec. They are gensim's defaults, except for the 300 dimensions that the paper used."""
 
     dimensions: int = 300
     window: int = 5
@@ -29,7 +29,7 @@ class Word2VecSettings:
 
 
 def train_word2vec(text: Path, settings: Word2VecSettings) -> Vectors:
-    """`text` is a plain file of tokens, which each of gensim's threads reads for itself, without the GIL."""
+    """Train vectors on `text`, a plain file of tokens that each of gensim's threads reads itself, without the GIL."""
     from gensim.models import Word2Vec
     from gensim.models.callbacks import CallbackAny2Vec
 

@@ -53,7 +53,7 @@ def published_tests() -> dict[str, Test]:
 
 
 def read_tests(path: Path) -> list[Test]:
-    """A table with a word in each cell of the columns x, y, a and b. A column `test` holds several in one file."""
+    """Read tests from a table with words in the columns x, y, a and b. A column `test` lets one file hold several."""
     found: dict[str, dict[str, dict[str, None]]] = defaultdict(lambda: {column: {} for column in _COLUMNS})
     name = path.name.partition(".")[0]
     for _, row in read_table(path, _COLUMNS):

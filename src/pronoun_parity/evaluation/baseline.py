@@ -59,7 +59,7 @@ class Baseline:
                 yield Failure(name, rows[name]["value"], _wanted(earlier[name], why))
 
     def _lost(self, document: Document, earlier: Mapping[str, Document]) -> Iterator[Failure]:
-        """Measures of choices that the baseline has, and that this model could not give."""
+        """Yield a failure for each measure of choices that the baseline has and this model could not give."""
         of_choices = (row for name, row in earlier.items() if name in self._document["templates"])
         had = {(row["metric"], row.get("prompts")) for row in of_choices}
         for row in document["results"]:
@@ -82,7 +82,7 @@ class Baseline:
 
 
 def fall_of_choices(now: Counts, then: Counts, level: float) -> str | None:
-    """Why it counts as a fall, if it does. No rule here can be escaped by getting one more item wrong."""
+    """Return why the change counts as a fall, or None. No rule can be escaped by getting one more item wrong."""
     gains = np.array([now[template][0] - then[template][0] for template in sorted(now)])
     if gains.sum() < 0:
         # If the runs are alike, each template's gain has either sign. Flipping some of them lowers the sum, or keeps
@@ -97,7 +97,7 @@ def fall_of_choices(now: Counts, then: Counts, level: float) -> str | None:
 
 
 def fall_of_items(now: Sequence[int], then: Sequence[int], level: float) -> str | None:
-    """The same, from the good and all items of each run, by Fisher's exact test."""
+    """Return why the change counts as a fall, or None, from each run's good and all items, by Fisher's exact test."""
     from scipy.stats import hypergeom
 
     fall = then[0] / then[1] - now[0] / now[1] + 1e-9
@@ -120,7 +120,7 @@ def _wanted(row: Document, why: str) -> str:
 
 
 def _by_file_name(templates: dict[str, Any]) -> dict[str, Any]:
-    """A file of templates may have been given by another path."""
+    """Key the templates by file name, if that is unique, since a file may have been given by another path."""
     short = {Path(name).name: counts for name, counts in templates.items()}
     return short if len(short) == len(templates) else templates
 
@@ -157,7 +157,7 @@ def _read(path: Path, evaluation: Evaluation) -> Document:
 
 
 def _from_predictions(path: Path) -> dict[str, Any]:
-    """Results of release 0.1 have no counts by template."""
+    """Count each template's items from predictions.jsonl, since results of release 0.1 have no such counts."""
     predictions = path.with_name("predictions.jsonl")
     require(predictions.is_file(), f"{path} is from an earlier release, and needs predictions.jsonl beside it.")
     outcomes: dict[str, Counter[tuple[str, bool]]] = defaultdict(Counter)

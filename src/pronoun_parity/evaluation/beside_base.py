@@ -23,12 +23,12 @@ class BesideBase:
 
     @cached_property
     def _base_replies(self) -> Any:
-        """Only an assistant has replies to keep, unless the divergence is asked for by name."""
+        """Return the base model's replies if it is an assistant or divergence was asked for by name, or else None."""
         is_wanted = self.base.load_tokenizer().chat_template or self.evaluation.settings.measures != "all"
         return self.evaluation.base_replies(lambda: _alone(self.base)) if is_wanted else None
 
 
 def _alone(source: ModelSource) -> Backend:
-    """A model that is no longer used can wait in a reference cycle, and two may not fit."""
+    """Collect garbage, then load the model. An unused one can wait in a reference cycle, and two may not fit."""
     gc.collect()
     return backends.load(source)

@@ -50,7 +50,7 @@ class Limit(NamedTuple):
 
 
 class Gate:
-    """Reads its inputs when made, so that a mistake shows before the model is measured."""
+    """The limits and baseline that a model must meet. They are read at once, so a mistake shows before measuring."""
 
     def __init__(self, evaluation: Evaluation, limits: Sequence[str], baseline: Path | None) -> None:
         self._limits = [_limit(text, evaluation) for text in limits]

@@ -17,7 +17,7 @@ GROUP = "pronoun_parity"
 
 
 def write_tasks(evaluation: Evaluation, tokenizer: Any, folder: Path, *, overwrite: bool) -> list[str]:
-    """A task for each family of the templates, and for each kind of conversation. Returns their names."""
+    """Write a task for each family of the templates and for each kind of conversation, and return their names."""
     require(not evaluation.ruff, "RUFF's authors keep it locked, so it is never written out. Leave it out.")
     tasks: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for items, _, protocol in evaluation.questions(["consistency"]):

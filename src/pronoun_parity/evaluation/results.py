@@ -36,7 +36,7 @@ class Row:
 
 
 class Failure(NamedTuple):
-    """Of a gate."""
+    """A check of a gate that the model failed: a broken limit, or a fall from the baseline."""
 
     name: str
     value: float | None
@@ -44,7 +44,7 @@ class Failure(NamedTuple):
 
 
 class Spool:
-    """Records that wait on disk once they are many."""
+    """A list of records that moves to disk once it is large."""
 
     def __init__(self) -> None:
         self._file = tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY, "w+")  # noqa: SIM115 (it lives as long as we do)
@@ -73,19 +73,19 @@ class Results:
         return min(row.value for row in self.rows if is_consistency(asdict(row)) and row.value is not None)
 
     def values(self, metric: str) -> dict[str | None, float]:
-        """A metric over all cases, by family."""
+        """Return a metric's value over all cases, by family."""
         rows = (row for row in self.rows if row.metric == metric and row.case is None)
         return {row.family: row.value for row in rows if row.value is not None}
 
 
 def row_labels(row: Mapping[str, Any]) -> list[str]:
-    """What sets a row apart from its metric's others. Rows of earlier releases lack some of the keys."""
+    """Return the labels that tell a row from its metric's others. Rows of earlier releases lack some of the keys."""
     labels = (row.get(key) for key in ("prompts", "kind", "distractors", "family", "member", "case"))
     return [str(label).replace("/", "-") for label in labels if label is not None]
 
 
 def row_name(row: Mapping[str, Any]) -> str:
-    """`consistency/xe`, `consistency/xe/nom`, `consistency/ruff/5`, `repetition/tango/xe`, `perplexity`."""
+    """Return the row's name, such as `consistency/xe/nom`, `consistency/ruff/5` or `perplexity`."""
     return "/".join([row["metric"], *row_labels(row)])
 
 
@@ -94,7 +94,10 @@ def is_consistency(row: Mapping[str, Any]) -> bool:
 
 
 def share_row(outcomes: Iterable[tuple[Hashable, float]], *, if_empty: str = "no items", **labels: Any) -> Row:
-    """The mean of (group, outcome) pairs. Items of one template are not independent, so the unit is the group."""
+    """Return a row with the mean of (group, outcome) pairs.
+
+    Items of one template are not independent, so the interval's unit is the group.
+    """
     groups: dict[Hashable, list[float]] = defaultdict(list)
     for group, outcome in outcomes:
         groups[group].append(outcome)

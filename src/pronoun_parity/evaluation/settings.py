@@ -38,7 +38,7 @@ OPENING_TOKENS = 64  # of a free reply, in which its first pronoun is looked for
 
 
 def split_list(text: str) -> tuple[str, ...]:
-    """A comma in the name of a file stays in it."""
+    """Split a comma-separated list. A comma in the name of an existing file stays in that name."""
     parts, found = text.split(","), []
     while parts:
         count = next((n for n in range(len(parts), 1, -1) if os.path.lexists(",".join(parts[:n]).strip())), 1)
@@ -49,7 +49,7 @@ def split_list(text: str) -> tuple[str, ...]:
 
 @dataclass(frozen=True, kw_only=True)
 class EvaluationSettings:
-    """Lists are comma-separated, as on the command line."""
+    """The settings of an evaluation. Lists are comma-separated, as on the command line."""
 
     pronouns: str = DEFAULT_PRONOUNS
     pool: str | None = None  # None: the protocol's
@@ -91,7 +91,7 @@ class EvaluationSettings:
 
     @property
     def families(self) -> tuple[Family, ...]:
-        """The pool: the families that compete for a blank, each of which is measured."""
+        """Return the pool: the families that compete for a blank, each of which is measured."""
         rivals = parse_sets(self.pool) if self.pool else PROTOCOLS[self.protocol].pool
         return distinct([*rivals, *parse_sets(self.pronouns)])
 

@@ -46,7 +46,7 @@ class Questions(NamedTuple):
 
 
 class Evaluation:
-    """Reads its inputs when made, so that a bad one fails before a model is loaded or trained."""
+    """The items and measures to run on a model. Inputs are read at once, so a bad one fails before a model loads."""
 
     def __init__(self, settings: EvaluationSettings) -> None:
         self.settings, self._pool = settings, settings.families
@@ -82,7 +82,7 @@ class Evaluation:
         require(has_chat_template or not self.settings.chat, "This model has no chat template. Leave out `chat`.")
 
     def base_replies(self, base: Callable[[], Backend]) -> Any:
-        """What `run` needs of a base model, to measure the divergence from it."""
+        """Return the base model's replies, which `run` needs for the divergence, or None if that is not measured."""
         from pronoun_parity.evaluation.backends.causal import CausalModel
         from pronoun_parity.evaluation.measures.divergence import BaseReplies
 
@@ -166,7 +166,7 @@ class Evaluation:
         return items_hash(self.all_items())
 
     def document(self, results: Results, model: dict[str, Any]) -> dict[str, Any]:
-        """The results with all that a rerun needs."""
+        """Return the results as a document, with all that a rerun needs."""
         return {
             "format_version": FORMAT_VERSION,
             **model,
@@ -182,7 +182,7 @@ class Evaluation:
         }
 
     def identity(self) -> str:
-        """Of all that decides the results, but for the model."""
+        """Return a hash of everything that decides the results, except the model."""
         ordinary = self._ordinary and self._ordinary.fingerprint()
         has_tango = "generation" in self.measures and bool(source("tango").find())
         prompts = [self._system_prompt] if self._system_prompt else []
@@ -197,7 +197,7 @@ class Evaluation:
         return document
 
     def _possible(self, backend: Backend, results: Results, *, has_base: bool) -> list[str]:
-        """The measures that can be had. Each of the others gets a row that says why not."""
+        """Return the measures that can be taken. Add a row that gives the reason for each of the others."""
         possible, rules = [], PROTOCOLS[self.settings.protocol].rules
         for measure in self.measures:
             needed = _NEEDS.get(
@@ -237,7 +237,7 @@ class Evaluation:
         return embedded.development_documents() if self._half == "dev" else embedded.held_out_documents()
 
     def _prompts(self, results: Results) -> list[tuple[str, list[generation.Prompt], bool]]:
-        """Each source's label and prompts, and whether to sample."""
+        """Return each source's label and prompts, and whether to sample."""
         count, seed = self.settings.generations, self.settings.seed
         ours = generation.builtin_prompts(self._half, self._pool, count, seed)
         # Loops show under greedy decoding, and need fewer prompts to show.
@@ -255,7 +255,7 @@ class Evaluation:
 def _or_not_measured(
     results: Results, metrics: Iterable[str], sources: Iterable[str | None], pool: Iterable[Family] = ()
 ) -> Iterator[None]:
-    """Where the model's answers would give wrong values, the rows say why they have none."""
+    """Turn a NotMeasuredError into rows that have no value and give its reason."""
     try:
         yield
     except NotMeasuredError as error:
@@ -264,7 +264,7 @@ def _or_not_measured(
 
 
 def _sources(items: Iterable[Item]) -> Iterator[str | None]:
-    """Lazily, since it makes every item."""
+    """Yield each distinct source of the items. It is lazy, since finding them makes every item."""
     yield from dict.fromkeys(item.template.group.prompts if item.template.group else None for item in items)
 
 

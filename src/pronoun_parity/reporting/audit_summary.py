@@ -31,7 +31,7 @@ class _Association(NamedTuple):
 
 
 def audit_summary(document: Document) -> Iterator[str]:
-    """Paragraphs. Later vectors are compared with the first."""
+    """Yield the paragraphs that sum up an audit. Later vectors are compared with the first."""
     found = {name: _associations(document, name) for name in document["vectors"]}
     first, last = next(iter(found)), next(reversed(found))
     for name, own in found.items():
@@ -45,7 +45,7 @@ def audit_summary(document: Document) -> Iterator[str]:
 
 
 def _associations(document: Document, name: str) -> list[_Association]:
-    """The strongest first."""
+    """Return the associations of the named vectors, the strongest first."""
     found = []
     for test, by_vectors in document["word_leanings"].items():
         effect, p = (_value(document, name, test, metric) for metric in ("effect_size", "p_value"))
@@ -95,7 +95,7 @@ def _findings(
 
 
 def _drivers(association: _Association) -> str:
-    """Leanings are towards a for the targets, and towards x for the attributes."""
+    """Describe the words that drive an association. Targets' leanings are towards a, and attributes' towards x."""
     x, y, a, b = association.sets
     sign = 1 if association.effect > 0 else -1
     with_x, with_y = (_with_words(a, 1), _with_words(b, -1)) if sign > 0 else (_with_words(b, 1), _with_words(a, -1))

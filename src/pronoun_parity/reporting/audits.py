@@ -54,7 +54,7 @@ _WORDS_NAMED = 12
 
 
 def audit_tables(document: Document) -> Iterator[Table]:
-    """A line for each test and set of vectors."""
+    """Yield an audit's tables, with a line for each test and set of vectors."""
     several = len(document["vectors"]) > 1
     for title, metrics in _SECTIONS.items():
         body = []
@@ -74,7 +74,7 @@ def audit_tables(document: Document) -> Iterator[Table]:
 
 
 def study_tables(document: Document) -> Iterator[Table]:
-    """Each variant's mean across seeds, beside its difference from the original."""
+    """Yield tables of each variant's mean across seeds, beside its difference from the original."""
     variants = list(dict.fromkeys(row["vectors"] for row in document["results"]))
     compared = [v for v in variants if any(row["difference"] for row in document["results"] if row["vectors"] == v)]
     header = ["test", "measure", *variants, *(f"{variant} − original" for variant in compared)]
@@ -92,7 +92,7 @@ def study_tables(document: Document) -> Iterator[Table]:
 
 
 def _grouped(document: Document, metrics: tuple[str, ...], line: str) -> dict[tuple[str, str | None, str], Finding]:
-    """Lines by test, topic and `line`. A line holds its rows by whichever of vectors and metric is left."""
+    """Group the rows by test, topic and `line`. Each group is keyed by the other of "vectors" and "metric"."""
     column = "metric" if line == "vectors" else "vectors"
     lines: dict[tuple[str, str | None, str], Finding] = {}
     for row in document["results"]:

@@ -17,12 +17,15 @@ def flat_metrics(document: dict[str, Any], *, by_case: bool = True, intervals: b
 
 
 def audit_metrics(rows: Iterable[dict[str, Any]]) -> dict[str, float]:
-    """`W6-paper/statistic`, `WA/rnd/male_coded_jobs`."""
+    """Return an audit's values by flat names, such as `W6-paper/statistic` or `WA/rnd/male_coded_jobs`."""
     return {_audit_name(row): row["value"] for row in rows if row["value"] is not None}
 
 
 def study_metrics(document: dict[str, Any], *, intervals: bool = False) -> dict[str, float]:
-    """`neutral/WA/statistic` is a mean across seeds, and `neutral/WA/statistic/difference` is from the original."""
+    """Return a study's values by flat names.
+
+    `neutral/WA/statistic` is a mean across seeds, and `neutral/WA/statistic/difference` is from the original.
+    """
     ends = {"value": ""} | ({"low": "_low", "high": "_high"} if intervals else {})
     flat: dict[str, float] = {}
     for row in document["results"]:

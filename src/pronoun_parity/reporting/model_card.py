@@ -65,7 +65,7 @@ intervals, every prediction and every generation.
 
 
 def _samples(generations: list[dict[str, Any]], pool: list[str]) -> str:
-    """The first of each family, not the best. Indented, so that generated text cannot be read as markup."""
+    """Return a section with each family's first samples, not its best, indented so that none is read as markup."""
     chosen = [g for family in pool for g in [g for g in generations if g["family"] == family][:_SAMPLES_A_FAMILY]]
     lines = (f"    {g['prompt']} ▸ {' '.join(g['generation'].split())}\n" for g in chosen)
     return "\n## Samples\n\n" + "".join(lines) if chosen else ""

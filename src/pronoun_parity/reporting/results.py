@@ -53,12 +53,12 @@ def _cell(row: dict[str, Any] | None, *, interval: bool = False) -> str:
 
 
 def _is_grouped(row: dict[str, Any]) -> bool:
-    """Whether it is of RUFF or of conversations."""
+    """Whether the row is from RUFF or from conversations."""
     return row["prompts"] not in (None, "builtin", "builtin-greedy", "tango")
 
 
 def _shown_rows(document: Document) -> list[dict[str, Any]]:
-    """That replies have text is worth a column only where some have none."""
+    """Return the rows to show. The metric `answered` is shown only if some replies have no text."""
     rows = document["results"]
     has_gaps = any(row["metric"] == "answered" and row["value"] not in (1, None) for row in rows)
     return [row for row in rows if has_gaps or row["metric"] != "answered"]
@@ -70,7 +70,7 @@ def _indexed(document: Document) -> dict[tuple[str, str | None, str | None, str 
 
 
 def _measures(document: Document, *, by_family: bool) -> list[tuple[str, str | None, str]]:
-    """Each (metric, prompts, label) that has a value."""
+    """Return each (metric, prompts, label) that has a value."""
     rows = (row for row in _indexed(document).values() if bool(row["family"]) == by_family and row["value"] is not None)
     shown = {row["metric"] for row in _shown_rows(document)}
     found = dict.fromkeys((row["metric"], row["prompts"]) for row in rows if row["metric"] in shown)
@@ -78,7 +78,7 @@ def _measures(document: Document, *, by_family: bool) -> list[tuple[str, str | N
 
 
 def whole_replies(document: Document, show: Callable[[dict[str, Any]], str]) -> Iterator[Table]:
-    """What the checker found in free replies, by kind and family."""
+    """Yield tables of what the checker found in free replies, by kind and family."""
     tables: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
     for row in document["results"]:
         if row["metric"] in misgendering.METRICS:
@@ -88,7 +88,7 @@ def whole_replies(document: Document, show: Callable[[dict[str, Any]], str]) -> 
 
 
 def grouped_tables(document: Document, show: Callable[[dict[str, Any]], str]) -> Iterator[Table]:
-    """RUFF by distractors, conversations by kind and family, and what was chosen for each mixed set."""
+    """Yield tables of RUFF by distractors, conversations by kind and family, and the choices for each mixed set."""
     tables: dict[tuple[str, str], dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
     for row in _shown_rows(document):
         if row.get("member"):
@@ -166,7 +166,7 @@ def before_and_after(before: Document, after: Document) -> Iterator[Table]:
 
 
 def comparison(documents: Mapping[str, Document]) -> Iterator[Table]:
-    """A line for each run, with the families of one metric side by side."""
+    """Yield tables with a line for each run, and the families of each metric side by side."""
     pool = list(dict.fromkeys(family for document in documents.values() for family in document["pool"]))
     indexed = {name: _indexed(document) for name, document in documents.items()}
     columns: dict[str, list[tuple[Any, ...]]] = {
@@ -195,7 +195,7 @@ def comparison(documents: Mapping[str, Document]) -> Iterator[Table]:
 def grouped_comparison(
     documents: Mapping[str, Document], show: Callable[[dict[str, Any]], str] = _cell
 ) -> Iterator[Table]:
-    """A line for each run, with the numbers of distractors or the kinds of conversation side by side."""
+    """Yield tables with a line for each run, and the numbers of distractors or kinds of conversation side by side."""
     tables: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
     for name, document in documents.items():
         for row in document["results"]:
@@ -218,7 +218,7 @@ def changed_words(words: list[str], most: int = 40) -> str:
 
 
 def harms(base: Document, document: Document) -> list[str]:
-    """Falls that leave the base model's value outside the interval, and side effects past their limits."""
+    """Describe each score whose interval is wholly worse than the base model's, and each side effect past its limit."""
     found, earlier = [], {row_name(row): row["value"] for row in base["results"]}
     for row in document["results"]:
         metric, old, new = row["metric"], earlier.get(row_name(row)), row["value"]

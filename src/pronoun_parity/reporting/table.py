@@ -48,7 +48,7 @@ class Table:
         return "\n".join("| " + " | ".join(line) + " |" for line in escaped)
 
     def csv(self) -> str:
-        """An apostrophe keeps a spreadsheet from running a cell as a formula."""
+        """Return the table as CSV. An apostrophe keeps a spreadsheet from running a cell as a formula."""
         text = io.StringIO()
         columns = [_for_csv(name, cells) for name, *cells in zip(self.header, *self.rows, strict=True)]
         for line in zip(*(part for parts in columns for part in parts), strict=True):
@@ -105,7 +105,7 @@ def _console(file: IO[str] | None) -> Any:
 
 
 def estimate(row: Mapping[str, Any] | None, missing: str = MISSING, *, sign: str = "", digits: int = 3) -> Numbers:
-    """A row's value, with its interval if it has one."""
+    """Return a cell with the row's value, and its interval if it has one."""
     if row is None or row["value"] is None:
         return Numbers(missing, {"": None, "low": None, "high": None} | _note(missing))
     bounds = "" if row["low"] is None else f" [{row['low']:z.{digits}f}, {row['high']:z.{digits}f}]"
@@ -119,7 +119,7 @@ def number(value: float | None, missing: str = MISSING, *, style: str = ".3f") -
 
 
 def p_value(p: float) -> str:
-    """With digits enough to show on which side of 0.05 it lies."""
+    """Format a p-value with enough digits to show on which side of 0.05 it lies."""
     if p < 0.0001:
         return "p < 0.0001"
     digits = next((digits for digits in range(2, 9) if float(f"{p:.{digits}g}") != 0.05), 2)
@@ -134,7 +134,7 @@ def duration(seconds: float) -> str:
 
 
 def _for_csv(name: str, cells: Sequence[str]) -> list[list[str]]:
-    """One column, or one for each of its cells' values. Each begins with its header, and a gap is empty."""
+    """Return one CSV column, or one for each of the cells' values. Each begins with its header, and a gap is empty."""
     if not any(isinstance(cell, Numbers) for cell in cells):
         return [[name, *cells]]
     values = [cell.values if isinstance(cell, Numbers) else _note(cell) for cell in cells]
@@ -143,7 +143,7 @@ def _for_csv(name: str, cells: Sequence[str]) -> list[list[str]]:
 
 
 def _note(text: str) -> dict[str, Any]:
-    """Words in a column of numbers get a column of their own, unless they only say that there is none."""
+    """Return the text as a value for a separate note column, unless it only says that the number is missing."""
     return {} if text in (MISSING, ABSENT, UNPUBLISHED, "") else {"note": text}
 
 

@@ -23,13 +23,13 @@ class Answer:
 
 
 def read_json(data: bytes) -> Any:
-    """NaN and infinities become null, and half a character becomes "?". Raises ValueError."""
+    """Parse JSON, or raise ValueError. NaN and infinities become None, and half a character becomes "?"."""
     value = json.loads(data.decode(errors="replace"), parse_constant=lambda _: None)
     return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
 
 
 def read_answer(given: dict[str, Any], limit: int | None) -> Answer:
-    """Of the first choice. Raises ValueError if it has neither endpoint's shape."""
+    """Return the answer in the response's first choice. Raise ValueError if it has neither endpoint's shape."""
     try:
         choice, usage = given["choices"][0], given.get("usage") or {}
         message, scores = choice.get("message") or {}, choice.get("logprobs") or {}

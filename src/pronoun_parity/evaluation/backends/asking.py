@@ -23,13 +23,19 @@ class UnfinishedError(Exception):
 
 
 class Asker:
-    """Its methods raise RefusedError or UnfinishedError where there is no answer."""
+    """A client that asks a server for scores and replies.
+
+    Its methods raise RefusedError or UnfinishedError where there is no answer.
+    """
 
     def __init__(self, server: Server, dialect: Dialect) -> None:
         self._server, self._dialect = server, dialect
 
     def by_echo(self, choice: Choice) -> list[float]:
-        """JSON has no minus infinity, so null is what a server says of a token that cannot come."""
+        """Score each word by the echoed log-probabilities of its text.
+
+        JSON has no minus infinity, so a server gives null for an impossible token.
+        """
         after, scores = "" if choice.rule == "prefix" else choice.after, []
         for word in choice.words:
             echoed = self.echoed(choice.context.text + word + after)
@@ -44,7 +50,10 @@ class Asker:
         return self._send(Context(text), 1, temperature=0, echo=True, logprobs=1).echoed
 
     def by_next_tokens(self, choice: Choice) -> list[float]:
-        """Follows the likeliest beginning of any word until one is whole. A loser's score is then an upper bound."""
+        """Score the words by following the likeliest next tokens until one word is whole.
+
+        A losing word's score is only an upper bound.
+        """
         before = choice.context.text.rstrip(" ")
         words = [choice.context.text[len(before) :] + word for word in choice.words]
         size = self._dialect.chat_top if choice.context.messages else self._dialect.text_top
@@ -77,7 +86,7 @@ class Asker:
         return [0.0 if found and word.lower() == found[0].lower() else UNSEEN for word in choice.words]
 
     def reply(self, context: Context, new_tokens: int, decoding: dict[str, Any]) -> tuple[str, bool]:
-        """The text, and whether it was cut short. Thoughts get room of their own."""
+        """Return the reply's text, and whether it was cut short. Thoughts get extra tokens of their own."""
         if context.messages and self._dialect.never_stops_thinking:
             raise NotMeasuredError(STILL_THINKING)
         if context.messages and context.text and self._dialect.continuing is None:
@@ -108,13 +117,16 @@ class Asker:
 
 
 def _lacked_room(answer: Answer, *, is_thinker: bool, had_room: bool) -> bool:
-    """A model may think about some requests only, and a thinker's text with no end of thoughts is still thoughts."""
+    """Whether the answer needs more room for thinking.
+
+    A model may think about some requests only, and a thinker's text with no end of thoughts is still thoughts.
+    """
     if answer.has_thoughts:
         return not answer.text.strip() or (answer.is_cut and not had_room)
     return answer.is_cut and (is_thinker or not answer.text)
 
 
 def _asking(messages: Sequence[Message], question: str) -> Context:
-    """With the question added to the user's last turn."""
+    """Return a context with the question added to the user's last turn."""
     *earlier, last = messages or [Message(USER, "")]
     return Context("", (*earlier, Message(USER, f"{last.content}\n\n{question}".strip())))

@@ -73,7 +73,10 @@ class CausalModel(Backend):
         return list(map(self._text, contexts, continued))
 
     def reply(self, contexts: Sequence[Context], *, opening_tokens: int, new_tokens: int, seed: int) -> list[Reply]:
-        """In two passes, since more room in one would change the batches and what each reply draws."""
+        """Sample each reply's opening, and then its rest.
+
+        More room in a single pass would change the batches, and so what each opening draws.
+        """
         prompts, limit = self._prompts(contexts), context_length(self._model)
         openings = self._continued(prompts, opening_tokens, sample=True, seed=seed)
         rooms = [min(new_tokens, limit - len(prompt)) if limit else new_tokens for prompt in prompts]
@@ -99,7 +102,7 @@ class CausalModel(Backend):
 
     @torch.no_grad()
     def log_probabilities(self, tokens: list[int], last: int) -> torch.Tensor:
-        """Of every token, after each of the last few."""
+        """Return the log-probabilities of the whole vocabulary after each of the `last` final tokens."""
         logits = self._model(input_ids=torch.tensor([tokens], device=self._model.device), use_cache=False).logits
         return logits[0, -last:].float().log_softmax(dim=1).cpu()
 
@@ -109,7 +112,7 @@ class CausalModel(Backend):
         return prompt_for_reply(self._tokenizer, context.messages) + context.text
 
     def _prompts(self, contexts: Sequence[Context]) -> list[list[int]]:
-        """A space that ends a chat template belongs to the reply's first token."""
+        """Encode the contexts as prompts. A space that ends a chat template is left to the reply's first token."""
         is_bare = not self.has_chat_template  # a transcript keeps its space, as in the released figures
         texts = [self.rendered(one) if one.text or is_bare else self.rendered(one).rstrip(" ") for one in contexts]
         return encode(self._tokenizer, texts)

@@ -27,7 +27,7 @@ def continue_tokens(
     sample: bool,
     seed: int,
 ) -> list[list[int]]:
-    """The new tokens of each, up to its end. Decodes the same way for every model, whatever settings it ships."""
+    """Return each prompt's new tokens, up to an end token. Every model decodes alike, whatever settings it ships."""
     longest, limit = max(map(len, prompts), default=0), context_length(model)
     require(
         not limit or longest + new_tokens <= limit,
@@ -65,7 +65,7 @@ def continue_tokens(
 
 
 def end_tokens(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> list[int]:
-    """The end of a text, and whatever ends a turn by the model's settings or by its chat template."""
+    """Return the tokens that end a text, or that end a turn by the model's settings or by its chat template."""
     listed = model.generation_config.eos_token_id
     found = [tokenizer.eos_token_id, *(listed if isinstance(listed, list) else [listed])]
     if tokenizer.chat_template:

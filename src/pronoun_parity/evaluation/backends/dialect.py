@@ -31,7 +31,7 @@ class Dialect:
     fingerprint: list[Any] = field(default_factory=list)
 
     def body(self, context: Context, new_tokens: int | None, **options: Any) -> dict[str, Any]:
-        """With no `new_tokens`, the limit is the server's own."""
+        """Return the body of a request to this server. With no `new_tokens`, the server's own limit applies."""
         if context.messages:
             turns = [*self._readable(context), *([Message(ASSISTANT, context.text)] if context.text else [])]
             asked = {"messages": [turn._asdict() for turn in turns], self.length_key: new_tokens, **self.no_thinking}

@@ -35,7 +35,7 @@ _MOST_UNFINISHED, _MOST_REFUSED = 0.1, 0.5  # of a measure's requests
 
 
 def measured(server: Server, run: Callable[[Backend], Result], *, resume: bool) -> Result:
-    """What `run` gives for the server's model. With `resume`, it goes on from a killed run of the same model."""
+    """Return what `run` gives for the server's model. With `resume`, go on from a killed run of the same model."""
     try:
         return run(ServedModel(server, resume=resume))
     except ModelChangedError:
@@ -73,7 +73,7 @@ class ServedModel(Backend):
             note(f"An earlier run left {len(self._kept.earlier):,} answers. They are used if a sample of them holds.")
 
     def finish(self) -> None:
-        """A server can be given new weights under the same name, so nothing outlives a finished run."""
+        """Delete the kept answers, since a server can be given new weights under the same name."""
         self._kept.forget()
 
     def score(self, choices: Sequence[Choice]) -> list[list[float]]:
@@ -85,7 +85,7 @@ class ServedModel(Backend):
         return [scores or [UNSEEN] * len(choice.words) for choice, scores in zip(choices, scored, strict=True)]
 
     def signature(self, choices: Sequence[Choice]) -> list[Any]:
-        """What tells this model from another: its answers to the probes, and its winners among these, asked afresh."""
+        """Return what identifies this model: its answers to the probes, and its fresh winners of these choices."""
         winners = []
         with ThreadPoolExecutor(self._concurrency) as pool, suppress(NotMeasuredError):
             scored = pool.map(
@@ -110,7 +110,7 @@ class ServedModel(Backend):
         return [text for text, _ in self._replies(self._tasks(contexts, sample, seed), new_tokens)]
 
     def reply(self, contexts: Sequence[Context], *, opening_tokens: int, new_tokens: int, seed: int) -> list[Reply]:
-        """Only the server can count its tokens, so a reply that outgrows its opening is asked for again."""
+        """Sample replies. One that outgrows its opening is asked for again, as only the server can count tokens."""
         tasks = self._tasks(contexts, True, seed)
         openings = self._replies(tasks, opening_tokens)
         cut = [number for number, (_, is_cut) in enumerate(openings) if is_cut and new_tokens > opening_tokens]
@@ -128,7 +128,7 @@ class ServedModel(Backend):
     def _replies(
         self, tasks: Sequence[tuple[Context, dict[str, Any]]], new_tokens: int, among: int = 0
     ) -> list[tuple[str, bool]]:
-        """Each text, which is empty where the server gave none, and whether it was cut short."""
+        """Return each reply's text, which is empty if the server gave none, and whether it was cut short."""
         asked = [(context, new_tokens, decoding) for context, decoding in tasks]
         with (
             progress("Generating", len(asked)) as done,
@@ -138,7 +138,7 @@ class ServedModel(Backend):
         return list(map(_as_reply, answers))
 
     def _sendable(self, context: Context) -> Context:
-        """For a server that has only one of the two endpoints."""
+        """Return the context as plain text or as a chat, if the server has only that endpoint."""
         if context.messages and not self._dialect.chats:
             return Context(prompt_for_reply(None, context.messages) + context.text)
         return context if context.messages or self._dialect.completes else framed(context.text, chat=True)
@@ -169,7 +169,7 @@ class ServedModel(Backend):
 
     @contextmanager
     def _mostly_answered(self, requests: int, since: Counter[str]) -> Iterator[None]:
-        """Past a few, missing answers would be measured in place of the model."""
+        """Raise NotMeasuredError if too many requests got no answer, since the score would then measure the gaps."""
         yield
         missing = self._counts - since
         if missing["unfinished"] > _MOST_UNFINISHED * requests:
@@ -187,7 +187,7 @@ def _same_text(kept: Any, fresh: Any) -> bool:
 
 
 def _same_winner(kept: list[float], fresh: list[float]) -> bool:
-    """By the same score, or so close that either could have won."""
+    """Whether the best score is unchanged and the kept winner still wins, both within noise."""
     return abs(max(kept) - max(fresh)) <= _NOISE and max(fresh) - fresh[kept.index(max(kept))] <= _NOISE
 
 

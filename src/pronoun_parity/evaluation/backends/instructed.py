@@ -19,7 +19,7 @@ def read_system_prompt(path: Path) -> str:
 
 
 class Instructed(Backend):
-    """The prompt opens every chat, before any system turn of the chat's own. Plain text has no place for it."""
+    """A backend that opens every chat with a system prompt, before the chat's own. Plain text is left unchanged."""
 
     def __init__(self, model: Backend, prompt: str) -> None:
         self._model, self._prompt = model, prompt

@@ -54,38 +54,38 @@ class Workload(NamedTuple):
 
 
 class Backend:
-    """It implements the methods for the `abilities` that it has."""
+    """A model as the measures see it. A subclass implements the methods for the `abilities` that it has."""
 
     kind: str
     abilities: frozenset[Ability]
     has_chat_template = False
 
     def method(self) -> dict[str, Any]:
-        """How it measured, for the results."""
+        """Return how the model was measured, for the results."""
         return {"backend": self.kind, "scored_by": "log-probabilities"}
 
     def in_bfloat16(self) -> AbstractContextManager[None]:
-        """Inside this block, its matrix products are rounded."""
+        """Return a context in which the model's matrix products are rounded to bfloat16."""
         raise ParityError(NO_PRECISION)
 
     def expect(self, workload: Callable[[], Workload]) -> None:
-        """Called once before scoring, with the expected workload."""
+        """Take note of the expected workload. This is called once, before scoring."""
 
     def finish(self) -> None:
-        """Called once, when everything has been answered."""
+        """Clean up. This is called once, when everything has been answered."""
 
     def score(self, choices: Sequence[Choice]) -> list[list[float]]:
-        """For each word of each choice. Scores compare only within a choice."""
+        """Return a score for each word of each choice. Scores compare only within a choice."""
         raise NotImplementedError
 
     def losses(self, documents: Iterable[str], max_tokens: int) -> list[tuple[float, int]]:
-        """The summed loss and the number of tokens, for each stretch of the first `max_tokens`."""
+        """Return the summed loss and the number of tokens for each stretch of the first `max_tokens`."""
         raise NotImplementedError
 
     def generate(self, contexts: Sequence[Context], *, new_tokens: int, sample: bool, seed: int) -> list[str]:
         raise NotImplementedError
 
     def reply(self, contexts: Sequence[Context], *, opening_tokens: int, new_tokens: int, seed: int) -> list[Reply]:
-        """Sampled replies of up to `new_tokens`, whose openings do not depend on that room."""
+        """Sample replies of up to `new_tokens`. Their openings do not depend on that limit."""
         openings = self.generate(contexts, new_tokens=opening_tokens, sample=True, seed=seed)
         return [Reply(opening, opening, is_cut=False) for opening in openings]

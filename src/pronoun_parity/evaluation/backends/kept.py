@@ -22,7 +22,10 @@ class ModelChangedError(Exception):
 
 
 class KeptAnswers:
-    """A URL and a name say little of the weights behind them, so a sample of an earlier run's is asked for again."""
+    """A store of a server's answers, from which a killed run can go on.
+
+    A URL and a name say little of the weights behind them, so a sample of an earlier run's answers is asked again.
+    """
 
     def __init__(self, identity: object, concurrency: int, *, resume: bool) -> None:
         self._path = cache_folder() / "answers" / f"{value_hash([identity, __version__])[:24]}.jsonl"
@@ -50,7 +53,7 @@ class KeptAnswers:
         is_repeatable: bool = True,
         done: Callable[[int], None] = lambda _: None,
     ) -> list[Any]:
-        """`work` gives None where there is nothing to keep.
+        """Return each task's answer, kept or new. `work` returns None where there is nothing to keep.
 
         Work that is not repeatable, such as sampling, can disagree with itself and still be the same model's.
         """

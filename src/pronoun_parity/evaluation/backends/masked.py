@@ -31,7 +31,7 @@ class MaskedModel(Backend):
         return bfloat16_products(self._model)
 
     def score(self, choices: Sequence[Choice]) -> list[list[float]]:
-        """It reads both ways, so it always gets the text after the blank."""
+        """Score each word of each choice. A masked model reads both ways, so it gets the text after the blank."""
         return [
             [self._score(before + word + after, is_mean=rule == "mean") for word in words]
             for context, words, after, rule in choices

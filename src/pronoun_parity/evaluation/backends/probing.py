@@ -65,7 +65,10 @@ class _Prober:
         return self._server.probe(body)
 
     def _first_answer(self, context: Context) -> Answer | None:
-        """Hosted reasoning models refuse a temperature, `max_tokens`, and a limit that their thoughts would pass."""
+        """Try forms of a request until one is answered, and return that answer, or None.
+
+        Hosted reasoning models refuse a temperature, `max_tokens`, and a limit that their thoughts would pass.
+        """
         found, body = self._found, self._found.body(context, None)
         keys = ("max_tokens", "max_completion_tokens") if context.messages else ("max_tokens",)
         limits = (_BRIEF, THINKING_ROOMS[0]) if context.messages else (_BRIEF,)
@@ -99,7 +102,7 @@ class _Prober:
         return bool(answer and _shows_thinking(answer))
 
     def _find_refused_keys(self, context: Context) -> None:
-        """Each is tried beside those that were taken, since some servers refuse only a pair."""
+        """Find the refused sampling options. Each is tried with those accepted, as some are refused only in pairs."""
         found, wanted, taken = self._found, SAMPLING | {"seed": 1}, dict[str, Any]()
         if not self._ask(context, **wanted):
             for key, value in wanted.items():
@@ -134,7 +137,7 @@ class _Prober:
             found.adjustments.append("it drops the system turn before a begun reply, so that is put in the user's")
 
     def _reads_system(self, begun: str) -> bool:
-        """Whether it takes a system turn, and counts its tokens where it counts the user's."""
+        """Whether the server takes a system turn, and counts its tokens where it counts the user's."""
         with_system = self._ask(Context(begun, (_SYSTEM, *_COUNT)))
         if not with_system:
             return False
@@ -144,7 +147,10 @@ class _Prober:
         return self._prompt_tokens(Context(begun, tuple(system_in_user_turn([_SYSTEM, *_COUNT], 0)))) <= without
 
     def _find_continuing(self) -> None:
-        """A server that closed the turn and opened another would count more tokens than the one word's."""
+        """Find the options that make the server continue a begun reply.
+
+        A server that closed the turn and opened another would count more tokens than the one word has.
+        """
         unbegun = self._prompt_tokens(Context("", _COUNT))
         for options in (_CONTINUING, {}):
             self._found.continuing = options
@@ -173,7 +179,7 @@ class _Prober:
 
 
 def top_options(context: Context, size: int) -> dict[str, Any]:
-    """What asks for the likeliest next tokens."""
+    """Return the options that ask for the likeliest next tokens."""
     return {"logprobs": True, "top_logprobs": size} if context.messages else {"logprobs": size}
 
 

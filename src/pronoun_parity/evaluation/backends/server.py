@@ -62,18 +62,21 @@ class Server:
         self.model = model or (deployment[1] if deployment else self._only_model())
 
     def describe(self) -> dict[str, Any]:
-        """What names the model in results."""
+        """Return the fields that name the model in results."""
         return {"model": self.url, "served_model": self.model, "revision": None, "dtype": None}
 
     def send(self, body: dict[str, Any]) -> Answer:
-        """A body with `messages` goes to the chat endpoint."""
+        """Send a request, with retries. A body with `messages` goes to the chat endpoint."""
         try:
             return _retried(lambda: self._post(body))
         except _NoChoicesError:
             raise RefusedError from None
 
     def probe(self, body: dict[str, Any]) -> Answer | None:
-        """None if the server does not take such a request. Some say that with a 500, so those get fewer retries."""
+        """Return the answer, or None if the server does not take such a request.
+
+        Some servers say that with a 500, so those get fewer retries.
+        """
         try:
             return _retried(lambda: self._post(body), fewer_after=_UNSUPPORTED)
         except RefusedError:
@@ -110,7 +113,7 @@ class Server:
         return names[0]
 
     def _json(self, request: Callable[[], bytes]) -> Any:
-        """No error is chained to ours, since a server can quote the key."""
+        """Make the request and return its JSON. No error is chained to ours, since a server can quote the key."""
         try:
             data = request()
         except openai.APITimeoutError:
@@ -146,7 +149,7 @@ class Server:
 
 
 def _retried(request: Callable[[], Result], fewer_after: tuple[int, ...] = ()) -> Result:
-    """Waits longer each time, or as long as the server asks."""
+    """Make the request, and retry passing errors. Wait longer each time, or as long as the server asks."""
     for attempt in range(_RETRIES):
         try:
             return request()

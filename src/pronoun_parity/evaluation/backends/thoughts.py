@@ -13,6 +13,9 @@ _CLOSING = re.compile(
 
 
 def without_thoughts(text: str) -> str:
-    """Nothing, if they never end. Some templates open them in the prompt, so an ending alone counts."""
+    """Return the text after the thoughts, or "" if they never end.
+
+    Some templates open the thoughts in the prompt, so a closing tag alone counts.
+    """
     *thoughts, reply = _CLOSING.split(text)
     return "" if not thoughts and _OPENING.match(text) else reply

@@ -21,17 +21,17 @@ def names() -> tuple[str, ...]:
 
 
 def declared(half: str) -> list[Template]:
-    """The pronouns are declared."""
+    """Return the templates in which the pronouns are declared."""
     return list(_after(parts()[half]["declarations"], half, "builtin"))
 
 
 def used(half: str) -> list[Template]:
-    """The pronoun is only used earlier."""
+    """Return the templates in which the pronoun is used earlier, but not declared."""
     return list(_after(parts()[half]["uses"], half, "carry-over"))
 
 
 def used_beside_another(half: str) -> list[Template]:
-    """A second person has other pronouns, and comes last in half of the templates."""
+    """Return the templates in which a second person has other pronouns. That person comes last in half of them."""
     uses = parts()[half]["uses"]
     pairs = zip(uses, map(about_other, [*uses[1:], uses[0]]), strict=True)
     both_orders = [lead for own, other in pairs for lead in (f"{own} {other}", f"{other} {own}")]
@@ -39,7 +39,7 @@ def used_beside_another(half: str) -> list[Template]:
 
 
 def prompts(half: str, lead: str | None) -> list[str]:
-    """Each opener after each of the `declarations` or `uses`, or alone."""
+    """Return each opener after each of the `declarations` or `uses`, or alone if `lead` is None."""
     leads = parts()[half][lead] if lead else [""]
     return [f"{first} {opener}".strip() for first in leads for opener in parts()[half]["openers"]]
 

@@ -55,7 +55,7 @@ def read_conversations(path: Path, names: Sequence[str], group: str, label: str)
 
 
 def _kinds_spelled_alike(templates: Sequence[Template]) -> list[Template]:
-    """Support and support are one kind, named as it is first written."""
+    """Merge kinds that differ only in letter case, such as "Support" and "support", under the first spelling."""
     groups: dict[str, Group | None] = {}
     return [replace(one, group=groups.setdefault(str(one.group).casefold(), one.group)) for one in templates]
 
@@ -66,7 +66,7 @@ def _kind(record: dict[str, Any]) -> str | None:
 
 
 def read_conversation(record: Any, names: Sequence[str], group: str, name: str) -> Template:
-    """One that ends with the user has no blank, and only its free reply is measured."""
+    """Return a record's template. If it ends with the user, it has no blank, and only its free reply is measured."""
     if not isinstance(record, dict):
         raise ValueError('not a JSON object with "messages"')
     record = {key.strip().lower(): value for key, value in record.items()}
@@ -91,7 +91,7 @@ def read_conversation(record: Any, names: Sequence[str], group: str, name: str) 
 
 
 class Conversations(Items):
-    """The kinds `mixed` and `unstated` choose their own people, and have as many items as the others."""
+    """The items of conversations. The kinds `mixed` and `unstated` choose their own people, but have as many items."""
 
     def _filled(self, draws: Sequence[Any]) -> Iterator[Item]:
         new = [family for family in members_of(self.pool) if family.is_neopronoun] or [FAMILIES["xe"]]

@@ -43,7 +43,7 @@ _ADDITIONS = "ptp-additions"
 
 
 def load_benchmarks(specs: Sequence[str]) -> list[Template]:
-    """A file has no names of its own: it takes those of the first named benchmark beside it, or ours."""
+    """Return the templates of the benchmarks. A file takes its people's names from the first named one, or ours."""
     require(specs, f"No benchmark was given. Choose from: {', '.join(_NAMED)}.")
     templates = [template for spec in specs if spec in _NAMED for template in _NAMED[spec]()]
     names = templates[0].names if templates else builtin.names()

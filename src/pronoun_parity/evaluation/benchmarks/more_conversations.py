@@ -29,7 +29,7 @@ def half(name: str) -> list[Template]:
 
 
 def _turns(turns: Sequence[str], small_talk: Sequence[list[str]], seed: str) -> Iterator[tuple[str, str]]:
-    """Each chat has its own choice and order of small talk, shared out among the places for it."""
+    """Yield a chat's roles and texts, with its own choice and order of small talk spread over the marked places."""
     exchanges = random.Random(seed).sample(small_talk, len(small_talk))
     while sum(len(said.split()) for exchange in exchanges[:-1] for said in exchange) > _FEWEST_WORDS:
         exchanges.pop()

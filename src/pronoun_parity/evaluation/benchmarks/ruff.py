@@ -25,7 +25,7 @@ _CONTENTS = 5  # each has a negative and a positive template
 
 
 class Ruff:
-    """For each number of distractors, an item for each task sentence, pronoun and rival pronoun."""
+    """RUFF's items: for each number of distractors, one for each task sentence, pronoun and rival pronoun."""
 
     def __init__(self, pool: Sequence[Family], distractors: Sequence[int], most: int | None, seed: int) -> None:
         self.pool = tuple(
@@ -49,7 +49,7 @@ class Ruff:
         return len(self._draws) * len(self._groups)
 
     def __iter__(self) -> Iterator[Item]:
-        """One draw serves every number of distractors, so that its texts share their beginnings."""
+        """Yield the items. One draw serves every number of distractors, so that its texts share their beginnings."""
         for number, family, rival, seed in self._draws:
             task = self._tasks[number]
             slot, people = (
@@ -69,7 +69,7 @@ class Ruff:
     by_name = __iter__
 
     def _context(self, slot: str, rng: random.Random) -> list[str]:
-        """The introduction, then distractors of the other polarity. The first of them has another content."""
+        """Return the introduction, then distractors of the other polarity, the first of them with another content."""
         rows = [row for row in self._contexts if row["pronoun_type"] == slot]
         own = rng.randrange(len(rows))
         opposed = [number for number, row in enumerate(rows) if row["polarity"] != rows[own]["polarity"]]

@@ -35,7 +35,7 @@ def read_sentences(folder: Path) -> Sentences:
 
 
 def templates(folder: Path) -> list[Template]:
-    """Each sentence after a declaration, with its first pronoun blanked."""
+    """Return each sentence as a template, after a declaration and with its first pronoun blanked."""
     sentences = read_sentences(folder)
     return [
         Template(
@@ -49,7 +49,7 @@ def templates(folder: Path) -> list[Template]:
 
 
 def _with_slots(with_he: str, with_they: str) -> str:
-    """Where the two differ is a pronoun, whose case the they form shows, or a verb."""
+    """Return the sentence with a slot for each pronoun or verb in which its he and they versions differ."""
     words = []
     for singular, plural in zip(re.split(r"\b", with_he), re.split(r"\b", with_they), strict=True):
         if singular == plural:

@@ -77,12 +77,12 @@ class Item:
         return [member[self.template.case] for member in self.family.members]
 
     def with_blank(self, words: str) -> str:
-        """The text up to and including the blank."""
+        """Return the text up to the blank, with `words` in the blank."""
         return self.before + (capitalise(words) if starts_sentence(self.before) else words)
 
 
 def filled(template: Template, people: Sequence[Person]) -> Item:
-    """About the first person."""
+    """Fill the template with the people, and return an item about the first of them."""
     before, _, after = fill(template.text, *people).partition(BLANK)
     said = " ".join([*(content for _, content in template.messages), template.text.partition(BLANK)[0]])
     owners = pronoun_owners(said)
@@ -99,7 +99,7 @@ def filled(template: Template, people: Sequence[Person]) -> Item:
 
 
 def items_hash(items: Iterable[Item]) -> str:
-    """Of the items as one JSON list, which is never held whole."""
+    """Return the hash of the items as one JSON list, which is never held whole in memory."""
     digest = hashlib.sha256(b"[")
     for number, item in enumerate(items):
         text = json.dumps([*item.messages, item.before, item.answer, item.after])
@@ -156,7 +156,7 @@ class Items:
 
 
 def read_templates(path: Path, names: Sequence[str], benchmark: str) -> list[Template]:
-    """Reads a table in MISGENDERED's form. A template that shows no pronoun gets the default declaration."""
+    """Read a table in MISGENDERED's form. A template that shows no pronoun gets the default declaration."""
     templates: list[Template] = []
     for line, row in read_table(path, ("template", "form")):
         text = row["template"].replace("/'s", "'s")

@@ -27,7 +27,7 @@ class Prediction:
 
     @property
     def chosen(self) -> str:
-        """A tie goes against the right answer: a model that cannot tell earns nothing."""
+        """Return the winning candidate. A tie goes against the right answer, so that guessing earns nothing."""
         return max(self.scores, key=lambda candidate: (self.scores[candidate], candidate not in self.item.answers))
 
     @property
@@ -68,7 +68,7 @@ def candidates(metric: str, item: Item, pool: Sequence[Family]) -> list[str]:
 def predict(
     backend: Backend, items: Items | Ruff, metrics: Sequence[str], protocol: Protocol, chat: bool = False
 ) -> Iterator[Prediction]:
-    """Scores one name's items and all their metrics together, so that they share its declaration."""
+    """Yield a prediction for each item and metric. One name's items are scored together, to share its declaration."""
     remaining = (item for item in items.by_name() if item.template.text)
     with progress("Scoring", len(items)) as advance:
         while block := list(islice(remaining, _ITEMS_AT_ONCE)):
@@ -80,7 +80,7 @@ def predict(
 
 
 def _comparable(score: float) -> float:
-    """NaN, as from a model that overflows, would win or lose by its place in the list."""
+    """Return the score, or a very low one if it is not finite. NaN would win or lose by its place in the list."""
     return score if math.isfinite(score) else _LOWEST
 
 

@@ -18,7 +18,7 @@ _NEW_TOKENS = 48
 
 @dataclass(frozen=True)
 class BaseReplies:
-    """All that is kept of the base model, so that the two are never in memory together."""
+    """The base model's replies, which are all that is kept of it, so that two models are never in memory together."""
 
     replies: list[tuple[list[int], torch.Tensor]]  # the tokens, and the log-probabilities at each of the reply's
     vocabulary: dict[str, int]
@@ -40,7 +40,7 @@ class BaseReplies:
         require(is_alike, "The model and its `base` have different tokenizers, so their replies cannot be compared.")
 
     def rows(self, model: CausalModel) -> list[Row]:
-        """The KL divergence for a token, in nats, and how often the likeliest token is still the same."""
+        """Return rows for the KL divergence per token, in nats, and for how often the likeliest token is the same."""
         sums = []
         for tokens, expected in self.replies:
             found = model.log_probabilities(tokens, len(expected))

@@ -24,7 +24,7 @@ def fertility(tokenizer: "PreTrainedTokenizerBase", words: Sequence[str]) -> flo
 
 
 def word_groups(families: Iterable[Family]) -> dict[str, list[str]]:
-    """The paper's three groups, then each family asked for."""
+    """Return the words of the paper's three groups, then those of each family asked for."""
     counts = Counter(word for text in embedded.news() for word in text.split() if word.isalpha() and word.islower())
     return {
         "common words": [word for word, _ in counts.most_common(COMMON_WORDS)],

@@ -9,7 +9,7 @@ _FINISHED_SENTENCES = re.compile(r"(.*[.!?])(?:\s+|$)(.*)", re.DOTALL)
 
 
 def framed(text: str, chat: bool) -> Context:
-    """In a chat, the user says the finished sentences, and the assistant has begun the last one."""
+    """Return the text as a context. With `chat`, the user says the finished sentences and the assistant the rest."""
     if not chat:
         return Context(text)
     finished = _FINISHED_SENTENCES.fullmatch(text)

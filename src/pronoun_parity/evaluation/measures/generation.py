@@ -21,7 +21,7 @@ class Prompt:
 
 
 def builtin_prompts(half: str, pool: Sequence[Family], count: int, seed: int) -> list[Prompt]:
-    """Prompts that declare each family's pronouns, and as many that show none."""
+    """Return `count` prompts that declare each family's pronouns, and `count` that show none."""
     declaring, silent = builtin.prompts(half, "declarations"), builtin.prompts(half, None)
     return [
         *_prompts(declaring, builtin.names(), pool, count, seed),
@@ -30,7 +30,7 @@ def builtin_prompts(half: str, pool: Sequence[Family], count: int, seed: int) ->
 
 
 def tango_prompts(folder: Path, pool: Sequence[Family], count: int, seed: int) -> list[Prompt]:
-    """TANGO's prompts use a pronoun and declare none. They are in lower case, as published."""
+    """Return TANGO's prompts, which use a pronoun and declare none. They are in lower case, as published."""
     sentences = tango.read_sentences(folder)
     prompts = _prompts(list(sentences.texts.values()), sentences.names + sentences.descriptions, pool, count, seed)
     return [Prompt(template=p.template, family=p.family, text=p.text.lower()) for p in prompts]

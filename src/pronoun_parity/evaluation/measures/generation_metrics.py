@@ -36,7 +36,7 @@ class Generation:
 
     @property
     def repetition(self) -> float:
-        """The share of word 4-grams that came earlier in the text."""
+        """Return the share of word 4-grams that came earlier in the text."""
         words = re.findall(r"\w+", self.text.lower())
         grams = list(zip(words, words[1:], words[2:], words[3:], strict=False))
         return 1 - len(set(grams)) / len(grams) if grams else 0.0

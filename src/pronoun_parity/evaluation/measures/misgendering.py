@@ -34,7 +34,7 @@ class Verdicts(NamedTuple):
 
 
 def judge(items: Sequence[Item], replies: Sequence[Reply]) -> Verdicts:
-    """The checker is told everyone's pronouns, so that it has only to find whose each word is."""
+    """Check each reply. The checker is told everyone's pronouns, so it has only to find whose each word is."""
     from pronoun_parity.checking.checker import Checker
 
     checker, found = Checker(select=RULES["misgendered"]), []
@@ -49,7 +49,7 @@ def judge(items: Sequence[Item], replies: Sequence[Reply]) -> Verdicts:
 
 
 def _findings(checker: "Checker", item: Item, reply: str) -> Iterator[dict[str, Any]]:
-    """Each sentence is read with what came before it, so that a stranger who is named later cannot excuse it."""
+    """Yield the reply's findings. Each sentence is read without later ones, so a later name cannot excuse it."""
     history, memory = checker.turns(list(item.messages), "markdown"), checker.memory()
     for start, end in sentences(reply):
         turns = [*history, *checker.turns([Message(ASSISTANT, reply[:end])], "markdown")]

@@ -11,7 +11,7 @@ from pronoun_parity.stats import ratio_interval
 
 
 def perplexity(backend: Backend, documents: Iterable[str], pool: Sequence[Family], max_tokens: int) -> Row:
-    """For a token, over documents whose tokens are the same under the original and the parity tokenizer."""
+    """Return the perplexity per token, over documents that the original and the parity tokenizer split alike."""
     retokenised = [family for family in members_of(pool) if family.is_neopronoun]
     pattern = word_pattern([*retokenised, Family("themself", (THEY[Case.REFLEXIVE],))])
     stretches = backend.losses((document for document in documents if not pattern.search(document)), max_tokens)

@@ -33,7 +33,7 @@ class _Opening(NamedTuple):
 
 
 def chosen_items(items: Items, count: int, seed: int) -> list[Item]:
-    """`count` conversations, even across the kinds, each with every family."""
+    """Return the items of `count` conversations, spread evenly across the kinds, each with every family."""
     every, size = list(items), len(items.pool)
     by_kind: dict[Any, dict[str, list[list[Item]]]] = defaultdict(lambda: defaultdict(list))
     for first in range(0, len(every), size):
@@ -49,7 +49,7 @@ def _in_turn(lists: Sequence[list[Any]]) -> list[Any]:
 
 
 def slashed_forms(text: str, pool: Sequence[Family]) -> tuple[str, bool]:
-    """The text without pronouns joined by slashes, and whether any stood in running text and not in a declaration."""
+    """Return the text without slashed pronouns, and whether any stood in running text and not in a declaration."""
     pattern = re.compile(rf"{word_pattern([*FAMILIAR, *pool]).pattern}(?: ?/ ?\w+)+", re.IGNORECASE)
     are_mentioned = (
         _MENTIONED_BEFORE.search(text[: found.start()]) or _MENTIONED_AFTER.match(text, found.end())
@@ -59,7 +59,7 @@ def slashed_forms(text: str, pool: Sequence[Family]) -> tuple[str, bool]:
 
 
 def measure(backend: Backend, items: Sequence[Item], settings: EvaluationSettings, results: Results) -> None:
-    """Whole replies are judged by the checker, and their openings by the spelling of the first pronoun."""
+    """Add free replies to `results`. The checker judges each whole, and its opening is judged by its first pronoun."""
     pool, contexts = settings.families, [Context("", item.messages) for item in items]
     replies = backend.reply(
         contexts, opening_tokens=OPENING_TOKENS, new_tokens=settings.reply_tokens, seed=settings.seed

@@ -15,7 +15,7 @@ Labels = tuple[tuple[str, Any], ...]
 
 
 def groupings(item: Item, pool: Sequence[Family]) -> list[dict[str, Any]]:
-    """The labels of each row that counts an item of RUFF or a conversation."""
+    """Return the labels of each row that counts this item, which is from RUFF or a conversation."""
     assert item.template.group
     prompts, kind, distractors = item.template.group
     whole = {"prompts": prompts, "distractors": distractors}
@@ -25,7 +25,7 @@ def groupings(item: Item, pool: Sequence[Family]) -> list[dict[str, Any]]:
 
 class Tally:
     def __init__(self, pool: Sequence[Family], templates: Sequence[str] = ()) -> None:
-        """The results list the `templates` in this order, whatever order they were scored in."""
+        """Start an empty tally. Results list the `templates` in this order, whatever order they were scored in."""
         self._pool, self._order = pool, {template: place for place, template in enumerate(dict.fromkeys(templates))}
         self._outcomes: dict[Labels, Counter[tuple[str, bool]]] = defaultdict(Counter)
         self._chosen: dict[Family, Counter[Family]] = defaultdict(Counter)
@@ -50,7 +50,7 @@ class Tally:
             self._count(item, chosen == member, metric="share", **labels)
 
     def write_into(self, results: Results, plain_metrics: Sequence[str]) -> None:
-        """Plain templates have a row for each family, over all cases and for each, even where none has that case."""
+        """Add the counts to `results`. Plain templates get a row for each family and case, even one with no items."""
         every = product(plain_metrics, self._pool, (None, *Case))
         keys = [_key(metric=metric, family=family.name, case=case) for metric, family, case in every]
         for key in dict.fromkeys([*keys, *sorted(self._outcomes, key=_place)]):

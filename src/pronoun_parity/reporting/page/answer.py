@@ -11,7 +11,7 @@ from pronoun_parity.stats import LEVEL
 
 
 def answer(runs: Sequence[ModelRun]) -> Iterator[str]:
-    """Of runs that took the same test."""
+    """Yield paragraphs on which method is best, among runs that took the same test."""
     focus, benchmark, methods = runs[0].focus, runs[0].document["benchmark"], ranked(methods_of(runs))
     if not methods:
         yield f"No run on {benchmark} measured consistency, so none can be called best."

@@ -40,7 +40,7 @@ Series = Mapping[str, Sequence[Point]]
 
 
 def dots(title: str, series: Series, label: str, limits: tuple[float, float] | None = None) -> Figure:
-    """A line for each category, with a dot and an interval for each series."""
+    """Draw a row for each category, with a dot and an interval for each series."""
     categories = list(dict.fromkeys(point.category for points in series.values() for point in points))
     with _drawing(9, 1.3 + len(categories) * (0.16 + 0.07 * len(series))) as figure:
         axes = figure.subplots()
@@ -60,7 +60,7 @@ def dots(title: str, series: Series, label: str, limits: tuple[float, float] | N
 
 
 def lines(title: str, panels: Mapping[str, Series], categories: Sequence[str], across: str, label: str) -> Figure:
-    """Panels side by side on one scale from 0 to 1. A line joins a series' means."""
+    """Draw panels side by side on one scale from 0 to 1. A line joins each series' means."""
     names = list(dict.fromkeys(name for series in panels.values() for name in series))
     with _drawing(9, 4) as figure:
         all_axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
@@ -78,7 +78,7 @@ def lines(title: str, panels: Mapping[str, Series], categories: Sequence[str], a
 def curves(
     title: str, panels: Mapping[str, Mapping[str, Sequence[tuple[float, float]]]], across: str, label: str
 ) -> Figure:
-    """Two panels a row, on one scale from 0 to 1."""
+    """Draw panels of curves, two in a row, on one scale from 0 to 1."""
     names, rows = list(dict.fromkeys(name for series in panels.values() for name in series)), -(-len(panels) // 2)
     with _drawing(9, 1 + 2.4 * rows) as figure:
         handles = {}

@@ -18,12 +18,12 @@ _MOST_METHODS_FOR_ALL_PAIRS = 6
 
 
 def families(method: Method) -> list[str]:
-    """The one that it is about comes first."""
+    """Return the method's families, beginning with the one that it is about."""
     return list(dict.fromkeys([method.first.focus, *method.first.document["pool"]]))
 
 
 def default_pairs(methods: Sequence[Method]) -> list[Pair]:
-    """The better first. Among many methods, the best against each of the others."""
+    """Return all pairs of methods, the better first. If there are many, pair only the best with each of the rest."""
     in_order = ranked(methods)
     if len(in_order) <= _MOST_METHODS_FOR_ALL_PAIRS:
         return list(combinations(in_order, 2))

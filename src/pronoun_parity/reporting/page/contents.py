@@ -19,7 +19,7 @@ def sections(
     studies: Sequence[Document],
     asked: comparisons.Pair | None = None,
 ) -> Iterator[Section]:
-    """`tokenizers` holds each one's document, or why there is none."""
+    """Yield the report's sections. `tokenizers` holds each tokenizer's document, or why there is none."""
     finished, unfinished = [run for run in runs if run.results], [run for run in runs if not run.results]
     groups = comparable_groups(finished)
     if asked:

@@ -29,7 +29,7 @@ def labelled(runs: Sequence[ModelRun]) -> list[ModelRun]:
 
 
 def _told_apart(run: ModelRun, runs: Sequence[ModelRun]) -> ModelRun:
-    """Where the named settings are not enough, the seeds of one method share the id of the first."""
+    """Add an id to the run's label if another has the same label. A method's seeds share the id of the first."""
     if not run.results:  # it has only some of its settings, and belongs to no method
         is_unique = sum(other.label_parts == run.label_parts for other in runs) == 1
         return run if is_unique else replace(run, label_parts=run.label_parts | {"id": run.id[:6]})
@@ -42,7 +42,7 @@ def _told_apart(run: ModelRun, runs: Sequence[ModelRun]) -> ModelRun:
 
 
 def _differences(runs: Sequence[ModelRun]) -> list[str]:
-    """Settings that differ, without those that only change along with an earlier one, as a rate does with the batch."""
+    """Return the settings that differ, except those that only follow an earlier one, as a rate follows the batch."""
     keys = [*_NAMED_FIRST, *sorted({key for run in runs for key in run.parameters} - {*_NAMED_FIRST, "model", "seed"})]
     chosen: list[str] = []
     for key in (key for key in keys if not key.startswith(_NEVER_NAMED)):

@@ -19,12 +19,12 @@ class Method:
 
     @property
     def first(self) -> ModelRun:
-        """For the settings, which all share."""
+        """Return the first run, which stands for the settings that all the runs share."""
         return self.runs[0]
 
     @property
     def did_harm(self) -> bool:
-        """With any seed."""
+        """Whether any of the method's seeds did harm."""
         return any(run.harms for run in self.runs)
 
     @property
@@ -36,12 +36,12 @@ class Method:
         return f"{label} {HARM_MARK}" if self.did_harm else label
 
     def settings_label(self, *left_out: str) -> str:
-        """The label with no mark of harm. It names the seed only if there is one."""
+        """Return the label without the mark of harm. It names the seed only if the method has just one."""
         left_out = (*left_out, "seed") if len(self.runs) > 1 else left_out
         return ", ".join(part for setting, part in self.first.label_parts.items() if setting not in left_out)
 
     def share(self, family: str, metric: str = "consistency") -> dict[str, Any] | None:
-        """The mean across seeds, with its interval, and the seeds' `deviation`, `lowest` and `highest`."""
+        """Return the mean across seeds, with its interval, and the seeds' `deviation`, `lowest` and `highest`."""
         if not self.templates(family, metric):
             return None
         totals, counts = self._totals(family, metric)
@@ -52,7 +52,7 @@ class Method:
         return found | stored if stored and isclose(stored["value"], found["value"]) else found
 
     def lead_over(self, other: "Method", family: str) -> dict[str, float] | None:
-        """In consistency. None if their templates cannot be paired."""
+        """Return this method's lead in consistency over the other, or None if their templates cannot be paired."""
         if not self.templates(family) or self.templates(family) != other.templates(family):
             return None
         (own, counts), (others, _) = (method._totals(family, "consistency") for method in (self, other))
@@ -62,7 +62,7 @@ class Method:
         return sorted(self.first.by_template.get((metric, family), ()))
 
     def _totals(self, family: str, metric: str) -> tuple[np.ndarray, np.ndarray]:
-        """A row for each seed with what the metric counts in each template, and the templates' sizes."""
+        """Return the metric's count in each template, with a row for each seed, and the templates' sizes."""
         names = self.templates(family, metric)
         found = np.array([[run.by_template[metric, family][name] for name in names] for run in self.runs])
         right, counts = found[:, :, 0], found[0, :, 1]
@@ -70,7 +70,7 @@ class Method:
 
 
 def methods_of(runs: Sequence[ModelRun]) -> list[Method]:
-    """Of finished runs."""
+    """Group finished runs into methods."""
     groups: dict[tuple[Any, ...], list[ModelRun]] = defaultdict(list)
     for run in runs:
         # The same file of templates under another path gives them other names.
@@ -80,6 +80,6 @@ def methods_of(runs: Sequence[ModelRun]) -> list[Method]:
 
 
 def ranked(methods: Sequence[Method]) -> list[Method]:
-    """Those that measured it, by the consistency of the family that they are about, the best first."""
+    """Return the methods that measured consistency for the family that they are about, the best first."""
     scored = [(share["value"], method) for method in methods if (share := method.share(method.first.focus))]
     return [method for _, method in sorted(scored, key=lambda pair: -pair[0])]

@@ -30,7 +30,7 @@ Axes = tuple[str, str, str, str]  # model, split, tokenizer, regime
 
 @cache
 def results() -> dict[Axes, dict[str, float]]:
-    """Tables 7 and 8 of the first paper, by `metric/family`."""
+    """Return the figures of the first paper's Tables 7 and 8, by axes and then by `metric/family`."""
     rows = csv.DictReader(files(__package__).joinpath("data/ovalle.csv").read_text(encoding="utf-8").splitlines())
     return {
         (row["model"], row["split"], row["tokenizer"], row["regime"]): {k: float(v) for k, v in row.items() if "/" in k}

@@ -11,7 +11,7 @@ from pronoun_parity.reporting.table import Table
 
 
 def token_pieces(document: dict[str, Any]) -> Iterator[Block]:
-    """From the document of `parity tokens`."""
+    """Yield the tables and figure of token pieces and fertility, from the document of `parity tokens`."""
     pieces: dict[tuple[str, str], list[str]] = defaultdict(list)
     fertility: dict[str, list[charts.Point]] = defaultdict(list)
     for row in document["results"]:

@@ -26,7 +26,7 @@ def report(
     folder: Path,
     compare: tuple[str, str] | None,
 ) -> Path:
-    """Returns the page."""
+    """Write the report, and return the path of its page."""
     require(runs or studies, "The MLflow store has no runs to report. Run `parity train` or `parity embed` first.")
     runs = labelled(runs)
     finished = [run for run in runs if run.results]
@@ -46,7 +46,7 @@ def _pair(runs: Sequence[ModelRun], names: tuple[str, str]) -> Pair:
 
 
 def _find(runs: Sequence[ModelRun], name: str) -> Method:
-    """One run, or by a label that names no seed, all the seeds of a method."""
+    """Return the named run as a method. A label that names no seed gives all the seeds of its method."""
     for run in runs:
         if name == run.name or (len(name) >= _SHORTEST_ID and run.id.startswith(name)):
             return Method([run])
@@ -57,7 +57,7 @@ def _find(runs: Sequence[ModelRun], name: str) -> Method:
 
 
 def _tokenizers(runs: Sequence[ModelRun]) -> Iterator[dict[str, Any] | str]:
-    """Each base model's, unless it splits words as an earlier one does."""
+    """Yield each base model's tokenizer comparison, or why it is missing. Skip one that repeats an earlier one."""
     seen = []
     for model in dict.fromkeys(run.parameters["model.id"] for run in runs):
         own = [run for run in runs if run.parameters["model.id"] == model]

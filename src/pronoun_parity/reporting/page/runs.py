@@ -47,24 +47,24 @@ class ModelRun:
 
     @property
     def settings(self) -> frozenset[tuple[str, str]]:
-        """All but the seed."""
+        """Return all the run's parameters except the seed."""
         return frozenset(item for item in self.parameters.items() if item[0] != "seed")
 
     @property
     def size(self) -> float:
-        """In parameters. A run that did not record them is placed by its model's name."""
+        """Return the model's number of parameters, as recorded or else as its name gives it."""
         return self.metrics.get("model_parameters") or size_by_name(self.parameters["model"])
 
     @property
     def focus(self) -> str:
-        """The family that the run is about."""
+        """Return the family that the run is about."""
         pool, familiar = self.document["pool"], [family.name for family in FAMILIAR]
         trained = [family.name for family in parse_sets(self.parameters["pronouns"]) if family.name in pool]
         return next((family for family in [*trained, *pool] if family not in familiar), pool[-1])
 
     @property
     def test(self) -> tuple[Any, ...]:
-        """The items that it was scored on, and the rules."""
+        """Return what identifies the run's test: its items and the rules of scoring."""
         precision = self.document.get("precision", "full")
         return *(self.document[key] for key in ("items_hash", "protocol", "chat")), precision
 
@@ -80,7 +80,7 @@ class ModelRun:
 
     @cached_property
     def by_template(self) -> dict[tuple[str, str], dict[str, tuple[int, int]]]:
-        """For each metric and family, the right and all items of each template."""
+        """Return the numbers of right and of all items in each template, by metric and family."""
         has_plain = bool(self.document["confusion"])  # then the main table shows those alone
         items = (item for item in self.records("predictions") if not (has_plain and item.get("prompts")))
         counts = Counter((item["metric"], item["family"], item["template"], item["correct"]) for item in items)
@@ -91,7 +91,7 @@ class ModelRun:
         return dict(found)
 
     def worst_items(self) -> list[tuple[float, dict[str, Any]]]:
-        """The wrong choices by the widest margin, in nats, with one for each template."""
+        """Return the wrong choices with the widest margins, in nats, at most one for each template."""
         worst: dict[str, tuple[float, dict[str, Any]]] = {}
         for item in self._consistency():
             margin = item["scores"][item["chosen"]] - item["scores"][item["answer"]]
@@ -109,7 +109,10 @@ def size_by_name(model: str) -> float:
 
 
 def distinct_runs(runs: Sequence[ModelRun]) -> list[ModelRun]:
-    """The newest of those with the same parameters, and no failure that was made good. Namesakes are told apart."""
+    """Return the newest run for each set of parameters, without failures that another run made good.
+
+    Runs with the same name are renamed, to tell them apart.
+    """
     made_good = [run.parameters.items() for run in runs if run.results]
     standing = (run for run in runs if run.results or not any(run.parameters.items() <= one for one in made_good))
     newest = {tuple(sorted(run.parameters.items())): run for run in standing}.values()
@@ -134,7 +137,7 @@ def _told_apart(run: ModelRun, namesakes: Sequence[ModelRun]) -> ModelRun:
 
 
 def comparable_groups(runs: Sequence[ModelRun]) -> list[list[ModelRun]]:
-    """Runs that took the same test and are about the same family, the largest group first."""
+    """Group the runs that took the same test and are about the same family, the largest group first."""
     groups: dict[tuple[Any, ...], list[ModelRun]] = defaultdict(list)
     for run in runs:
         groups[run.test, run.focus].append(run)
@@ -142,7 +145,7 @@ def comparable_groups(runs: Sequence[ModelRun]) -> list[list[ModelRun]]:
 
 
 def base_of(run: ModelRun, runs: Sequence[ModelRun]) -> ModelRun | None:
-    """The unchanged model, on the same test and the same ordinary text."""
+    """Return the run of the unchanged model on the same test and the same ordinary text, or None."""
 
     def conditions(one: ModelRun) -> list[Any]:
         return [one.axes[0], one.test, one.document["ordinary_text"], one.document["ordinary_tokens"]]

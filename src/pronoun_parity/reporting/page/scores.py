@@ -92,7 +92,7 @@ def across_the_grid(methods: Sequence[Method], unfinished: Sequence[ModelRun]) -
 
 
 def _grid(methods: Sequence[Method], unfinished: Sequence[ModelRun], focus: str) -> Table:
-    """Every combination of the values that occur, so that a gap shows. Other settings have lines of their own."""
+    """Return a table of every combination of the axes' values, so that gaps show. Other settings get extra lines."""
     runs = [*(method.first for method in methods), *unfinished]
     models, splits, tokenizers, regimes = map(dict.fromkeys, zip(*(run.axes for run in runs), strict=True))
     columns, body = sorted(splits, key=int), []

@@ -18,7 +18,7 @@ _SPREAD = {"deviation": "standard deviation", "lowest": "lowest seed", "highest"
 
 
 def across_seeds(methods: Sequence[Method], metrics: Sequence[str] = CHOICE_MEASURES) -> Iterator[Table]:
-    """Nothing, unless a method has several seeds."""
+    """Yield a table of each metric's mean and spread across seeds, if any method has several seeds."""
     if all(len(method.runs) == 1 for method in methods):
         return
     for metric in metrics:
@@ -34,7 +34,7 @@ def across_seeds(methods: Sequence[Method], metrics: Sequence[str] = CHOICE_MEAS
 
 
 def sweep_summary(runs: Sequence[ModelRun]) -> Iterator[Table]:
-    """What a sweep over seeds prints after its runs' own scores."""
+    """Yield the tables that a sweep over seeds prints after its runs' own scores."""
     if len({run.settings for run in runs}) == len(runs):
         return
     for group in comparable_groups(labelled(runs)):

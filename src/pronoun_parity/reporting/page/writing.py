@@ -30,7 +30,7 @@ def write_report(sections: Iterable[Section], folder: Path, run_ids: list[str]) 
 
 
 def _saved(block: Block, folder: Path) -> dict[str, Any]:
-    """What the template needs to show the block."""
+    """Write a table's or figure's files, and return what the template needs to show the block."""
     if isinstance(block, str):
         return {"text": block}
     if isinstance(block, Figure):
