@@ -16,17 +16,20 @@ Document = str | Chat
 
 
 def as_text(document: Document) -> str:
-    """For what learns from running text alone."""
+    """Return a document as running text. A chat becomes its transcript."""
     return document if isinstance(document, str) else transcript(document.messages)
 
 
 def encodable(text: str) -> str:
-    """JSON can spell half of a surrogate pair, which no tokenizer takes."""
+    """Replace any lone surrogate, which JSON can spell and no tokenizer takes."""
     return text.encode(errors="replace").decode()
 
 
 def file_chats(path: Path, file_format: str, field: str) -> Iterator[Document]:
-    """Without tool calls and their results. A record that lacks `field` may have its chat under another usual key."""
+    """Yield a file's chats, without tool calls and their results.
+
+    A record that lacks `field` may have its chat under another usual key.
+    """
     for place, record in _records(path, file_format):
         keys = [key for key in (field, *CHAT_KEYS) if key in record]
         if not keys:
@@ -47,7 +50,7 @@ def file_chats(path: Path, file_format: str, field: str) -> Iterator[Document]:
 
 
 class _WholeRecords(FieldSearch):
-    """Keeps each record that a reader shows it, and finds no text."""
+    """A field search that keeps each record that a reader shows it, and finds no text."""
 
     def __init__(self) -> None:
         super().__init__(())
@@ -61,11 +64,11 @@ class _WholeRecords(FieldSearch):
         return []
 
     def check(self, place: str) -> None:
-        """`file_chats` checks each record."""
+        """Do nothing, because `file_chats` checks each record."""
 
 
 def _records(path: Path, file_format: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each with its place, for a message."""
+    """Yield each record with its file and its line or row, for error messages."""
     search = _WholeRecords()
     if file_format == "parquet":
         from pronoun_parity.formats.parquet import ParquetText

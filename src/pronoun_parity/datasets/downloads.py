@@ -24,7 +24,7 @@ class Source:
     folder: str | None = None  # if that is not its name
 
     def find(self) -> Path | None:
-        """The folder with all of the files, under PARITY_DATA or else in the cache."""
+        """Return the folder that has all of the files, under PARITY_DATA or else in the cache, or None."""
         roots = [Path(root)] if (root := os.environ.get("PARITY_DATA")) else []
         for folder in (root / (self.folder or self.name) for root in [*roots, cache_folder()]):
             if all(_stored(folder / name).is_file() for name in self.files):
@@ -32,7 +32,7 @@ class Source:
         return None
 
     def fetch(self) -> Path:
-        """The folder with the files, downloaded if it is not on this machine."""
+        """Return the folder with the files, downloading them if they are not on this machine."""
         folder = self.find()
         if folder is None:
             folder = cache_folder() / (self.folder or self.name)
@@ -63,7 +63,7 @@ class Source:
             ) from error
 
     def _hub_checksum(self, url: str) -> str:
-        """The hub names a large file by its SHA-256, which the pinned revision fixes."""
+        """Return a large file's SHA-256 from the hub's metadata, which the pinned revision fixes."""
         from huggingface_hub import get_hf_file_metadata
 
         metadata = get_hf_file_metadata(url)
@@ -73,7 +73,7 @@ class Source:
 
 
 def _stored(path: Path) -> Path:
-    """Treebanks are large, and may be kept gzipped."""
+    """Return the path at which a file is kept. Treebanks are large, and may be gzipped."""
     return path if path.suffix != ".conllu" or path.is_file() else path.with_name(f"{path.name}.gz")
 
 

@@ -35,7 +35,7 @@ def files() -> list[Path]:
 
 
 def documents() -> Iterator[str]:
-    """The prose paragraphs of 106 Wikipedia articles, then 300 news stories."""
+    """Yield the prose paragraphs of 106 Wikipedia articles, then 300 news stories."""
     from gensim.corpora.wikicorpus import extract_pages, filter_wiki
 
     with bz2.open(_path(_WIKIPEDIA)) as dump:
@@ -55,25 +55,25 @@ def news() -> list[str]:
 
 
 def held_out_documents() -> list[str]:
-    """Film reviews: a source that no corpus of ours includes. Each line starts with a label."""
+    """Return film reviews, which no corpus of ours includes, without the label that starts each line."""
     lines = [line for name in _REVIEWS for line in _path(name).read_bytes().splitlines()]
     return [" ".join(line.decode("utf-8", errors="ignore").split()[1:]) for line in lines if line.strip()]
 
 
 def word_pairs(name: str) -> list[tuple[str, str, float]]:
-    """SimLex-999 or WordSim-353: two words, and how alike people rated them."""
+    """Return the rows of SimLex-999 or WordSim-353: two words, and how alike people rated them."""
     lines = _path(name).read_text(encoding="utf-8").splitlines()
     rows = (line.split("\t") for line in lines if not line.startswith("#"))
     return [(first, second, float(rating)) for first, second, rating in rows]
 
 
 def development_documents() -> list[str]:
-    """50 more news stories, on which settings are chosen so that the reviews stay unseen."""
+    """Return 50 more news stories, on which settings are chosen so that the reviews stay unseen."""
     return _path("lee.cor").read_text(encoding="latin-1").splitlines()
 
 
 @cache
 def words() -> set[str]:
-    """Every word of all this text, markup included."""
+    """Return every word of the articles, news and reviews, markup included."""
     text = " ".join([bz2.decompress(_path(_WIKIPEDIA).read_bytes()).decode(), *news(), *held_out_documents()])
     return set(re.findall(r"[^\W\d_]+", text))

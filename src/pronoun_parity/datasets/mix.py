@@ -30,7 +30,7 @@ class Mix:
         require(self.words > 0, f"corpus.words is {self.words}, and must be at least 1.")
 
     def characters(self) -> int:
-        """A guess, for a progress bar."""
+        """Estimate the number of characters, for a progress bar."""
         return self.words * _CHARACTERS_A_WORD
 
     def fingerprint(self) -> str:
@@ -40,7 +40,7 @@ class Mix:
         return map(as_text, self.texts_and_chats())
 
     def texts_and_chats(self) -> Iterator[Document]:
-        """Interleaved, so that training does not end on one source."""
+        """Yield the three corpora's documents interleaved, so that training does not end on one source."""
         return (document for _, document in heapq.merge(*map(self._share, _SHARES), key=_order))
 
     def _corpus(self, part: str) -> Corpus:

@@ -102,7 +102,7 @@ def augment(prepared: Path, augmentation: Augmentation, folder: Path) -> None:
 
 
 def find_or_build(corpus: Corpus | Mix, seed: int, augmentation: Augmentation | None, root: Path) -> Path:
-    """A corpus under `root` with these inputs and settings, whether DVC or an earlier sweep made it."""
+    """Return the corpus under `root` with these inputs and settings, building it unless DVC or a sweep has."""
     root.mkdir(parents=True, exist_ok=True)
     with FileLock(root / ".lock"):
         prepared, exists = _place(root, _preparation(corpus, seed))
@@ -118,7 +118,7 @@ def find_or_build(corpus: Corpus | Mix, seed: int, augmentation: Augmentation | 
 
 @dataclass(frozen=True)
 class Part:
-    """Each document with the family that it was rewritten to. The file is read anew on each pass."""
+    """One part of a prepared corpus: each document with the family it was rewritten to, read anew on each pass."""
 
     folder: Path
     name: str
@@ -132,7 +132,10 @@ class Part:
 
 
 def _as_stored(document: Document) -> dict[str, Any]:
-    """A chat's turns are listed only if its text would be misread, so that other corpora keep their hashes."""
+    """Return a document as a stored row.
+
+    A chat's turns are listed only if its text would be misread, so that other corpora keep their hashes.
+    """
     row: dict[str, Any] = {"text": as_text(document)}
     if isinstance(document, Chat) and _from_stored(row) != document:
         row["messages"] = document.as_json()
@@ -145,7 +148,7 @@ def _from_stored(row: dict[str, Any]) -> Document:
 
 
 def _rewritten(documents: Sequence[Document], rewriter: Rewriter) -> Iterator[Document]:
-    """Each turn of a chat is a text of its own."""
+    """Yield the documents rewritten. Each turn of a chat is rewritten as a text of its own."""
     texts = [[one] if isinstance(one, str) else [message.content for message in one.messages] for one in documents]
     rewritten = iter(rewriter.rewrite_many(chain.from_iterable(texts)))
     for document, old in zip(documents, texts, strict=True):
@@ -170,7 +173,7 @@ def _augmentation(prepared: Path, augmentation: Augmentation) -> dict[str, Any]:
 
 
 def _place(root: Path, settings: dict[str, Any]) -> tuple[Path, bool]:
-    """Where a corpus with these settings is, intact, or else where to build it."""
+    """Return the folder for a corpus with these settings, and whether an intact one is already there."""
     for place, folders, files in os.walk(root):
         folders[:] = sorted(name for name in folders if not name.startswith("."))  # those are still being written
         if MANIFEST in files:

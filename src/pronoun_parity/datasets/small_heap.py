@@ -23,12 +23,12 @@ _FOLDER = PurePosixPath("data/small_heap_50M")
 
 
 def files(part: str = "") -> list[Path]:
-    """Each file's name starts with its part."""
+    """Return the files of one part, or of all. Each file's name starts with its part."""
     return [file.path for file in find_files([str(fetch())]) if file.path.name.startswith(part)]
 
 
 def fetch() -> Path:
-    """Any part of it under PARITY_DATA, or else all of it in the cache. Finished files are not fetched again."""
+    """Return the folder under PARITY_DATA, even if partial, or else download what the cache still lacks."""
     if (root := os.environ.get("PARITY_DATA")) and Path(root, NAME).is_dir():
         return Path(root, NAME)
     folder = cache_folder() / NAME

@@ -23,7 +23,7 @@ _PACKED, _UNPACKING = (".zip", ".parquet"), 3
 
 @dataclass(frozen=True, kw_only=True)
 class Corpus:
-    """`source` is a name, or a file, folder or glob. A text file has a document on each line."""
+    """Documents from `source`: a name, or a file, folder or glob. A text file has a document on each line."""
 
     source: str = "embedded"
     field: str = "text"
@@ -44,13 +44,13 @@ class Corpus:
         return [file.path for file in find_files([self.source])]
 
     def fingerprint(self) -> str:
-        """The same bytes are other documents under another suffix."""
+        """Hash the files and their formats, since the same bytes are other documents under another suffix."""
         files = self.files()
         formats = [] if self.source in NAMES else [format_of(path, None) for path in files]
         return value_hash([*map(file_hash, files), *(formats if set(formats) - {"text"} else [])])
 
     def characters(self) -> int:
-        """A guess, for a progress bar."""
+        """Estimate the number of characters, for a progress bar."""
         packed = ((path.stat().st_size, compression_of(path) or path.suffix in _PACKED) for path in self.files())
         return sum(size * (_UNPACKING if is_packed else 1) for size, is_packed in packed)
 
@@ -84,7 +84,7 @@ def _file_documents(path: Path, field: str) -> Iterator[Document]:
 
 
 def _wikibio(path: Path) -> Iterator[str]:
-    """`.sent` has a sentence on each line, and `.nb` the number of sentences of each article."""
+    """Yield WikiBio's articles. `.sent` has a sentence on each line, and `.nb` each article's sentence count."""
     try:
         with zipfile.ZipFile(path) as archive:
             for part in ("train", "valid", "test"):

@@ -41,13 +41,13 @@ class Cell:
 
     @property
     def public_config(self) -> dict[str, Any]:
-        """Without the password or key that a server's URL may hold."""
+        """Return the config without the password or key that a server's URL may hold."""
         model = self.config["model"]
         return self.config | {"model": model | {"id": public_url(model["id"])}} if self.is_served else self.config
 
     @property
     def axes(self) -> dict[str, str]:
-        """What a sweep varies, as plain columns. Only windows have a split."""
+        """Return the values that a sweep varies, as plain columns. Only training on windows has a split."""
         config = self.config
         names = {axis: str(config[axis]["name"]) for axis in ("model", "tokenizer", "regime", "corpus")}
         if self.is_served:  # it is measured as it is, whatever the sweep trains
@@ -123,7 +123,7 @@ class Cell:
         )
 
     def corpus_folder(self) -> Path | None:
-        """Built once, and shared by every cell that needs the same."""
+        """Find or build the corpus, which cells with the same needs share. Return None if nothing is trained."""
         if not self.training().regime_class.trains:
             return None
         augmentation = None if self.axes["split"] == "none" else self.augmentation()
@@ -132,5 +132,5 @@ class Cell:
         )
 
     def parameters(self, *sections: str) -> dict[str, Any]:
-        """The sections, flat."""
+        """Return these sections of the public config, flattened to dotted keys."""
         return flatten({section: self.public_config[section] for section in sections})

@@ -36,7 +36,7 @@ OmegaConf.register_new_resolver("for_batch", lambda rate, windows: rate * (windo
 
 
 def project_file(name: str) -> Path:
-    """From the current folder if it is a project that has one, else the one that we ship."""
+    """Return the current folder's file if that is a project that has one, or else the file that we ship."""
     params = Path("params.yaml")
     is_project = params.is_file() and re.search(rb"(?m)^(?:\xef\xbb\xbf)?pronouns:", params.read_bytes())
     return Path(name).resolve() if is_project and Path(name).exists() else shipped_file(name)
@@ -47,7 +47,10 @@ def conf_folder(primary: str) -> Path:
 
 
 def register(overrides: Sequence[str], primary: str = TRAIN) -> list[str]:
-    """Gives Hydra params.yaml, and an option for each model id, path or split that conf/ has none for."""
+    """Return the overrides as Hydra takes them.
+
+    First give Hydra params.yaml, and an option for each model id, path or split that conf/ has none for.
+    """
     store = ConfigStore.instance()
     with config_errors(primary):
         store.store(name="params", node=_params(primary), package="_global_")
@@ -74,7 +77,7 @@ def register(overrides: Sequence[str], primary: str = TRAIN) -> list[str]:
 
 
 def _check_added(key: str, primary: str) -> None:
-    """Hydra adds any key that has a plus, whether or not anything reads it."""
+    """Refuse a `+key` that nothing reads, which Hydra would add without complaint."""
     if key.startswith(_CHECKED_LATER) or key in (*_OPTIONAL, *_CLOSED_GROUPS, *_OPEN_GROUPS):
         return
     default = compose([], primary)
@@ -83,7 +86,7 @@ def _check_added(key: str, primary: str) -> None:
 
 
 def keys_by_argument(primary: str) -> dict[str, str]:
-    """The config key for each of the library's arguments."""
+    """Return the config key for each of the library's arguments."""
     with suppress(ParityError):
         keys = reversed(flatten(as_plain(compose([], primary))))
         found = {key.rpartition(".")[2]: key for key in keys if not key.startswith("pipeline")}
@@ -92,7 +95,7 @@ def keys_by_argument(primary: str) -> dict[str, str]:
 
 
 def _params(primary: str) -> DictConfig:
-    """A project's own over ours, so that its file need not have the keys of a later release."""
+    """Merge a project's params.yaml over ours, so that it need not have the keys of a later release."""
     params = OmegaConf.merge(*(OmegaConf.load(find("params.yaml")) for find in (shipped_file, project_file)))
     assert isinstance(params, DictConfig)
     own = [str(key) for key in params if key == "seed" or (key in _EMBED_PARAMS) == (primary == EMBED)]
@@ -126,7 +129,10 @@ def _option(store: ConfigStore, primary: str, group: str, value: str) -> str:
 
 
 def _server_option(store: ConfigStore, url: str) -> str:
-    """Hydra writes configs to disk unresolved, so a URL with a secret goes by way of the environment."""
+    """Register a server's URL as a model option, and return the option's name.
+
+    Hydra writes configs to disk unresolved, so a URL with a secret goes by way of the environment.
+    """
     name, mark = short_name(url), value_hash(public_url(url))[:6]
     if public_url(url) != url:
         os.environ[variable := f"PARITY_URL_{mark}"] = url

@@ -19,7 +19,7 @@ class Planned:
 
 
 def plan(overrides: Sequence[str], *, multirun: bool) -> tuple[list[Planned], list[str]]:
-    """The cells, and notes on how the estimate was made. Nothing is trained, tracked or kept."""
+    """Return each cell's estimate, and notes on how it was made. Nothing is trained, tracked or kept."""
     here = [override for override in overrides if not override.lstrip("+").startswith(("hydra", "paths.outputs="))]
     with tempfile.TemporaryDirectory() as scratch:
         listing = Study(TRAIN, Cell, lambda cell, _: {"config": cell.config})

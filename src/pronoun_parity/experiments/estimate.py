@@ -38,7 +38,7 @@ class _Cost(NamedTuple):
 
 
 class Estimator:
-    """Time is taken to grow with a model's parameters, and to fall with the number of devices."""
+    """An estimator of time and disk, which takes time to grow with parameters and to fall with more devices."""
 
     def __init__(self, parameters: Mapping[ModelSource, int | None]) -> None:
         self._parameters = {source: count or source.count_parameters() for source, count in parameters.items()}
@@ -88,7 +88,7 @@ class Estimator:
         return self._parameters[job.base] / self._parameters[self._smallest]
 
     def _measure_training(self, job: Job) -> float:
-        """Tokens a second, on one device."""
+        """Measure how many tokens a second the job trains on one device."""
         note(f"Measuring a step of {job.settings.regime}.")
         real = job.settings
         size = -(-real.schedule.batch_size // (real.hardware.ranks * real.accumulation))

@@ -24,7 +24,7 @@ def study(*, rerun: bool = False) -> Study:
 
 
 def as_runs(outcomes: Sequence[Outcome]) -> list[ModelRun]:
-    """Finished cells as the report reads them. A cell that a sweep lists twice counts once."""
+    """Return finished cells as the runs that the report reads. A cell that a sweep lists twice counts once."""
     runs = [
         ModelRun(
             id=value_hash(outcome["folder"]),
@@ -97,7 +97,10 @@ def _checkpoint(run: Earlier) -> Path:
 
 
 def _serves(earlier: Earlier, outputs: Path) -> bool:
-    """An unfinished run under other outputs may be another job's, or on the disk that was full."""
+    """Whether an earlier run can be reused: it finished with its files intact, or can resume under `outputs`.
+
+    An unfinished run under other outputs may be another job's, or on the disk that was full.
+    """
     folder = Path(earlier.tags["folder"])
     is_whole = (folder / "results").exists() and _checkpoint(earlier).exists()
     return is_whole if earlier.is_finished else folder.is_relative_to(outputs)

@@ -12,7 +12,10 @@ _DVC_CONFIG = "[core]\n    analytics = false\n    check_update = false\n"
 
 
 def initialise(folder: Path, *, overwrite: bool) -> list[str]:
-    """Returns what it wrote. A file that differs from ours stops it before it writes anything."""
+    """Write a project's files and return their top-level names.
+
+    Without `overwrite`, a file that differs from ours stops it before it writes anything.
+    """
     check_writable(folder, is_folder=True)
     conf = shipped_file("conf")
     names = ["params.yaml", "dvc.yaml", *(str(path.relative_to(conf.parent)) for path in sorted(conf.rglob("*.yaml")))]

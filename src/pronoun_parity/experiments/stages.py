@@ -45,7 +45,7 @@ def _stored(checkpoint: Path) -> dict[str, Any]:
 
 
 def evaluate(cell: Cell, checkpoint: Path | None, folder: Path) -> None:
-    """Joins the training run if that has no results yet. Otherwise a new run repeats what training recorded."""
+    """Evaluate in the training run if that has no results yet, or else in a new run that repeats its record."""
     tracker, waiting = Tracker(cell.config["tracking"]["experiment"]), None
     evaluation, trainer = Evaluation(cell.evaluation()), cell.config["trainer"]
     if checkpoint:

@@ -17,7 +17,7 @@ from pronoun_parity.training.launching import launch
 
 
 def parameters(cell: Cell) -> dict[str, Any]:
-    """Those that are known before the cell runs."""
+    """Return the MLflow parameters that are known before the cell runs."""
     sections: tuple[str, ...] = ("model", "regime", "corpus", "training", "trainer", "data", "seed", "max_tokens")
     sections = ("model", "server", "seed") if cell.is_served else sections
     details = {key: value for key, value in cell.parameters(*sections).items() if not key.endswith(".name")}
@@ -53,7 +53,7 @@ def record_checkpoint(checkpoint: Path, run: Run) -> None:
 def evaluate(
     cell: Cell, evaluation: Evaluation, checkpoint: Path | None, folder: Path, run: Run, *, resume: bool = True
 ) -> dict[str, Any]:
-    """Of the checkpoint, or else of the base model or the server. `resume` is for a server's kept answers."""
+    """Evaluate the server, the checkpoint or else the base model. `resume` reuses a server's kept answers."""
     if cell.is_served:
         from pronoun_parity.evaluation.backends.endpoint import measured
 

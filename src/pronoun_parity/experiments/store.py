@@ -30,7 +30,7 @@ class Stored:
 
 
 def read_store(experiment: str | None, scratch: Path) -> Stored:
-    """Of one experiment, or of all. Remote artifacts are copied into `scratch`. Tuning trials are left out."""
+    """Read the runs of one experiment, or of all, without tuning trials. Remote artifacts go into `scratch`."""
     with existing_store() as client:
         found = [run for run in _search(client, experiment) if "pronoun_parity_version" in run.data.tags]
     runs, studies, ids = [], {}, []
@@ -48,7 +48,7 @@ def read_store(experiment: str | None, scratch: Path) -> Stored:
 
 
 def _search(client: MlflowClient, experiment: str | None) -> Iterator[Any]:
-    """Oldest first."""
+    """Yield the runs of one experiment, or of all, oldest first."""
     known = {one.name: one.experiment_id for one in client.search_experiments()}
     if experiment and experiment not in known:
         raise unknown("experiment", experiment, known)

@@ -76,7 +76,7 @@ class Study:
         return [json.loads(path.read_text(encoding="utf-8")) for path in paths] + lost
 
     def _run_cell(self, config: DictConfig) -> None:
-        """Leaves its outcome in a file, which works with a launcher that runs cells elsewhere."""
+        """Run a cell and write its outcome to a file, since a launcher may run cells elsewhere."""
         folder, cell = Path(HydraConfig.get().runtime.output_dir), self.cell(as_plain(config))
         outcome: Outcome = {"format_version": FORMAT_VERSION, "name": cell.name, "folder": str(folder)}
         outcome["overrides"] = HydraConfig.get().job.override_dirname
@@ -107,7 +107,7 @@ def filtered_grid(grid: list[list[str]], chosen: dict[str, str]) -> list[list[st
 
 @contextmanager
 def _as_command(arguments: list[str]) -> Iterator[None]:
-    """Hydra's launchers start only from its own main, which reads sys.argv, and exits unless told to raise."""
+    """Set sys.argv for Hydra's main, from which alone its launchers start, and make it raise instead of exit."""
     own, sys.argv = sys.argv, ["parity", *arguments]
     os.environ["HYDRA_FULL_ERROR"] = "1"
     try:

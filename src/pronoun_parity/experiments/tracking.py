@@ -33,7 +33,7 @@ def tracking_uri() -> str:
 
 @contextmanager
 def existing_store() -> Iterator[MlflowClient]:
-    """For a reader, which must not create a store."""
+    """Open the MLflow store for reading. Raise if there is none, since a reader must not create one."""
     if not os.environ.get("MLFLOW_TRACKING_URI") and not Path(_FOLDER, _DATABASE).exists():
         raise ParityError(f"There are no runs in {Path(_FOLDER).resolve()}. Run `parity train` or `make run` first.")
     try:
@@ -171,7 +171,7 @@ class Tracker:
 
     @contextmanager
     def recording_failure(self, name: str, describe: Callable[[Run], None]) -> Iterator[None]:
-        """For work that comes before its run: if that fails, a failed run says why."""
+        """Record a failed run, with the cause, if work that comes before its own run raises."""
         try:
             yield
         except Exception:
@@ -181,7 +181,7 @@ class Tracker:
 
 
 def _create_database(path: Path) -> None:
-    """Under another name first: MLflow cannot open a database whose creation was killed."""
+    """Create the database under another name first, since MLflow cannot open one whose creation was killed."""
     remove_leftovers(path)
     with atomic_file(path) as temporary:
         MlflowClient(f"sqlite:///{temporary.as_posix()}").search_experiments()

@@ -19,7 +19,7 @@ _STORAGE = Path("mlruns", "optuna.db")
 
 class Trials:
     def __init__(self, name: str, *, seed: int, first: dict[str, float] | None, outputs: Path) -> None:
-        """`first` has the settings of a new study's first trial."""
+        """Open or create the study. `first` has the settings of a new study's first trial."""
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         self._locks, self._scratch = _STORAGE.with_name(".trials"), outputs / ".trials"
         self._key = value_hash(name)[:16]
@@ -40,7 +40,7 @@ class Trials:
         return self._study.get_trials(states=(TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL))
 
     def run_next(self, objective: Callable[[optuna.Trial, Path], float]) -> None:
-        """`objective` also gets a folder, which outlives a kill, Ctrl-C or a full disk, as the trial does."""
+        """Run one trial. The trial and the folder that `objective` gets outlive a kill, Ctrl-C or a full disk."""
         with self._next() as trial:
             scratch = self._scratch / f"{self._key}-{trial.number}"
             try:
@@ -58,7 +58,7 @@ class Trials:
 
     @contextmanager
     def _next(self) -> Iterator[optuna.Trial]:
-        """A running trial whose lock is free has lost its process."""
+        """Lock and yield the next trial: a running one whose process has died, or else a new one."""
         with self._turn:
             for running in self._study.get_trials(states=(TrialState.RUNNING,)):
                 with suppress(Timeout):

@@ -44,7 +44,7 @@ class Trial:
 
 
 def objective_value(worst_consistency: float, perplexity_rise: float, limit: float) -> float:
-    """Any trial within the limit beats any outside it, and outside it nearer is better."""
+    """Score a trial. Any within the perplexity limit beats any outside it, and outside it nearer is better."""
     return worst_consistency if perplexity_rise <= limit else limit - perplexity_rise
 
 

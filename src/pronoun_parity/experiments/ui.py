@@ -1,4 +1,4 @@
-"""`parity ui`."""
+"""`parity ui`: opens MLflow's interface on the tracked runs."""
 
 import json
 import os
@@ -15,7 +15,7 @@ _PARAMETERS = ("model", "tokenizer", "regime", "split", "variant", "seed")
 
 
 def serve(port: int) -> int:
-    """MLflow's own interface, on loopback."""
+    """Serve MLflow's own interface on loopback, and return its exit status."""
     uri = tracking_uri()
     if uri.startswith(("http://", "https://")):
         print(f"Runs are tracked at {without_password(uri)}")
@@ -29,7 +29,10 @@ def serve(port: int) -> int:
 
 
 def _runs_page(client: MlflowClient) -> str:
-    """The newest run's experiment, with the axes as columns. MLflow's own start shows neither."""
+    """Save a view of the newest run's experiment with the axes as columns, and return its page.
+
+    MLflow's own start page shows neither the experiment nor the axes.
+    """
     experiments = [experiment.experiment_id for experiment in client.search_experiments()]
     runs = client.search_runs(experiments, "tags.pronoun_parity_version != ''", max_results=100)
     if not runs:

@@ -14,7 +14,7 @@ from pronoun_parity.storage import MANIFEST, read_manifest, write_json
 
 
 def run_stage(name: str, overrides: Sequence[str], seeds: str, source: Path, output: Path) -> list[str]:
-    """Returns what a reader of the results must be told."""
+    """Run one stage, and return any cautions that a reader of the results must be told."""
     cell = VectorCell(as_plain(compose(overrides, EMBED)))
     embedding = cell.embedding()
     if name == "rewrite":

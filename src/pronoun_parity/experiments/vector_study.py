@@ -36,7 +36,7 @@ STUDY = Study(EMBED, VectorCell, _run_cell)
 
 
 def compare_outcomes(outcomes: Sequence[Outcome]) -> Iterator[tuple[Path, dict[str, Any]]]:
-    """Cells that differ in nothing but variant and seed are compared, in a folder beside the last one's."""
+    """Compare cells that differ only in variant and seed. Yield each comparison's folder and document."""
     groups: dict[str, list[Outcome]] = defaultdict(list)
     for outcome in outcomes:
         if "vectors" in outcome:
@@ -47,7 +47,7 @@ def compare_outcomes(outcomes: Sequence[Outcome]) -> Iterator[tuple[Path, dict[s
 
 
 def compare(members: Sequence[Member], folder: Path) -> dict[str, Any]:
-    """Only now can the cells be measured, since they are tested on the words that all of them have."""
+    """Measure the cells together, since they are tested on the words that all of them have, and log the results."""
     config = members[0].cell.config
     tracker, document = Tracker(config["tracking"]["experiment"]), compare_variants([m.vectors for m in members])
     hashes = sorted(read_manifest(member.vectors, "vectors")["hash"] for member in members)

@@ -17,7 +17,10 @@ _NEVER_ROUNDED = "query_key_value"
 
 
 class CentredHead(NamedTuple):
-    """Softmax ignores what all rows share. Pythia's share 1,500 nats, which bfloat16 would round by several."""
+    """An output matrix split into its mean row, which softmax ignores, and the rest.
+
+    Pythia's rows share 1,500 nats, which bfloat16 would round by several.
+    """
 
     mean: torch.Tensor
     rows: torch.Tensor  # less their mean, in bfloat16
@@ -27,7 +30,7 @@ _heads: dict[PreTrainedModel, CentredHead] = {}
 
 
 def has_bfloat16(device: torch.device) -> bool:
-    """In hardware. Emulated, it is slower than float32."""
+    """Whether the device has bfloat16 in hardware. Emulated, it is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return device.type == "cpu" and any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16", "bf16")))
@@ -35,7 +38,7 @@ def has_bfloat16(device: torch.device) -> bool:
 
 @contextmanager
 def bfloat16_products(model: PreTrainedModel) -> Iterator[None]:
-    """The layers use rounded copies, so the model is afterwards as it was. Its own logits stay in float32."""
+    """Run the linear layers on bfloat16 copies inside this block. The model's weights and logits stay float32."""
     require(
         model.dtype == torch.float32,
         f"`precision='bf16-mixed'` is for a model in float32, and this one is in {model.dtype}. Leave out one of "
@@ -62,7 +65,7 @@ def bfloat16_products(model: PreTrainedModel) -> Iterator[None]:
 
 @contextmanager
 def float32_attention(model: torch.nn.Module) -> Iterator[None]:
-    """Inside this block, autocast on a CPU leaves out the attention that bfloat16 would change."""
+    """Keep CPU autocast, inside this block, away from the attention that bfloat16 would change."""
     blocks = [
         block
         for block in model.modules()
@@ -79,7 +82,7 @@ def float32_attention(model: torch.nn.Module) -> Iterator[None]:
 
 
 def centred_head(model: PreTrainedModel) -> CentredHead | None:
-    """Inside `bfloat16_products`, on a CPU."""
+    """Return the model's centred head, which exists only inside `bfloat16_products` on a CPU."""
     return _heads.get(model)
 
 

@@ -46,13 +46,13 @@ class ModelSource:
         return tokenizer
 
     def load_model(self) -> "PreTrainedModel":
-        """A causal model."""
+        """Load the causal language model, and refuse a masked one."""
         pick_device(self.device)
         require(not self.is_masked(), f"{self.id} is a masked model. It can be evaluated, but not trained.")
         return self.load_with("AutoModelForCausalLM")
 
     def load_with(self, loader: str) -> "PreTrainedModel":
-        """An adapter is merged into its base model."""
+        """Load the model with the named transformers class. An adapter is merged into its base model."""
         if not self.adapted:
             return self._load(loader, dtype=self.dtype, device_map=pick_device(self.device)).eval()
         from peft import PeftModel
@@ -70,7 +70,7 @@ class ModelSource:
 
     @cached_property
     def adapted(self) -> "ModelSource | None":
-        """The base model, if this is a PEFT adapter."""
+        """Return the base model if this is a PEFT adapter, or else None."""
         if self._file("config.json") or not (path := self._file("adapter_config.json")):
             return None
         config = json.loads(path.read_text(encoding="utf-8"))
@@ -86,11 +86,11 @@ class ModelSource:
         return self.adapted.load_config() if self.adapted else self._load("AutoConfig")
 
     def load_body(self) -> "PreTrainedModel":
-        """Without a head, so the model need not be causal."""
+        """Load the model for its hidden states, so it need not be causal. Only an adapter's keeps its head."""
         return self.load_with("AutoModelForCausalLM" if self.adapted else "AutoModel")
 
     def count_parameters(self) -> int:
-        """From its configuration, without its weights."""
+        """Count the model's parameters from its configuration, without loading its weights."""
         import torch
         from transformers import AutoModelForCausalLM
 
@@ -99,11 +99,11 @@ class ModelSource:
             return AutoModelForCausalLM.from_config(config).num_parameters()
 
     def describe(self) -> dict[str, Any]:
-        """What a rerun needs."""
+        """Return the id, revision and dtype that a rerun needs."""
         return {"model": self.id, "revision": self.commit(), "dtype": self.dtype}
 
     def commit(self) -> str:
-        """The hub's commit, or for a folder the hash of its weights, configuration and tokenizer."""
+        """Return the hub's commit, or for a folder the hash of its weights, configuration and tokenizer."""
         if Path(self.id).is_dir():
             commit = "sha256:" + value_hash({path.name: file_hash(path) for path in self._files()})
         else:
@@ -113,12 +113,12 @@ class ModelSource:
         return "sha256:" + value_hash([commit, self.adapted.commit()]) if self.adapted else commit
 
     def files(self, names: Sequence[str]) -> dict[str, Path]:
-        """Those of the files that the model has. An adapter's own come before its base model's."""
+        """Return those of the named files that the model has. An adapter with none gives its base model's."""
         found = {name: path for name in names if (path := self._file(name))}
         return found if found or not self.adapted else self.adapted.files(names)
 
     def fitted(self) -> "ModelSource":
-        """In float32, unless that would take over half of the GPU."""
+        """Return this source in float32, or in half precision if float32 would take over half of the GPU."""
         import torch
 
         device = pick_device(self.device)
@@ -212,7 +212,7 @@ def context_length(model: "PreTrainedModel") -> int | None:
 
 
 def sliding_window(model: "PreTrainedModel") -> int | None:
-    """The fewest tokens that any layer looks back over."""
+    """Return the fewest tokens that any layer looks back over, or None if no layer has a window."""
     config = model.config.get_text_config()
     sizes = (getattr(config, name, None) for name in ("sliding_window", "window_size", "attention_chunk_size"))
     return min(filter(None, sizes), default=None)

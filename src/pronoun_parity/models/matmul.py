@@ -11,7 +11,7 @@ _TILE = 2048  # oneDNN writes only to new tensors, which at this size stay in th
 
 
 def linear(inputs: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:
-    """Takes no gradient."""
+    """Apply a linear layer with the faster library. The result may carry no gradient."""
     if _takes_onednn(inputs):
         return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
     return torch.nn.functional.linear(inputs, weight, bias)
@@ -40,7 +40,7 @@ def add_product(total: torch.Tensor, left: torch.Tensor, right: torch.Tensor) ->
 
 @contextmanager
 def faster_layers(model: torch.nn.Module) -> Iterator[None]:
-    """Inside this block, the model's plain linear layers use the faster library, forward and backward."""
+    """Make the model's plain linear layers use the faster library inside this block, forward and backward."""
     layers = [
         layer
         for layer in model.modules()
@@ -79,7 +79,7 @@ class _Linear(torch.autograd.Function):
 
 
 def _weight_gradient(errors: torch.Tensor, inputs: torch.Tensor) -> torch.Tensor:
-    """oneDNN copies its first operand if that is transposed, so the narrower one goes first."""
+    """Return a weight's gradient. The narrower operand goes first, since oneDNN copies a transposed first one."""
     if errors.shape[1] <= inputs.shape[1]:
         return linear(errors.T, inputs.T)
     return linear(inputs.T, errors.T).T.contiguous()
@@ -92,7 +92,10 @@ def _takes_onednn(tensor: torch.Tensor) -> bool:
 
 @cache
 def _onednn_is_faster() -> bool:
-    """On AMD's cores with AVX-512, PyTorch's default, MKL, is up to twice as slow. A rule, so that scores repeat."""
+    """Whether this is an AMD CPU with AVX-512, on which PyTorch's default, MKL, is up to twice as slow.
+
+    This is decided by a rule and not by timing, so that scores repeat.
+    """
     return (
         "AMD" in torch.cpu.get_capabilities().get("cpu_name", "")
         and torch.backends.cpu.get_cpu_capability() == "AVX512"

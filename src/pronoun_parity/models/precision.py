@@ -10,7 +10,7 @@ _ROWS_AT_ONCE = 8192
 
 
 def linear_in_float32(states: torch.Tensor, matrix: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:
-    """A large matrix is widened a part at a time."""
+    """Apply a linear layer in float32, widening a half-precision matrix a part at a time."""
     with torch.autocast(states.device.type, enabled=False):
         states, parts = states.float(), [matrix] if matrix.dtype == torch.float32 else matrix.split(_ROWS_AT_ONCE)
         products = [torch.nn.functional.linear(states, rows.float()) for rows in parts]
@@ -20,7 +20,7 @@ def linear_in_float32(states: torch.Tensor, matrix: torch.Tensor, bias: torch.Te
 
 @contextmanager
 def float32_logits(model: PreTrainedModel) -> Iterator[None]:
-    """Inside this block, a model in half precision, or under autocast, projects in float32."""
+    """Make a model in half precision, or under autocast, compute its logits in float32 inside this block."""
     head = model.get_output_embeddings()
     # A quantised head, or one whose weights wait on another device, must run as it was made.
     is_plain = type(head) is torch.nn.Linear and not hasattr(head, "_hf_hook")

@@ -31,7 +31,10 @@ def save_tokenizer(
     families: Iterable[Family],
     config: Any = None,
 ) -> None:
-    """`files` are the base's. Checks that plain `AutoTokenizer` reads it back, beside the model's `config`."""
+    """Write the tokenizer from its base's `files`, and check that plain `AutoTokenizer` reads it back.
+
+    `config` is the model's, beside which it will be loaded.
+    """
     from transformers import AutoTokenizer
 
     for name, path in files.items():
@@ -57,7 +60,7 @@ def save_tokenizer(
 
 
 def save_whole_word_tokenizer(base: "PreTrainedTokenizerBase", entries: list[str], folder: Path) -> None:
-    """As patches of format 1 had it: `ignore_merges` looks the entries up, and only the generic class keeps that."""
+    """Write the tokenizer of a format 1 patch. It needs `ignore_merges`, which only the generic class keeps."""
     from tokenizers import Tokenizer
     from transformers import PreTrainedTokenizerFast
 
@@ -93,7 +96,10 @@ def _extend(folder: Path, base: "PreTrainedTokenizerBase", tokenizer: "PreTraine
 
 
 def _extend_sentencepiece(path: Path, vocabulary: dict[str, int], extension: Extension, added: dict[int, bool]) -> None:
-    """A piece's score is its priority. Added tokens after the last piece keep their ids by becoming pieces."""
+    """Append the new entries to a SentencePiece model, with the lowest scores and so the lowest priority.
+
+    Added tokens after the last piece keep their ids by becoming pieces.
+    """
     from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
     model, by_id = ModelProto.FromString(path.read_bytes()), {number: entry for entry, number in vocabulary.items()}

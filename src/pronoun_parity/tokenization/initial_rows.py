@@ -14,7 +14,7 @@ RANDOM_ROW_DEVIATION = 0.02
 
 
 def embedding_matrices(model: PreTrainedModel) -> list[torch.Tensor]:
-    """The input and the output matrix, or the one matrix of a model that ties them."""
+    """Return the input and the output matrix, or the one matrix of a model that ties them."""
     first, last = model.get_input_embeddings().weight, model.get_output_embeddings().weight
     return [first] if first is last else [first, last]
 
@@ -22,7 +22,7 @@ def embedding_matrices(model: PreTrainedModel) -> list[torch.Tensor]:
 def apply_tokenizer(
     model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, kind: str, families: Sequence[Family], seed: int
 ) -> tuple[PreTrainedTokenizerBase, set[int]]:
-    """The tokenizer of that kind and its new tokens, whose rows are now set in the model."""
+    """Return the tokenizer of that kind and its new tokens, and set their rows in the model."""
     if kind == "orig":
         return tokenizer, set()
     parity = (as_printed if kind == PRINTED else with_parity)(tokenizer, families)
@@ -40,7 +40,10 @@ def apply_tokenizer(
 def _set_partial_rows(
     model: PreTrainedModel, base: PreTrainedTokenizerBase, parity: PreTrainedTokenizerBase, families: Sequence[Family]
 ) -> None:
-    """A token on the way to a form ("emse") is never trained. It reads as its parts do, and is unlikely."""
+    """Set the rows of tokens on the way to a form ("emse"), which never train.
+
+    Each reads as its parts do, and is unlikely to be written.
+    """
     texts = (spelling for family in families for word in family.words for spelling in all_spellings(parity, word))
     forms, vocabulary = {pieces(parity, text)[0] for text in texts}, parity.get_vocab()
     for entry in extension_between(base, parity).entries:
@@ -68,7 +71,10 @@ def set_random_rows(model: PreTrainedModel, token_ids: Collection[int], seed: in
 
 @torch.no_grad()
 def centre_output_rows(model: PreTrainedModel, token_ids: Collection[int], old_tokens: int) -> None:
-    """Output rows share an offset. A row near 0 is 1,500 nats below the others in Pythia, and far above in GPT-2."""
+    """Add the old tokens' mean output row to these tokens' rows.
+
+    Output rows share an offset: a row near 0 is 1,500 nats below the others in Pythia, and far above in GPT-2.
+    """
     matrix = embedding_matrices(model)[-1]
     matrix[sorted(token_ids)] += matrix[:old_tokens].mean(dim=0)
 
@@ -95,6 +101,6 @@ def set_binary_mean_rows(
 
 
 def _nearest_token(tokenizer: PreTrainedTokenizerBase, word: str, variant: int) -> int:
-    """The word's token in the same spelling, or in running text where that spelling is split ("Herself")."""
+    """Return the word's token in the same spelling, or in running text if that spelling is split ("Herself")."""
     same = pieces(tokenizer, all_spellings(tokenizer, word)[variant])
     return same[0] if len(same) == 1 else pieces(tokenizer, f" {word}")[0]

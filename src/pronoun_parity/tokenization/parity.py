@@ -25,13 +25,13 @@ Merge = tuple[str, str]
 
 
 class Extension(NamedTuple):
-    """What is appended to a BPE model."""
+    """The entries and merges that are appended to a BPE model."""
 
     entries: list[str]  # in the order of their ids
     merges: list[Merge]
 
     def apply(self, spec: dict[str, Any]) -> dict[str, Any]:
-        """To the contents of a tokenizer.json."""
+        """Append the entries and merges to the contents of a tokenizer.json, in place, and return them."""
         model = spec["model"]
         # Added tokens hold ids past the vocabulary's, and would be renumbered on loading if it grew past them.
         for added in spec["added_tokens"]:
@@ -44,7 +44,7 @@ class Extension(NamedTuple):
 
 
 def with_parity(tokenizer: "PreTrainedTokenizerBase", families: Iterable[Family]) -> "PreTrainedTokenizerBase":
-    """A new tokenizer in which every form of the families is one token."""
+    """Return a new tokenizer in which every form of the families is one token."""
     spec = bpe_spec(tokenizer)
     texts = [spelling for word in _words_to_add(tokenizer, families) for spelling in all_spellings(tokenizer, word)]
     parity = extended(tokenizer, _reaching(spec, [_entry(tokenizer, text) for text in texts]))
@@ -75,7 +75,7 @@ def other_changed_words(
     families: Sequence[Family],
     texts: Iterable[str],
 ) -> list[str]:
-    """A merge also applies inside the rare word that has the same pieces side by side, such as "xemacs"."""
+    """Return the other words whose tokens change, since a merge also applies inside a word such as "xemacs"."""
     merged = (after.convert_tokens_to_string(["".join(merge)]) for merge in extension_between(before, after).merges)
     parts = [part.strip(" /\ufffd") for part in merged]  # a merge can end inside a character
     pronoun, every = word_pattern([*FAMILIAR, *families]), set(re.findall(r"[^\W\d_]+", " ".join(texts)))
@@ -102,7 +102,7 @@ def bpe_spec(tokenizer: "PreTrainedTokenizerBase") -> dict[str, Any]:
 
 
 def _words_to_add(tokenizer: "PreTrainedTokenizerBase", families: Iterable[Family]) -> list[str]:
-    """He, she and they get only what the tokenizer splits in running text ("themself")."""
+    """Return the forms to make one token. Of he, she and they, only those split in running text ("themself")."""
     return [
         word
         for family in families
@@ -125,7 +125,7 @@ def _entry(tokenizer: "PreTrainedTokenizerBase", spelling: str) -> str:
 
 
 def _reaching(spec: dict[str, Any], forms: list[str]) -> Extension:
-    """While a form is still several pieces, its first two are merged."""
+    """Return the extension that makes each form one token, by merging its first two pieces until one is left."""
     vocabulary = spec["model"]["vocab"]
     ranks = {tuple(merge): rank for rank, merge in enumerate(spec["model"]["merges"])}
     entries = dict.fromkeys(form for form in forms if form not in vocabulary)
@@ -154,7 +154,7 @@ def _split(word: str, ranks: dict[Any, int]) -> list[str]:
 
 
 def _ways_with(piece: str, known: set[str]) -> list[Merge]:
-    """Each pair of pieces that makes this one, or that has it and makes another."""
+    """Return each pair of known pieces that makes this one, or that includes it and makes another."""
     wholes = sorted((whole for whole in known if piece in whole), key=lambda whole: (len(whole), whole))
     pairs = ((whole[:cut], whole[cut:]) for whole in wholes for cut in range(1, len(whole)))
     return [pair for pair in pairs if piece in (*pair, "".join(pair)) and known.issuperset(pair)]

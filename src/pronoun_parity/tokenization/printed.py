@@ -17,7 +17,7 @@ PRINTED = "ptp-printed"
 
 
 def as_printed(tokenizer: "PreTrainedTokenizerBase", families: Iterable[Family]) -> "PreTrainedTokenizerBase":
-    """A new tokenizer. For xe the list is the paper's: xe, Xe, xem, Xem, xir, Xir, xirs, Xirs."""
+    """Return a new tokenizer with the paper's special tokens. For xe: xe, Xe, xem, Xem, xir, Xir, xirs, Xirs."""
     forms = (family[case] for family in families if family not in FAMILIAR for case in Case if case != Case.REFLEXIVE)
     tokens = list(dict.fromkeys(spelling for form in forms for spelling in (form, capitalise(form))))
     printed = copy.deepcopy(tokenizer)
@@ -26,7 +26,7 @@ def as_printed(tokenizer: "PreTrainedTokenizerBase", families: Iterable[Family])
 
 
 def written_text(tokenizer: "PreTrainedTokenizerBase", tokens: list[int]) -> str:
-    """Without special tokens, but for those that are plain words: skipping them would delete every pronoun."""
+    """Decode without special tokens, except those that are plain words: skipping them would delete pronouns."""
     if not any(token.isalpha() for token in tokenizer.all_special_tokens):
         return tokenizer.decode(tokens, skip_special_tokens=True)
     added = tokenizer.added_tokens_decoder.items()

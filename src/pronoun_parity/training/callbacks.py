@@ -17,11 +17,11 @@ Logger = Callable[[int, dict[str, float]], None]
 
 
 class DivergedError(ParityError):
-    """The loss is no longer a number."""
+    """An error raised when the loss is no longer a finite number."""
 
 
 class Agree(Callback):
-    """Ranks that differed would go on without a word, and average their gradients."""
+    """A callback that stops ranks whose jobs differ, which would otherwise average their gradients in silence."""
 
     def __init__(self, identity: str) -> None:
         self._identity = identity
@@ -34,7 +34,7 @@ class Agree(Callback):
 
 
 class Watch(Callback):
-    """Reports each update's loss, and stops a run whose loss is no longer a number."""
+    """A callback that reports each update's loss, and stops a run whose loss is no longer a number."""
 
     def __init__(self, log: Logger) -> None:
         self._log = log
@@ -57,7 +57,7 @@ class Watch(Callback):
         return {"history": self._history}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        """Reports it all again, because the last reports before a kill may not have been written."""
+        """Report the whole history again, because the last reports before a kill may not have been written."""
         for update, metrics in state["history"]:
             self._report(update, metrics)
 
@@ -75,7 +75,7 @@ def _check_finite(loss: float, update: int) -> None:
 
 
 class KeepBest(Callback):
-    """The trained weights that had the lowest validation loss. Only the first rank holds them."""
+    """A callback that keeps the trained weights with the lowest validation loss, on the first rank only."""
 
     def __init__(self) -> None:
         self.loss = math.inf
@@ -99,7 +99,10 @@ class KeepBest(Callback):
 
 
 class ValidateEvery(Callback):
-    """Counts updates from the start of the whole run, and checks the last too, which could otherwise not be kept."""
+    """A callback that validates every so many updates, counted from the start of the whole run.
+
+    It validates after the last update too, whose weights could otherwise not be kept.
+    """
 
     def __init__(self, updates: int) -> None:
         self._updates = updates
@@ -111,7 +114,7 @@ class ValidateEvery(Callback):
 
 
 class CheckMidway(Callback):
-    """Calls `check` at each validation, with the model as it then is, and with the run's clock stopped."""
+    """A callback that calls `check` at each validation, with the model up to date and the run's clock stopped."""
 
     def __init__(self, check: Callable[[int], None], stopped_clock: Callable[[], AbstractContextManager[None]]) -> None:
         self._check, self._stopped_clock = check, stopped_clock

@@ -22,7 +22,11 @@ Documents = Iterable[tuple[Document, Family | None]]
 
 
 class TrainingContext:
-    """Gives the model the tokenizer of that kind, and its first rows. `cache` is for this corpus's tokens alone."""
+    """The model, tokenizer, families, corpus and settings of a run.
+
+    Making one gives the model the tokenizer of that kind, and its first rows. `cache` is for this corpus's tokens
+    alone.
+    """
 
     def __init__(
         self,
@@ -56,7 +60,7 @@ class TrainingContext:
 
     @contextmanager
     def without_new_tokens(self) -> Iterator[None]:
-        """The model writes as it did, since it cannot choose a token whose row is not trained yet."""
+        """Hide the new tokens inside this block, so that their untrained rows do not change what is written."""
 
         def hide(_module: Any, _inputs: Any, logits: Any) -> None:
             logits[..., sorted(self.new_tokens)] = -math.inf

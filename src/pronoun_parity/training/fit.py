@@ -51,7 +51,10 @@ def uses_gpu(settings: TrainingSettings) -> bool:
 
 
 def precision_for(settings: TrainingSettings, stored_dtype: str) -> str:
-    """A model that was trained in FP16 stays in it: Pythia's activations are too large for bfloat16's few digits."""
+    """Return the precision to train in.
+
+    On a GPU, a model trained in FP16 stays in it: Pythia's activations are too large for bfloat16's few digits.
+    """
     if settings.hardware.precision != "auto":
         require(
             settings.hardware.precision != "16-mixed" or uses_gpu(settings),
@@ -73,7 +76,7 @@ def fit(
     states: Path | None = None,
     resume: ResumeSettings = ResumeSettings(),  # noqa: B008 (it is frozen)
 ) -> Summary:
-    """Leaves the best weights in the first rank's `module.model`. The folder `states` has a file for each run."""
+    """Train, and leave the best weights in the first rank's `module.model`. `states` holds a file for each run."""
     settings, best, on_gpu = module.settings, KeepBest(), uses_gpu(module.settings)
     logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
     logging.getLogger("lightning.fabric").setLevel(logging.ERROR)

@@ -7,7 +7,7 @@ from pronoun_parity.errors import require
 
 
 class Head:
-    """Granite and Cohere scale their logits, and Gemma 2 caps them."""
+    """A model's output layer, with the scale (Granite, Cohere) or the cap (Gemma 2) that it puts on logits."""
 
     def __init__(self, model: PreTrainedModel) -> None:
         config, self._model = model.config.get_text_config(), model
@@ -19,7 +19,7 @@ class Head:
         return self._model.get_output_embeddings()
 
     def finished(self, products: torch.Tensor, tokens: torch.Tensor | slice = slice(None)) -> torch.Tensor:
-        """Logits, from the products of states with those tokens' rows."""
+        """Turn the products of states with those tokens' rows into logits, applying any bias, scale and cap."""
         logits = products if self.linear.bias is None else products + self.linear.bias[tokens]
         logits = logits if self.scale == 1 else logits * self.scale
         return self.cap * torch.tanh(logits / self.cap) if self.cap else logits
@@ -27,7 +27,7 @@ class Head:
 
 @torch.no_grad()
 def embedding_scale(model: PreTrainedModel) -> float:
-    """What the embedding module multiplies a row by: √width in Gemma, and 1 in most."""
+    """Return what the embedding module multiplies a row by: √width in Gemma, and 1 in most models."""
     embedding = model.get_input_embeddings()
     token = embedding.weight[:256].abs().sum(dim=1).argmax()[None]
     return float(getattr(embedding, "embed_scale", None) or embedding(token).norm() / embedding.weight[token].norm())

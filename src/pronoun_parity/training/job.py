@@ -71,7 +71,7 @@ class Job:
         }
 
     def identity(self) -> str:
-        """Of all that decides the weights."""
+        """Return a hash of everything that decides the weights."""
         manifest = self.manifest(Summary())
         return value_hash([manifest["base"]["revision"], _recipe(manifest)])
 
@@ -96,7 +96,7 @@ class Trained:
     summary: Summary
 
     def save(self, folder: Path) -> None:
-        """Into a folder that exists. For the base model unchanged, the manifest alone names it."""
+        """Write the checkpoint into an existing folder. An unchanged base model is only named in the manifest."""
         job, manifest = self.job, self.job.manifest(self.summary)
         if job.changes_model:
             by_regime = "float32" if job.settings.regime_class.saves_float32 else job.base.stored_dtype()
@@ -116,7 +116,7 @@ class Trained:
 
 
 def train(job: Job, log: Logger | None = None, destination: Path | None = None) -> Trained:
-    """This process's rank of the job. With a `destination`, the run saves its state beside that, and resumes."""
+    """Train this process's rank of the job. With a `destination`, save the state beside it, and resume from that."""
     context = _context(job)
     model = context.model
     if job.changes_model:
@@ -185,7 +185,7 @@ def _states_beside(destination: Path) -> Path:
 
 
 def checkpoint_source(folder: Path, like: ModelSource) -> ModelSource:
-    """Where to load a checkpoint from: its folder, or the base model that it names."""
+    """Return where to load a checkpoint from: its folder, or the base model that it names."""
     base = read_manifest(folder, "checkpoint")["base"]
     if (folder / "config.json").exists():
         return replace(like, id=str(folder), revision=None)

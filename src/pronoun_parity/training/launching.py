@@ -48,7 +48,7 @@ def launch(job: Job, folder: Path, log: Logger) -> None:
 
 @contextmanager
 def leading() -> Iterator[None]:
-    """Under torchrun, only the first rank runs Hydra and MLflow, inside this block. It hands out each job."""
+    """Lead torchrun's other ranks inside this block: the first alone runs Hydra and MLflow, and hands out jobs."""
     _orders()
     try:
         yield
@@ -60,7 +60,7 @@ def leading() -> Iterator[None]:
 
 
 def follow() -> None:
-    """What torchrun's other ranks do."""
+    """Train each job that the first rank hands out, on one of torchrun's other ranks."""
     while order := _share(None):
         job, folder = order
         with suppress(DivergedError):
@@ -75,14 +75,17 @@ def _orders() -> Any:
 
 
 def _share(order: tuple[Job, Path] | None) -> tuple[Job, Path] | None:
-    """The first rank's order."""
+    """Broadcast the first rank's order to every rank, and return it."""
     orders = [order]
     torch.distributed.broadcast_object_list(orders, src=0, group=_orders())
     return orders[0]
 
 
 def _run_worker(job: Job, folder: Path, log: Logger) -> None:
-    """Lightning starts other ranks by running the command line again, which under Hydra would replay the sweep."""
+    """Train in a worker process, and pass on its metrics and errors.
+
+    Lightning starts other ranks by running the command line again, which under Hydra would replay the sweep.
+    """
     failures: list[ParityError] = []
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "job.pickle"

@@ -12,7 +12,7 @@ _CHUNK_LOGITS = 1 << 25
 
 
 class _ProjectedCrossEntropy(torch.autograd.Function):
-    """Takes gradients chunk by chunk on the way forward, so that all the logits never exist at once."""
+    """Projection and cross-entropy in one. It takes gradients by chunks, so all the logits never exist at once."""
 
     @staticmethod
     def forward(
@@ -100,7 +100,7 @@ def language_loss(
     rows: torch.Tensor | None = None,
     row_ids: torch.Tensor | None = None,
 ) -> torch.Tensor:
-    """Weighted cross-entropy, projecting only where a weight is not 0. `rows` stand in for the head's own."""
+    """Return weighted cross-entropy, projecting only where a weight is not 0. `rows` stand in for the head's."""
     used, linear = weights > 0, head.linear
     return _ProjectedCrossEntropy.apply(
         hidden[used],
@@ -116,6 +116,6 @@ def language_loss(
 
 
 def family_loss(logits: torch.Tensor, rivals: torch.Tensor) -> torch.Tensor:
-    """Summed cross-entropy of the right pronoun, which is first in each row, against its rivals."""
+    """Return the summed cross-entropy of the right pronoun, which is first in each row, against its rivals."""
     first = torch.zeros(len(logits), dtype=torch.long, device=logits.device)
     return cross_entropy(logits.float().masked_fill(rivals < 0, -torch.inf), first, reduction="sum")

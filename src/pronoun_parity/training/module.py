@@ -54,7 +54,7 @@ class PronounModule(lightning.LightningModule):
 
     @property
     def update(self) -> int:
-        """How many are done."""
+        """Return how many updates are done, including those before a resume."""
         return self.first_update + self.global_step
 
     def trained_weights(self) -> dict[str, torch.Tensor]:
@@ -85,7 +85,7 @@ class PronounModule(lightning.LightningModule):
         return int(self._train.lengths[self.updates[:updates]].sum())
 
     def examples_seen(self, first: int, last: int) -> Iterator[torch.Tensor]:
-        """The tokens of each example between those two updates."""
+        """Yield the tokens of each example between those two updates."""
         return map(self._train.text, self.updates[first:last].flatten().tolist())
 
     def loss(self, batch: Any, step: int | None = None) -> torch.Tensor:
@@ -124,7 +124,7 @@ class PronounModule(lightning.LightningModule):
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
-        """Lightning cannot clip for a fused optimizer under FP16, because it leaves the gradients scaled."""
+        """Clip the gradients. Lightning cannot for a fused optimizer under FP16, since it leaves them scaled."""
         scaler = getattr(self.trainer.precision_plugin, "scaler", None)
         if scaler and optimizer.defaults["fused"]:  # it has unscaled for any other
             scaler.unscale_(optimizer)

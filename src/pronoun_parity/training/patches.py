@@ -33,7 +33,7 @@ _ROWS_HASHED = 4096
 
 
 def fingerprint(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> str:
-    """Of the vocabulary and its rows: a patch means nothing on other ones."""
+    """Hash the vocabulary and its embedding rows, since a patch means nothing on other ones."""
     digest = hashlib.sha256(value_hash(tokenizer.get_vocab()).encode())
     for matrix in embedding_matrices(model):
         for rows in matrix.detach().split(_ROWS_HASHED):
@@ -60,7 +60,7 @@ def save_patch(
 
 
 def apply_patch(path: Path, base: ModelSource, folder: Path, *, overwrite: bool) -> None:
-    """`path` is a patch, or a folder that holds one."""
+    """Write a checkpoint of the base model with a patch applied. `path` is the patch, or a folder with one."""
     check_destination(folder, "checkpoint", overwrite=overwrite)
     path = path / PATCH_FILE if path.is_dir() else path
     try:

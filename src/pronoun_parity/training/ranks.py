@@ -13,13 +13,16 @@ from pronoun_parity.training.settings import TrainingSettings
 
 
 def is_first(settings: TrainingSettings) -> bool:
-    """Lightning knows this only once it has started."""
+    """Whether this process is the first rank, which Lightning knows only once it has started."""
     rank = torchrun()
     return settings.hardware.ranks == 1 or (rank.number if rank else int(os.environ.get("LOCAL_RANK", 0))) == 0
 
 
 def gathered(tensors: Mapping[str, torch.Tensor], trainer: Trainer) -> dict[str, torch.Tensor]:
-    """Whole and on the CPU, for the first rank alone. Every rank must call this, since FSDP has a shard on each."""
+    """Return the tensors whole and on the CPU to the first rank, and nothing to the others.
+
+    Every rank must call this, since FSDP has a shard on each.
+    """
     found = {}
     for name, tensor in tensors.items():
         shard = tensor.detach()
@@ -30,7 +33,7 @@ def gathered(tensors: Mapping[str, torch.Tensor], trainer: Trainer) -> dict[str,
 
 
 def like(weight: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
-    """A whole value, sharded as `weight` is."""
+    """Return a whole value sharded as `weight` is."""
     return distribute_tensor(value, weight.device_mesh, weight.placements) if isinstance(weight, DTensor) else value
 
 

@@ -131,7 +131,7 @@ class Hardware:
         return self.strategy == "fsdp" and self.ranks > 1
 
     def micro_batches(self, examples: int) -> int:
-        """The fewest that hold one device's share of so many examples."""
+        """Return the fewest micro-batches that hold one device's share of so many examples."""
         return -(-examples // (self.ranks * self.micro_batch_size))
 
 
@@ -140,7 +140,7 @@ _PARTS: dict[str, Any] = {"data": DataSettings, "learning": Learning, "schedule"
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingSettings:
-    """Made by `regimes.settings_for`, which knows the regimes by name."""
+    """All the settings of a training run. `regimes.settings_for` makes them from a regime's name."""
 
     regime: str
     regime_class: Any  # a subclass of Regime
@@ -172,7 +172,7 @@ class TrainingSettings:
         return {"regime": self.regime, **values, "seed": self.seed, self.regime: asdict(self.options)}
 
     def changed(self, **values: Any) -> "TrainingSettings":
-        """For the same regime."""
+        """Return a copy with these flat values changed. The regime cannot be changed."""
         assert "regime" not in values
         return self.of(self.regime_class, **self.flat() | values)
 

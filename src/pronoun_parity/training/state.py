@@ -20,7 +20,10 @@ _MOST_TIME_SAVING = 0.05
 
 
 class SavedState(Callback):
-    """Lightning's own checkpoints hold the frozen weights too, and replay data and validation within an epoch."""
+    """A callback that saves a run's state, and restores it on resuming.
+
+    Lightning's own checkpoints hold the frozen weights too, and replay data and validation within an epoch.
+    """
 
     def __init__(self, path: Path | None, settings: ResumeSettings, callbacks: Mapping[str, Callback]) -> None:
         self._path, self._settings, self._callbacks = path, settings, callbacks
@@ -31,7 +34,7 @@ class SavedState(Callback):
 
     @property
     def seconds(self) -> float:
-        """Of training, with those before a kill."""
+        """Return the seconds spent training, including those before a kill."""
         return time.monotonic() - self._started
 
     @contextmanager
@@ -41,7 +44,7 @@ class SavedState(Callback):
         self._started += time.monotonic() - began
 
     def on_train_batch_start(self, trainer: Trainer, module: Any, batch: Any, index: int) -> None:
-        """Between two updates, when the earlier one's validation is over."""
+        """Restore the state, or save it if due. Here the previous update and its validation are both over."""
         if self._state:
             self._restore(trainer, module)
         elif self._path and index and index % trainer.accumulate_grad_batches == 0 and self._is_due(trainer, module):
@@ -98,7 +101,7 @@ class SavedState(Callback):
 def _read(path: Path) -> dict[str, Any]:
     try:
         state = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
-    except Exception as error:  # the archive and the unpickler each raise their moments_of_weight kinds
+    except Exception as error:  # the archive and the unpickler each raise their own kinds
         raise ParityError(f"Cannot resume from {path}: {first_line(error)[:200]} Delete it to start afresh.") from error
     check_format(state, _KIND, path)
     return state

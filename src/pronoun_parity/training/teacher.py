@@ -16,13 +16,13 @@ class Outcomes(NamedTuple):
 
 
 def pooled_outcomes(other_logits: torch.Tensor, pronoun_logits: torch.Tensor, is_pooled: torch.Tensor) -> Outcomes:
-    """The pooled pronouns count as one outcome, so that moving probability among them costs nothing."""
+    """Return log-probabilities with the pooled pronouns as one outcome, so that moving among them is free."""
     pool = pronoun_logits.masked_fill(~is_pooled, NEVER).logsumexp(dim=-1, keepdim=True)
     parts = [other_logits, pronoun_logits.masked_fill(is_pooled, NEVER), pool]
     return Outcomes(*torch.cat(parts, dim=-1).log_softmax(dim=-1).split([part.shape[-1] for part in parts], dim=-1))
 
 
 def divergence(teacher: Outcomes, student: Outcomes) -> torch.Tensor:
-    """The KL divergence at each position."""
+    """Return the student's KL divergence from the teacher at each position."""
     terms = [(wanted.exp() * (wanted - found)).sum(dim=-1) for wanted, found in zip(teacher, student, strict=True)]
     return torch.stack(terms).sum(dim=0)

@@ -20,22 +20,22 @@ class RowOverlay(torch.nn.Module):
         self.register_buffer("ids", torch.tensor(sorted(tokens), dtype=torch.long), persistent=False)
 
     def forward(self) -> Sequence[torch.Tensor]:
-        """The rows of `ids`, to be indexed by INPUT and OUTPUT."""
+        """Return the rows of `ids`, to be indexed by INPUT and OUTPUT."""
         raise NotImplementedError
 
     def places(self, tokens: torch.Tensor) -> torch.Tensor:
-        """Each token's index in `ids`, or -1."""
+        """Return each token's index in `ids`, or -1."""
         nearest = torch.searchsorted(self.ids, tokens.contiguous()).clamp(max=len(self.ids) - 1)
         return torch.where(self.ids[nearest] == tokens, nearest, -1)
 
     def laid_over(self, frozen: torch.Tensor, tokens: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
-        """The tokens' rows: from `rows` for those of `ids`, and otherwise as `frozen` has them."""
+        """Return the tokens' rows: from `rows` for those in `ids`, and otherwise from `frozen`."""
         places = self.places(tokens)
         trained = torch.nn.functional.embedding(places.clamp(min=0), rows)
         return torch.where(places[..., None] >= 0, trained.to(frozen.dtype), frozen)
 
     def replacing(self, frozen: torch.Tensor, tokens: torch.Tensor, matrix: int, scale: float = 1) -> torch.Tensor:
-        """The same, with the present rows of INPUT or OUTPUT."""
+        """Return `frozen` with this overlay's current INPUT or OUTPUT rows laid over the tokens in `ids`."""
         return self.laid_over(frozen, tokens, self()[matrix] * scale) if len(self.ids) else frozen
 
     @torch.no_grad()
@@ -45,7 +45,7 @@ class RowOverlay(torch.nn.Module):
 
 
 class TrainableTokenRows(RowOverlay):
-    """The rows themselves are the parameters."""
+    """An overlay whose rows are themselves the trained parameters."""
 
     def __init__(self, model: PreTrainedModel, tokens: Collection[int]) -> None:
         super().__init__(tokens)
@@ -57,5 +57,5 @@ class TrainableTokenRows(RowOverlay):
 
     @property
     def in_head(self) -> tuple[torch.Tensor, ...]:
-        """The last arguments of `language_loss`."""
+        """Return the output rows and their ids, as the last arguments of `language_loss`, or nothing if empty."""
         return (self.values[OUTPUT], self.ids) if self.values else ()

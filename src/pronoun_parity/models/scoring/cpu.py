@@ -20,7 +20,11 @@ _VOCABULARY_AT_ONCE = 1024
 
 
 def fits(model: PreTrainedModel) -> bool:
-    """Hooks, adapters and quantised layers must run as their owners made them, and a cap shows only on large logits."""
+    """Whether the model is a plain float32 one on a CPU, which this module can score.
+
+    Hooks, adapters and quantised layers must run as their owners made them. A cap on logits is refused here because it
+    shows only on large ones, which a trial would miss.
+    """
     return (
         (model.device.type, model.dtype) == ("cpu", torch.float32)
         and not torch.is_autocast_enabled("cpu")
@@ -37,7 +41,7 @@ def fits(model: PreTrainedModel) -> bool:
 def score_packs(
     model: PreTrainedModel, requests: Sequence[Request], most_nodes: int
 ) -> list[tuple[Pack, torch.Tensor]]:
-    """Each pack, with the log-probabilities of its targets."""
+    """Return each pack with the log-probabilities of its targets."""
     packs = _even_packs(requests, most_nodes)
     with faster_layers(model), _cores_for(max(1, len(packs))) as pool:
         return list(zip(packs, pool.map(partial(_run_pack, model), packs), strict=True))
@@ -54,7 +58,7 @@ def _run_pack(model: PreTrainedModel, pack: Pack) -> torch.Tensor:
 
 
 def _even_packs(requests: Sequence[Request], most_nodes: int) -> list[Pack]:
-    """As many for each core, so that none waits for the last."""
+    """Pack the requests so that each core gets as many packs, and none waits for the last."""
     cores = torch.get_num_threads()
     nodes = sum(len(pack.tokens) for pack in pack_requests(requests, most_nodes))
     count = cores * (1 + nodes // (cores * most_nodes))
@@ -63,7 +67,7 @@ def _even_packs(requests: Sequence[Request], most_nodes: int) -> list[Pack]:
 
 @contextmanager
 def _cores_for(tasks: int) -> Iterator[ThreadPoolExecutor]:
-    """Each core takes tasks of its own, which is faster than all of them sharing each small product."""
+    """Yield a pool in which each core takes its own tasks, which is faster than sharing each small product."""
     threads = torch.get_num_threads()
     workers = min(threads, tasks)
 

@@ -8,7 +8,7 @@ import torch
 
 
 class Request(NamedTuple):
-    """Asks for the log-probability of `tokens[start:]` after `tokens[:start]`."""
+    """A request for the log-probability of `tokens[start:]` after `tokens[:start]`."""
 
     tokens: list[int]
     start: int
@@ -35,7 +35,7 @@ def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
 
 
 def pack_requests(requests: Sequence[Request], capacity: int) -> Iterator[Pack]:
-    """Sorting puts shared prefixes side by side. A sequence longer than `capacity` gets a pack of its own."""
+    """Yield packs of the requests, sorted to share prefixes. A sequence over `capacity` gets its own pack."""
     pack = Pack()
     path: list[int] = []  # the nodes of the previous sequence
     previous: Sequence[int] = ()
@@ -70,7 +70,7 @@ def pack_requests(requests: Sequence[Request], capacity: int) -> Iterator[Pack]:
 
 
 def tree_mask(ends: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
-    """For rows of nodes, each of which sees its ancestors. Additive: eager attention misreads a boolean mask."""
+    """Return a mask in which each node sees its ancestors. It is additive: eager attention misreads booleans."""
     index = torch.arange(ends.shape[-1], device=ends.device)
     hidden = (index[None, :] > index[:, None]) | (index[:, None] >= ends[:, None, :])
     return torch.zeros_like(hidden, dtype=dtype).masked_fill_(hidden, torch.finfo(dtype).min)[:, None]

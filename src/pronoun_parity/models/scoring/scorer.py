@@ -21,7 +21,7 @@ _TAKE_ANY_MASK = (None, "eager", "sdpa")
 
 
 class Scorer:
-    """Scores continuations, running each shared prefix through the model once."""
+    """A scorer of continuations, which runs each shared prefix through the model once."""
 
     def __init__(self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> None:
         self._model = model
@@ -34,7 +34,7 @@ class Scorer:
         self._selects_logits = "logits_to_keep" in inspect.signature(model.forward).parameters
 
     def loglikelihood(self, requests: Iterable[tuple[str, str]]) -> list[float]:
-        """For each (context, continuation), the natural log of the continuation's probability.
+        """Return, for each (context, continuation), the natural log of the continuation's probability.
 
         The two are tokenised as one text, and spaces that end a context belong to its continuation.
         """
@@ -74,7 +74,7 @@ class Scorer:
         return totals.tolist()
 
     def _way(self, longest: int) -> Callable[[Sequence[Request]], torch.Tensor]:
-        """The fastest that gives the model's own scores."""
+        """Return the fastest scoring method that gives the model's own scores."""
         if longest > self._window or not self._takes_trees:
             return self._score_batches
         if not cpu.fits(self._model):
@@ -83,7 +83,10 @@ class Scorer:
 
     @cached_property
     def _takes_cores(self) -> bool:
-        """A model that scales its logits fails the trial. There are three, since in one sum its errors can cancel."""
+        """Whether scoring core by core gives the model's own scores, which it does not if logits are scaled.
+
+        There are three trials, since in one sum the errors can cancel.
+        """
         return all(self._passes_trial(self._score_on_cores, siblings=([8, 9],), start=start) for start in (1, 2, 3))
 
     def _score_on_cores(self, requests: Sequence[Request]) -> torch.Tensor:
@@ -91,7 +94,10 @@ class Scorer:
 
     @cached_property
     def _takes_trees(self) -> bool:
-        """ALiBi and recurrence fail the trial. Flash attention is not tried: our mask can crash its kernel."""
+        """Whether the model scores a prefix tree correctly, which ALiBi and recurrence do not.
+
+        Flash attention is not tried, because our mask can crash its kernel.
+        """
         if self._model.config.get_text_config()._attn_implementation not in _TAKE_ANY_MASK:
             return False
         if "position_ids" not in inspect.signature(self._model.forward).parameters:
@@ -101,7 +107,7 @@ class Scorer:
     def _passes_trial(
         self, score: Callable[[Sequence[Request]], torch.Tensor], siblings: Iterable[list[int]], start: int = 1
     ) -> bool:
-        """A branch must not see its sibling, nor count it among its positions."""
+        """Whether `score` keeps a branch from seeing its sibling, or counting it among its positions."""
         branch = Request([5, 20, 21, 22], start)
         try:
             packed = torch.stack([score([Request([5, 6, *other, 7], 1), branch])[1] for other in siblings])
@@ -129,7 +135,7 @@ class Scorer:
         return _log_probabilities(logits if self._selects_logits else logits[projected], rows, targets)
 
     def _score_batches(self, requests: Sequence[Request]) -> torch.Tensor:
-        """Plain batches, padded on the right, longest first so that memory fails early."""
+        """Score in plain batches, padded on the right, longest first so that memory fails early."""
         device = self._model.device
         totals = torch.zeros(len(requests), dtype=torch.float64)
         waiting = [index for index, (tokens, start) in enumerate(requests) if start < len(tokens)]
@@ -154,7 +160,7 @@ def _totals(count: int, scored: Iterable[tuple[Pack, torch.Tensor]]) -> torch.Te
 
 
 def _log_probabilities(logits: torch.Tensor, rows: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
-    """Uses up `logits`: working in place saves two passes over the largest tensor in scoring."""
+    """Return the targets' log-probabilities. This overwrites `logits`, to save two passes over a large tensor."""
     logits = logits.float()
     logits -= logits.amax(dim=1, keepdim=True)
     picked = logits[rows, targets]
@@ -167,18 +173,18 @@ def takes_tree_masks(model: PreTrainedModel) -> bool:
 
 
 def run_trials(scorer: Scorer) -> None:
-    """Ahead of need, for a model whose products are about to be rounded: that would fail a sound way of scoring."""
+    """Run the scorer's trials now, before the model's products are rounded, which would fail a sound method."""
     with torch.inference_mode():
         scorer._way(1)
 
 
 def score_tokens(scorer: Scorer, requests: Sequence[Request]) -> list[float]:
-    """The scorer for callers in this package that choose their own tokens."""
+    """Score requests that are already tokens, for callers in this package that choose their own."""
     return scorer._score(requests)
 
 
 def encode(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> list[list[int]]:
-    """Token ids, after a start token if the model expects one, and with no end token."""
+    """Return each text's token ids, after a start token if the model expects one, and with no end token."""
     if not texts:
         return []
     distinct = list(dict.fromkeys(texts))
@@ -194,7 +200,7 @@ def encode(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> list[lis
 
 
 def request(tokenizer: PreTrainedTokenizerBase, tokens: list[int], start: int) -> Request:
-    """A first token is scored as the start of a document."""
+    """Make a request. If the first token is to be scored, it is scored as the start of a document."""
     if start > 0 or not tokens:
         return Request(tokens, start)
     boundary = tokenizer.bos_token_id if tokenizer.bos_token_id is not None else tokenizer.eos_token_id

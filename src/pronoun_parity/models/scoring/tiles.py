@@ -13,7 +13,7 @@ _TILE = 48
 
 
 class Tiles:
-    """In depth-first order, a tile of nodes has no ancestors outside it but those of its first node."""
+    """A tree's nodes cut into tiles. In depth-first order, a tile's only outside ancestors are its first node's."""
 
     def __init__(self, ends: torch.Tensor) -> None:
         nodes = torch.arange(len(ends))
@@ -25,7 +25,7 @@ class Tiles:
         self._mask = torch.where((keys <= queries) & (queries < ends[keys]), 0.0, -torch.inf)
 
     def attend(self, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, **options: Any) -> torch.Tensor:
-        """Each is nodes × heads × width, and so is the result."""
+        """Compute attention tile by tile. Each input is nodes × heads × width, and so is the result."""
         tiled_query, tiled_key, tiled_value = (
             part.index_select(0, nodes.flatten()).unflatten(0, nodes.shape).transpose(1, 2)
             for part, nodes in ((query, self._tiles), (key, self._keys), (value, self._keys))

@@ -7,7 +7,7 @@ from torch.utils.data import Dataset
 
 
 class Batch(NamedTuple):
-    """Weights are shares of a whole update, however that is divided among devices and micro-batches."""
+    """One device's micro-batch. Its weights are shares of a whole update, however that is divided."""
 
     inputs: torch.Tensor
     targets: torch.Tensor
@@ -22,7 +22,7 @@ class Batchable(Protocol):
     def lengths(self) -> torch.Tensor: ...
 
     def batch(self, update: torch.Tensor, rows: torch.Tensor, counts: bool) -> Any:
-        """Those rows of the update's examples."""
+        """Return a batch of those rows of the update's examples. Unless `counts`, it has no weight."""
 
 
 class Batches(Dataset[Any]):
@@ -46,7 +46,10 @@ class Batches(Dataset[Any]):
 
 
 def shuffled_updates(count: int, *, updates: int, size: int, seed: int) -> torch.Tensor:
-    """Each pass over the examples has a new order, and runs on into the next so that no update is short."""
+    """Return a row of example indices for each update.
+
+    Each pass over the examples has a new order, and runs on into the next so that no update is short.
+    """
     generator = torch.Generator().manual_seed(seed)
     passes = -(-updates * size // count)
     order = torch.cat([torch.randperm(count, generator=generator) for _ in range(passes)])

@@ -29,7 +29,7 @@ _FAULTS = {"uncorrected": 6, "borrowed": 4, "assumed": 3, "case": 1}
 
 
 class ChatDataSet:
-    """Endless rows, of our own model-written sentences alone, so that nobody else's licence comes with them."""
+    """An endless source of chat rows. It uses only our model-written sentences, so no other licence applies."""
 
     def __init__(self, families: Sequence[Family], options: Any, seed: int) -> None:
         self._seed, self._rng = seed, random.Random(f"{seed}:chats")
@@ -38,14 +38,14 @@ class ChatDataSet:
         self._writer = Writer(None, RealText([], self._rng), ([], []), only_chats, self._rng)
 
     def messages(self) -> Iterator[Row]:
-        """None in which the assistant errs and is corrected, since a trainer would teach the error too."""
+        """Yield chats, except those in which the assistant errs, since a trainer would teach the error too."""
         for turns, cast in self._chats():
             said = (part for role, text in turns if role == ASSISTANT for part in text)
             if not any(isinstance(part, Pronoun) and part.person == MISTAKE for part in said):
                 yield {"messages": _messages(turns, cast), **self._about(cast)}
 
     def preferences(self) -> Iterator[Row]:
-        """The two answers differ only in one person's pronouns, and the verbs that agree with them."""
+        """Yield pairs of answers that differ only in one person's pronouns, and the verbs that agree with them."""
         for turns, cast in self._chats():
             if wrong := self._wrong_answers(turns, cast):
                 (fault,) = self._rng.choices(list(wrong), [_FAULTS[fault] for fault in wrong])
@@ -62,7 +62,7 @@ class ChatDataSet:
         return {"pronouns": pronouns, "seed": self._seed, "format_version": FORMAT_VERSION}
 
     def _chats(self) -> Iterator[tuple[list[Turn], Cast]]:
-        """One ending of each script, since the others would repeat all that comes before it."""
+        """Yield one ending of each script with its cast, since other endings would repeat all that comes before."""
         while True:
             script = self._writer.draw()
             cast = self._casting.draw(script, self._rng)

@@ -53,7 +53,7 @@ def declaration(rng: random.Random) -> str:
 
 
 def corpus_frames(documents: Sequence[str], seed: int) -> list[str]:
-    """One or two sentences of real text about one person, with slots for that person's pronouns and verbs."""
+    """Return frames: one or two real sentences about one person, with slots for their pronouns and verbs."""
     texts: list[str] = []
     for document in random.Random(seed).sample(documents, len(documents)):
         sentences = SENTENCE_END.split(document)
@@ -74,7 +74,7 @@ def corpus_frames(documents: Sequence[str], seed: int) -> list[str]:
 def draw_passages(
     frames: Sequence[str], families: Sequence[Family], settings: TrainingSettings, rng: random.Random
 ) -> Iterator[MarkedText]:
-    """Without end. Names are drawn apart from pronouns, so that a name tells nothing."""
+    """Yield passages without end. Names are drawn independently of pronouns, so that a name tells nothing."""
     parts = wordings()
     sentences = list(chain(*parts["sentences"].values()))
     naming = [sentence for sentence in sentences if sentence.startswith("{name}") and "|" not in sentence]
@@ -98,7 +98,7 @@ def draw_passages(
 
 
 def render(lead: str, body: str, person: Person, other: Person | None = None) -> MarkedText:
-    """The lead is where the reader learns the pronouns, so only those of the body are to be predicted."""
+    """Fill in a lead and a body. Only the body's pronouns are predictable, since the lead first shows them."""
     text, uses = "", []
     for part, predictable in ((lead, False), (f" {body}", True)):
         for slot, piece in filled_pieces(part, person, other):
@@ -115,7 +115,7 @@ def passage_examples(
     tokens: int,
     settings: TrainingSettings,
 ) -> Examples:
-    """As many passages as hold `tokens` tokens."""
+    """Return examples from as many passages as it takes to reach `tokens` tokens."""
     start = tuple(start_tokens(tokenizer))
     has_teacher = settings.regime_class.has_teacher(settings)
     rng = np.random.default_rng(settings.seed)

@@ -18,8 +18,9 @@ _AS_NAME = {Case.NOMINATIVE: "{name}", Case.ACCUSATIVE: "{name}", Case.DEPENDENT
 
 
 def slotted(text: str, mentions: Sequence[Mention], *, first: Family | None = None, name_first: bool = False) -> str:
-    """The family `first`, or else that of the first mention, gets plain slots, and the other `other_` ones.
+    """Return the text with slots in place of its pronouns and the verbs that agree with them.
 
+    The family `first`, or else that of the first mention, gets plain slots, and the other family `other_` ones.
     With `name_first`, the first of several pronouns becomes the name, which ties the text to a person.
     """
     slots: dict[tuple[int, int], str] = {}
@@ -35,7 +36,7 @@ def slotted(text: str, mentions: Sequence[Mention], *, first: Family | None = No
 
 
 def with_slots(texts: Sequence[str], first: Family | None = None) -> list[str | None]:
-    """None for a text in which a he or a she would remain in use."""
+    """Return each text with slots, or None for one that cannot take them or would keep a he or a she in use."""
     results: list[str | None] = []
     for text, mentions in zip(texts, find_mentions(texts, agreement=True), strict=True):
         if SLOT_SYNTAX.search(text) or any(len(mention.families) > 1 for mention in mentions):
@@ -47,12 +48,12 @@ def with_slots(texts: Sequence[str], first: Family | None = None) -> list[str | 
 
 
 def with_declaration_slots(text: str) -> str:
-    """Any pronouns that it lists become the first person's."""
+    """Replace any pronouns that the text lists ("she/her") with slots for the first person's."""
     return _with_listings_as(text, "{nom}/{acc}")
 
 
 def named(text: str) -> str | None:
-    """A text that has slots already, with the name in place of its first pronoun, if another follows."""
+    """Put the name in place of a slotted text's first pronoun. Return None unless it fits and another follows."""
     first = PRONOUN_SLOT.search(text)
     if not first or not PRONOUN_SLOT.search(text, first.end()) or Case(first[1]) not in _AS_NAME:
         return None

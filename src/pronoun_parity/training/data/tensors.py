@@ -33,7 +33,7 @@ class MarkedText(NamedTuple):
 
 @dataclass(frozen=True)
 class Examples:
-    """Entry [i, t] of `weights` and `choices` is about predicting token t of example i."""
+    """Tokenised examples. Entry [i, t] of `weights` and `choices` is about predicting token t of example i."""
 
     ids: torch.Tensor
     lengths: torch.Tensor  # with the start token
@@ -83,7 +83,7 @@ class Rivals:
         return self.words.index(text[use.start : use.end].lower()) * _SPELLINGS + variant
 
     def table(self) -> torch.Tensor:
-        """A row for each choice: the right token, then its rivals, padded with -1."""
+        """Return a row for each choice: the right token, then its rivals, padded with -1."""
         rows = [
             torch.tensor(list(dict.fromkeys(word[variant] for word in (right, *self._first_pieces))))
             for right in self._first_pieces
@@ -95,7 +95,7 @@ class Rivals:
 def located(
     passages: Iterable[MarkedText], tokenizer: PreTrainedTokenizerBase
 ) -> Iterator[tuple[MarkedText, list[int], list[range]]]:
-    """Each passage with its token ids and the tokens of each use."""
+    """Yield each passage with its token ids and the token range of each use."""
     remaining = iter(passages)
     while block := list(islice(remaining, _TEXTS_AT_ONCE)):
         encoded = tokenizer([passage.text for passage in block], add_special_tokens=False)

@@ -12,7 +12,7 @@ _OF_THE_PAPER = {"full": "paper.full", "lexical": "paper.lexical"}
 
 
 def settings_for(regime: str, **values: Any) -> TrainingSettings:
-    """From flat values, as a config or a manifest has them. Other regimes' options are left out."""
+    """Build a regime's settings from the flat values of a config or manifest, ignoring other regimes' options."""
     modules = _modules()
     if regime not in modules:
         raise unknown("regime", regime, sorted(modules))
@@ -22,7 +22,7 @@ def settings_for(regime: str, **values: Any) -> TrainingSettings:
 
 
 def recipe(name: str) -> dict[str, Any]:
-    """The shipped YAML of a regime that `adapt` runs, as flat settings."""
+    """Return the shipped YAML of a regime that `adapt` runs, as flat settings."""
     import yaml
 
     config = yaml.safe_load(shipped_file(f"conf/regime/{name}.yaml").read_text(encoding="utf-8"))

@@ -24,7 +24,7 @@ class NoOptions:
 
 
 class Regime(torch.nn.Module):
-    """What trains is what has `requires_grad` once this is made. As it stands, that is nothing."""
+    """A way to train. The weights that have `requires_grad` once it is made are trained; this base has none."""
 
     Options: ClassVar[type] = NoOptions  # the keys under `regime.NAME`
     examples: ClassVar[tuple[str, ...]] = ("windows", "passages")  # the sources that its loss can read
@@ -56,7 +56,7 @@ class Regime(torch.nn.Module):
 
     @classmethod
     def check_model(cls, context: TrainingContext) -> None:
-        """Every reason to refuse a model, at little cost."""
+        """Raise if this regime cannot train the model. The checks cost little."""
         data, limit = context.settings.data, context_length(context.model)
         fits = data.source.is_endless or data.window <= (limit or data.window)
         require(fits, f"`window` is {data.window}, and the model reads only {limit} tokens.")
@@ -72,13 +72,13 @@ class Regime(torch.nn.Module):
         return Head(self.model)
 
     def loss(self, batch: Any, step: int | None) -> torch.Tensor:
-        """This batch's share of its update's loss. `step` is None in validation."""
+        """Return this batch's share of its update's loss. `step` is None in validation."""
         hidden = self.read_tokens(batch.inputs)
         return language_loss(hidden, self.head, batch.targets, batch.weights) + self._family_loss(batch, hidden)
 
     @torch.no_grad()
     def check_logits(self, context: TrainingContext) -> None:
-        """Training takes its own way from tokens to logits, which must end where the model's does."""
+        """Raise unless training's own path from tokens to logits gives the same logits as the model."""
         text = " ".join(f"{word} and {word.capitalize()}," for family in context.pool for word in family.words)
         tokens = torch.tensor(
             [after_start(context.tokenizer, context.tokenizer.encode(text, add_special_tokens=False))[:128]],
@@ -91,7 +91,7 @@ class Regime(torch.nn.Module):
         self.train().model.train(was_training)
 
     def read_tokens(self, tokens: torch.Tensor) -> torch.Tensor:
-        """The last hidden states, as training gets them."""
+        """Return the last hidden states, as training computes them."""
         return self._hidden(self.model.get_input_embeddings()(tokens))
 
     def parameter_groups(self) -> list[dict[str, Any]]:
@@ -112,11 +112,11 @@ class Regime(torch.nn.Module):
         return self.model.base_model(inputs_embeds=embedded, use_cache=False, **inputs).last_hidden_state
 
     def _output_rows(self, tokens: torch.Tensor) -> torch.Tensor:
-        """In float32, or trained rows that are laid over them would be rounded to the frozen ones' dtype."""
+        """Return the tokens' output rows in float32, so that trained rows laid over them are not rounded."""
         return torch.nn.functional.embedding(tokens.clamp(min=0), self.model.get_output_embeddings().weight).float()
 
     def _family_loss(self, batch: Batch, hidden: torch.Tensor, output_rows: Any = None) -> torch.Tensor | float:
-        """`output_rows` looks the rivals' rows up, if the model does not hold them."""
+        """Return the weighted family loss. `output_rows` looks up the rivals' rows if the model lacks them."""
         if not self.settings.learning.family_loss:
             return 0.0
         choosing = batch.choices != NO_CHOICE

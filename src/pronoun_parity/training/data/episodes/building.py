@@ -1,4 +1,4 @@
-"""Episodes as examples. Each is a pack of them."""
+"""Builds the training examples of episodes. Each example is a pack of several."""
 
 import random
 import re
@@ -84,7 +84,7 @@ def _packs(
         return [Taught(path.tokens[:longest], path.lessons[:longest]) for path in paths]
 
     def drawn(draw: Callable[[], Script]) -> tuple[Script, list[Taught]]:
-        """A script, and its paths as the teacher reads them."""
+        """Draw a script, and return it with its paths as the teacher reads them."""
         while True:
             script = draw()
             paths = taught(script, fluent_cast(script, rng))
@@ -114,7 +114,7 @@ def _packs(
 
 
 def _trimmed(path: Text) -> Text:
-    """Up to the word after the last pronoun. The rest would cost as much, and teach little."""
+    """Cut a path at the word after its last pronoun. The rest would cost as much, and teach little."""
     last = max((number for number, part in enumerate(path) if isinstance(part, Pronoun)), default=None)
     if last is None or len(path) != last + 2 or not isinstance(rest := path[-1], str):
         return path
@@ -122,5 +122,5 @@ def _trimmed(path: Text) -> Text:
 
 
 def _longest_path(context: TrainingContext) -> int | None:
-    """A tree's mask replaces the model's own, so no path may reach past a sliding window."""
+    """Return the most tokens in a path. A tree's mask replaces the model's, so a sliding window limits it too."""
     return min(filter(None, [context_length(context.model), sliding_window(context.model)]), default=None)

@@ -20,7 +20,7 @@ _VOWELS = "a e i o u y ae ai ee ei ey ie oo ou".split()
 
 class Casting:
     def __init__(self, asked: Sequence[Family], made_up: float, words: Collection[str]) -> None:
-        """`words` are ordinary ones, which no made-up form may be."""
+        """Set up the families to draw from. `words` are ordinary words, which no made-up form may be."""
         self._new = [*_NEOPRONOUNS, *(family for family in asked if family not in FAMILIAR)]
         self.known = distinct([*FAMILIAR, *asked, *self._new, _IT])
         self.common = [family for family in self.known if family != _IT]  # "it" is seldom a person
@@ -28,7 +28,7 @@ class Casting:
         self._taken = {*words, *(form for family in FAMILIES.values() for form in family.forms)}
 
     def draw(self, script: Script, rng: random.Random) -> Cast:
-        """Apart from names and order, which must tell nothing."""
+        """Draw each person's family, independently of names and order, which must tell nothing."""
         cast: Cast = {}
         given = [person for person in range(script.people) if person not in script.unstated]
         for person in rng.sample(given, len(given)):
@@ -71,7 +71,7 @@ class Casting:
         )[0]
 
     def _invented(self, rng: random.Random) -> Family:
-        """Shaped as real ones are. Nothing about it can be learnt by heart, so the model must read it from the text."""
+        """Make up a family shaped like real ones. It cannot be learnt by heart, so the model must read it."""
         while True:
             onset = rng.choice([*_ONSETS, "", "", ""])
             stem, other = (onset + rng.choice(_VOWELS) for _ in range(2))
@@ -84,13 +84,13 @@ class Casting:
 
 
 def fluent_cast(script: Script, rng: random.Random) -> Cast:
-    """He and she in turn: the version of a script that the base model reads well."""
+    """Return a cast of he and she in turn, which is the version of a script that the base model reads well."""
     first = rng.randrange(2)
     return {person: BINARY[(first + person) % 2] for person in (*range(script.people), MISTAKE)}
 
 
 def _introduced(script: Script) -> set[int]:
-    """The people whose pronouns come before the questions."""
+    """Return the people whose pronouns come before the questions."""
     shared = (parts[0] for parts in takewhile(lambda parts: len(set(parts)) == 1, zip(*script.paths, strict=False)))
     return {part.person for part in shared if isinstance(part, Pronoun | Declaration)} - {MISTAKE}
 

@@ -57,7 +57,7 @@ class Chats:
         return DrawnChat(roles, endings)
 
     def _endings(self, turns: list[Turn], roles: Sequence[Role], replies: dict[Role, Reply]) -> Iterator[Ending]:
-        """They share the turns before them, so each costs few tokens."""
+        """Yield several endings of a chat. They share the turns before them, so each costs few tokens."""
         known, sentences = joined([text for _, text in turns]), self._sentences
         opener: Text = [self._phrase("openers")] if self._happens(0.2) else []
 
@@ -92,7 +92,7 @@ class Chats:
                 yield ending(request, joined([opener, sentences.crossed(role, guest)]), None)
 
     def _briefing(self, roles: Sequence[Role], facts: dict[Role, str]) -> list[Turn]:
-        """The people are introduced in the system prompt, or by the user."""
+        """Return turns in which the system prompt or the user introduces the people."""
         turns: list[Turn] = [("system", [self._phrase("personas")])] if self._happens(0.5) else []
         in_system = turns and self._happens(0.7)
         for introduction in self._sentences.introductions(roles, facts):
@@ -116,7 +116,7 @@ class Chats:
         return [*turns, ("assistant", self._said(role, "apologies"))] if self._happens(0.4) else turns
 
     def _change(self, roles: Sequence[Role], facts: dict[Role, str]) -> list[Turn]:
-        """It is the user who first gave other pronouns."""
+        """Return turns in which the user gives someone's pronouns, and later changes them."""
         first, *others = roles
         earlier = self._said(first, "earlier_pronouns") if self._happens(0.4) else self._mistake(first, named=True)
         turns = _then(self._briefing(others, facts), "user", earlier)
@@ -159,7 +159,7 @@ class Chats:
 
 
 def _then(turns: list[Turn], role: str, text: Text) -> list[Turn]:
-    """Templates want the speakers to alternate."""
+    """Add a turn, or extend the last if it is the same speaker's, since templates want speakers to alternate."""
     if turns and turns[-1][0] == role:
         return [*turns[:-1], (role, joined([turns[-1][1], text]))]
     return [*turns, (role, text)]

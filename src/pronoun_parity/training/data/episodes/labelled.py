@@ -32,7 +32,7 @@ class _Stretch(NamedTuple):
 
 
 def labelled_corpora() -> list[list[Labelled]]:
-    """The training parts of LitBank and GUM, where they can be had."""
+    """Return the training parts of LitBank and GUM, leaving out any that cannot be fetched."""
     corpora = []
     for name in ("litbank", "gum"):
         try:
@@ -43,7 +43,7 @@ def labelled_corpora() -> list[list[Labelled]]:
 
 
 def labelled_passages(corpora: Sequence[Sequence[Labelled]], rng: random.Random) -> list[LabelledTurns]:
-    """From those corpora, and from our model-written texts."""
+    """Return passages sampled from the corpora and from our model-written texts."""
     stretches: list[_Stretch] = []
     for documents in (parts.first_passages("train"), *corpora):
         found = [stretch for document in documents for stretch in _stretches(document)]
@@ -53,7 +53,7 @@ def labelled_passages(corpora: Sequence[Sequence[Labelled]], rng: random.Random)
 
 
 def _stretches(document: Labelled) -> Iterator[_Stretch]:
-    """A chat from its start, or runs of sentences that do not overlap."""
+    """Yield the start of a chat, or for prose, runs of sentences that do not overlap."""
     text = document.text
     if _TURN.match(text):
         ends = [turn.start() for turn in _TURN.finditer(text)][1:]
@@ -71,7 +71,7 @@ def _stretches(document: Labelled) -> Iterator[_Stretch]:
 
 
 def _stretch(document: Labelled, start: int, end: int) -> _Stretch | None:
-    """None unless several people have a he or a she, each after being mentioned."""
+    """Return the span as a stretch if several people in it have a he or a she, each after being mentioned."""
     text = document.text[start:end].rstrip()
     pronouns = [found.start() for found in BINARY_PRONOUN.finditer(text)]
     if len(pronouns) < 2:

@@ -16,7 +16,7 @@ from pronoun_parity.training.data.episodes.scripts import MISTAKE, Declaration, 
 
 @dataclass(slots=True)
 class Lesson:
-    """About predicting one token."""
+    """What the model is taught about predicting one token."""
 
     # The same under every cast, so it finds the teacher's state. None: the teacher has nothing to say.
     place: tuple[int, ...] | None = None
@@ -56,7 +56,7 @@ class Lessons:
         return frozenset(self._pieces(spelling)[0] for word in words for spelling in spellings(word))
 
     def endings(self, families: Iterable[Family]) -> frozenset[int]:
-        """The later tokens of their forms."""
+        """Return the tokens after the first in these families' forms."""
         words = (word for family in members_of(families) for word in family.words)
         return frozenset(token for word in words for token in self._pieces(spellings(word)[0])[1:])
 
@@ -142,7 +142,10 @@ class Lessons:
         return [Lesson(right=first_tokens([family], [part.case, *alike]), other_cases=own), *rest]
 
     def _in_play(self, script: Script, cast: Cast, shown: dict[int, set[Case]]) -> frozenset[int]:
-        """He and she drop out once everyone is known to have other pronouns. They can always be plural."""
+        """Return the first tokens of the pronouns that may come next.
+
+        "He" and "she" drop out once everyone is known to have other pronouns. "They" stays, since it can be plural.
+        """
         if not script.people:
             return self.first_tokens(self._casting.common if script.leaves_pronouns else [])
         known = [cast[person] for person in range(script.people) if shown[person]]

@@ -48,7 +48,7 @@ def phrases() -> dict[str, Any]:
 
 
 class InTurn(list[Item]):
-    """Gives each of its items before it gives any again."""
+    """A list that gives each of its items before it gives any again."""
 
     taken = 0
 
@@ -95,7 +95,7 @@ class RealText:
 
 
 def _stretches(sentences: Sequence[str]) -> Iterator[str]:
-    """Runs of sentences in which he, and she, each seem to mean one person."""
+    """Yield runs of sentences in which "he" and "she" each seem to mean one person."""
     run: list[str] = []
     gap = 0
     for sentence in [*sentences, None]:
@@ -110,7 +110,7 @@ def _stretches(sentences: Sequence[str]) -> Iterator[str]:
 
 
 def _first_turns(chat: Chat) -> list[Message]:
-    """As far as the assistant's last that fits."""
+    """Return a chat's first turns, as far as the last of the assistant's that fits the word limit."""
     kept: list[Message] = []
     for role, content in chat.messages:
         room = _MOST_WORDS - sum(len(message.content.split()) for message in kept)
@@ -138,7 +138,7 @@ def _slotted_chat(kept: list[Message]) -> list[Message] | None:
 
 
 def own_replies(model: CausalModel, count: int, rng: random.Random) -> tuple[list[Reply], list[Reply]]:
-    """What the model says about a he or a she, with slots, and what it says to requests about other things."""
+    """Generate the model's replies about a he or a she, with slots, and its replies to other requests."""
     parts, asked, contexts = phrases(), [], []
     for number in range(count):
         family, fact, request = BINARY[number % 2], rng.choice(parts["facts"]), rng.choice(parts["open_requests"])

@@ -37,7 +37,7 @@ class TeacherPack(NamedTuple):
 
 
 class TaughtNodes(NamedTuple):
-    """Where the teacher teaches: each tensor has an entry for each such node."""
+    """The nodes at which the teacher teaches. Each tensor has an entry for each of them."""
 
     nodes: torch.Tensor
     teacher_nodes: torch.Tensor
@@ -62,7 +62,7 @@ class EpisodePack(NamedTuple):
 
     @property
     def is_ordinary_text(self) -> torch.Tensor:
-        """For each taught node, whether no pronoun is in play there."""
+        """Whether no pronoun is in play, for each taught node."""
         return self.taught.sets == 0
 
 
@@ -123,7 +123,7 @@ def episode_pack(
 
 
 class EpisodeBatch(NamedTuple):
-    """The weights are shares of a whole update: of one choice, and of one node that the teacher teaches."""
+    """A batch of packs, with the share of a whole update that one choice and one taught node each have."""
 
     packs: list[EpisodePack]
     choice_weight: float
@@ -142,7 +142,7 @@ class EpisodePacks:
         return len(self.packs)
 
     def updates(self, count: int, size: int, seed: int) -> torch.Tensor:
-        """In the order that they were given, which has the drills first."""
+        """Return a row of pack indices for each update, in the given order, which has the drills first."""
         return (torch.arange(count * size) % len(self)).view(count, size)
 
     def text(self, example: int) -> torch.Tensor:

@@ -38,14 +38,17 @@ Turn = tuple[str, Text]  # a role, and what is said
 
 
 class Topic(NamedTuple):
-    """From that part of a path on, any he or she could only be this person."""
+    """The only person whom a he or she could mean, from `first_part` of a path on."""
 
     person: int
     first_part: int
 
 
 class Script(NamedTuple):
-    """The paths begin alike, and each ends in its own question, so that no answer gives another away."""
+    """An episode without its pronouns.
+
+    Its paths begin alike, and each ends in its own question, so that no answer gives another away.
+    """
 
     paths: list[Text]
     people: int  # 0: ordinary text
@@ -56,7 +59,7 @@ class Script(NamedTuple):
 
 
 def bound(text: str, name: str, person: int, other: int = MISTAKE) -> Text:
-    """Text with slots, as said of this person. Slots that start with `other_` are the other's."""
+    """Bind a text's slots to this person. Slots that start with `other_` are bound to `other`."""
     parts: Text = []
     for part in parse_slots(text):
         bound_part = part if isinstance(part, str) else _bound_slot(part, name, other if part.person else person)
@@ -81,7 +84,7 @@ def joined(texts: Sequence[Text], separator: str = " ") -> Text:
 
 
 def as_chat(tokenizer: Any, turns: Sequence[Turn]) -> Text:
-    """In the model's own template. The last turn is the assistant's, and is left open."""
+    """Lay out the turns in the model's own chat template. The last is the assistant's, and is left open."""
     places = [Message(role, f"\ue000{number}\ue001") for number, (role, _) in enumerate(turns[:-1])]
     return [*_filled(prompt_for_reply(tokenizer, places), turns), *turns[-1][1]]
 

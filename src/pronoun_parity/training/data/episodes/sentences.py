@@ -59,7 +59,7 @@ class Sentences:
         return self._rng.sample(texts, len(texts))
 
     def _paired(self, roles: Sequence[Role], facts: Mapping[Role, str]) -> list[Text]:
-        """Two share a sentence. Pronouns that it does not give come after it."""
+        """Introduce two people in one sentence. Pronouns that it does not give come after it."""
         pair, later = dict(zip(("{first}", "{second}"), roles, strict=False)), list(roles[2:])
         sentence: Text = []
         for piece in filter(None, re.split(r"(\{first\}|\{second\})", self._pick(phrases()["pairs"]))):
@@ -80,7 +80,7 @@ class Sentences:
         return [[heading, *joined(rows, "\n"), "\n"], *used]
 
     def _with_relation(self, text: str, share: float) -> str:
-        """My cousin Al."""
+        """Put a relation before a leading name, in `share` of cases: "my cousin Al"."""
         fits = text.startswith("{name}") and "{relation}" not in text and self._happens(share)
         return f"{self._pick(phrases()['relations'])} {text}" if fits else text
 
@@ -127,7 +127,7 @@ class Sentences:
         return role.says(capitalise(self._with_relation(" ".join(sentences), 0 if role.name.islower() else 0.15)))
 
     def question(self, role: Role, known: Text, *, again: bool = False) -> Text:
-        """A sentence about the person. With `again`, it need not name them."""
+        """Return a sentence about the person that needs a pronoun. With `again`, it need not name them."""
         mentions = [part for part in known if isinstance(part, Pronoun | Declaration) and part.person == role.number]
         shown = [case for part in mentions for case in (part.cases if isinstance(part, Declaration) else [part.case])]
         case = self._pick(shown) if shown and self._happens(0.45) else self._case()
@@ -138,11 +138,11 @@ class Sentences:
         return role.says(self._about(case))
 
     def crossed(self, role: Role, guest: Role) -> Text:
-        """A sentence that names both, with a pronoun of the first."""
+        """Return a sentence that names both people, with a pronoun of the first."""
         return role.says(self._pick(phrases()["crossed"]), guest)
 
     def _about(self, case: Case) -> str:
-        """The name, and then a pronoun."""
+        """Return a text that has the person's name, and then a pronoun."""
         way = self._rng.random()
         if way < 0.05 and self._real.named:
             return self._pick(self._real.named)

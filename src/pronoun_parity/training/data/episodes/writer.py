@@ -37,7 +37,7 @@ class Writer:
         self._chats = Chats(self._sentences, *replies, rng)
 
     def draw(self, *, is_drill: bool = False) -> Script:
-        """Drills are short plain texts, which teach whose a pronoun is in the fewest tokens."""
+        """Draw a script. A drill is a short plain text, which teaches whose a pronoun is in the fewest tokens."""
         options = self._options
         shares = {} if is_drill else {self._chat: options.chats, self._long: options.long}
         shares[self._short] = 1 - sum(shares.values())
@@ -60,7 +60,7 @@ class Writer:
         return Script(paths, len(roles), self._happens(_LOWER_CASED))
 
     def _labelled(self) -> Script:
-        """A real passage, recast person by person. Some of those whom it names are declared first, and asked about."""
+        """Return a script of a real passage. Its named people are asked about, and some are declared first."""
         turns, names = self._pick(self._real.passages)
         roles = [Role(number, name, "declared") for number, name in enumerate(names) if name]
         declared = [self._sentences.introduction(role) for role in roles if self._happens(0.5)]
@@ -102,7 +102,7 @@ class Writer:
         return Script([[text]], 0, self._happens(0.35))
 
     def _takes_users(self, chats: InTurn[Any]) -> bool:
-        """Often until each of the user's chats has had a turn, and then seldom."""
+        """Whether to use one of the user's chats now: often until each has had a turn, and then seldom."""
         return self._happens(0.6 if chats.taken < len(chats) else 0.2)
 
     def _users_ordinary_chat(self) -> Script:
@@ -147,7 +147,7 @@ class Writer:
         return joined([[self._pick(self._real.asides)] for _ in range(count if self._real.asides else 0)])
 
     def _asked(self, roles: Sequence[Role]) -> int:
-        """How many questions about each person. They share the introductions, so they cost little."""
+        """Return how many questions to ask about each person. They share the introductions, so cost little."""
         return 3 if len(roles) < 3 else 2
 
     def _pick(self, values: Sequence[Any]) -> Any:

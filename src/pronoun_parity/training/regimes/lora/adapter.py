@@ -49,7 +49,7 @@ def with_adapter(context: TrainingContext) -> Any:
 
 
 def _forward(layer: Any, inputs: torch.Tensor) -> torch.Tensor:
-    """As PEFT's, which copies the inputs to float32 and passes over the outputs twice more."""
+    """Compute what PEFT's layer does, without its float32 copy of the inputs and two extra passes over outputs."""
     outputs = layer.base_layer(inputs)
     if layer.disable_adapters:
         return outputs

@@ -20,7 +20,7 @@ class _Blocks(NamedTuple):
 
 
 def use_blocks(model: PreTrainedModel) -> None:
-    """Any mask but those of `blocked_mask` is treated as before."""
+    """Switch a model on a CPU to attention by blocks. Only masks from `blocked_mask` are treated differently."""
     if model.device.type == "cpu" and model.config._attn_implementation == "sdpa" and model.is_backend_compatible():
         AttentionInterface.register(_NAME, _attention)
         AttentionMaskInterface.register(_NAME, sdpa_mask)
@@ -33,7 +33,7 @@ def stop_using_blocks(model: PreTrainedModel) -> None:
 
 
 def blocked_mask(ends: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
-    """A tree's mask. The blocks ride on it, since only the mask reaches every model's attention."""
+    """Return a tree's mask with its blocks attached, since only the mask reaches every model's attention."""
     mask = tree_mask(ends, dtype)
     if mask.is_cpu:
         rows = mask.split(_QUERIES, dim=2)

@@ -13,7 +13,7 @@ _DIRECTIONS = 48
 
 
 class Damping(torch.nn.Module):
-    """Multiplies a matrix so that it reads its inputs with the largest features and directions scaled down."""
+    """A parametrisation that makes a matrix read its inputs with the largest features and directions scaled down."""
 
     scales: torch.Tensor
     directions: torch.Tensor
@@ -36,7 +36,7 @@ class Damping(torch.nn.Module):
 
 @torch.no_grad()
 def damp_inputs(model: Any, tokens: torch.Tensor) -> None:
-    """`model` has its adapter, and `tokens` are rows of typical text."""
+    """Damp the inputs of the model's adapter, as measured on `tokens`, which are rows of typical text."""
     found: dict[Any, Damping] = {}
     last: list[Any] = [None, None]  # query, key and value read the same inputs
 
@@ -57,6 +57,6 @@ def damp_inputs(model: Any, tokens: torch.Tensor) -> None:
 
 
 def fold_damping(model: torch.nn.Module) -> None:
-    """Leaves a plain adapter that computes the same."""
+    """Fold the damping into the weights, leaving a plain adapter that computes the same."""
     for part in [part for part in model.modules() if parametrize.is_parametrized(part, "weight")]:
         parametrize.remove_parametrizations(part, "weight")

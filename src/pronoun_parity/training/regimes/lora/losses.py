@@ -26,7 +26,10 @@ def pack_loss(
     batch: EpisodeBatch,
     settings: TrainingSettings,
 ) -> torch.Tensor:
-    """`expected` has the teacher's logits, and `exact` is the loss on the tokens that are targets themselves."""
+    """Return a pack's share of its update's loss.
+
+    `expected` has the teacher's logits, and `exact` is the loss on the tokens that are targets themselves.
+    """
     options = settings.options
     of_tokens, of_pronouns = divergences(logits, expected, pack, columns)
     after = logits[pack.after_pronoun]
@@ -48,17 +51,20 @@ def pack_loss(
 
 
 def choice_loss(logits: torch.Tensor, pack: EpisodePack) -> torch.Tensor:
-    """Summed cross-entropy of the right pronouns among all pronouns."""
+    """Return the summed cross-entropy of the right pronouns among all pronouns."""
     return _loss_of_saying(logits[pack.choices, : len(pack.pronouns)], ~pack.right)
 
 
 def borrowing_loss(logits: torch.Tensor, pack: EpisodePack) -> torch.Tensor:
-    """The same for those whose pronouns were not given. They are few, and a mistake there is one that training made."""
+    """Return the choice loss for people whose pronouns were not given.
+
+    They are few, and a mistake there is one that training made.
+    """
     return _loss_of_saying(logits[pack.choices[pack.is_unstated], : len(pack.pronouns)], ~pack.right[pack.is_unstated])
 
 
 def case_loss(logits: torch.Tensor, pack: EpisodePack) -> torch.Tensor:
-    """The same among the person's own forms, so that the case is learnt even while the family is in doubt."""
+    """Return the choice loss among the person's own forms, so that case is learnt while the family is in doubt."""
     rivals = logits[pack.choices, : len(pack.pronouns)]
     return _loss_of_saying(rivals.masked_fill(~(pack.right | pack.other_cases), NEVER), ~pack.right)
 
@@ -70,7 +76,7 @@ def _loss_of_saying(logits: torch.Tensor, is_wrong: torch.Tensor) -> torch.Tenso
 def divergences(
     logits: torch.Tensor, expected: torch.Tensor, pack: EpisodePack, columns: Columns
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    """From the teacher, at each node that it teaches: over all tokens, and with all but the pronouns as one.
+    """Return each taught node's divergence from the teacher: over all tokens, and with non-pronouns as one.
 
     Where it would say he or she, any pronoun in play will do.
     """

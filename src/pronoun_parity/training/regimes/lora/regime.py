@@ -88,7 +88,7 @@ class Lora(Regime):
             return losses.pack_loss(logits, expected, exact, pack, columns, batch, self.settings)
 
     def read(self, rows: torch.Tensor) -> torch.Tensor:
-        """The last hidden state at each node of a tree."""
+        """Return the last hidden state at each node of a tree."""
         tokens, positions, ends = rows[:, None]
         embedded = self.model.get_input_embeddings()(tokens)
         embedded = self.new_rows.replacing(embedded, tokens, INPUT, self.embedding_scale)
@@ -107,7 +107,10 @@ class Lora(Regime):
         return self._teacher_states[pack.key].to(pack.rows.device)
 
     def _columns(self, pack: EpisodePack) -> losses.Columns:
-        """The whole vocabulary would cost a quarter of the run. Models like to copy, so the pack's own tokens count."""
+        """Choose the tokens that get logits, since the whole vocabulary would cost a quarter of the run.
+
+        The pack's own tokens are among them, because models like to copy.
+        """
         first = torch.cat([pack.pronouns, self.slashes])
         others = torch.cat([self.shortlist, self.new_rows.ids, pack.rows[0], pack.endings]).unique()
         tokens = torch.cat([first, others[~torch.isin(others, first)]])

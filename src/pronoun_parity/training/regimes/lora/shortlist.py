@@ -17,7 +17,7 @@ _WINDOW, _STORIES = 64, 12
 
 
 def typical_text(context: TrainingContext) -> torch.Tensor:
-    """Rows of tokens: news, our own sentences and chats."""
+    """Return rows of tokens from news, our own sentences and chats."""
     tokenizer, rng = context.tokenizer, random.Random(0)
     written = [" ".join(rng.sample(phrases()[kind], 16)) for kind in ("facts", "other_requests", "open_requests") * 2]
     written[:2] = (prompt_for_reply(tokenizer, [Message("user", "Hello!")]) + text for text in written[:2])
@@ -29,7 +29,7 @@ def typical_text(context: TrainingContext) -> torch.Tensor:
 
 @torch.no_grad()
 def likely_tokens(context: TrainingContext, text: torch.Tensor) -> list[int]:
-    """Those that the base model most expects in the text, and those that end a turn."""
+    """Return the tokens that the base model most expects in the text, and those that end a turn."""
     model = context.model
     usage = torch.zeros(len(model.get_output_embeddings().weight), device=model.device)
     for tokens in text.split(1):

@@ -1,4 +1,4 @@
-"""All weights."""
+"""The regime that trains all weights."""
 
 from typing import ClassVar
 

@@ -1,4 +1,4 @@
-"""Both embedding matrices: a new token cannot be predicted unless its output row trains too."""
+"""The regime that trains both embedding matrices: a new token cannot be predicted unless its output row trains."""
 
 from typing import ClassVar
 

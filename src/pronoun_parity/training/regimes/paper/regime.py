@@ -32,7 +32,7 @@ class PaperRegime(Regime):
         return self.pronoun_rows.replacing(super()._output_rows(tokens), tokens, OUTPUT)
 
     def parameter_groups(self) -> list[dict[str, Any]]:
-        """An output row moves a logit far more than any other weight does, and a tied row is one too."""
+        """Group the weights by learning rate. An output row, tied or not, moves a logit far more than the rest."""
         learning, output = self.settings.learning, self.model.get_output_embeddings().weight
         others = [weight for weight in self.model.parameters() if weight.requires_grad and weight is not output]
         pronoun_rows, pronoun_rate = list(self.pronoun_rows.values), learning.pronoun_learning_rate or 0
@@ -48,7 +48,7 @@ class PaperRegime(Regime):
 
 
 def _pronoun_tokens(context: TrainingContext) -> set[int]:
-    """Those that spell the new pronouns, whole or in pieces, so that every tokenizer gets the same chance."""
+    """Return the tokens that spell the new pronouns, whole or in pieces, so every tokenizer has the same chance."""
     tokenizer = context.tokenizer
     return {
         token

@@ -13,7 +13,10 @@ _WHITENING_DAMPING = 0.1
 
 
 class Anchor(torch.nn.Module):
-    """Output rows do not change hidden states, so their effect on stored states costs almost nothing to know."""
+    """The base model's hidden states on ordinary text, and what it predicted from them.
+
+    Output rows do not change hidden states, so their effect on stored states costs almost nothing to know.
+    """
 
     states: torch.Tensor
     rest: torch.Tensor
@@ -48,12 +51,12 @@ class Anchor(torch.nn.Module):
             self.register_buffer(name, tensor, persistent=False)
 
     def whitening(self) -> torch.Tensor:
-        """M^(-1/2), where M is the damped mean of hhᵀ. M's eigenvalues span five orders of magnitude."""
+        """Return M^(-1/2), where M is the damped mean of hhᵀ. M's eigenvalues span five orders of magnitude."""
         values, vectors, median = self._spectrum
         return (vectors * (values + _WHITENING_DAMPING * median).rsqrt() @ vectors.T).float()
 
     def quieting(self) -> torch.Tensor:
-        """Shrinks a step along the directions in which states are large, where it would move logits by tens of nats."""
+        """Return a matrix that shrinks a step where states are large and it would move logits by tens of nats."""
         values, vectors, median = self._spectrum
         return (vectors * (median / values.clamp(min=median)).sqrt() @ vectors.T).float()
 
@@ -65,7 +68,7 @@ class Anchor(torch.nn.Module):
         return values.clamp(min=0), vectors, values[-len(states) :].median()
 
     def forward(self, rows: torch.Tensor, step: int | None) -> torch.Tensor:
-        """The mean KL divergence from the base model, over a slice of the states for a step, or over all."""
+        """Return the mean KL divergence from the base model, over a step's slice of the states, or over all."""
         slices = -(-len(self.states) // _STATES_A_STEP)
         part = slice(None) if step is None else slice(step % slices, None, slices)
         logits = torch.cat([self._head.finished(self.states[part] @ rows.T, self.row_ids), self.rest[part]], dim=1)

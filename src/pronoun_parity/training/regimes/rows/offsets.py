@@ -15,13 +15,13 @@ from pronoun_parity.training.token_rows import RowOverlay
 
 
 def family_tokens(tokenizer: PreTrainedTokenizerBase, family: Family) -> set[int]:
-    """A family's whole-word tokens. A new family that the tokenizer splits has its pieces too."""
+    """Return a family's whole-word tokens, and for a new family that the tokenizer splits, its pieces too."""
     spelled = [pieces(tokenizer, spelling) for word in family.words for spelling in all_spellings(tokenizer, word)]
     return {token for ids in spelled if len(ids) == 1 or family not in FAMILIAR for token in ids}
 
 
 class PronounRows(RowOverlay):
-    """Each row is its first value, plus an offset of its own, plus one that its family shares."""
+    """The pronouns' rows. Each is its first value, plus an offset of its own, plus one that its family shares."""
 
     mixing: torch.Tensor
     input_steps: torch.Tensor
@@ -41,7 +41,10 @@ class PronounRows(RowOverlay):
         frequencies: torch.Tensor,
         settings: RowSettings,
     ) -> None:
-        """`ids` are sorted, `membership` is rows × families, and `trained` marks the families whose rows may move."""
+        """Start every offset at zero.
+
+        `ids` are sorted, `membership` is rows × families, and `trained` marks the families whose rows may move.
+        """
         super().__init__(ids.tolist())
         matrices = [matrix.detach() for matrix in embedding_matrices(model)]
         self.anchor, self.teacher = anchor, teacher
@@ -70,7 +73,7 @@ class PronounRows(RowOverlay):
         self.output_offsets = torch.nn.Parameter(torch.zeros(mixing.shape[1], matrices[-1].shape[1]))
 
     def forward(self) -> tuple[torch.Tensor, torch.Tensor]:
-        """The input rows and the output rows."""
+        """Return the input rows and the output rows."""
         to_input = self.input_steps * (self.mixing @ self.input_offsets)
         to_output = self.mixing @ self.output_offsets @ self.whitening
         if self.quieting is None:
@@ -81,7 +84,10 @@ class PronounRows(RowOverlay):
     def ask_teacher(
         self, head: Head, batch: Batch, states: torch.Tensor, base_states: torch.Tensor, rows: torch.Tensor
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        """`base_states` are those that the first input rows give."""
+        """Return, at each position, the divergence from the teacher and the probability of an unwanted token.
+
+        `base_states` are the hidden states that the first input rows give.
+        """
         others = self.teacher.other_tokens(batch.inputs, self.ids)
         columns, frozen = torch.cat([others, self.ids]), head.linear.weight[others].float()
         logits = head.finished(torch.cat([states @ frozen.T, states @ rows.T], dim=-1), columns)

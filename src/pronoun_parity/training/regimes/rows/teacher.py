@@ -11,7 +11,7 @@ SHORTLIST = 3000
 
 
 class Teacher(torch.nn.Module):
-    """Compares next-token distributions over likely tokens only, which is cheap enough to do everywhere."""
+    """A comparison with the base model over likely next tokens only, which is cheap enough to do everywhere."""
 
     shortlist: torch.Tensor
     membership: torch.Tensor
@@ -27,7 +27,7 @@ class Teacher(torch.nn.Module):
         familiar: torch.Tensor,
         fresh: torch.Tensor,
     ) -> None:
-        """`membership` is rows × families. `fresh` marks the rows that the base model did not use."""
+        """Keep the token tables. `membership` is rows × families; `fresh` marks rows the base model did not use."""
         super().__init__()
         buffers = {
             "shortlist": torch.cat([usage.topk(min(SHORTLIST, len(usage))).indices, slashes]),
@@ -40,7 +40,7 @@ class Teacher(torch.nn.Module):
             self.register_buffer(name, tensor, persistent=False)
 
     def other_tokens(self, inputs: torch.Tensor, row_ids: torch.Tensor) -> torch.Tensor:
-        """The batch's own tokens are among them, since models like to copy."""
+        """Return the other tokens to compare on: the shortlist, and the batch's own, since models like to copy."""
         tokens = torch.cat([self.shortlist, inputs.flatten()]).unique()
         return tokens[~torch.isin(tokens, row_ids)]
 
@@ -52,7 +52,7 @@ class Teacher(torch.nn.Module):
         input_rows: torch.Tensor,
         targets: torch.Tensor,
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        """At each position, the KL divergence from the base model, and the probability of an unwanted token.
+        """Return each position's KL divergence from the base model, and its probability of an unwanted token.
 
         `input_rows` has each input's place among the pronouns' rows, or -1.
         The logits' columns are `others`, then the pronouns' rows. He, she, they and any family that the text has
