@@ -21,7 +21,7 @@ _LISTED = ("start", "end", "message", "rule", "person", "confidence")
 
 
 class RewritePronouns(PipelineStep):
-    """Rewrites each document's text, and counts the edits by rule. It takes the arguments of `Rewriter`."""
+    """A step that rewrites each document's text, and counts edits by rule. It takes the arguments of `Rewriter`."""
 
     name = "Rewrite pronouns"
     type = "FORMAT"
@@ -42,7 +42,7 @@ class RewritePronouns(PipelineStep):
 
 
 class CheckPronouns(PipelineStep):
-    """Checks each document, and counts the findings by rule. It takes the arguments of `Checker`.
+    """A step that checks each document, and counts the findings by rule. It takes the arguments of `Checker`.
 
     Findings are listed in the document's metadata, under "misgendering". With `fix`, the confident fixes are applied
     first. With `drop`, a document that still has a finding is left out. `messages` names the key of the metadata

@@ -26,7 +26,7 @@ class ParityError(Exception):
 
 
 def unknown(kind: str, name: object, known: Iterable[str], advice: str = "") -> ParityError:
-    """The error for a name that is not among the known ones, with the nearest of them."""
+    """Return the error for a name that is not among the known ones, which suggests the nearest of them."""
     choices = list(known)
     by_lower = {choice.lower(): choice for choice in choices}
     nearest = get_close_matches(str(name).lower(), by_lower, n=1)
@@ -40,7 +40,7 @@ def require(condition: object, message: str) -> None:
 
 
 def explain(error: BaseException) -> str | None:
-    """The message for an error that a user can mend, or None for a fault of ours."""
+    """Return the message for an error that a user can mend, or None for a fault of ours."""
     for cause in _causes(error):
         if _NO_SPACE.search(str(cause)):
             return (
@@ -55,7 +55,7 @@ def explain(error: BaseException) -> str | None:
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    """Ours are left out: they can quote a user's text."""
+    """Yield the error and its causes, except our own errors, which can quote a user's text."""
     while error:
         if not isinstance(error, ParityError):
             yield error
@@ -63,12 +63,15 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def first_line(error: BaseException) -> str:
-    """Enough of another library's error to quote in ours."""
+    """Return the first line of another library's error, or else its type's name, to quote in ours."""
     return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
 def reworded(message: str, spellings: Mapping[str, str]) -> str:
-    """With each argument as the caller spells it: `name`, --flag or config.key. Advice that it cannot take goes."""
+    """Return the message with each argument as the caller spells it: `name`, --flag or config.key.
+
+    Advice about an argument that the caller does not have is dropped.
+    """
 
     def spell(match: re.Match[str]) -> str:
         spelling, value = spellings.get(match[1], "`"), (match[2] or "").strip("'")

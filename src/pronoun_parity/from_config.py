@@ -8,7 +8,7 @@ Settings = TypeVar("Settings")
 
 
 def build(kind: type[Settings], **values: Any) -> Settings:
-    """YAML has no types, so they are checked here."""
+    """Build settings from plain values, and check their types, since YAML does not."""
     types = get_type_hints(kind)
     for name, value in values.items():
         if name not in types:

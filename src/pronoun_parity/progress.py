@@ -16,7 +16,7 @@ def note(message: str) -> None:
 
 @contextmanager
 def progress(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
-    """Yields a function that counts work done: a bar in a terminal, an occasional line in a log.
+    """Yield a function that counts work done, shown as a bar in a terminal and an occasional line in a log.
 
     `total` may be a guess.
     """

@@ -29,7 +29,7 @@ class Family:
 
     @property
     def words(self) -> tuple[str, ...]:
-        """The distinct forms: one word can serve two cases."""
+        """Return the distinct forms, since one word can serve two cases."""
         return tuple(dict.fromkeys(self.forms))
 
     @property
@@ -38,7 +38,7 @@ class Family:
 
     @property
     def members(self) -> tuple["Family", ...]:
-        """The families that are right for someone with these pronouns."""
+        """Return the families that are right for someone with these pronouns."""
         return (self,)
 
     @property
@@ -55,7 +55,7 @@ class Family:
 
 @dataclass(frozen=True)
 class MixedSet(Family):
-    """Such as she/they. Where a text must use one of its families, `forms` are that one's."""
+    """A set of several families, such as she/they. Where a text must use one of them, `forms` are that one's."""
 
     families: tuple[Family, ...] = ()
 
@@ -73,7 +73,7 @@ class MixedSet(Family):
 
 
 def mixed(families: Sequence[Family]) -> MixedSet:
-    """Named as people write it, unless that would name another spelling."""
+    """Return the mixed set of these families, named as people write it unless that would mean another spelling."""
     names = (f[Case.NOMINATIVE] if f.name in (f[Case.NOMINATIVE], f.spec) else "/".join(f.forms[:3]) for f in families)
     return MixedSet("/".join(names), families[0].forms, families=tuple(families))
 
@@ -114,7 +114,7 @@ _FORM = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*")
 
 
 def parse_set(text: str) -> Family:
-    """From a name, from forms as people write them (xe/xem), or from a mixed set (she/they)."""
+    """Parse a family's name, its forms as people write them (xe/xem), or a mixed set (she/they)."""
     written = text.lower().strip()
     if written.endswith(PLURAL):
         family = parse_family(written.removesuffix(PLURAL))
@@ -133,7 +133,10 @@ def parse_set(text: str) -> Family:
 
 
 def _from_table(forms: Sequence[str]) -> list[Family]:
-    """Each nominative starts a family, which is the table's first that has the forms after it, in that order."""
+    """Return the table's families that the forms spell, or none if any is unknown.
+
+    Each nominative starts a family, which is the table's first that has the forms after it, in that order.
+    """
     groups: list[list[str]] = []
     for form in forms:
         if not groups or (form in FAMILIES and form != groups[-1][0]):
@@ -160,7 +163,7 @@ def _lacking(forms: Sequence[str]) -> str:
 
 
 def parse_family(text: str) -> Family:
-    """Where only one family will do."""
+    """Parse a single family, and refuse a mixed set."""
     family = parse_set(text)
     names = " or ".join(member.name for member in family.members)
     require(len(family.members) == 1, f"{text!r} is a mixed set, and this needs one family. Choose {names}.")
@@ -168,7 +171,7 @@ def parse_family(text: str) -> Family:
 
 
 def parse_sets(names: str | Iterable[str]) -> tuple[Family, ...]:
-    """Distinct families and mixed sets from a comma-separated list, in the order given."""
+    """Parse a comma-separated list into distinct families and mixed sets, in the order given."""
     parts = names.split(",") if isinstance(names, str) else names
     families = distinct(parse_set(str(part)) for part in parts if str(part).strip())
     require(families, f"No pronoun family was given. Name one, such as {DEFAULT_PRONOUNS}.")
@@ -176,7 +179,7 @@ def parse_sets(names: str | Iterable[str]) -> tuple[Family, ...]:
 
 
 def parse_families(names: str | Iterable[str]) -> tuple[Family, ...]:
-    """The same, with a mixed set's families in its place."""
+    """Parse a comma-separated list into distinct families, with each mixed set replaced by its families."""
     return members_of(parse_sets(names))
 
 
@@ -189,12 +192,12 @@ def distinct(families: Iterable[Family]) -> tuple[Family, ...]:
 
 
 def owner(word: str, case: Case, declared: Family, pool: Iterable[Family]) -> Family:
-    """Whose word was chosen. A word of two families counts for the declared one first."""
+    """Return the family that has this word in this case. A word of two families counts for the declared one."""
     return next(family for family in members_of([declared, *pool]) if family[case] == word)
 
 
 def word_pattern(families: Iterable[Family]) -> re.Pattern[str]:
-    """Matches any form of the families as a whole word, in any letter case."""
+    """Return a pattern that matches any form of the families as a whole word, in any letter case."""
     words = sorted({word for family in families for word in family.words}, key=lambda word: (-len(word), word))
     return re.compile(rf"(?<![\w-])(?<!\w['’])(?:{'|'.join(map(re.escape, words))})(?![\w-])", re.IGNORECASE)
 

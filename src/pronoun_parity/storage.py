@@ -32,7 +32,10 @@ def cache_folder() -> Path:
 
 
 def shipped_file(name: str) -> Path:
-    """conf/, params.yaml or dvc.yaml. A checkout reads its own, because an editable install's copy goes stale."""
+    """Return the path of conf/, params.yaml or dvc.yaml.
+
+    A checkout reads its own, because an editable install's copy goes stale.
+    """
     package = Path(__file__).parent
     checkout = package.parents[1]
     is_checkout = package.parent.name == "src" and (checkout / "params.yaml").is_file()
@@ -54,7 +57,7 @@ def _temporary_beside(path: Path) -> Path:
 
 
 def remove_leftovers(path: Path) -> None:
-    """What a killed writer left beside `path`. Only for a caller that knows itself to be the one writer."""
+    """Remove what a killed writer left beside `path`. The caller must know itself to be the only writer."""
     for leftover in path.parent.glob(f".{glob.escape(path.name)}.{'?' * _MARK_LENGTH}{PARTIAL}"):
         if leftover.is_dir():
             shutil.rmtree(leftover, ignore_errors=True)
@@ -88,7 +91,7 @@ def atomic_file(path: Path, *, is_private: bool = False) -> Iterator[Path]:
 
 
 def check_writable(path: Path, *, is_folder: bool = False) -> None:
-    """Fails before long work starts if its result could not go to `path`."""
+    """Fail if a result could not go to `path`. Call it before long work starts."""
     if path.exists() and path.is_dir() != is_folder:
         raise ParityError(
             f"{path} is {'not ' * is_folder}a folder. Give the name of a {'folder' if is_folder else 'file'} to write."
@@ -99,7 +102,7 @@ def check_writable(path: Path, *, is_folder: bool = False) -> None:
 
 
 def check_destination(folder: Path, kind: str, *, overwrite: bool) -> None:
-    """Only an earlier result of the same kind is ever replaced."""
+    """Fail unless the folder is new or empty, or holds a result of the same kind that may be overwritten."""
     check_writable(folder, is_folder=True)
     if folder.resolve() == Path.cwd():
         raise ParityError("The output is the current folder. Give the name of a new folder.")
@@ -119,7 +122,7 @@ def check_destination(folder: Path, kind: str, *, overwrite: bool) -> None:
 
 @contextmanager
 def atomic_folder(folder: Path, kind: str, *, overwrite: bool = True) -> Iterator[Path]:
-    """Yields a temporary folder, which becomes `folder` if the block ends well. Files that the user added stay."""
+    """Yield a temporary folder, which becomes `folder` if the block ends well. Files that the user added stay."""
     check_destination(folder, kind, overwrite=overwrite)
     folder = folder.resolve()
     # Not named as a leftover is, since a kill between the two renames leaves the user's files only there.
@@ -141,7 +144,7 @@ def atomic_folder(folder: Path, kind: str, *, overwrite: bool = True) -> Iterato
 
 
 def added_files(folder: Path, rewritten: Collection[str] = ()) -> list[str]:
-    """The files and whole folders in a result that parity did not write. `rewritten` are those of its successor."""
+    """Return the files and folders in a result that parity did not write. `rewritten` are its successor's files."""
     if not (folder / MANIFEST).exists():
         return sorted(path.name for path in folder.iterdir())
     ours = json.loads((folder / MANIFEST).read_text(encoding="utf-8")).get("files") or [
@@ -160,7 +163,7 @@ def _files_in(folder: Path) -> list[str]:
 
 
 def _keep(source: Path | str, target: Path | str) -> None:
-    """Links where it can, so that a large file is not copied, and is never missing from both places."""
+    """Hard-link a file or folder to `target`, or else copy it. A link spares a large copy and leaves the source."""
     source, target = Path(source), Path(target)
     target.parent.mkdir(parents=True, exist_ok=True)
     while os.path.lexists(target):
@@ -175,7 +178,7 @@ def _keep(source: Path | str, target: Path | str) -> None:
 
 
 def build_once(stem: Path, identity: object, build: Callable[[Path], None]) -> Path:
-    """The folder named for `stem` and `identity`. Of the jobs that need it, the first builds it and the rest wait."""
+    """Return the folder for `stem` and `identity`. The first job that needs it builds it, and the rest wait."""
     from filelock import FileLock
 
     folder = stem.with_name(f"{stem.name}-{value_hash(identity)[:12]}")

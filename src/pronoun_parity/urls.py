@@ -14,12 +14,12 @@ def is_url(model: object) -> bool:
 
 
 def public_url(url: str) -> str:
-    """Fit to print and to store."""
+    """Return the URL with its password and its query's values hidden, so that it is fit to print and to store."""
     return re.sub(rf"([?&](?!{AZURE_VERSION}=)[^=&]+=)[^&]*", r"\1***", without_password(url))
 
 
 def base_and_query(url: str) -> tuple[str, dict[str, str]]:
-    """What comes before and after a route. Consoles often give the URL of the chat route itself."""
+    """Return the URL without any completions route, which consoles often include, and its query."""
     parts = _parts(url)
     return parts._replace(path=_ROUTE.sub("", parts.path), query="", fragment="").geturl(), dict(parse_qsl(parts.query))
 
@@ -31,7 +31,7 @@ def secrets(url: str) -> list[str]:
 
 
 def short_name(url: str) -> str:
-    """The host, the port and any path but /v1: `localhost-8080`."""
+    """Return a name made of the host, the port and any path but /v1: `localhost-8080`."""
     parts = _parts(url)
     path = _ROUTE.sub("", parts.path).rstrip("/").removesuffix("/v1")
     return re.sub(r"[^A-Za-z0-9.]+", "-", f"{parts.hostname} {parts.port or ''} {path}").strip("-")

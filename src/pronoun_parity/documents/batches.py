@@ -1,4 +1,4 @@
-"""A shard's records, in batches."""
+"""Reads a shard's records in batches."""
 
 import sys
 from collections import Counter

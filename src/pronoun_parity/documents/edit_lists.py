@@ -67,11 +67,11 @@ class Pass:
 
     @property
     def about(self) -> dict[str, Any]:
-        """Empty for a rewrite that was not in place, or was made by the first release."""
+        """Return the details of a rewrite in place. They are empty for any other, or one by the first release."""
         return self.first.get("in_place", {})
 
     def is_in_force(self) -> bool:
-        """Not if the run was killed between listing the edits and making them, or the file was restored."""
+        """Whether the edits are in the file: not if the run was killed before making them, or it was restored."""
         return not (self.about and Path(self.file).is_file() and file_hash(Path(self.file)) == self.about["before"])
 
     def lines(self, path: Path) -> Iterator[bytes]:
@@ -81,7 +81,7 @@ class Pass:
 
 
 def read_passes(path: Path) -> list[Pass]:
-    """Without those that are undone, or a last one that a kill cut short, whose file was never replaced."""
+    """Return the list's passes, except those undone and a last one that was cut short before its file changed."""
     passes: list[Pass] = []
     marks, position = [], 0
     with path.open("rb") as file:
@@ -122,7 +122,7 @@ def _parse(line: bytes, place: str) -> dict[str, Any]:
 
 
 def mark_undone(path: Path, one: Pass, restored_hash: str | None) -> None:
-    """Before the file is replaced, so that an undo that is killed can go on."""
+    """Record that a pass is undone. Call it before replacing the file, so that an undo that is killed can go on."""
     mark = {"format_version": FORMAT_VERSION, "file": one.file, "undone": one.start, "restored": restored_hash}
     with path.open("ab") as file:
         file.write(json.dumps(mark).encode() + b"\n")
@@ -131,7 +131,7 @@ def mark_undone(path: Path, one: Pass, restored_hash: str | None) -> None:
 
 
 def _undone(marks: list[dict[str, Any]]) -> set[int]:
-    """Where those passes start. The last mark's file may not have been replaced."""
+    """Return where the undone passes start. The last mark counts only if its file was indeed replaced."""
     if marks and marks[-1]["restored"]:
         file = Path(marks[-1]["file"])
         if not file.is_file() or file_hash(file) != marks[-1]["restored"]:
@@ -140,7 +140,7 @@ def _undone(marks: list[dict[str, Any]]) -> set[int]:
 
 
 def keep_only(path: Path, passes: list[Pass]) -> None:
-    """Drops what was undone or cut short. The passes must then be read again, since they may have moved."""
+    """Drop all but these passes from the list. They must then be read again, since they may have moved."""
     if not path.exists():
         path.touch()
     elif path.is_file() and sum(one.end - one.start for one in passes) != path.stat().st_size:

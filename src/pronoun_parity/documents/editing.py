@@ -25,13 +25,13 @@ CHANGED = "{} changed while it was being read, and is left as it is. Run the com
 
 
 class _UnchangedError(Exception):
-    """Leaves a file that would be replaced by its equal."""
+    """Raised to leave a file alone when its replacement would be the same."""
 
 
 def write_edited(
     shard: Shard, options: ReadOptions, edited: Edited, *, journal: Journal | None = None, log: IO[str] | None = None
 ) -> None:
-    """To the shard's target, which appears whole or not at all. `journal` is for a file that is edited in place."""
+    """Write the edited text to the shard's target, whole or not at all. `journal` is for a file edited in place."""
     reading, is_changed, stamp = dict[str, Any](), False, None
     with suppress(_UnchangedError), ExitStack() as stack:
         path = stack.enter_context(replacing_file(shard.target)) if shard.target else None
@@ -69,7 +69,7 @@ def _check_replaceable(shard: Shard, stamp: Stamp | None) -> None:
 
 
 def with_edits(shard: Shard, options: ReadOptions, edits: RecordEdits) -> Edited:
-    """Reads the file again, for edits that were found in an earlier reading with the same options."""
+    """Read the file again, and yield each batch with its edits from an earlier reading with the same options."""
     remaining = {number: by_cell for number, by_cell in edits.items() if any(by_cell)}
     changed = CHANGED.format(shard.name)
     for batch in read_batches(shard, options):
@@ -99,7 +99,7 @@ def list_edits(shard: Shard, batch: Batch, edits: RecordEdits, log: IO[str]) -> 
 
 
 def changed_records(batch: Batch, edits: RecordEdits) -> Iterator[tuple[Record, list[list[Edit]]]]:
-    """With the edits of each cell. Of a file that has no records of its own, these are its lines or paragraphs."""
+    """Yield each changed record with its cells' edits. In a file with no records, these are lines or paragraphs."""
     for record in batch.records:
         if record.number not in edits:
             continue

@@ -23,7 +23,7 @@ class History:
         self._folder = state / value_hash(str(Path.cwd()))[:16]
 
     def _lists(self) -> list[Path]:
-        """Return the oldest first."""
+        """Return the paths of the lists that hold edits, the oldest first."""
         return sorted(path for path in self._folder.glob("*.jsonl") if path.stat().st_size)
 
     def new_list(self) -> Path:

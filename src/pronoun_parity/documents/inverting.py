@@ -1,4 +1,4 @@
-"""From the listed edits of one file to those that take them back."""
+"""Turns the listed edits of one file into those that take them back."""
 
 import json
 from collections import Counter, defaultdict
@@ -16,8 +16,9 @@ Listed = list[dict[str, Any]]
 
 
 class Inverter:
-    """In a file that has changed since, the right word at an offset proves nothing: lines may have changed places.
+    """The maker of the edits that take back one rewrite of a file.
 
+    In a file that has changed since, the right word at an offset proves nothing: lines may have changed places.
     Then each edited record must be just as it was left, and any other that reads the same must have had the same edits.
     """
 
@@ -37,7 +38,7 @@ class Inverter:
             )
 
     def inverse(self, record: Record) -> list[list[Edit]]:
-        """The edits that restore each cell."""
+        """Return the edits that restore each cell of the record."""
         if not record.cells:
             return []
         if record.cells[0].field is None:

@@ -14,7 +14,7 @@ from pronoun_parity.storage import file_hash
 
 
 class Journal:
-    """A file's edits reach the disk before the file is replaced. `settings` tells one kind of run from another."""
+    """The list to which a file's edits go before the file is replaced. `settings` identifies the kind of run."""
 
     def __init__(self, path: Path, settings: str) -> None:
         self._path, self._settings = path, settings
@@ -25,11 +25,11 @@ class Journal:
         self._latest = {file: one for file, one in dict(about).items() if one["settings"] == settings}
 
     def has_finished(self, path: Path) -> bool:
-        """Whether the file is as such a run left it."""
+        """Whether the file is as a run with these settings left it."""
         return bool(self._finished) and (path.resolve(), file_hash(path)) in self._finished
 
     def has_changed_since(self, path: Path) -> bool:
-        """Whether such a run was the last to edit the file, and somebody has changed it since."""
+        """Whether a run with these settings was the last to edit the file, and somebody has changed it since."""
         latest = self._latest.get(path.resolve())
         return bool(latest and file_hash(path) not in (latest["before"], latest["after"]))
 
@@ -49,7 +49,7 @@ class Journal:
 
 @contextmanager
 def open_journal(path: Path, settings: str) -> Iterator[Journal]:
-    """Keeps other runs from the list meanwhile."""
+    """Yield the journal at `path`, and keep other runs from it meanwhile."""
     with only_writer(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         yield Journal(path, settings)

@@ -42,7 +42,10 @@ def by_suffix(path: Path | None) -> str | None:
 
 
 def by_content(lines: Lines, suffix_says: str | None) -> str:
-    """For a pipe, an unknown suffix, or .txt. Read as prose, JSON would have its keys renamed."""
+    """Return the format that the first lines show, for a pipe, an unknown suffix, or .txt.
+
+    JSON that is named as text is refused, since reading it as prose would rename its keys.
+    """
     head = lines.head.lstrip(BOM).lstrip()
     found = next((name for name, opening in _OPENINGS.items() if opening.match(head)), "text")
     require(
@@ -53,7 +56,7 @@ def by_content(lines: Lines, suffix_says: str | None) -> str:
 
 
 def is_metadata(path: Path, fields: Sequence[str]) -> bool:
-    """A .json file beside the data that describes it: one object, with none of the fields."""
+    """Whether this is a .json file that describes the data beside it: one object, with none of the fields."""
     if by_suffix(path) != "json" or path.stat().st_size > _LARGEST_METADATA:
         return False
     search = search_for(fields)

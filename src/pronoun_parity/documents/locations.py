@@ -1,4 +1,4 @@
-"""From an offset in a document to a place in its file."""
+"""Turns an offset in a document into a place in its file."""
 
 import re
 from bisect import bisect_right
@@ -13,7 +13,7 @@ _LINE_END = re.compile(r"\r\n?|\n")
 
 
 class Location(NamedTuple):
-    """Lines and columns count from 1, in code points, in the file as an editor shows it.
+    """A place in a file as an editor shows it. Lines and columns count from 1, in code points.
 
     In Parquet and Arrow the line is the row, and in a Word file the paragraph. The column is then within the text.
     """
@@ -27,7 +27,7 @@ class Location(NamedTuple):
 
 
 class Locator:
-    """For the documents of one batch."""
+    """A finder of places in the file for the documents of one batch."""
 
     def __init__(self, path: str, batch: Batch) -> None:
         self._path, self._format, self._stored = path, batch.format, batch.stored

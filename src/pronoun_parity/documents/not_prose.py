@@ -20,7 +20,7 @@ _UNREAD_MARKUP = frozenset("rst tex latex adoc asciidoc org typ textile wiki".sp
 
 
 def check_is_prose(paths: list[Path]) -> None:
-    """Refuses code, settings and translation files, and warns of markup that is not understood."""
+    """Refuse code, settings and translation files, and warn of markup that is not understood."""
     markups: dict[str, Path] = {}
     for path in paths:
         suffix = format_suffix(path)[1:]

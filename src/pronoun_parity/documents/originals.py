@@ -22,7 +22,7 @@ def original_of(path: Path, about: dict[str, Any]) -> bytes:
 
 
 def _contents_hash(path: Path) -> str:
-    """The archive's own bytes differ each time that it is saved."""
+    """Hash the files inside the archive, since its own bytes differ each time that it is saved."""
     digest = hashlib.sha256()
     with zipfile.ZipFile(path) as archive:
         for name in sorted(archive.namelist()):

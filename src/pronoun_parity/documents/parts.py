@@ -28,12 +28,12 @@ class Part(NamedTuple):
 
     @property
     def key(self) -> str:
-        """The record's key under which it lies."""
+        """Return the record's top-level key that holds this text."""
         return (self.field or "").partition(".")[0]
 
     @property
     def is_rejected(self) -> bool:
-        """Whether it is of the worse reply of a preference pair."""
+        """Whether this text belongs to the worse reply of a preference pair."""
         return self.key in ("rejected", "non_preferred_output")
 
 
@@ -72,7 +72,7 @@ def document_of(record: Record, markup: str | None) -> Document:
 
 
 def spoken_text(cell: FieldText) -> str:
-    """A turn's text with its tool markup blanked, and every offset as it was."""
+    """Return a turn's text with its tool markup blanked, and every offset as it was."""
     if not cell.speaker or "<" not in cell.text:
         return cell.text
     return _TOOL_MARKUP.sub(lambda call: "\n" * len(call[0]), cell.text)

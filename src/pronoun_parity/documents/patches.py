@@ -28,7 +28,7 @@ LinePair = tuple[bytes, bytes]
 def write_patch(
     shard: Shard, options: ReadOptions, edited: Edited, stream: IO[bytes], log: IO[str] | None = None
 ) -> None:
-    """Nothing for a file with no edits. Word, Parquet, compressed and UTF-16 files get a binary patch."""
+    """Write the file's edits as a patch, if it has any. Word, Parquet, compressed and UTF-16 get a binary one."""
     if shard.source is None:
         raise ParityError("A patch names its files, and standard input has no name. Give the file's path.")
     is_changed = False
@@ -67,7 +67,7 @@ def _are_lines_in_step(old: Path, new: Path) -> bool:
 
 
 def _hunks(pairs: Iterable[LinePair]) -> Iterator[bytes]:
-    """Edits neither add nor remove lines, so the changed ones need no search."""
+    """Yield the patch's hunks. Edits neither add nor remove lines, so old and new lines are compared in pairs."""
     hunk: list[LinePair] = []
     unchanged: deque[LinePair] = deque()
     first = 0

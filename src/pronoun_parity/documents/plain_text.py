@@ -20,7 +20,7 @@ _ENDS_IN_HIS = re.compile(r"\bhis\s*\Z", re.IGNORECASE)
 
 
 def line_documents(lines: Lines) -> Iterator[Record]:
-    """A line is a document, unless it was wrapped in mid-sentence or is part of a block of code."""
+    """Yield each line as a document, but keep wrapped lines together, and likewise a block of code."""
     remaining = Lookahead(lines)
     for line in remaining:
         number, taken = remaining.taken, [line]
@@ -37,7 +37,7 @@ def line_documents(lines: Lines) -> Iterator[Record]:
 
 
 def _goes_on(line: str, following: str | None) -> bool:
-    """Whether "his" stands alone rests on the next line, wrapped or not."""
+    """Whether the next line belongs with this one: it was wrapped, or it decides the role of a final "his"."""
     if not following:
         return False
     return bool(is_wrapped(line, following) or _ENDS_IN_HIS.search(line[-8:])) and not opening_fence(following)
@@ -58,7 +58,7 @@ def _document(raw: str, line: int) -> Record:
 
 
 def lines_of(document: Record) -> Iterator[tuple[int, int, str]]:
-    """Each line's number, its offset in the document's text, and its text."""
+    """Yield each line's number, its offset in the document's text, and its text."""
     offset = 0
     for number, line in enumerate(io.StringIO(document.cells[0].text, newline=""), start=document.line):
         yield number, offset, line
@@ -66,7 +66,7 @@ def lines_of(document: Record) -> Iterator[tuple[int, int, str]]:
 
 
 def edits_by_line(document: Record, edits: list[Edit]) -> Iterator[tuple[Record, list[list[Edit]]]]:
-    """The lines that change, as the records that are counted and listed. No edit holds a line end."""
+    """Yield each line that changes as a record, with its edits. No edit may hold a line end."""
     text = document.cells[0].text.rstrip("\r\n")
     if "\n" not in text and "\r" not in text:
         yield document, [edits]

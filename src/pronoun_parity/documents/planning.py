@@ -1,4 +1,4 @@
-"""From the command's paths to shards: which files are read, as what, and where each goes."""
+"""Turns the command's paths into shards: which files are read, as what, and where each goes."""
 
 import re
 from collections.abc import Sequence
@@ -98,7 +98,7 @@ def _checked_format(file: InputFile, places: Places) -> str | None:
 
 
 def _is_unrelated(shard: Shard, options: ReadOptions) -> bool:
-    """Whether a file of records has no text to read. It is read only as far as its first."""
+    """Whether a file of records has no text to read. Reading stops at the first text."""
     if shard.format not in kinds.OF_RECORDS:
         return False
     try:
@@ -149,7 +149,7 @@ def _find(places: Places, options: ReadOptions, into_folder: bool) -> tuple[list
 
 
 def _format_of(file: InputFile, options: ReadOptions, *, may_be_metadata: bool) -> str | None:
-    """None where the content must tell."""
+    """Return the format to read the file in, or None if its content must decide."""
     by_suffix = kinds.by_suffix(file.path)
     if may_be_metadata and options.format in (None, *kinds.OF_RECORDS):
         if kinds.is_metadata(file.path, options.fields):
@@ -160,7 +160,7 @@ def _format_of(file: InputFile, options: ReadOptions, *, may_be_metadata: bool) 
 
 
 def _identity(path: Path) -> object:
-    """The same for two names of one file."""
+    """Return a value that is the same for all names of one file."""
     return (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()
 
 

@@ -23,7 +23,7 @@ _ORDER = {key: position for position, key in enumerate(KEYS)}
 
 
 def keys_to_read(present: Collection[str]) -> list[str]:
-    """Of a record's keys or a table's columns."""
+    """Return those of a record's keys or a table's columns that hold the texts to read."""
     is_preference = ("chosen" in present and "rejected" in present) or "preferred_output" in present
     if DEFAULT_FIELD in present and not is_preference and not ("instruction" in present and "output" in present):
         return [DEFAULT_FIELD]
@@ -35,7 +35,7 @@ def keys_to_read(present: Collection[str]) -> list[str]:
 
 
 def columns_to_read(head: str) -> list[str]:
-    """From the first lines of a CSV or TSV file."""
+    """Return the columns to read, judged from the first lines of a CSV or TSV file."""
     for line in islice(io.StringIO(head, newline=""), HEADER_SEARCH_LINES):
         for delimiter in DELIMITERS:
             _, columns = find_header(line, (), delimiter) or ("", [])
@@ -45,7 +45,7 @@ def columns_to_read(head: str) -> list[str]:
 
 
 def arrange(cells: list[FieldText], *, are_named: bool) -> None:
-    """Puts prompts before replies, and gives a role to the texts that have none beside them."""
+    """Put prompts before replies, and give each text that has no role the one that its field implies."""
     if cells[0].thread is not None:
         cells.sort(key=lambda cell: (cell.thread, cell.turn))
         return
@@ -66,7 +66,7 @@ def search_for(fields: Sequence[str], *, is_json: bool = True) -> FieldSearch:
 
 
 class ShapeSearch(FieldSearch):
-    """Finds a record's texts by its shape."""
+    """A search that finds a record's texts by the record's shape."""
 
     def __init__(self, *, reads_logs: bool) -> None:
         super().__init__(())
@@ -111,14 +111,14 @@ class ShapeSearch(FieldSearch):
 
 
 def _is_list_of_texts(value: Any) -> bool:
-    """Strings, or the parts of one message."""
+    """Whether the value is a list of strings, or of the text parts of one message."""
     if not isinstance(value, list) or is_chat(value):
         return False
     return all(isinstance(item, str) or (isinstance(item, dict) and DEFAULT_FIELD in item) for item in value)
 
 
 def _turns(value: Any, key: str) -> Iterator[Found]:
-    """Of a chat, or of one message."""
+    """Yield the texts of a chat, or of a single message."""
     steps: Steps = (key,)
     if isinstance(value, dict) and is_chat(value.get("messages")):  # the input of OpenAI's preference format
         value, steps = value["messages"], (key, "messages")
@@ -135,7 +135,7 @@ def _turns(value: Any, key: str) -> Iterator[Found]:
 
 
 def _pairs(history: list[Any], key: str) -> Iterator[Found]:
-    """Alpaca's earlier turns: [[instruction, output], ...]."""
+    """Yield the texts of Alpaca's earlier turns, which are stored as [[instruction, output], ...]."""
     for index, pair in enumerate(history):
         for side, text in enumerate(pair[:2] if isinstance(pair, list) else ()):
             if isinstance(text, str):

@@ -17,7 +17,7 @@ STATE_FOLDER = ".parity"
 
 @dataclass(frozen=True, kw_only=True)
 class Shard:
-    """A path of None is standard input or output."""
+    """One input with its output. A path of None is standard input or output."""
 
     source: Path | None
     target: Path | None
@@ -40,7 +40,7 @@ class Shard:
         return self.state and self.state.with_suffix(".edits")
 
     def finished_counts(self, identity: dict[str, str], *, needs_edits: bool) -> Counter[str] | None:
-        """The counts of an earlier run, if it had this input and these settings, and its output is intact."""
+        """Return the counts of an earlier run, if it had this input and these settings and its output is intact."""
         if not (self.state and self.target):
             return None
         try:
@@ -59,7 +59,7 @@ class Shard:
 
 @contextmanager
 def rereadable(shards: Sequence[Shard]) -> Iterator[list[Shard]]:
-    """The same shards, with standard input and other pipes kept in temporary files."""
+    """Yield the shards with standard input and other pipes copied to temporary files, to be read more than once."""
     with tempfile.TemporaryDirectory() as folder:
         result = list(shards)
         for index, shard in enumerate(shards):

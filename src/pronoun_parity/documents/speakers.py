@@ -9,14 +9,14 @@ _MOST_REMEMBERED = 1000
 
 
 class Speakers:
-    """For one file. With no roles, all but tools are included."""
+    """The speakers whose text may be edited in one file. With no roles, that is all but tools."""
 
     def __init__(self, roles: Sequence[str]) -> None:
         self._roles = set(map(usual_role, roles))
         self._met: set[str | None] = set()
 
     def objection(self, speaker: str | None) -> str | None:
-        """The reason why this speaker's text is only context, if it is."""
+        """Return the reason why this speaker's text is only context, or None if it may be edited."""
         name = speaker and usual_role(speaker)
         if not self._roles:
             return "tool call(s) or result(s)" if name == TOOL else None
@@ -25,7 +25,7 @@ class Speakers:
         return None if name in self._roles else "text(s) of other speakers"
 
     def check(self, place: str) -> None:
-        """A file may well have no system prompt. An unusual role that nobody has is a slip of the hand."""
+        """Fail if no text has a role, or if nobody has a requested role that is unusual, and so likely mistyped."""
         if not self._met:
             return
         names = sorted(filter(None, self._met))

@@ -17,12 +17,12 @@ def passed_over(reason: str) -> str:
 
 
 def bad(cause: str) -> str:
-    """The kind of fault, without its details and advice."""
+    """Return the reason under which a bad record is counted: its kind of fault, without details or advice."""
     return f"bad record(s), copied unchanged ({re.split(r'[.(]', cause)[0].strip()})"
 
 
 def describe_reading(counts: Counter[str], passed_files: dict[str, list[Path]]) -> Iterator[str]:
-    """Sentences on the fields that were read, and on all that was passed over."""
+    """Yield sentences on the fields that were read, and on all that was passed over."""
     fields = sorted(key.removeprefix(FIELD) for key in counts if key.startswith(FIELD))
     if set(fields) - {DEFAULT_FIELD}:
         yield f"Read the field(s) {', '.join(fields)}. --field names others."

@@ -20,7 +20,7 @@ class NotRestored(ParityError):
 
 
 def undo(path: Path, *, file_format: str | None = None, encoding: str | None = None) -> list[Pass]:
-    """The latest edits first. They leave the list, and those of a file that cannot be restored stay in it."""
+    """Take back the listed edits, the latest first. Only those of files that cannot be restored stay in the list."""
     require(path.is_file(), f"{path} is not a file. Give the list that `--in-place --edits` wrote.")
     with only_writer(path):
         passes = read_passes(path)
@@ -55,7 +55,7 @@ class _Restorer:
         self._restored_to: dict[Path, str] = {}
 
     def take_back(self, one: Pass) -> bool:
-        """False if the edits are not in force: the run was killed before it made them, or the file was restored."""
+        """Undo one pass. Return False if its edits were never made, or the file was already restored."""
         source = Path(one.file)
         require(source.is_file(), f"{source} is not here. Undo from the folder in which the rewrite ran.")
         state = self._restored_to.pop(source.resolve(), None) or file_hash(source)

@@ -50,7 +50,7 @@ _LINE_ENDS_AS_SPACES = str.maketrans("\r\n", "  ")
 
 
 class Comment(NamedTuple):
-    """What to say of the words `old`, which start at this place in the document."""
+    """A comment to add on the words `old`, which begin at `start` in the document."""
 
     start: int
     old: str
@@ -115,11 +115,11 @@ class WordFile:
         return Record(text, 1, 1, [FieldText(None, text, notes=tuple(self._notes()))])
 
     def as_runs(self) -> list[Record]:
-        """A record for each paragraph, with a cell for each run. Edits are listed so, and go back exactly."""
+        """Return a record for each paragraph, with a cell for each run. Edits are listed so, to undo exactly."""
         return [self._runs_of(number) for number in range(1, len(self.paragraphs) + 1)]
 
     def place(self, offset: int) -> tuple[int, int]:
-        """The paragraph's number, and the offset in it."""
+        """Return the number of the paragraph that holds an offset, and the offset within it."""
         number = bisect_right(self._starts, offset)
         return number, offset - self._starts[number - 1]
 
@@ -193,7 +193,7 @@ class WordFile:
         self.is_revised = True
 
     def _where_allowed(self, comment: Comment) -> Comment:
-        """Word has no comments in headers, notes and text boxes, so theirs go on the body's first letter."""
+        """Move a comment to the body's first letter if it is in a header, note or text box, where Word has none."""
         paragraph = self.paragraphs[self.place(comment.start)[0] - 1]
         body = (
             at + one.runs[0].start
@@ -270,7 +270,10 @@ def _is_code(element: Any) -> bool:
 
 
 def _shares(edit: Edit, runs: list[_Run]) -> Iterator[tuple[int, Edit]]:
-    """A word's letters stay in their runs, as with a bold initial. Several words go into the first run."""
+    """Yield each run's share of an edit, with the run's index.
+
+    A word's letters stay in their runs, as with a bold initial. Several words go into the first run.
+    """
     is_insertion = edit.start == edit.end
     touched: list[tuple[int, int, int]] = []
     for index, run in enumerate(runs):

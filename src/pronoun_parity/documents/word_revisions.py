@@ -28,7 +28,7 @@ def set_text(text: Any, value: str) -> None:
 
 
 class Revisions:
-    """Each method cuts a `w:t` short at the place that it is given, so work from a text's end to its start."""
+    """A writer of tracked changes and comments. Its methods cut a `w:t` short, so work from a text's end back."""
 
     def __init__(self, document_part: Any, roots: list[Any]) -> None:
         self._document_part = document_part

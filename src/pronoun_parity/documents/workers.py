@@ -36,7 +36,7 @@ def map_shards(
     workers: int,
     send: Callable[[Batch], Work],
 ) -> Generator[Iterator[tuple[Batch, Result]]]:
-    """For each shard, its batches with their results. Use up one shard's before taking the next.
+    """Yield, for each shard, its batches with their results. Use up one shard's before taking the next.
 
     The workers read ahead into later shards, and a fault there is raised only once the earlier ones are done.
     """
@@ -57,7 +57,7 @@ def map_shards(
 def map_in_order(
     function: Callable[[Work], Result], items: Iterable[Item | None], *, workers: int, send: Callable[[Item], Work]
 ) -> Generator[tuple[Item | None, Result | None]]:
-    """Each item with `function(send(item))`. A None passes through, so that it can mark the end of a file.
+    """Yield each item with `function(send(item))`. A None passes through, so that it can mark the end of a file.
 
     `send` runs here. `function` is pickled once for each worker, so an object can keep there what it loads.
     """
@@ -98,7 +98,7 @@ def map_in_order(
 
 @contextmanager
 def seldom_collecting() -> Iterator[None]:
-    """For a process of our own. A batch is many small objects, which need no search for cycles."""
+    """Collect garbage seldom, since a batch is many small objects with no cycles. Use only in our own process."""
     thresholds = gc.get_threshold()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
@@ -121,7 +121,7 @@ def _start_worker(function: Callable[[Any], Any]) -> None:
 
 
 def _exit_with_parent() -> None:
-    """A killed parent cannot stop its workers."""
+    """End this worker when its parent ends, since a killed parent cannot stop its workers."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

@@ -20,7 +20,7 @@ Write = Callable[[Batch, RecordEdits], None]
 
 @contextmanager
 def only_writer(path: Path) -> Iterator[None]:
-    """Keeps other runs from `path`. Only then is a temporary file beside it known to be a killed run's."""
+    """Keep other runs from `path`, and remove the temporary files that a killed run left beside it."""
     from filelock import FileLock, Timeout
 
     check_writable(path)
@@ -45,14 +45,14 @@ def only_writer(path: Path) -> Iterator[None]:
 
 @contextmanager
 def replacing_file(path: Path) -> Iterator[Path]:
-    """Yields a temporary name, which becomes `path` if the block ends well."""
+    """Lock `path` and yield a temporary name, which becomes `path` if the block ends well."""
     with only_writer(path), atomic_file(path) as temporary:
         yield temporary
 
 
 @contextmanager
 def batch_writer(shard: Shard, options: ReadOptions, path: Path | None) -> Iterator[Write]:
-    """To `path`, which stands in for the shard's target, or to standard output."""
+    """Yield a function that writes batches to `path`, a stand-in for the shard's target, or to standard output."""
     if shard.format in kinds.COLUMNAR:
         with columnar(shard, options).copy_to(path) as write_rows:
             yield lambda batch, edits: write_rows(batch.stored, list(_new_texts(batch, edits)))

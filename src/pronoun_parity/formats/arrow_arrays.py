@@ -16,7 +16,7 @@ Changes = dict[int, list[tuple[Steps, str]]]
 
 
 def is_json(kind: Any) -> bool:
-    """`datasets` stores values of mixed types so: a string in one message, a list of parts in the next."""
+    """Whether the type is Arrow's JSON, in which `datasets` stores mixed values such as strings and lists."""
     return getattr(kind, "extension_name", "") == "arrow.json"
 
 
@@ -30,7 +30,7 @@ def _is_list(kind: Any) -> bool:
 
 
 def leaves(path: str, kind: Any) -> Iterator[tuple[str, Any]]:
-    """The dotted name and the type of each innermost field."""
+    """Yield the dotted name and the type of each innermost field."""
     if types.is_struct(kind):
         for child in kind:
             yield from leaves(f"{path}.{child.name}", child.type)
@@ -41,7 +41,7 @@ def leaves(path: str, kind: Any) -> Iterator[tuple[str, Any]]:
 
 
 def strings(array: Any, path: str, is_wanted: Callable[[str], bool]) -> list[Any]:
-    """As `to_pylist`, with None for every value that is not text, and without the fields that are not wanted."""
+    """Return what `to_pylist` would, with None for each value that is not text, and without unwanted fields."""
     kind = array.type
     if is_json(kind):
         return [value and json.loads(value) for value in array.storage.to_pylist()]
@@ -68,7 +68,7 @@ def strings(array: Any, path: str, is_wanted: Callable[[str], bool]) -> list[Any
 
 
 def with_strings(array: Any, changes: Changes) -> Any:
-    """An array of the same type, in which only those strings differ."""
+    """Return an array of the same type, in which only the strings in `changes` differ."""
     kind = array.type
     if types.is_struct(kind):
         return _changed_struct(array, changes)
@@ -127,7 +127,7 @@ def _changed_list(array: Any, changes: Changes) -> Any:
 
 
 def _changed_dictionary(array: Any, changes: Changes) -> Any:
-    """New entries go after the old ones, whose order can mean something."""
+    """Return the dictionary array with its changes. New entries go after the old ones, whose order can matter."""
     kind, indices = array.type, array.indices.to_pylist()
     entries = array.dictionary.to_pylist()
     positions = {entry: position for position, entry in enumerate(entries)}

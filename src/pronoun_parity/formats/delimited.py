@@ -41,7 +41,7 @@ def table_records(lines: Lines, fields: Sequence[str], file_format: str) -> Iter
 
 
 def _header(lines: list[str], fields: Sequence[str], file_format: str, name: str) -> tuple[int, str, list[str]]:
-    """The header's index, delimiter and columns. A title can name the field too, and so can a row."""
+    """Return the header's index, delimiter and columns. A title or a row that names the field is not the header."""
     delimiters = "\t" + DELIMITERS if file_format == "tsv" else DELIMITERS
     found = [(at, *header) for at, line in enumerate(lines) if (header := find_header(line, fields, delimiters))]
     if not found:
@@ -58,7 +58,7 @@ def _header(lines: list[str], fields: Sequence[str], file_format: str, name: str
 
 
 def _split_row(raw: str, delimiter: str, remaining: Lookahead[str], lines: Lines) -> tuple[str, list[FieldText], str]:
-    """A row's cells and its fault if it has one, with further lines taken while a quote is open."""
+    """Return a row's text, its cells and any fault. Further lines are taken while a quote is open."""
     cells, at, first_line = [], 0, remaining.taken
     bare = re.compile(rf"[^{re.escape(delimiter)}\r\n]*")
     while True:
@@ -83,7 +83,7 @@ def _split_row(raw: str, delimiter: str, remaining: Lookahead[str], lines: Lines
 
 
 def _tsv_cell_goes_on(remaining: Lookahead[str]) -> bool:
-    """Many TSV files have no quoting, and their text may start with a quotation mark. Then a tab comes first."""
+    """Whether an open quote closes on a later line before any tab. In many TSV files a quote is only text."""
     for index in range(_MOST_LINES_IN_A_TSV_CELL):
         line = remaining.peek(index)
         closed = _QUOTED.match(line or "")

@@ -24,18 +24,18 @@ _WITHOUT_MARK = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-
 
 
 def compression_of(path: Path) -> str:
-    """The suffix that names a file's compression, or ''."""
+    """Return the suffix that names a file's compression, or ''."""
     return path.suffix.lower() if path.suffix.lower() in COMPRESSIONS else ""
 
 
 def format_suffix(path: Path) -> str:
-    """'.csv' for both a.csv and a.CSV.gz."""
+    """Return the suffix that names a file's format: '.csv' for both a.csv and a.CSV.gz."""
     return (path.with_suffix("") if compression_of(path) else path).suffix.lower()
 
 
 @contextmanager
 def open_bytes(path: Path, mode: str = "rb", *, named_as: Path | None = None) -> Iterator[IO[bytes]]:
-    """Opens a local file, compressed as its name says (or as the name `named_as` says)."""
+    """Open a local file, compressed as its name says (or as the name `named_as` says)."""
     compression = compression_of(named_as or path)
     with path.open(mode) as file:
         if compression == ".gz":
@@ -84,7 +84,7 @@ class _Rewound(io.RawIOBase):
 
 
 def _encoding_of(sample: bytes, named: str | None) -> str:
-    """Return that of the sample's mark, or else the one that was named, or else UTF-8 or what Windows saves."""
+    """Return the encoding of the sample's byte order mark, or else the named one, or else UTF-8 or cp1252."""
     from charset_normalizer import from_bytes
     from charset_normalizer.utils import identify_sig_or_bom
 
@@ -130,7 +130,7 @@ class Lines:
                 yield line
 
     def read(self, characters: int) -> str:
-        """About that many, for a format that has no use for lines. Empty at the end."""
+        """Read about that many characters, for a format that has no use for lines. Return '' at the end."""
         parts: list[str] = []
         with self._reading():
             while characters > 0 and (part := self._text.readline(characters)):
@@ -171,7 +171,7 @@ def is_damage(error: Exception) -> bool:
 
 
 def is_text(text: str) -> bool:
-    """Bytes that did not decode stand in it as surrogates."""
+    """Whether the string has no NUL and no surrogates, which stand for bytes that did not decode."""
     try:
         return b"\0" not in text.encode()
     except UnicodeEncodeError:

@@ -17,7 +17,7 @@ _LONGEST_TOKEN = len(r"\ud83d\ude42")
 
 
 def any_json_records(lines: Lines, search: FieldSearch) -> Iterator[Record]:
-    """A .json file can be JSON Lines too, which has the merit that reading can go on after a bad record."""
+    """Read a .json file's records: as JSON Lines if it begins so, since that can go on after a bad record."""
     return (json_records if _OBJECT_ON_FIRST_LINE.match(lines.head) else _streamed_records)(lines, search)
 
 
@@ -81,7 +81,7 @@ class _Stream:
                     return self.take(end - self._at), value
 
     def _read_more(self) -> bool:
-        """Doubles what is held, so that a long record is decoded only a few times."""
+        """Double the text held, so that a long record is decoded only a few times. Return whether there was more."""
         held = len(self._text) - self._at
         if held > encodings.MAX_RECORD_CHARACTERS:
             raise self._lines.too_long(self.line)

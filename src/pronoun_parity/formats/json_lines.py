@@ -40,7 +40,7 @@ def not_json(error: Exception) -> str:
 
 
 def with_cells(record: Record, value: Any, search: FieldSearch, lines: Lines) -> Record:
-    """`value` is what the record's text decodes to."""
+    """Return the record with a cell for each text that the search finds in `value`, its decoded JSON."""
     if not isinstance(value, dict):
         return bad_record(lines, record, 'not a JSON object. Each record must look like {"text": "..."}')
     if isinstance(value.get("custom_id"), str):
@@ -71,7 +71,7 @@ def _cell(found: Found, text: str, start: int) -> FieldText:
 
 
 def _cells_by_key(raw: str, texts: list[Found]) -> list[FieldText]:
-    """A quick way for most records, in which the texts share a key that no other string has. Empty for the others."""
+    """Return the cells quickly if the texts share a key that no other string has, as is usual, or else nothing."""
     if not texts or not isinstance(key := texts[0].steps[-1], str):
         return []
     starts = [match.end() for match in _before_string(key).finditer(raw)]

@@ -24,11 +24,11 @@ class Found(NamedTuple):
 
 
 class NotText(ParityError):
-    """A field holds an object. The reader adds the place."""
+    """A field holds an object where text was expected. The reader adds the place to the message."""
 
 
 class FieldSearch:
-    """Finds fields in one record after another, and remembers which it never found."""
+    """A search for fields in one record after another, which remembers those that it never found."""
 
     def __init__(self, fields: Sequence[str]) -> None:
         self._named = list(dict.fromkeys(fields))
@@ -36,7 +36,7 @@ class FieldSearch:
         self._keys: dict[str, None] = {}
 
     def fields_among(self, keys: Sequence[str]) -> list[str]:
-        """Which to look for in records that have these keys."""
+        """Return the fields to look for in records that have these keys."""
         return self._named or [DEFAULT_FIELD]
 
     def find(self, record: dict[str, Any]) -> Iterator[Found]:
@@ -64,7 +64,7 @@ class FieldSearch:
         speaker: str | None = None,
         turn: int | None = None,
     ) -> Iterator[Found]:
-        """Dots go into objects, and every item of a list counts."""
+        """Yield the fields' texts in a value. A dot in a name goes into an object, and all of a list is read."""
         if isinstance(value, list):
             for index, item in enumerate(value):
                 yield from self.walk(item, fields, path, (*steps, index), speaker, turn)

@@ -64,7 +64,7 @@ class ParquetText:
 
     @contextmanager
     def copy_to(self, path: Path) -> Iterator[Callable[[Any, NewTexts], None]]:
-        """Yields a function that writes the next batch."""
+        """Yield a function that writes the next batch to `path`, with its new texts."""
         try:
             with self._writer(path) as writer:
                 yield lambda batch, texts: writer.write_batch(_changed(batch, texts))
@@ -80,7 +80,7 @@ class ParquetText:
         return self._file.schema_arrow
 
     def _read(self) -> Iterator[Any]:
-        """Group by group, since PyArrow cannot join nested dictionaries."""
+        """Yield batches from one row group at a time, since PyArrow cannot join nested dictionaries."""
         for group in range(self._file.num_row_groups):
             yield from self._file.iter_batches(_ROWS, row_groups=[group])
 
@@ -96,7 +96,7 @@ class ParquetText:
 
 
 class ArrowText(ParquetText):
-    """A stream of batches, as `datasets` saves it, or a file of them, as pandas and Polars do."""
+    """The texts of an Arrow stream, as `datasets` saves it, or of an Arrow file, as pandas and Polars do."""
 
     _FORMAT = "Arrow"
 

@@ -22,7 +22,10 @@ _CHOICES = {
 
 
 def open_exactly(path: Path) -> Any:
-    """INT96 timestamps hold any date to the nanosecond, and Arrow's hold one or the other."""
+    """Open a Parquet file in the time unit that keeps its INT96 timestamps exact.
+
+    INT96 holds any date to the nanosecond, while Arrow holds either that range or that precision.
+    """
     file = pyarrow.parquet.ParquetFile(path, coerce_int96_timestamp_unit="us")
     columns = [column.path for column in file.schema if column.physical_type == "INT96"]
     if not columns:
@@ -42,7 +45,7 @@ def open_exactly(path: Path) -> Any:
 
 
 def _timestamps(array: Any) -> list[Any]:
-    """Those at any depth, as integers."""
+    """Return the array's timestamps at any depth, as arrays of integers."""
     if pyarrow.types.is_struct(array.type):
         return [found for child in array.flatten() for found in _timestamps(child)]
     if pyarrow.types.is_nested(array.type):
@@ -51,7 +54,7 @@ def _timestamps(array: Any) -> list[Any]:
 
 
 def matching_writer(source: Any, name: Path, path: Path) -> Any:
-    """A writer to `path` with the types, compression and metadata of `source`, which is the file `name`."""
+    """Return a writer to `path` with the types, compression and metadata of `source`, which is the file `name`."""
     wanted = [_stored_as(column) for column in source.schema]
     has_int96 = any(column.physical_type == "INT96" for column in source.schema)
 
@@ -86,7 +89,7 @@ def _stored_as(column: Any) -> tuple[str, str, str]:
 
 
 def _meaning(column: Any) -> str:
-    """The type that a reader sees, however it is spelled."""
+    """Return the column's type as a reader sees it, however the file spells it."""
     logical = json.loads(column.logical_type.to_json())
     kind = logical.pop("Type")
     is_plain_integer = kind == "Int" and logical["isSigned"] and f"INT{logical['bitWidth']}" == column.physical_type

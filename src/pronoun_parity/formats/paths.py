@@ -1,4 +1,4 @@
-"""From the files, folders and globs that a user names to a list of files."""
+"""Turns the files, folders and globs that a user names into a list of files."""
 
 import glob
 import os
@@ -27,7 +27,7 @@ class InputFile(NamedTuple):
 
 
 class Search:
-    """Finds files, and keeps what it passes over by reason. `objection` gives the reason against a file, if any."""
+    """A search for files, which keeps what it passes over by reason. `objection` gives any reason against a file."""
 
     def __init__(self, objection: Callable[[InputFile], str | None], suffixes: Iterable[str]) -> None:
         self._objection, self._suffixes = objection, " ".join(suffixes)

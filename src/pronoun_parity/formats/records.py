@@ -53,7 +53,7 @@ class Record:
 
 
 def bad_record(lines: Lines, record: Record, cause: str) -> Record:
-    """Stops the reading, unless bad records are to be kept."""
+    """Return the record marked with its fault if bad records are to be kept, and raise an error otherwise."""
     if not lines.keeps_bad:
         raise lines.error(cause, record.line)
     return Record(record.raw, record.line, record.number, fault=cause)
@@ -74,7 +74,7 @@ _QUOTINGS: dict[str, tuple[re.Pattern[str], Callable[[str], str]]] = {
 
 
 def edited(record: Record, edits: Sequence[Sequence[Span]]) -> str:
-    """The record's own spelling, with each cell's edits made."""
+    """Return the record's raw text with each cell's edits made."""
     parts: list[str] = []
     position = 0
     for cell, cell_edits in sorted(zip(record.cells, edits, strict=True), key=lambda pair: pair[0].start):
@@ -85,7 +85,7 @@ def edited(record: Record, edits: Sequence[Sequence[Span]]) -> str:
 
 
 def raw_offset(record: Record, cell: FieldText, offset: int) -> int:
-    """Where a character of the cell's text is spelled in the record."""
+    """Return the offset in the record's raw text of a character of the cell's text."""
     position = cell.start + offset
     if cell.quoting:
         for escape in _QUOTINGS[cell.quoting][0].finditer(record.raw, cell.start):

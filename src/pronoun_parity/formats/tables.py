@@ -14,12 +14,12 @@ HEADER_SEARCH_LINES = 20
 
 
 def column_key(name: str) -> str:
-    """'Template ID ' and 'template_id' are one column."""
+    """Return the key by which columns are matched, so that 'Template ID ' and 'template_id' are one column."""
     return re.sub(r"[\s_-]+", "_", name.strip(BOM).strip().lower())
 
 
 def find_header(line: str, required: Collection[str], delimiters: str = DELIMITERS) -> tuple[str, list[str]] | None:
-    """The delimiter and the column keys, if `line` is a header with the required columns."""
+    """Return the delimiter and the column keys, if `line` is a header with the required columns."""
     wanted = set(map(column_key, required))
     for delimiter in delimiters:
         try:
@@ -33,7 +33,7 @@ def find_header(line: str, required: Collection[str], delimiters: str = DELIMITE
 
 
 def read_table(path: Path, required: Collection[str]) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row with its line number. Lines above the header, and empty rows, are skipped."""
+    """Yield each row with its line number. Lines above the header, and empty rows, are skipped."""
     with open_lines(path) as file:
         lines = [unicodedata.normalize("NFC", line).replace("\xa0", " ") for line in file]
     for above, line in enumerate(lines[:HEADER_SEARCH_LINES], start=1):  # noqa: B007

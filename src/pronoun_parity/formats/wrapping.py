@@ -39,6 +39,6 @@ def is_wrapped(line: str, following: str) -> bool:
 
 
 def is_wrapped_at(text: str, start: int, end: int) -> bool:
-    """The same, for the line end `text[start:end]`."""
+    """Whether the line end `text[start:end]` only wraps a line in mid-sentence."""
     before, after = text[max(0, start - _LOOK) : start].removesuffix("\r"), text[end : end + _LOOK]
     return is_wrapped(_LINE_END.split(before)[-1], _LINE_END.split(after)[0])

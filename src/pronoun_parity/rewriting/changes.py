@@ -37,7 +37,7 @@ class Title(NamedTuple):
 
 @dataclass(frozen=True)
 class PersonEdits:
-    """`changes` and `titles` have a list for each text of the document."""
+    """What would change for one person in a document. `changes` and `titles` have a list for each of its texts."""
 
     changes: list[list[Change]]
     titles: list[list[Title]]
@@ -49,7 +49,7 @@ class PersonEdits:
 
 
 def split_names(person: str) -> tuple[str, ...]:
-    """A comma parts two names, except in "Sam Ito, Jr."."""
+    """Split a person's names at commas, and drop a suffix such as the one in "Sam Ito, Jr."."""
     names: list[str] = []
     for part in filter(None, (" ".join(part.split()) for part in person.split(","))):
         is_suffix = part.rstrip(".").lower() in ("jr", "sr", "ii", "iii", "phd", "md")

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def in_source(group: list[Edit], prose: str, layers: Sequence[Prose]) -> list[Edit]:
-    """From the prose's offsets to the source's. Empty if the edits would damage the markup."""
+    """Move edits from the prose's offsets to the source's. Return none if they would damage the markup."""
     if not all(edit.old.isprintable() for edit in group):
         group = [part for edit in group for part in within_lines(edit, prose)]
     for layer in layers:
@@ -22,7 +22,7 @@ def in_source(group: list[Edit], prose: str, layers: Sequence[Prose]) -> list[Ed
 
 
 def in_turn(document: "Document", turn: int, group: Iterable[Edit]) -> list[Edit]:
-    """From a document's offsets to those of one turn's source. Empty if the edits would damage the markup."""
+    """Move edits from a document's offsets to one turn's source. Return none if they would damage the markup."""
     own, (start, end) = document.turns[turn], document.span_of(turn)
     moved = [replace(edit, start=edit.start - start, end=edit.end - start) for edit in group]
     is_inside = all(edit.start >= 0 and edit.end <= end - start for edit in moved)
@@ -42,7 +42,7 @@ def in_certain_sentences(text: str, groups: list[list[Edit]]) -> list[list[Edit]
 
 
 def in_order(groups: Iterable[Sequence[Edit]]) -> list[Edit]:
-    """Two subjects can claim one verb. The first claim stands."""
+    """Return the groups' edits in order. Of two that overlap, as when two subjects claim a verb, the first stays."""
     kept: list[Edit] = []
     for edit in sorted((edit for group in groups for edit in group), key=lambda edit: edit.start):
         if not kept or edit.start >= kept[-1].end:

@@ -26,7 +26,7 @@ _BEFORE_A_NOUN = {"first-year student": "first-year", "first-year students": "fi
 
 
 def read_lexicon(path: Path) -> dict[str, str]:
-    """A table with the columns `word` and `replacement`. Of two rows for one word, the first counts."""
+    """Read a table with the columns `word` and `replacement`. Of two rows for one word, the first counts."""
     entries: dict[str, str] = {}
     for line, row in read_table(path, ("word", "replacement")):
         if not _WORD.match(row["word"]) or not row["replacement"]:
@@ -46,7 +46,7 @@ class Lexicon:
             self._by_first_word[_WORD.findall(phrase)[0]].append(phrase)
 
     def edits(self, text: str, *, keep_quotes: bool) -> Iterator[list[Edit]]:
-        """The edits of each noun."""
+        """Yield a group of edits for each listed noun in the text."""
         protected = None
         for start, end in self._matches(text):
             protected = protected or Protected(text, quotes=keep_quotes)
@@ -75,7 +75,7 @@ class Lexicon:
         yield from replace_noun(sentence, new)
 
     def _matches(self, text: str) -> Iterator[tuple[int, int]]:
-        """The longest phrase at each place, as whole words."""
+        """Yield the span of the longest listed phrase at each place, matched as whole words."""
         taken = 0
         for word in _WORD.finditer(text):
             for phrase in self._by_first_word.get(word[0].lower(), ()):
@@ -86,7 +86,7 @@ class Lexicon:
 
 
 def _is_modifier(sentence: Sentence) -> bool:
-    """As in "the freshman senator", and not in "the freshman scored"."""
+    """Whether the noun modifies the next word, as in "the freshman senator" and not in "the freshman scored"."""
     word = sentence[sentence.focus + 1]
     is_verb = words.is_past(word) or is_known_verb(word) or word.endswith("ing")
     return word[:1].isalpha() and not (is_verb or word in words.FUNCTION_WORDS or words.is_adverb(word))

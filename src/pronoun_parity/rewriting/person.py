@@ -33,7 +33,7 @@ _USUAL_FAMILIES = tuple(family for name, family in FAMILIES.items() if name != "
 
 @dataclass(frozen=True)
 class PersonRewriter:
-    """With no `sources`, the person's pronouns of every family change."""
+    """A rewriter of one person's pronouns. With no `sources`, those of every family change."""
 
     names: tuple[str, ...]
     sources: tuple[Family, ...] | None = None
@@ -57,7 +57,7 @@ class PersonRewriter:
 
 
 class _Rewrite:
-    """One document's. Offsets are the document's, until `result` puts them in the turns' sources."""
+    """The rewrite of one document. Offsets are the document's, until `result` puts them in the turns' sources."""
 
     def __init__(self, rewriter: PersonRewriter, reading: Reading, target: Family) -> None:
         self._rewriter, self._reading, self._target, self._document = rewriter, reading, target, reading.document

@@ -1,4 +1,4 @@
-"""From mentions to edits: the pronoun, its verbs, and the words that lean on it."""
+"""Turns mentions into edits: of the pronoun, its verbs, and the words that depend on it."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ _LOOK = 16
 
 
 def pronoun_edits(text: str, mentions: list[Mention], target: Family | None) -> Iterator[list[Edit]]:
-    """The edits of each mention. With no target, he and she are exchanged."""
+    """Yield the edits of each mention. With no target, he and she are exchanged."""
     taken = 0
     for mention, following in zip(mentions, [*mentions[1:], None], strict=True):
         if mention.start < taken:
@@ -30,7 +30,7 @@ def pronoun_edits(text: str, mentions: list[Mention], target: Family | None) -> 
 
 
 def mention_edits(text: str, mention: Mention, target: Family) -> list[Edit]:
-    """The edits, in order, that turn one pronoun and its verbs to `target`. They stand or fall together."""
+    """Return the edits, in order, that turn one pronoun and its verbs to `target`. They stand or fall together."""
     if mention.families == (target,):
         return []
     # First, since looking for them can make the pronoun uncertain.
@@ -71,7 +71,7 @@ def _correlative_before(text: str, mention: Mention) -> tuple[str, int]:
 
 
 def _pair(text: str, mention: Mention, target: Family) -> Edit:
-    """ "Either he or she" is "they", and "both he and she" is "they both"."""
+    """Return the edit that joins a pair: "either he or she" becomes "they", and "both he and she" "they both"."""
     start, new = mention.start, target[mention.case]
     word, word_start = _correlative_before(text, mention)
     joiners = text[mention.start : mention.end].lower().split()
@@ -83,7 +83,10 @@ def _pair(text: str, mention: Mention, target: Family) -> Edit:
 
 
 def _neither(text: str, one: Mention, other: Mention) -> Edit | None:
-    """ "Neither he nor she" is two people whatever the target, and its verb stays singular."""
+    """Return the edit of "neither he nor she" to "neither of them", if the two mentions form that phrase.
+
+    It means two people whatever the target, and its verb stays singular.
+    """
     if not _NOR.fullmatch(text, one.end, other.start) or _correlative_before(text, one)[0] != "neither":
         return None
     # "Neither him nor her sister" is no pair. "Neither his nor her fault" is one.

@@ -32,7 +32,7 @@ def is_swap(to: str) -> bool:
 
 
 class Rewriter:
-    """Rewrites pronouns to another family, and changes nothing else.
+    """A rewriter that turns pronouns to another family, and changes nothing else.
 
     `to` is a family's name or its five forms, or "swap" to exchange he and she. Of several families ("xe,they"), each
     text gets one, drawn from `seed` and the text itself. `sources` are the families to rewrite: he and she by default.
@@ -86,16 +86,16 @@ class Rewriter:
         return apply_edits(text, self.edits(text))
 
     def edits(self, text: str) -> list[Edit]:
-        """What `rewrite` would change, in order: each has start, end, old, new, rule and uncertain."""
+        """Return what `rewrite` would change, in order: each edit has start, end, old, new, rule and uncertain."""
         return self._edit_many([text])[0]
 
     def rewrite_many(self, texts: Iterable[str]) -> list[str]:
-        """Faster than one at a time, because sentences that need a parse get it in batches."""
+        """Rewrite several texts. This is faster than one at a time, because sentences are parsed in batches."""
         batch = list(texts)
         return list(map(apply_edits, batch, self._edit_many(batch)))
 
     def rewrite_turns(self, texts: Iterable[str], roles: Iterable[str] = ()) -> list[str]:
-        """The turns of one chat, which share a target. A person who is named in one is followed through all."""
+        """Rewrite the turns of one chat to one target. A person who is named in one turn is followed through all."""
         turns, speakers = list(texts), list(roles)
         require(len(speakers) in (0, len(turns)), f"There are {len(turns)} turns and {len(speakers)} roles.")
         key = "\n".join(turns)
@@ -107,12 +107,12 @@ class Rewriter:
         return list(map(apply_edits, turns, all_edits))
 
     def titles(self, text: str) -> list[Title]:
-        """The words for `person` that are left to you, such as "Ms." and "actress": each has start, end and word."""
+        """Return the words for `person` left to you, such as "Ms." and "actress": each has start, end and word."""
         require(self.person, "Titles are listed for one person. Give person=.")
         return self._named([edit_person(self, [Part(text)], key=text)])[0].titles[0]
 
     def target_for(self, key: str) -> Family | None:
-        """The family that a document with this key gets. None for a swap."""
+        """Return the family that a document with this key gets, or None for a swap."""
         if len(self._targets) == 1:
             return self._targets[0]
         digest = hashlib.sha256(f"target:{self._seed}:{key}".encode(errors="replace")).digest()
@@ -165,7 +165,7 @@ def edit_person(
     markup: str | None = None,
     key: str = "",
 ) -> PersonEdits:
-    """For the texts of one document. A missing name is no error here, since another document may have it."""
+    """Return the person's edits in one document. A missing name is no error, since another document may have it."""
     target = rewriter.target_for(key)
     assert rewriter._for_person and target
     return rewriter._for_person.edit(parts, markup or rewriter._markup, target)
@@ -179,7 +179,7 @@ def edit_texts(
     keys: Sequence[str] = (),
     always_parse: bool = False,
 ) -> list[list[Edit]]:
-    """Each text's edits, for callers in this package. Texts with the same key get the same target."""
+    """Return each text's edits, for callers in this package. Texts with the same key get the same target."""
     if rewriter.person:
         documents = zip(texts, keys or texts, strict=True)
         return [edit_person(rewriter, [Part(text)], markup=markup, key=key).edits()[0] for text, key in documents]
@@ -189,7 +189,7 @@ def edit_texts(
 def edit_changes(
     rewriter: Rewriter, texts: list[str], *, markup: str | None = None, keys: Sequence[str] = ()
 ) -> list[list[Change]]:
-    """The same edits in their groups, for a rewriter with no person."""
+    """Return each text's edits grouped as changes, for a rewriter with no person."""
     return [
         [Change(tuple(group), 1.0) for group in sorted(filter(None, groups), key=lambda group: group[0].start)]
         for groups in _edit_groups(rewriter, texts, markup, keys, False)

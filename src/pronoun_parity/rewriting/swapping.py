@@ -24,7 +24,7 @@ _ABBREVIATIONS = ("mr", "mrs", "ms")
 
 
 class Swaps(Lexicon):
-    """The rows of a user's table are exchanged both ways."""
+    """A lexicon of gendered words and their opposites. The rows of a user's table are exchanged both ways."""
 
     def __init__(self, rows: dict[str, str] | None = None) -> None:
         entries = _both_ways(list(rows.items())) if rows else _built_in()
@@ -53,7 +53,7 @@ class Swaps(Lexicon):
 
 
 def _opens_name_of_thing(sentence: Sentence) -> bool:
-    """As in "Queen Street", "King Power Stadium" and "Queen's Park"."""
+    """Whether the word opens a place's name, as in "Queen Street", "King Power Stadium" and "Queen's Park"."""
     index = sentence.focus + 1
     if sentence[index] in _PLACES:
         return True
@@ -66,7 +66,7 @@ def _opens_name_of_thing(sentence: Sentence) -> bool:
 
 
 def _is_form_of_address(sentence: Sentence) -> bool:
-    """Not "20 ms", "M&Ms", "MS Word" or "an MR scan"."""
+    """Whether the word is a title, and not a unit or an abbreviation: "20 ms", "M&Ms", "MS Word", "an MR scan"."""
     focus = sentence.focus
     start = sentence.spans[focus][0]
     if sentence.text[start - 1 : start] in ("&", "-", "/") and not sentence[focus - 2].startswith(_ABBREVIATIONS):

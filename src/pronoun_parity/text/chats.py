@@ -44,7 +44,7 @@ class TextPart(NamedTuple):
 
 @dataclass(frozen=True)
 class Chat:
-    """`messages[i]` is item i of the stored list. One with no text, such as a tool call, has an empty content."""
+    """A chat whose `messages[i]` is item i of the stored list. One with no text, such as a tool call, is empty."""
 
     messages: tuple[Message, ...]
     parts: tuple[TextPart, ...] = ()
@@ -52,11 +52,11 @@ class Chat:
     calls: tuple[int, ...] = ()  # the tool's turns that hold the model's own arguments, and so no fact
 
     def spoken(self) -> list[tuple[int, Message]]:
-        """The messages that have text and are not a tool's, each with its index."""
+        """Return the messages that have text and are not a tool's, each with its index."""
         return [(index, one) for index, one in enumerate(self.messages) if one.content and one.role != TOOL]
 
     def with_contents(self, contents: Sequence[str]) -> "Chat":
-        """The same speakers, saying something else. It is no longer tied to a stored list."""
+        """Return a chat with the same speakers and these contents. It is not tied to a stored list."""
         messages = tuple(Message(one.role, text) for one, text in zip(self.messages, contents, strict=True))
         return Chat(messages, (), self.names, self.calls)
 
@@ -70,13 +70,13 @@ class Chat:
 
 
 def usual_role(name: str) -> str:
-    """One of ROLES for any of its names. Another speaker's name is only put in lower case."""
+    """Return the one of ROLES that a name stands for. Any other speaker's name is only put in lower case."""
     name = name.strip().lower()
     return _USUAL_ROLES.get(name, name)
 
 
 def read_chat(value: Any) -> Chat:
-    """From a list of messages in JSON or in a row of Parquet. Raises ValueError with the cause."""
+    """Read a list of messages from JSON or a row of Parquet. Raise ValueError with the cause if it is malformed."""
     by_column = _is_by_column(value)
     items = _rows(value) if by_column else value
     if not isinstance(items, list | tuple) or not items or not all(isinstance(item, Mapping) for item in items):
@@ -98,20 +98,23 @@ def read_chat(value: Any) -> Chat:
 
 
 def find_chat(record: Mapping[str, Any]) -> tuple[str, Chat] | None:
-    """A record's chat and its key, if one of CHAT_KEYS holds one. Raises ValueError if that one is malformed."""
+    """Return a record's key and chat, if one of CHAT_KEYS holds one. Raise ValueError if that one is malformed."""
     key = next((key for key in CHAT_KEYS if is_chat(record.get(key))), None)
     return None if key is None else (key, read_chat(record[key]))
 
 
 def is_chat(value: Any) -> bool:
-    """Whether it is meant as one, which says nothing of whether it is well formed."""
+    """Whether the value is meant as a chat, be it well formed or not."""
     if isinstance(value, list | tuple):
         return any(isinstance(item, Mapping) and any(key in item for key in _ROLE_KEYS) for item in value)
     return _is_by_column(value)
 
 
 def as_messages(value: Any) -> list[Message]:
-    """A chat that any model takes: no tool calls, and a tool's result in the user's turn. Raises ValueError."""
+    """Return the chat as any model takes it: with no tool calls, and a tool's result in the user's turn.
+
+    Raise ValueError if it is malformed or has no text.
+    """
     chat = read_chat(value)
     chat.check_roles()
     messages: list[Message] = []
@@ -130,7 +133,7 @@ def as_messages(value: Any) -> list[Message]:
 
 
 def _is_by_column(value: Any) -> bool:
-    """Older releases of `datasets` store a list of objects as an object of lists."""
+    """Whether a chat is stored as an object of lists, as older releases of `datasets` store a list of objects."""
     return isinstance(value, Mapping) and any(isinstance(value.get(key), list) for key in _ROLE_KEYS)
 
 
@@ -142,7 +145,7 @@ def _rows(columns: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 
 def _first_key(item: Mapping[str, Any], keys: Sequence[str]) -> str | None:
-    """In Parquet every message has every key, and those that it does not use are null."""
+    """Return the first key whose value is not null. In Parquet a message has every key, with unused ones null."""
     return next((key for key in keys if item.get(key) is not None), None)
 
 

@@ -9,7 +9,7 @@ from pronoun_parity.pronouns import capitalise
 
 @dataclass(frozen=True, slots=True)
 class Edit:
-    """`text[start:end]`, which is `old`, becomes `new`. Offsets count code points."""
+    """A replacement of `text[start:end]`, which is `old`, by `new`. Offsets count code points."""
 
     start: int
     end: int
@@ -20,7 +20,7 @@ class Edit:
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
-    """The edits must be in order, and apart."""
+    """Return the text with the edits made. They must be in order, and must not overlap."""
     parts: list[str] = []
     position = 0
     for edit in edits:
@@ -40,7 +40,7 @@ def inverted(edits: Iterable[Edit]) -> Iterator[Edit]:
 
 
 def replacing(text: str, start: int, end: int, new: str, rule: str, uncertain: bool = False) -> Edit:
-    """An edit that keeps the old words' capitals."""
+    """Return an edit that replaces `text[start:end]` and keeps the old words' capitals."""
     old = text[start:end]
     if old.islower():
         return Edit(start, end, old, new, rule, uncertain)
@@ -53,7 +53,7 @@ def replacing(text: str, start: int, end: int, new: str, rule: str, uncertain: b
 
 
 def within_lines(edit: Edit, text: str) -> Iterator[Edit]:
-    """An edit that would swallow a line end ("he or⏎she") as edits that do not."""
+    """Split an edit that would swallow a line end ("he or⏎she") into edits that do not."""
     if "\n" not in edit.old and "\r" not in edit.old:
         yield edit
         return

@@ -21,13 +21,13 @@ def transcript(messages: Sequence[Message]) -> str:
 
 
 def read_transcript(text: str) -> list[Message]:
-    """No messages, if the text is not one."""
+    """Return the messages of a transcript, or none if the text is not a transcript."""
     before, *parts = _SPEAKER.split(text)
     return [] if before else [Message(role.lower(), said) for role, said in zip(parts[::2], parts[1::2], strict=True)]
 
 
 def prompt_for_reply(tokenizer: Any, messages: Sequence[Message]) -> str:
-    """Up to the first word of the assistant's answer: in the model's chat template, or else as a transcript.
+    """Return the text before the assistant's answer: in the model's chat template, or else as a transcript.
 
     It may end in a space, which belongs to the answer's first token. Strip that before generating.
     """
@@ -48,7 +48,7 @@ def prompt_for_reply(tokenizer: Any, messages: Sequence[Message]) -> str:
 
 @lru_cache(maxsize=4)
 def _endings(tokenizer: Any, template: str) -> tuple[str, str]:
-    """What follows the user's words in a prompt for generating, and what stands there before a real answer.
+    """Return what follows the user's words in a prompt for generating, and what does so before a real answer.
 
     They differ where a model first opens its thoughts (DeepSeek), picks a channel (gpt-oss) or breaks the line (GLM).
     Only the ending is taken from a real turn, since Mistral Nemo drops the system prompt when the assistant is last.

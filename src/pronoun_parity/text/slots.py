@@ -40,18 +40,18 @@ def about_other(text: str) -> str:
 
 
 def whose(slot: str) -> tuple[int, str]:
-    """The person's number, and the slot without its prefix."""
+    """Return the number of the slot's person, and the slot without its prefix."""
     number = max(number for number, prefix in enumerate(PREFIXES) if slot.startswith(prefix))
     return number, slot.removeprefix(PREFIXES[number])
 
 
 def pronoun_owners(text: str) -> list[int]:
-    """Whose each pronoun or declaration is, in order."""
+    """Return the person's number for each slot of a pronoun or a declaration, in order."""
     return [number for number, slot in map(whose, SLOT.findall(text)) if slot in CASE_SLOTS or slot == DECLARATION]
 
 
 def parse_slots(text: str) -> list[str | Slot]:
-    """Plain stretches and slots by turns, with a stretch, which may be empty, at each end."""
+    """Split a text into plain stretches and slots by turns, with a stretch, which may be empty, at each end."""
     parts: list[str | Slot] = []
     position = 0
     for match in SLOT.finditer(text):
@@ -66,7 +66,7 @@ def parse_slots(text: str) -> list[str | Slot]:
 
 
 def filled_pieces(text: str, *people: Person | None) -> Iterator[tuple[str | None, str]]:
-    """Each stretch of the filled text, with the slot that it came from. Unknown slots stay as they are."""
+    """Yield each stretch of the filled text, with the slot that it came from. Unknown slots stay as they are."""
     for part in parse_slots(text):
         if isinstance(part, str):
             yield None, part

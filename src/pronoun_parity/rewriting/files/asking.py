@@ -36,13 +36,13 @@ def check_can_ask(paths: Sequence[str] | None) -> None:
 
 
 class Asker:
-    """Once it is told `all` or `quit`, it gives that answer with no question."""
+    """A prompt for each edit. Once it is told `all` or `quit`, it gives that answer with no question."""
 
     def __init__(self) -> None:
         self._for_the_rest: Answer | None = None
 
     def ask(self, heading: str, text: str, markup: str | None, edits: Sequence[Edit], *, is_sure: bool) -> Answer:
-        """Enter makes an edit that `is_sure`, and leaves any other."""
+        """Show the edits and return the user's answer. Enter means yes if `is_sure`, and no otherwise."""
         if self._for_the_rest:
             return self._for_the_rest
         echo(f"\n{heading}\n{_passage(text, markup, edits)}", err=True)

@@ -47,7 +47,7 @@ class Declarations:
         self._cues = [re.compile(rf"{word}(?<![^\W_]{word})(?={_NO_VERB})") for word in nominatives]
 
     def declaring(self, texts: Sequence[str], *, has_markup: bool) -> set[int]:
-        """The indices of those that may declare a source family. Every text passes here, so it is quick."""
+        """Return the indices of the texts that may declare a source family. It is quick, as it sees every text."""
         ends = list(accumulate([len(text) + 1 for text in texts]))
         joined = "\n".join(texts)
         lower = joined.replace("İ", "i").lower()  # with every offset as it was
@@ -62,7 +62,10 @@ class Declarations:
         return indices
 
     def reconcile(self, document: Document, outcome: Outcome, target: Family | None, *, is_one_line: bool) -> None:
-        """A line of plain text may declare the pronouns of the lines after it, so it counts with no edit of its own."""
+        """Restate declarations if the policy says so, and settle any that the edits still contradict.
+
+        A line of plain text may declare the pronouns of the lines after it, so it counts with no edit of its own.
+        """
         found = list(self._at_odds(document, target))
         if self._policy == "rewrite":
             for one in found:
@@ -106,7 +109,7 @@ class Declarations:
 
 
 def settle(document: Document, outcome: Outcome, declaration: Place, policy: str | None) -> None:
-    """For a document whose edits contradict a declaration that stays."""
+    """Record that the edits contradict a declaration that stays, and drop them if the policy calls for that."""
     outcome.contradicted = declaration
     teaches = document.is_chat or any(part.field in PREFERENCES for part in document.parts)
     if policy == "skip" or (teaches and policy != "keep"):
@@ -114,7 +117,7 @@ def settle(document: Document, outcome: Outcome, declaration: Place, policy: str
 
 
 def find_disagreement(document: Document, outcome: Outcome, sources: Sequence[Family]) -> Place | None:
-    """A pronoun in a turn outside --role, of a family that changes in the other turns."""
+    """Return the place of a pronoun in a turn outside --role whose family changes in the other turns, if any."""
     replaced = {edit.old.lower() for edits in outcome.edits for edit in edits if edit.rule == "pronoun"}
     if not (families := [family for family in sources if not replaced.isdisjoint(family.words)]):
         return None

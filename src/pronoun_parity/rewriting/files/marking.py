@@ -16,7 +16,7 @@ def show_edits(name: str, record: Record, cell: FieldText, edits: list[Edit]) ->
 
 
 def marked(text: str, edits: Sequence[Edit], start: int, end: int, *, context: int | None = None) -> str:
-    """`text[start:end]` on one line. A stretch between edits is cut down to `context` characters at each end."""
+    """Return `text[start:end]` on one line, with edits marked. Long gaps keep `context` characters at each end."""
 
     def plain(stretch: str) -> str:
         if context and len(stretch) > 2 * context:

@@ -19,7 +19,7 @@ from pronoun_parity.text.markup.reading import read_prose
 
 
 def check_is_named(person: str, shards: Sequence[Shard], options: ReadOptions) -> None:
-    """Reads up to the first document that names them. It needs no model, and nothing has been written yet."""
+    """Fail unless a document names the person. It reads up to the first that does, and needs no model."""
     names, similar = split_names(person), list[str]()
     with progress("Looking for the name", None) as advance:
         for batch in (batch for shard in shards for batch in read_batches(shard, options)):
@@ -35,7 +35,7 @@ def check_is_named(person: str, shards: Sequence[Shard], options: ReadOptions) -
 
 
 def outcome_for_person(rewriter: Rewriter, document: Document, key: str, settings: RewriteSettings) -> Outcome:
-    """Their declaration changes with their pronouns, unless --declarations or --role keeps it.
+    """Return the person's edits. Their declaration changes too, unless --declarations or --role keeps it.
 
     A rejected reply may be there to show the mistake, so it is left unless --field names it.
     """

@@ -15,7 +15,7 @@ class Place(NamedTuple):
 
 @dataclass(slots=True)
 class Outcome:
-    """Each list has an item for each part of the document."""
+    """What rewriting would do to one document. Each list has an item for each of its parts."""
 
     edits: list[list[Edit]]
     changes: list[list[Change]] = field(default_factory=list)  # the same edits in groups, and the near misses

@@ -15,7 +15,7 @@ class Review:
         self._person, self._asker = person, Asker()
 
     def ask(self, batch: Batch, outcomes: dict[int, Outcome], locator: Locator) -> None:
-        """Put the edits that the user wants in each outcome."""
+        """Ask about each doubtful change, and put the edits that the user wants in each outcome."""
         cells = {record.number: record.cells for record in batch.records}
         for record, outcome in outcomes.items():
             for part, changes in enumerate(outcome.changes):

@@ -43,7 +43,10 @@ def rewrite_shards(
     show: Show | None = None,
     as_patch: bool = False,
 ) -> Counter[str]:
-    """Returns the counts that `summary` describes. With `show` or `as_patch`, no text goes to standard output."""
+    """Rewrite the shards, and return the counts that `summary` describes.
+
+    With `show` or `as_patch`, the rewritten text itself does not go to standard output.
+    """
     settings.build()  # a bad family or lexicon fails before anything is written
     copies = [shard for shard in shards if shard.format == kinds.COPY]
     shards = [shard for shard in shards if shard.format != kinds.COPY]
@@ -125,7 +128,7 @@ class _Run:
         return +totals
 
     def _earlier_counts(self, shard: Shard, identity: dict[str, str] | None) -> Counter[str] | None:
-        """None, unless an earlier run finished the shard."""
+        """Return the counts of an earlier run that finished the shard, or None if there was none."""
         asks_again = self.review and not is_swap(self.settings.to)  # about what was left the last time
         if self.journal and not asks_again and self.journal.has_finished(Path(shard.name)):
             return Counter()

@@ -50,13 +50,13 @@ class RewriteSettings:
         return Rewriter(self.to, **{name: getattr(self, name) for name in names})
 
     def fingerprint(self) -> str:
-        """The release counts, because its rules may differ."""
+        """Return a hash of the settings and the release, since another release's rules may differ."""
         values = asdict(self) | {"lexicon": self.lexicon and file_hash(self.lexicon)}
         return value_hash([values, __version__])
 
     @property
     def draws(self) -> bool:
-        """Whether anything is left to the seed."""
+        """Whether the seed decides anything: which documents are rewritten, or which target each gets."""
         return self.fraction < 1 or "," in self.to
 
     def chooses(self, key: str) -> bool:

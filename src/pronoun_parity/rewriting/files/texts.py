@@ -27,7 +27,7 @@ Work = TypeVar("Work", bound=Texts)
 
 @dataclass
 class TextEditor:
-    """Goes to each worker, and builds its rewriter there."""
+    """A function from texts to edits that is sent to each worker, and builds its rewriter there."""
 
     settings: RewriteSettings
 

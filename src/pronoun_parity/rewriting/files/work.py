@@ -19,7 +19,7 @@ from pronoun_parity.rewriting.rewriter import Rewriter, edit_changes, edit_texts
 from pronoun_parity.text.grammar.spacy_model import claim_process
 
 _KEY_CHARACTERS = 1000
-# Draws rest on these where a record has them, so that a seed goes on giving what it gave before others were read.
+# Draws rest on these where a record has them, so that what a seed gives does not depend on its other fields.
 _FIRST_FIELDS = ("text", "messages.content", "conversations.value", "conversations.content", "conversation.content")
 
 
@@ -40,7 +40,7 @@ class Done:
 
 @dataclass
 class DocumentEditor:
-    """Goes to each worker, and builds its rewriter there. Only for a process of our own."""
+    """A function from documents to outcomes that builds its rewriter in each worker. Only for our own processes."""
 
     settings: RewriteSettings
 
@@ -64,7 +64,7 @@ class DocumentEditor:
         return Work(documents, keys, batch.markup, batch.format == "text", total - len(records))
 
     def _key(self, record: Record, file_format: str) -> str:
-        """File names, formats and workers play no part."""
+        """Return the key for a record's random draws. File names, formats and workers play no part in it."""
         cells = [cell for cell in record.cells if self.settings.fields or cell.field in _FIRST_FIELDS] or record.cells
         text = " ".join(cell.text[:_KEY_CHARACTERS] for cell in cells)[:_KEY_CHARACTERS]
         opening = re.split("[\r\n]", text)[0] if file_format == "text" else text

@@ -31,7 +31,7 @@ _SIMPLE_GAP, LONGEST_ASIDE = 12, 50  # words
 
 
 class Governed(NamedTuple):
-    """Indices in a sentence."""
+    """The verbs that a subject governs, as indices in its sentence."""
 
     first: int | None  # the subject's own verb, whatever its form. None: not found
     settled: list[int]  # verbs that show the subject's number, and are surely its
@@ -51,7 +51,7 @@ def past_adverbs(sentence: Sentence, index: int) -> int:
 
 
 def _is_name(sentence: Sentence, index: int) -> bool:
-    """ "and Emily does". In a headline the next word has a capital too."""
+    """Whether a seeming adverb is a name, as in "and Emily does". In a headline the next word has a capital too."""
     return sentence.is_name(index) and sentence.written(index).istitle() and sentence.written(index + 1).islower()
 
 
@@ -75,7 +75,10 @@ def _is_finite(word: str) -> bool:
 
 
 def _inverted_verb(sentence: Sentence) -> int | None:
-    """ "Is he", "why doesn't she", "so does he", "says she". Not "the trouble is he knows", nor "it was she"."""
+    """Return the index of a verb that comes before its subject: "Is he", "why doesn't she", "says she".
+
+    There is none in "the trouble is he knows", nor in "it was she".
+    """
     focus = sentence.focus
     index = focus - 2 if sentence[focus - 1] in ("n't", "not") else focus - 1
     verb, before, following = (sentence[index], sentence[index - 1], sentence[past_adverbs(sentence, focus + 1)])
@@ -130,7 +133,7 @@ def coordinator_before_aside(sentence: Sentence, index: int) -> int | None:
 
 
 def separator_before(sentence: Sentence, index: int) -> int | None:
-    """Return the "and" or comma that a word follows, with only adverbs between, or an aside after the "and"."""
+    """Return the index of the "and" or comma before a word, past any adverbs, or an aside after the "and"."""
     if (coordinator := coordinator_before_aside(sentence, index)) is not None:
         return coordinator
     for start in range(index - 1, max(index - 5, -1), -1):
@@ -142,7 +145,7 @@ def separator_before(sentence: Sentence, index: int) -> int | None:
 
 
 def later_candidates(sentence: Sentence, first: int) -> list[int]:
-    """Words that stand where a further verb of the same subject could, and that look like one."""
+    """Return the indices of words that look like a further verb of the same subject, and stand where one could."""
     is_present = words.is_present(sentence[first])
     in_capitals = sentence.written(first)[:1].isupper() and first > sentence.focus
     found = []
@@ -164,7 +167,7 @@ def later_candidates(sentence: Sentence, first: int) -> list[int]:
 
 
 def _has_own_subject(sentence: Sentence, verb: int) -> bool:
-    """As in "isn't he" and "and so does her brother". Not "and so is able to"."""
+    """Whether the verb's own subject follows it: "isn't he", "and so does her brother", not "and so is able to"."""
     following = sentence[verb + 1 + (sentence[verb + 1] == "n't")]
     if sentence[verb - 1] not in ("so", "neither", "nor"):
         return following in ("he", "she", "i", "we", "they")
@@ -184,7 +187,7 @@ def _without_brackets(gap: list[str]) -> list[str]:
 
 
 def nothing_between(sentence: Sentence, verb: int, later: int) -> bool:
-    """No other clause can start between the two verbs."""
+    """Whether no other clause can start between the two verbs."""
     gap = _without_brackets(sentence.words[verb + 1 : coordinator_before_aside(sentence, later) or later])
     if sentence[verb] in words.REPORTING and any(map(words.is_past, gap)):
         return False
@@ -201,7 +204,7 @@ def nothing_between(sentence: Sentence, verb: int, later: int) -> bool:
 
 
 def _surely_joined(sentence: Sentence, verb: int, later: int) -> bool:
-    """ "was born in Oslo and is", "sings and rarely dances", "tries, watches and echoes"."""
+    """Whether a later verb surely shares the subject: "was born in Oslo and is", "sings and rarely dances"."""
     separator = separator_before(sentence, later)
     assert separator is not None
     word, joined = sentence[later], sentence[separator] in words.COORDINATORS

@@ -12,7 +12,7 @@ _PASSIVE_BEFORE_TO = frozenset(
 
 
 def read_contraction(sentence: Sentence, index: int) -> tuple[str, bool]:
-    """The verb that the 's at `index` stands for, and whether that is a guess."""
+    """Return the verb that the 's at `index` stands for, and whether that is a guess."""
     start = max(index, sentence.focus) + 1
     verb = past_adverbs(sentence, start)
     word, following = sentence[verb], sentence[past_adverbs(sentence, verb + 1)]
@@ -50,7 +50,7 @@ def read_contraction(sentence: Sentence, index: int) -> tuple[str, bool]:
 
 
 def _follows_its_object(sentence: Sentence) -> bool:
-    """As in "how many films he's made" and "the books that she's sold"."""
+    """Whether the verb's object precedes the pronoun: "how many films he's made", "the books that she's sold"."""
     index = sentence.focus - 1 - (sentence[sentence.focus - 1] in ("that", "which"))
     noun, opener = sentence[index], sentence.words[max(0, index - 3) : max(0, index)]
     if noun in ("many", "much", "everything", "anything", "something", "nothing", "whatever"):

@@ -80,7 +80,7 @@ class Listing(NamedTuple):
 
 
 def find_listings(text: str) -> list[Listing]:
-    """Each list of pronouns, in order, whoever's it is and whether or not it is said to be true."""
+    """Return each list of pronouns, in order, whoever's it is and whether or not it is said to be true."""
     found: list[Listing] = []
     for first, last in _stretches(text):
         found += _listings(text, first, last)
@@ -88,7 +88,7 @@ def find_listings(text: str) -> list[Listing]:
 
 
 def _stretches(text: str) -> list[tuple[int, int]]:
-    """The few places that are worth reading, in order and apart."""
+    """Return the spans around cues of a listing, in order and apart. The rest of the text need not be read."""
     lower = text.lower()
     searched = lower if len(lower) == len(text) else "".join(letter.lower()[0] for letter in text)
     stretches: list[tuple[int, int]] = []
@@ -99,7 +99,7 @@ def _stretches(text: str) -> list[tuple[int, int]]:
 
 
 def declared_until(text: str, start: int, end: int) -> int | None:
-    """Where the listing ends, if the pronoun or pair at `start:end` is part of one. It may be of any family."""
+    """Return the end of the listing that holds the pronoun or pair at `start:end`, of any family, if one does."""
     if not _may_be_listed(text, start, end):
         return None
     for listing in _listings(text, max(0, start - _LOOK), end + _LOOK, text[start:end].lower()):
@@ -109,7 +109,7 @@ def declared_until(text: str, start: int, end: int) -> int | None:
 
 
 def _may_be_listed(text: str, start: int, end: int) -> bool:
-    """Nearly every pronoun is in use, which this shows quickly."""
+    """Whether the pronoun could be in a listing. This quick test rules out nearly all."""
     nearby = text[max(0, start - 32) : end + 32]
     if "ronoun" in nearby or "RONOUN" in nearby or _MARK_NEARBY.search(text, max(0, start - 2), end + 2):
         return True
@@ -117,7 +117,7 @@ def _may_be_listed(text: str, start: int, end: int) -> bool:
 
 
 def _listings(text: str, first: int, last: int, known: str = "") -> Iterator[Listing]:
-    """`known` is a word that the caller knows to be a pronoun."""
+    """Yield the listings in `text[first:last]`. `known` is a word that the caller knows to be a pronoun."""
     slashed: set[int] = set()
     for run in _SLASHED_RUN.finditer(text, first, last):
         forms = tuple(_WORD.findall(run[0].lower()))
@@ -130,7 +130,10 @@ def _listings(text: str, first: int, last: int, known: str = "") -> Iterator[Lis
 
 
 def _is_slashed_listing(text: str, run: re.Match[str], forms: Sequence[str], known: str) -> bool:
-    """No table has every pronoun, so "she/ve" and "ne/nem" are known by their shape. "he/we" is in use."""
+    """Whether words joined by slashes list pronouns. "he/we" does not: those are in use.
+
+    No table has every pronoun, so "she/ve" and "ne/nem" are known by their shape.
+    """
     before = text[max(0, run.start() - _LOOK) : run.start()]
     is_named = bool(_NOUN_BEFORE.search(before) or _NOUN_AFTER.match(text, run.end()))
     in_brackets = before.rstrip().endswith(("(", "[")) and bool(_BRACKET_ENDS.match(text, run.end()))
@@ -153,7 +156,7 @@ def _is_slashed_listing(text: str, run: re.Match[str], forms: Sequence[str], kno
 
 
 def _looks_like_family(forms: Sequence[str]) -> bool:
-    """As ne/nem, ve/ver/vis and star/stars do, and yes/no and http/https do not."""
+    """Whether the forms are shaped like a pronoun family: ne/nem and star/stars are, yes/no and http/https not."""
     subject, second = forms[:2]
     if subject in words.FUNCTION_WORDS - {"per"} or subject in _UNITS or not re.search("[aeiouy]", subject):
         return False
@@ -169,12 +172,12 @@ def _could_be_pronoun(word: str) -> bool:
 
 
 def _is_contrasted(text: str, before: str, end: int) -> bool:
-    """As in "It's she, not he"."""
+    """Whether the pronoun is being named, not used: "It's she, not he"."""
     return bool(_CONTRAST.match(text, end) and re.search(r"(?:['’]s| is(?: a)?|['’]m(?: a)?) \W?\Z", before))
 
 
 def _loose_listing(text: str, run: re.Match[str], slashed: set[int]) -> Listing | None:
-    """Without slashes, only the words around them show that pronouns are listed: "goes by he or they"."""
+    """Return the listing that pronouns without slashes form, if the words around show one: "goes by he or they"."""
     start = run.start()
     before = text[max(0, start - _LOOK) : start]
     parts = [part for part in _WORD.finditer(text, *run.span()) if part[0].lower() in FORMS]

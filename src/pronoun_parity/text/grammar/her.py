@@ -43,7 +43,7 @@ _PARTICLES = ("up", "away", "back", "over", "out", "off")
 
 
 def role_of_her(sentence: Sentence) -> Case | None:
-    """None where only a parse can tell."""
+    """Return the case of "her", or None where only a parse can tell."""
     index, previous = next_in_phrase(sentence), sentence[sentence.focus - 1]
     if index is None:
         return Case.ACCUSATIVE
@@ -98,7 +98,10 @@ def role_of_her(sentence: Sentence) -> Case | None:
 
 
 def _is_bare_amount(sentence: Sentence, index: int) -> bool:
-    """As in "takes her 4 hours" and "charges her $250 an hour". Not "paid her $250 fine", nor "took her 4 dogs"."""
+    """Whether an amount with no noun follows, as in "takes her 4 hours" and "charges her $250 an hour".
+
+    The amounts in "paid her $250 fine" and "took her 4 dogs" have a noun.
+    """
     end = index
     while sentence[end][:1].isdigit() or sentence[end].partition("-")[0] in words.NUMBERS:
         end += 1
@@ -111,7 +114,7 @@ def _is_bare_amount(sentence: Sentence, index: int) -> bool:
 
 
 def _is_owned(sentence: Sentence, index: int) -> bool:
-    """As in "her own" and "her widowed mother"."""
+    """Whether the phrase after "her" names something that she has, as in "her own" and "her widowed mother"."""
     if sentence[index] in words.OWNED:
         return True
     if sentence[index] in words.VERBS or sentence[index].endswith("ing"):
@@ -121,7 +124,7 @@ def _is_owned(sentence: Sentence, index: int) -> bool:
 
 
 def _is_said_of_object(sentence: Sentence, index: int) -> bool:
-    """As in "let her go", "saw her smile", "made her very happy" and "called her names"."""
+    """Whether what follows is said of the object "her": "let her go", "made her very happy", "called her names"."""
     previous, word = sentence[sentence.focus - 1], sentence[index]
     after = sentence[index + 1]
     if previous in words.CAUSING and (word in words.ONLY_VERBS or word in words.ACTIONS):
@@ -174,7 +177,7 @@ def _is_verb_in_ing(word: str) -> bool:
 
 
 def _opens_clause_with_names(sentence: Sentence, index: int) -> bool:
-    """ "told her Milo and Tess had left", and not "told her Oslo friends"."""
+    """Whether names after "her" open a clause: "told her Milo and Tess had left", not "told her Oslo friends"."""
     if sentence[index] in words.OWNED:
         return False
     while sentence.is_name(index) or (sentence[index] == "and" and sentence.is_name(index + 1)):
@@ -184,7 +187,10 @@ def _opens_clause_with_names(sentence: Sentence, index: int) -> bool:
 
 
 def _role_after_giving(sentence: Sentence, index: int) -> Case | None:
-    """The phrase is a second object in "gave her good advice", and not in "gave her keys to Sam"."""
+    """Return the case of "her" after a verb with two objects, or None if it is unclear.
+
+    The phrase after it is a second object in "gave her good advice", and not in "gave her keys to Sam".
+    """
     last = index
     while not ends_phrase(sentence[last + 1]) and sentence[last + 1] not in (*_PARTICLES, *ORDER):
         last += 1
@@ -198,7 +204,7 @@ def _role_after_giving(sentence: Sentence, index: int) -> Case | None:
 
 
 def _is_adverbial(sentence: Sentence, index: int) -> bool:
-    """As in "her up", "her dearly", "her last night", "her two years ago" and "drove her home"."""
+    """Whether an adverbial follows "her", as in "her up", "her dearly", "her last night" and "drove her home"."""
     previous, word, after = sentence[sentence.focus - 1], sentence[index], sentence[index + 1]
     if word in _ALSO_ADJECTIVES and previous not in words.PREPOSITIONS - {"to"}:
         return (

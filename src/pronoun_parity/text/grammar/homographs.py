@@ -21,7 +21,7 @@ def is_homograph(word: str) -> bool:
 
 
 def cases_in_place(sentence: Sentence, cases: tuple[Case, ...]) -> tuple[tuple[Case, ...], bool]:
-    """Those of `cases` that could stand at the focus, and whether it is surely a pronoun. None: it is another word."""
+    """Return those of `cases` that fit the focus (none if it is another word), and whether that is sure."""
     word = sentence[sentence.focus]
     if is_homograph(word) and _is_other_word(sentence):
         return (), True
@@ -53,7 +53,7 @@ def cases_in_place(sentence: Sentence, cases: tuple[Case, ...]) -> tuple[tuple[C
 
 
 def _is_other_word(sentence: Sentence) -> bool:
-    """By its capitals, by a mark that touches it, or by a word that only a noun could follow."""
+    """Whether the focus is no pronoun, going by its capitals, a mark that touches it, or the words beside it."""
     focus = sentence.focus
     written, previous, following = sentence.written(focus), sentence[focus - 1], sentence[focus + 1]
     is_shouted = sentence.written(focus + 1).isupper() or sentence.written(focus - 1).isupper()
@@ -113,7 +113,10 @@ def _is_subject(sentence: Sentence) -> bool:
 
 
 def _has_verb_or_partner(sentence: Sentence) -> bool:
-    """Enough for a spelling that is never an object: "found out ey was", "in 1918 ey and Bo wrote"."""
+    """Whether a verb or a second subject follows: "found out ey was", "in 1918 ey and Bo wrote".
+
+    That is enough evidence for a spelling that is never an object.
+    """
     index = past_adverbs(sentence, sentence.focus + 1)
     partner = sentence[index + 1]
     is_joined = sentence[index] == "and" and len(partner) > 1 and (sentence.is_name(index + 1) or partner[-1] in "rs")
@@ -126,7 +129,7 @@ def _opens_clause(sentence: Sentence) -> bool:
 
 
 def _may_be_subject(sentence: Sentence) -> bool:
-    """Before a verb that we do not list, a plural or a subjunctive, an aside, or a second subject."""
+    """Whether the focus may be a subject: before an unlisted, plural or subjunctive verb, an aside, or "and"."""
     index = past_adverbs(sentence, sentence.focus + 1)
     word, after = sentence[index], sentence[index + 1]
     if word in ("who", "'re", "'ve") or (word in ("and", "or") and len(after) > 1):
@@ -174,7 +177,7 @@ def _is_before_noun(sentence: Sentence) -> bool:
 
 
 def _is_possessive_before_verb(sentence: Sentence) -> bool:
-    """Where one spelling is "she" and "her": "per works often give", "hid per tears", "per detailed notes"."""
+    """Whether a spelling for both "she" and "her" is possessive before a seeming verb: "per works often give"."""
     index = past_adverbs(sentence, sentence.focus + 1)
     word, after, previous = sentence[index], sentence[index + 1], sentence[sentence.focus - 1]
     if not _is_finite(sentence, index):
@@ -203,7 +206,7 @@ def _stands_alone(sentence: Sentence) -> bool:
 
 
 def _is_dummy(sentence: Sentence) -> bool:
-    """An "it" that stands for nothing: "it rains", "it seems that", "makes it hard to say", "it was Bo who"."""
+    """Whether "it" stands for nothing: "it rains", "it seems that", "makes it hard to say", "it was Bo who"."""
     index = past_adverbs(sentence, sentence.focus + 1)
     has_copula = sentence[sentence.focus - 1] in _COPULAS
     while sentence[index] in _COPULAS or sentence[index] in _FINITE_AUXILIARIES or sentence[index] == "have":

@@ -30,7 +30,10 @@ _PLURAL_VERB = re.compile(r" are(?:n['’]t)?\b|['’][rv]e\b", re.IGNORECASE)
 
 @dataclass(slots=True)
 class Mention:
-    """`families` has two for "he or she". A spelling of several families counts for the first that was asked for."""
+    """A pronoun in a text, with its case and its verbs.
+
+    `families` has two for "he or she". A spelling of several families counts for the first that was asked for.
+    """
 
     start: int
     end: int
@@ -69,7 +72,10 @@ def find_mentions(
     join_and: bool = True,
     always_parse: bool = False,
 ) -> list[list[Mention]]:
-    """Verbs are looked for only with `agreement`. `always_parse` is the reference for the shortcuts."""
+    """Return each text's pronouns of these families, with their verbs only if `agreement` is set.
+
+    `always_parse` skips the shortcuts, and so gives the reference to compare them with.
+    """
     wanted = members_of(families)
     binary = tuple(family for family in wanted if family in BINARY)
     others = tuple(family for family in wanted if family not in BINARY)
@@ -97,7 +103,7 @@ def find_mentions(
 
 
 def add_verbs(text: str, mentions: Iterable[Mention]) -> None:
-    """For mentions that were found without `agreement`, so that only those to be changed cost a parse."""
+    """Find the verbs of mentions that were found without `agreement`, so that only those to change cost a parse."""
     _answer([asked for mention in mentions if mention.lacks_verbs for asked in _settle_verbs(text, mention, False)])
 
 
@@ -111,7 +117,7 @@ def _candidates(
 
 
 def _apart(*scans: Iterator[Candidate]) -> Iterator[Candidate]:
-    """A family that is given by its forms can share a word with he or she."""
+    """Merge scans in order without overlaps, since a family given by its forms can share a word with he or she."""
     taken = 0
     for candidate in heapq.merge(*scans, key=lambda candidate: candidate.start):
         if candidate.start >= taken:
@@ -188,7 +194,7 @@ def _answer(questions: list[_Question]) -> None:
 
 
 def _by_sentence(questions: list[_Question]) -> Iterator[list[_Question]]:
-    """Pronouns whose views overlap share one parse."""
+    """Yield the questions in groups whose views overlap, so that each group shares one parse."""
     group: list[_Question] = []
     start = end = 0
     for question in questions:
@@ -206,7 +212,7 @@ def _by_sentence(questions: list[_Question]) -> Iterator[list[_Question]]:
 
 
 def _moved(governed: Governed, old: Sentence, new: Sentence) -> Governed:
-    """The same words, by their indices in a wider view."""
+    """Return the same verbs by their indices in a wider view of the sentence."""
 
     def move(indices: list[int]) -> list[int]:
         return [bisect_left(new.spans, old.spans[index]) for index in indices]

@@ -18,7 +18,7 @@ _REACH = 100
 
 
 def is_name(text: str, start: int, end: int) -> bool:
-    """For a pronoun that begins with a capital."""
+    """Whether a capitalised word that is spelled as a pronoun is a name, an abbreviation or part of a title."""
     word = text[start:end]
     if word == "He" and _is_surname(text, start, end):
         return True
@@ -35,7 +35,7 @@ def is_in_title(text: str, start: int, end: int) -> bool:
 
 
 def _is_surname(text: str, start: int, end: int) -> bool:
-    """As in "Dr. He" and "He Wei", or the element in "helium (He)". In a headline, a verb would follow."""
+    """Whether "He" is a surname ("Dr. He", "He Wei") or helium ("(He)"). In a headline, a verb would follow."""
     if _TITLE_BEFORE.search(text[max(0, start - 12) : start]) or text[max(0, start - 1) : end + 1] == "(He)":
         return True
     following = _GIVEN_NAME.match(text, end)
@@ -51,7 +51,7 @@ def _is_surname(text: str, start: int, end: int) -> bool:
 
 
 def _is_abbreviation(sentence: Sentence) -> bool:
-    """ "HE colleges" and "the HIS", where no pronoun could stand. In "it was HER idea", the capitals are stress."""
+    """Whether a word in capitals is an abbreviation ("HE colleges", "the HIS"), not stress ("it was HER idea")."""
     focus = sentence.focus
     previous, following = sentence[focus - 1], sentence[focus + 1]
     if sentence.is_in_one_case() or (following.isalpha() and sentence.written(focus + 1).isupper()):
@@ -70,7 +70,7 @@ def _is_abbreviation(sentence: Sentence) -> bool:
 
 
 def _is_in_title(sentence: Sentence) -> bool:
-    """A stretch of capitalised words in an ordinary sentence. A headline has them throughout, and is prose."""
+    """Whether the focus is among capitalised words in an ordinary sentence. A headline is prose, not a title."""
     focus = sentence.focus
     first, last = _title_end(sentence, -1), _title_end(sentence, 1)
     outside = (index for index in range(len(sentence.words)) if not first <= index <= last)
@@ -95,7 +95,7 @@ def _is_in_title(sentence: Sentence) -> bool:
 
 
 def _is_ordinary_word(sentence: Sentence, index: int) -> bool:
-    """One that a headline would capitalise, and no part of an address or a tag."""
+    """Whether this is a lower-case word that a headline would capitalise, and no part of an address or a tag."""
     start, end = sentence.spans[index]
     stands_free = not sentence.text[start - 1 : start].strip() and sentence.text[end : end + 1] not in (":", "/")
     word = sentence.written(index)
@@ -103,7 +103,7 @@ def _is_ordinary_word(sentence: Sentence, index: int) -> bool:
 
 
 def _title_end(sentence: Sentence, step: int) -> int:
-    """The farthest capitalised word in one direction, with only small words between."""
+    """Return the index of the farthest capitalised word in one direction, with only small words between."""
     index = end = sentence.focus
     while sentence.written(index := index + step)[:1].isupper() or sentence[index] in _IN_A_TITLE:
         if index > 0 and sentence.written(index)[0].isupper() and not sentence.written(index)[1:].isupper():

@@ -28,7 +28,7 @@ _AUXILIARIES = ("aux", "auxpass")
 
 
 def parse(groups: Sequence[Sequence[Sentence]]) -> Iterator["Doc"]:
-    """One parse for each group of views that have the same words. spaCy loads only if there is one.
+    """Yield one parse for each group of views that have the same words. spaCy loads only if there is a group.
 
     It gets our own tokens, so that its indices are ours and -lrb- is a bracket.
     """
@@ -73,7 +73,7 @@ def parsed_role(doc: "Doc", focus: int, cases: tuple[Case, ...]) -> Case:
 
 
 def parsed_verbs(doc: "Doc", sentence: Sentence, known: Governed) -> list[int]:
-    """The subject's singular verbs that `known` has not settled."""
+    """Return the indices of the subject's singular verbs that `known` has not settled."""
     first, found, doubtful = known.first, [], known.doubtful
     if first is None:
         found = _own_verbs(doc, sentence)
@@ -102,7 +102,7 @@ def _between_verbs(sentence: Sentence, governed: list[int], doubtful: list[int])
 
 
 def _own_verbs(doc: "Doc", sentence: Sentence) -> list[int]:
-    """The finite verb of the subject's clause, and that of "he who ..."."""
+    """Return the indices of the finite verb of the subject's clause, and of the one after "who" in "he who"."""
     subject, verbs = doc[sentence.focus], []
     if sentence[subject.i + 1] == "who":
         verbs.append(next((t.i for t in doc[subject.i + 2 :] if not words.is_adverb(t.lower_)), subject.i))
@@ -171,7 +171,10 @@ def _is_joined(doc: "Doc", sentence: Sentence, governed: list[int], index: int) 
 
 
 def _is_joined_across_aside(doc: "Doc", sentence: Sentence, governed: list[int], index: int) -> bool:
-    """The parser loses its way after an aside, so the list before it decides: "cooks, cleans and, at times, irons"."""
+    """Whether a verb after an aside shares the subject, as in "cooks, cleans and, at times, irons".
+
+    The parser loses its way after an aside, so the list before it decides.
+    """
     previous = max(one for one in governed if one < index)
     goes_on = sentence[index + 1].isalnum() and sentence[index + 1] != "of"
     is_verb = takes_object(sentence, index) or words.plural_of(sentence[index]) in words.ONLY_VERBS
@@ -203,7 +206,7 @@ def _is_outranked(rival: "Token", own: str, later: str) -> bool:
 
 
 def parsed_subject(doc: "Doc", index: int, governed: list[int], focus: int) -> int | None:
-    """The subject of the nearest verb above this one that has one."""
+    """Return the index of this verb's subject, or else of that of the nearest verb above it that has one."""
     heads = {clause_head(doc[i]).i for i in governed}
     verb = clause_head(doc[index])
     while verb.i not in heads:
@@ -262,7 +265,7 @@ def _has_bare_object(doc: "Doc", sentence: Sentence, index: int) -> bool:
 
 
 def _repeats_noun_phrase(sentence: Sentence, index: int) -> bool:
-    """As in "sells roses for $2 and tulips for $1"."""
+    """Whether the word is a noun in a phrase like an earlier one: "sells roses for $2 and tulips for $1"."""
     preposition = sentence[index + 1]
     earlier = range(sentence.focus + 2, index)
     plurals = (i for i in earlier if words.looks_singular(sentence[i]) and not is_known_verb(sentence[i]))
@@ -270,7 +273,7 @@ def _repeats_noun_phrase(sentence: Sentence, index: int) -> bool:
 
 
 def is_in_aside(sentence: Sentence, index: int) -> bool:
-    """ "The car, which he bought, is" and "The plan, he says, is": the comma ends the subject's clause."""
+    """Whether the pronoun's clause is an aside that ends before this verb: "The plan, he says, is"."""
     focus = sentence.focus
     before = sentence.words[max(0, focus - 3) : focus]
     in_relative = any(word in ("which", "whom", "who", "whose") for word in before)
@@ -279,6 +282,9 @@ def is_in_aside(sentence: Sentence, index: int) -> bool:
 
 
 def is_subordinate(doc: "Doc", verb: int) -> bool:
-    """In "Ana sold the car he likes and is glad", the later verb may well be Ana's."""
+    """Whether the verb's clause depends on an earlier word, so that a later verb may have another subject.
+
+    In "Ana sold the car he likes and is glad", the later verb may well be Ana's.
+    """
     head = clause_head(doc[verb])
     return head.dep_ in ("relcl", "advcl") and head.head.i < verb

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 def parsed_plural_verbs(doc: "Doc", sentence: Sentence, known: Governed) -> list[int]:
-    """The subject's verbs that `known` has not settled."""
+    """Return the indices of the subject's plural verbs that `known` has not settled."""
     first, found, doubtful = known.first, [], known.doubtful
     if first is None:
         subject = doc[sentence.focus]
@@ -80,7 +80,7 @@ def _is_verb(doc: "Doc", sentence: Sentence, index: int) -> bool:
 
 
 def _is_finite_here(doc: "Doc", sentence: Sentence, previous: int, separator: int, index: int) -> bool:
-    """A base form could also continue an infinitive: "want to sing and dance", "can sing and dance"."""
+    """Whether a base form is finite, and does not continue an infinitive as in "want to sing and dance"."""
     word = sentence[index]
     if not words.PRESENT_ADVERBS.isdisjoint(sentence.words[separator:index]):
         return True
@@ -106,7 +106,7 @@ def _is_finite_here(doc: "Doc", sentence: Sentence, previous: int, separator: in
 
 
 def _is_governed(verb: "Token") -> bool:
-    """The tagger's VB is sometimes a finite verb. A true one follows "to", a modal, or a verb such as "help"."""
+    """Whether a verb follows "to", a modal or a verb such as "help". The tagger's other VBs may be finite."""
     before = [token.lower_ for token in verb.doc[max(0, verb.i - 4) : verb.i]]
     return any(word == "to" or word in BEFORE_BASE_FORM or word in words.CAUSING for word in before)
 

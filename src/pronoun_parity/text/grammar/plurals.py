@@ -23,7 +23,7 @@ _TENSE_REACH = 200  # characters
 
 
 def plural_verbs(sentence: Sentence) -> Governed:
-    """As `governed_verbs`. A first verb that may be a past or a subjunctive is neither settled nor doubtful."""
+    """Return the verbs of a "they". A first verb that may be past or subjunctive is neither settled nor doubtful."""
     if _shares_subject(sentence):
         return Governed(sentence.focus, [], [])
     first = _inverted_verb(sentence)
@@ -48,7 +48,10 @@ def _is_finite(word: str) -> bool:
 
 
 def _shares_subject(sentence: Sentence) -> bool:
-    """ "Sam and they are friends" stays plural. Not "I called Sam and they are in"."""
+    """Whether "they" is half of a subject, whose verb stays plural: "Sam and they are friends".
+
+    It is the whole subject in "I called Sam and they are in".
+    """
     focus = sentence.focus
     if sentence[focus - 1] != "and" or focus < 2 or not sentence[focus - 2][:1].isalpha():
         return False
@@ -63,7 +66,7 @@ def _shares_subject(sentence: Sentence) -> bool:
 
 
 def _inverted_verb(sentence: Sentence) -> int | None:
-    """ "Are they", "why don't they", "did they go". Not "the facts are they know"."""
+    """Return the index of a verb before its subject: "Are they", "why don't they", not "the facts are they know"."""
     focus = sentence.focus
     index = focus - 2 if sentence[focus - 1] in ("n't", "not") else focus - 1
     verb, before, following = sentence[index], sentence[index - 1], sentence[past_adverbs(sentence, focus + 1)]
@@ -99,7 +102,7 @@ def _following_verb(sentence: Sentence) -> int | None:
 
 
 def _is_subjunctive(sentence: Sentence, verb: int) -> bool:
-    """ "asked that they leave", "as if they were", "were they to go"."""
+    """Whether the verb is a subjunctive, as in "asked that they leave", "as if they were" and "were they to go"."""
     focus, word = sentence.focus, sentence[verb]
     before = sentence.words[max(0, focus - 3) : focus]
     if word == "were":
@@ -126,7 +129,7 @@ def shows_number(sentence: Sentence, index: int) -> bool:
 
 
 def _is_told_in_present(sentence: Sentence, index: int) -> bool:
-    """The tense of "they put" is that of the verbs around it."""
+    """Whether a verb such as the one in "they put" is in the present, going by the verbs around it."""
     if sentence[index - 1] in words.PRESENT_ADVERBS or "every" in sentence.words[index:]:
         return not any(map(words.is_surely_past, sentence.words))
     start = sentence.spans[index][0]
@@ -145,7 +148,7 @@ def _is_surely_present(word: str) -> bool:
 
 
 def later_plurals(sentence: Sentence, first: int) -> list[int]:
-    """Words that stand where a further verb of the same subject could, and that look like one."""
+    """Return the indices of words that look like a further verb of the same subject, and stand where one could."""
     is_present = words.looks_plural(sentence[first]) and sentence[first] != "were"
     found = []
     for index in range(max(first, sentence.focus) + 1, len(sentence.words)):
@@ -162,7 +165,7 @@ def later_plurals(sentence: Sentence, first: int) -> list[int]:
 
 
 def _inverts_with_next(sentence: Sentence, index: int) -> bool:
-    """As in "aren't they" and "and so do their friends"."""
+    """Whether the verb's own subject follows it, as in "aren't they" and "and so do their friends"."""
     if sentence[index] not in words.PLURAL_AUXILIARIES:
         return False
     following = sentence[index + 1 + (sentence[index + 1] == "n't")]
@@ -172,7 +175,7 @@ def _inverts_with_next(sentence: Sentence, index: int) -> bool:
 
 
 def _surely_joined(sentence: Sentence, verb: int, later: int) -> bool:
-    """ "sing and rarely dance", "were born in Oslo and are"."""
+    """Whether a later verb surely shares the subject: "sing and rarely dance", "were born in Oslo and are"."""
     separator = separator_before(sentence, later)
     assert separator is not None
     word = sentence[later]

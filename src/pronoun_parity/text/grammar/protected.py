@@ -59,7 +59,7 @@ def _chunk_length(text: str) -> int:
 
 
 def opening_fence(line: str) -> str | None:
-    """What will close the block of code that a line opens. Bare tildes are more often a divider."""
+    """Return what will close the block of code that a line opens, if any. Bare tildes count as a divider."""
     match = _OPENING_FENCE.match(line)
     return match[1] if match else _END_OF_PRE if line.lstrip().startswith("<pre") and _END_OF_PRE not in line else None
 
@@ -83,7 +83,7 @@ def _code(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _quotations(text: str) -> Iterator[tuple[int, int]]:
-    """A double quote that is never closed runs to the end of its line, as in a speech of several paragraphs."""
+    """Yield the span of each quotation. An unclosed double quote runs to its line's end, as in a long speech."""
     opened: dict[str, int] = {}
     line_start = 0
     for match in _QUOTE_MARK.finditer(text + "\n"):

@@ -19,7 +19,7 @@ _PREPOSITIONS_AS_ADJECTIVES = ("through", "after", "behind", "below", "underneat
 
 
 def next_in_phrase(sentence: Sentence) -> int | None:
-    """The index of the next word of the phrase, past opening marks. None where punctuation ends the phrase."""
+    """Return the index of the phrase's next word, past opening marks, or None if punctuation ends the phrase."""
     index = sentence.focus + 1
     if (sentence[index - 2], sentence[index]) in _AROUND_ONE_WORD:  # an editor's "lying on (his) back"
         index += 1
@@ -48,7 +48,7 @@ def ends_phrase(word: str) -> bool:
 
 
 def is_interjection(sentence: Sentence, index: int) -> bool:
-    """ "you like her huh?", but "gave her okay" is an approval."""
+    """Whether the word is an interjection, as in "you like her huh?". In "gave her okay" it is a noun."""
     word, previous = sentence[index], sentence[sentence.focus - 1]
     may_be_noun = word in ("ok", "okay", "yes", "bro", "dude") and previous not in _BEFORE_INDEPENDENT
     if may_be_noun and (word in ("bro", "dude") or sentence[index + 1] != "?"):
@@ -58,7 +58,7 @@ def is_interjection(sentence: Sentence, index: int) -> bool:
 
 
 def is_name_or_number(sentence: Sentence, index: int) -> bool:
-    """ "her May concert", "his No. 1 single", "her A levels": a capital in mid-sentence opens a name."""
+    """Whether a capital in mid-sentence opens a name: "her May concert", "his No. 1 single", "her A levels"."""
     written = sentence.written(index)
     in_capitals = sentence.written(sentence.focus).isupper() or (
         sentence.focus > 0 and sentence.written(sentence.focus).istitle()
@@ -67,7 +67,7 @@ def is_name_or_number(sentence: Sentence, index: int) -> bool:
 
 
 def is_plainly_owned(text: str, end: int, *, may_be_object: bool) -> bool:
-    """What `role_of_his` and `role_of_her` find for most sentences, from the one word after `end`."""
+    """Whether the one word after `end` shows a possessive. It is a shortcut for `role_of_his` and `role_of_her`."""
     match = _NEXT_WORD.match(text, end)
     if not match:
         return False
@@ -106,7 +106,7 @@ def role_of_his(sentence: Sentence) -> Case:
 
 
 def _modifies_noun(sentence: Sentence, index: int) -> bool:
-    """ "his through ball", "his backwards philosophy": a small word, and then what can only continue a noun phrase."""
+    """Whether a small word after "his" modifies a noun, as in "his through ball" and "his backwards philosophy"."""
     word, after, previous = sentence[index], sentence[index + 1], sentence[sentence.focus - 1]
     if word not in words.FUNCTION_WORDS and word not in words.ADVERBS:
         return False
@@ -134,7 +134,10 @@ def _modifies_noun(sentence: Sentence, index: int) -> bool:
 
 
 def _is_own_verb(sentence: Sentence, index: int) -> bool:
-    """As in "his came late" and "a friend of his called me". Not "a copy of his collected works"."""
+    """Whether this is the verb of a lone "his": "his came late", "a friend of his called me".
+
+    In "a copy of his collected works" it is an adjective.
+    """
     word, after, before = sentence[index], sentence[index + 1], sentence.words[: sentence.focus]
     if word in words.MODALS:
         return after in ("be", "not", "n't") or after in words.VERBS

@@ -67,7 +67,7 @@ def may_have_pronoun(text: str) -> bool:
 
 
 def scan(text: str, *, join_and: bool) -> Iterator[Candidate]:
-    """With `join_and`, "he and she" is one candidate: a plural can stand for both."""
+    """Yield each he or she pronoun in use. With `join_and`, "he and she" is one, as a plural can stand for both."""
     position = 0
     while near := _NEAR_PRONOUN.search(text, position):
         if plain := _PLAIN_USE.match(text, near.start()):
@@ -92,14 +92,14 @@ def scan(text: str, *, join_and: bool) -> Iterator[Candidate]:
 
 
 def stutter_before(text: str, start: int, end: int) -> list[tuple[int, int]]:
-    """The false starts of the word at `start:end`, as in "h-h-he" and "she-she"."""
+    """Return the spans of the false starts of the word at `start:end`, as in "h-h-he" and "she-she"."""
     stutter = text[start - 1 : start] == "-" and _STUTTER.search(text, max(0, start - 40), start)
     spans = [part.span() for part in re.compile(r"\w+").finditer(text, *stutter.span())] if stutter else []
     return spans if all(text[start:end].lower().startswith(text[a:b].lower()) for a, b in spans) else []
 
 
 def is_part_of_word(text: str, start: int, end: int) -> bool:
-    """As in "anti-she" and "[t]his"."""
+    """Whether the match is only the end of a longer word, as in "anti-she" and "[t]his"."""
     before = text[max(0, start - 6) : start]
     if before[-1:] == "-" and before[-2:-1].isalnum():
         return not stutter_before(text, start, end)
@@ -107,7 +107,10 @@ def is_part_of_word(text: str, start: int, end: int) -> bool:
 
 
 def is_only_mentioned(text: str, start: int, end: int) -> bool:
-    """As in 'stop writing "he"' and "the word she". Not the speech "Him?", nor the scare quotes of '"his" car'."""
+    """Whether the pronoun is spoken of, not used, as in 'stop writing "he"' and "the word she".
+
+    The speech "Him?" and the scare quotes of '"his" car' are uses.
+    """
     before = text[max(0, start - 9) : start]
     if before.endswith(("word ", "term ")):  # not "the word she used"
         return bool(_WORD_BEFORE.search(before) and _NO_CLAUSE_NEXT.match(text, end))
@@ -126,7 +129,7 @@ def is_only_mentioned(text: str, start: int, end: int) -> bool:
 
 
 def _laughter_until(text: str, start: int) -> int | None:
-    """ "He he" and "he-he", unless a verb follows."""
+    """Return where laughter such as "He he" or "he-he" ends, or None if there is none or a verb follows."""
     is_second = text.endswith(("he-", "He-", "HE-"), 0, start)
     laughter = _LAUGHTER.match(text, start - 3 if is_second else start)
     if not laughter:
@@ -145,7 +148,7 @@ def _single(match: re.Match[str]) -> Candidate:
 
 
 def _pair(text: str, first: re.Match[str]) -> Candidate | None:
-    """ "he or she", "his/her", "him or herself", "his (or her)"."""
+    """Return the pair that a pronoun opens, if any: "he or she", "his/her", "him or herself", "his (or her)"."""
     second = _SECOND.match(text, first.end())
     if not second or first[1]:
         return None

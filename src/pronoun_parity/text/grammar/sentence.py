@@ -60,13 +60,13 @@ class Sentence:
         return written[:1].isupper() and written != "I" and not self.opens_clause(index)
 
     def is_in_one_case(self) -> bool:
-        """Then capitals tell nothing."""
+        """Whether the sentence is all in lower case or all in capitals, so that capitals tell nothing."""
         nearby = self.text[self.spans[0][0] : self.spans[-1][1]]
         return nearby.islower() or nearby.isupper()
 
 
 def sentence_around(text: str, start: int, end: int, before: int, after: int) -> Sentence:
-    """`text[start:end]` is the focus, and counts as one word. The reach is in characters."""
+    """Return the sentence around `text[start:end]`, which counts as one word. The reach is in characters."""
     words: list[str] = []
     spans: list[tuple[int, int]] = []
     first, last = max(0, start - before), end + after
@@ -90,7 +90,7 @@ def has_sentence_end(text: str, start: int, end: int) -> bool:
 
 
 def merged(sentences: Sequence[Sentence]) -> list[Sentence]:
-    """Overlapping views of one sentence, each widened to the words of all. A focus stays one word."""
+    """Widen overlapping views of one sentence, each to the words of all. A focus stays one word."""
     focuses = [sentence.spans[sentence.focus] for sentence in sentences]
     by_span: dict[tuple[int, int], str] = {}
     for sentence in sentences:
@@ -105,7 +105,7 @@ def merged(sentences: Sequence[Sentence]) -> list[Sentence]:
 
 
 def _read_sentence(tokens: Iterator[re.Match[str]], text: str, words: list[str], spans: list[tuple[int, int]]) -> bool:
-    """Adds tokens until the sentence ends, and says whether it did."""
+    """Add tokens to `words` and `spans` until the sentence ends, and return whether it did."""
     for token in tokens:
         word = token[0].lower()
         if not token.lastgroup:

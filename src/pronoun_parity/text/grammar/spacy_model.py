@@ -59,7 +59,7 @@ def _without_torch() -> Iterator[None]:
 
 
 def find_or_fetch() -> Path:
-    """Looks in this order: installed, PARITY_SPACY_MODEL, the cache, conda-forge, its makers' release."""
+    """Return the pipeline's folder, trying in order: installed, PARITY_SPACY_MODEL, cache, conda-forge, release."""
     if (spec := find_spec(NAME)) and spec.origin and (folder := _pipeline_in(Path(spec.origin).parent)):
         return folder
     if configured := os.environ.get("PARITY_SPACY_MODEL"):

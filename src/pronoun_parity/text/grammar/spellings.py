@@ -22,7 +22,7 @@ _REACH = (60, 100)
 
 
 def cases_of(word: str, family: Family) -> tuple[Case, ...]:
-    """One person's "themself" is often written "themselves"."""
+    """Return the cases that a word has in a family. "themselves" counts as a spelling of one person's "themself"."""
     return family.cases_of(word) or ((Case.REFLEXIVE,) if word in _other_reflexives(family) else ())
 
 
@@ -31,7 +31,7 @@ def _other_reflexives(family: Family) -> tuple[str, ...]:
 
 
 def _contracted(family: Family) -> tuple[str, ...]:
-    """The subject and its verb with no apostrophe: "theyre", "xes"."""
+    """Return the spellings of the subject and its verb with no apostrophe: "theyre", "xes"."""
     subject = family[Case.NOMINATIVE]
     if is_homograph(subject) or is_homograph(f"{subject}s"):
         return ()
@@ -47,7 +47,7 @@ def _pattern(families: tuple[Family, ...]) -> re.Pattern[str]:
 
 
 def scan_families(text: str, families: tuple[Family, ...]) -> Iterator[Candidate]:
-    """A spelling of several families counts for the first that has it in that case."""
+    """Yield the families' pronouns in use. A shared spelling counts for the first that has it in that case."""
     for match in _pattern(families).finditer(text):
         (start, end), word = match.span(), match[0].lower()
         if _is_not_in_use(text, start, end):
@@ -76,7 +76,7 @@ def _is_not_in_use(text: str, start: int, end: int) -> bool:
 
 
 def with_stand_ins(sentence: Sentence, family: Family) -> Sentence:
-    """Our word lists and the parser know no neopronoun, so they read a familiar one in its place."""
+    """Put familiar pronouns in place of the sentence's neopronouns, which our lists and the parser do not know."""
     stand_ins = _stand_ins(family)
     sentence.words = [stand_ins.get(word, word) for word in sentence.words]
     return sentence

@@ -17,7 +17,7 @@ class Verb(NamedTuple):
 
 
 def read_verb(sentence: Sentence, index: int, is_plural: bool, uncertain: bool) -> Verb:
-    """`is_plural` is the number in which it is written."""
+    """Return the verb at `index` in both numbers. `is_plural` is the number in which it is written."""
     word, span = sentence[index], sentence.spans[index]
     if word[0] != "'":
         forms = (word, words.singular_of(word)) if is_plural else (words.plural_of(word), word)

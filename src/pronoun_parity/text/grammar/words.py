@@ -15,7 +15,7 @@ def _words(name: str) -> frozenset[str]:
 
 
 def _inflected(name: str) -> frozenset[str]:
-    """All forms of the listed verbs. Impossible spellings among them ("makeed") do no harm."""
+    """Return all forms of the listed verbs. Impossible spellings among them ("makeed") do no harm."""
     forms = set()
     for base in _words(name):
         stems = (base, base.removesuffix("e"), base + base[-1], re.sub("y$", "i", base))
@@ -99,7 +99,7 @@ def is_surely_past(word: str) -> bool:
 
 @lru_cache(maxsize=_WORDS_REMEMBERED)
 def is_surely_finite(word: str) -> bool:
-    """As "came" and "remembers" are, which can be neither nouns nor adjectives."""
+    """Whether the word can only be a finite verb, never a noun or an adjective: "came", "remembers"."""
     if word in _PASTS:
         return word not in _PARTICIPLES and word not in _LOOKALIKES
     return looks_singular(word) and plural_of(word) in ONLY_VERBS and word not in _LOOKALIKES
@@ -133,7 +133,7 @@ def is_present(verb: str) -> bool:
 
 @lru_cache(maxsize=_WORDS_REMEMBERED)
 def plural_of(verb: str) -> str:
-    """The form that agrees with "they", of a verb that `looks_singular`."""
+    """Return the form that agrees with "they", of a verb that `looks_singular`."""
     if verb in SINGULAR_AUXILIARIES:
         return SINGULAR_AUXILIARIES[verb]
     return next(pattern.sub(replacement, verb) for pattern, replacement in _ENDINGS if pattern.search(verb))
@@ -152,7 +152,7 @@ def looks_plural(word: str) -> bool:
 
 
 def singular_of(verb: str) -> str:
-    """The form that agrees with "she", of a verb that `looks_plural`."""
+    """Return the form that agrees with "she", of a verb that `looks_plural`."""
     if verb in PLURAL_AUXILIARIES:
         return PLURAL_AUXILIARIES[verb]
     if verb in ("quiz", "whiz"):
@@ -163,6 +163,6 @@ def singular_of(verb: str) -> str:
 
 
 def is_verb_form(word: str) -> bool:
-    """Any form of a verb that we know, or any word with a verb's ending."""
+    """Whether the word is a form of a verb that we know, or has a verb's ending."""
     is_present = word in VERBS or word in AUXILIARIES or (looks_singular(word) and plural_of(word) in VERBS)
     return is_present or is_past(word) or is_participle(word) or word.endswith("ing")

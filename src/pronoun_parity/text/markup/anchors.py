@@ -37,7 +37,7 @@ def _link_edits(source: str, moved: Mapping[str, str]) -> Iterator[Edit]:
 
 
 def _anchors(source: str) -> Iterator[str]:
-    """Yield them as GitHub makes them, which most site generators do too."""
+    """Yield the headings' anchors as GitHub makes them, which most site generators do too."""
     seen = Counter[str]()
     for heading in _HEADING.finditer(source, front_matter_end(source)):
         if not heading["fence"]:

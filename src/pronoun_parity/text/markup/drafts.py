@@ -21,7 +21,7 @@ class Draft(NamedTuple):
 
 
 def holds_prose(opening: str, body: str) -> bool | None:
-    """Judge a fence by its label and the start of its first line. None while too little of the body has come."""
+    """Whether a fence holds prose, by its label and first line. Return None while too little of it has come."""
     if opening.strip().lstrip("`~").strip().lower() not in _LABELS:
         return False
     line, line_end, _ = body.lstrip()[:_JUDGED].partition("\n")

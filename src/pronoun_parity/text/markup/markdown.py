@@ -126,7 +126,7 @@ def _named(value: Any) -> tuple[str, Any]:
 
 
 def _events(source: str) -> Iterator[tuple[str, Any, int, int]]:
-    """Offsets count characters, where the parser's count bytes. An HTML block is one event."""
+    """Yield the parser's events, with offsets in characters where it counts bytes. An HTML block is one event."""
     from pyromark import Options, events_with_range
 
     options = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES | Options.ENABLE_STRIKETHROUGH | Options.ENABLE_MATH

@@ -28,7 +28,7 @@ _MOST_UNCLOSED = 50  # each is read that far
 
 
 def without_scripts(source: str) -> Prose:
-    """Indents go too: in MDX they make no code."""
+    """Return MDX without its scripts and tags, and without its indents, which in MDX make no code."""
     prose, position, unclosed = Prose(source), 0, 0
     at = front_matter_end(source)
     while match := _NOT_PROSE.search(source, at):
@@ -51,7 +51,7 @@ def without_scripts(source: str) -> Prose:
 
 
 def _add_unindented(prose: Prose, start: int, end: int) -> None:
-    """The first and last lines of a fenced block, which would not be fences four spaces in."""
+    """Add a fenced block with its first and last lines unindented, since four spaces in they would not be fences."""
     block = prose.source[start:end]
     last_line = start + block.rfind("\n") + 1
     prose.add_literal(end - len(block.lstrip(" \t")), last_line)
@@ -77,7 +77,7 @@ def _end_of(source: str, match: re.Match[str]) -> int | None:
 
 
 def _script_end(source: str, start: int, closer: str) -> int | None:
-    """After the first `closer` outside brackets, strings and comments."""
+    """Return where a script ends: at the first `closer` outside brackets, strings and comments, if there is one."""
     depth = 0
     for token in _SCRIPT.finditer(source, start, len(source) if closer == "blank" else start + _LONGEST_SCRIPT):
         opening, closing = ("{([", "})]") if closer == "blank" else ("{", "}")

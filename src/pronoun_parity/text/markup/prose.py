@@ -23,7 +23,7 @@ _DETERMINER_BEFORE = re.compile(r"\b(?:an?|the|my|y?our|his|its|\w{0,4}[eiy]r)\W
 
 
 def stand_in(source: str, start: int) -> str:
-    """What the grammar reads for a value that is filled in later: "her {{tool}}", "sees {{user}} and smiles"."""
+    """Return the word that the grammar reads for a value that is filled in later, as in "her {{tool}}"."""
     return NOUN if _DETERMINER_BEFORE.search(source, max(0, start - 12), start) else "something"
 
 
@@ -52,7 +52,10 @@ class _Run:
 
 
 class Prose:
-    """It is `fragile` where marks or a line left empty would change the structure, as `****` does."""
+    """The text that a reader sees, in pieces that know their place in the source.
+
+    It is `fragile` where marks or a line left empty would change the structure, as `****` does.
+    """
 
     def __init__(self, source: str, *, fragile: bool = False) -> None:
         self.source, self._fragile = source, fragile
@@ -74,7 +77,7 @@ class Prose:
         self._add(_Piece(self.source[start:end], _Kind.LITERAL, start, end))
 
     def add_text(self, start: int, end: int) -> None:
-        """As a browser shows it: entities are decoded, and any white space is one space."""
+        """Add text as a browser shows it: entities are decoded, and any white space is one space."""
         if self.source[start - 1 : start] == "'" == self.source[end : end + 1]:
             self._single_quoted.append(range(start, end))
         for match in _NOT_LITERAL.finditer(self.source, start, end):
@@ -111,11 +114,11 @@ class Prose:
             self.add_break(PHRASE_START)
 
     def add_locked(self, text: str) -> None:
-        """Text to read and never to edit."""
+        """Add text that is read and never edited."""
         self._add(_Piece(text, _Kind.LOCKED))
 
     def add_echo(self, start: int, echo: "Prose") -> None:
-        """The source repeats the prose at `start`. That is read once, and edited in both places."""
+        """Record that the source repeats the prose at `start`, which is read once and edited in both places."""
         insort(self._echoes, (start, start + echo.length, echo), key=itemgetter(0))
 
     def _add(self, piece: _Piece) -> None:
@@ -126,7 +129,7 @@ class Prose:
                 self._edges ^= {piece.start, piece.end}
 
     def span_in_source(self, start: int, end: int) -> tuple[int, int]:
-        """Where a stretch of the prose lies, with any markup inside it. Locked text lies where it was met."""
+        """Return the source's span for a stretch of prose, with any markup inside. Locked text gets an empty one."""
         runs = self._runs(Edit(start, end, "", "", ""))[0]
         if runs:
             return runs[0].start, runs[-1].end
@@ -142,7 +145,7 @@ class Prose:
         return self.length
 
     def in_source(self, edits: list[Edit]) -> list[Edit]:
-        """Edits that belong together, such as a pronoun's and its verbs': all of them, or none."""
+        """Move edits that belong together, such as a pronoun's and its verbs', to the source: all, or none."""
         parts = [self._split(edit) for edit in edits]
         if self._echoes:
             parts += [copy for edit in edits for copy in self._echoed(edit)]
@@ -150,7 +153,7 @@ class Prose:
         return sorted(placed, key=lambda edit: edit.start)
 
     def _echoed(self, edit: Edit) -> Iterator[list[Edit]]:
-        """An empty list for an echo of only a part of the edit."""
+        """Yield the edit's copy in each echo that it touches, or an empty list if the echo has only part of it."""
         for index in reversed(range(bisect_left(self._echoes, edit.end, key=itemgetter(0)))):
             start, end, echo = self._echoes[index]
             if end <= edit.start:
@@ -178,7 +181,7 @@ class Prose:
         return parts
 
     def _runs(self, edit: Edit) -> tuple[list[_Run], str]:
-        """With the new text, in which an apostrophe is spelled as the old one was."""
+        """Return the edit's runs in the source, and its new text with an apostrophe spelled as the old one was."""
         runs: list[_Run] = []
         new, follows_break = edit.new, False
         for index in range(bisect_right(self._offsets, edit.start) - 1, bisect_right(self._offsets, edit.end - 1)):

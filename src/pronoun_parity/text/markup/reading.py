@@ -1,4 +1,4 @@
-"""From a text to the prose that the grammar reads."""
+"""Turns a text into the prose that the grammar reads."""
 
 import re
 from collections.abc import Callable

@@ -28,7 +28,7 @@ def read_html(source: str, *, with_outline: bool = False) -> Prose:
 
 
 class HtmlReader(HTMLParser):
-    """Adds stretches of the source to `prose`. An element that one stretch opens stays open in the next."""
+    """A parser that adds stretches of HTML to `prose`. An element that one stretch opens stays open in the next."""
 
     def __init__(self, prose: Prose, *, with_outline: bool = False) -> None:
         super().__init__()
@@ -82,11 +82,11 @@ class HtmlReader(HTMLParser):
             self._prose.add_text(start, self._end if end < 0 else end)
 
     def parse_marked_section(self, i: int, report: bool = True) -> int:
-        """Browsers read `<![anything>` as a comment. Python raises."""
+        """Read `<![anything>` as a comment, as browsers do. Python's parser would raise an error."""
         return self.parse_bogus_comment(i)
 
     def _add_attributes(self, tag: str, values: dict[str, str | None]) -> None:
-        """Add those that a reader sees or hears: descriptions of images and of the page, and tooltips."""
+        """Add the attributes that a reader sees or hears: descriptions of images and of the page, and tooltips."""
         meta = tag == "meta" and _SHOWN_META.fullmatch(values.get("name") or values.get("property") or "")
         start = self._position()
         for found in _ATTRIBUTE.finditer(self._prose.source, start, start + len(self.get_starttag_text() or "")):
