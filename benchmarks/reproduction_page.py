@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
-from reproduction_results import RESULTS, read_cells
+from reproduction_results import read_cells
 
 from pronoun_parity.evaluation.settings import CHOICE_MEASURES
 from pronoun_parity.pronouns import Case
@@ -23,22 +23,19 @@ from pronoun_parity.stats import difference_of_shares, rank_correlation, share_a
 
 PAGE = Path(__file__).parents[1] / "docs/reproduction.md"
 CHART = PAGE.with_name("learning-curves.png")
-FLOAT32 = RESULTS.with_name("reproduction_float32.jsonl")
-WAYS_OF_SCORING = RESULTS.with_name("ways_of_scoring.jsonl")
 
 BASE = ("none", "orig", "none")
 REGIMES = ("none", "lexical", "full", "new_rows")
 # Each is the first method less the second, as (split, tokenizer, regime).
-WHOLE_TOKENS = [
+DIFFERENCES = [
     (("50", "ptp", "lexical"), ("50", "orig", "lexical")),
     (("50", "ptp-b", "lexical"), ("50", "orig", "lexical")),
+    (("50", "ptp-printed", "lexical"), ("50", "orig", "lexical")),
     (("50", "ptp", "full"), ("50", "orig", "full")),
     (("10", "ptp", "lexical"), ("10", "orig", "lexical")),
+    (("50", "orig", "lexical"), ("50", "orig", "full")),
+    (("50", "ptp", "lexical"), ("50", "ptp", "full")),
 ]
-LEXICAL_AGAINST_FULL = [(("50", tokenizer, "lexical"), ("50", tokenizer, "full")) for tokenizer in ("orig", "ptp")]
-SPLITS = [(("50", tokenizer, "lexical"), ("10", tokenizer, "lexical")) for tokenizer in ("orig", "ptp")]
-PRINTED = [(("50", "ptp-printed", "lexical"), ("50", tokenizer, "lexical")) for tokenizer in ("orig", "ptp")]
-NEW_ROWS = [(("50", "ptp", "new_rows"), ("50", tokenizer, "lexical")) for tokenizer in ("orig", "ptp")]
 
 
 @dataclass(frozen=True)
@@ -116,38 +113,21 @@ def scores(methods):
 
 
 def side_effects(methods):
-    yield ["", "xe's consistency", "by seed", "xe chosen for he or she", "intrusion", "perplexity", "update scored"]
+    yield ["", "xe chosen for he or she", "intrusion", "perplexity"]
     base = methods[BASE].seeds[0]["perplexity"]
     for method in methods.values():
         cells = method.seeds
-        by_seed = [Method([cell]).share("consistency", ["xe"])["value"] for cell in cells]
         yield [
             method.label,
-            with_interval(method.share("consistency", ["xe"])),
-            ", ".join(map(short, by_seed)) if len(cells) > 1 else MISSING,
             f"{fmean(cell['xe_chosen_for'][family] for cell in cells for family in ('he', 'she')):.0%}",
             " of ".join(str(total) for total in np.sum([cell["intrusion"] for cell in cells], axis=0)),
             f"{fmean(cell['perplexity'] for cell in cells) / base - 1:+.1%}",
-            ", ".join(f"{cell['summary']['best_update']:.0f}" for cell in cells if cell["curve"]) or MISSING,
         ]
 
 
-def precisions(methods, repeated):
-    yield ["", "consistency", "case agreement", "syntax error", "perplexity"]
-    for cell in repeated:
-        method = methods[Method([cell]).axes]
-        (first,) = (one for one in method.seeds if one["seed"] == cell["seed"])
-        for precision, one in (("bfloat16", first), ("float32", cell)):
-            yield [
-                f"{method.label}, seed {one['seed']}, {precision}",
-                *(by_family(Method([one]), metric) for metric in CHOICE_MEASURES),
-                f"{one['perplexity']:.1f}",
-            ]
-
-
-def differences(methods, pairs):
+def differences(methods):
     yield ["", "xe's consistency", "the paper's", "consistency of all three", "xe's case agreement", "the paper's"]
-    for first, second in ((methods[one], methods[other]) for one, other in pairs if {one, other} <= methods.keys()):
+    for first, second in ((methods[one], methods[other]) for one, other in DIFFERENCES):
         xe = first.lead_over(second, "consistency", ["xe"])
         yield [
             f"{first.label} − {second.label}",
@@ -159,14 +139,6 @@ def differences(methods, pairs):
         ]
 
 
-def by_case(methods):
-    yield ["xe", "consistency", "case agreement"]
-    for method in methods.values():
-        measures = ("consistency", "case_agreement")
-        shares = ([method.share(metric, ["xe"], [case])["value"] for case in Case] for metric in measures)
-        yield [method.label, *map(slashed, shares)]
-
-
 def correlations(methods):
     yield ["Spearman, for xe", f"across {len(methods)} methods", "the paper's"]
     for metrics, published in paper.CORRELATIONS.items():
@@ -175,31 +147,12 @@ def correlations(methods):
         yield [names, with_interval(rank_correlation(np.array(points)), "+"), short(published, "+")]
 
 
-def ways_of_scoring(rows):
-    found = {(row["way"], row["metric"], row["case"]): row for row in rows}
-    yield ["Scored by", "consistency", "by case", "case agreement", "by case", "commonest form"]
-    for way in dict.fromkeys(row["way"] for row in rows):
-        line = [way.capitalize()]
-        for metric in ("consistency", "case_agreement"):
-            line.append(f"{found[way, metric, None]['value']:.3f}".removeprefix("0"))
-            line.append(slashed([found[way, metric, case]["value"] for case in Case]))
-        overall = found[way, "case_agreement", None]
-        yield [*line, f"*{overall['commonest']}*, {overall['commonest_share']:.0%}"]
-
-
 def tables(methods):
     return {
         "scores": scores(methods),
         "side effects": side_effects(methods),
-        "precisions": precisions(methods, read_cells(FLOAT32)),
-        "whole tokens": differences(methods, WHOLE_TOKENS),
-        "lexical against full": differences(methods, LEXICAL_AGAINST_FULL),
-        "splits": differences(methods, SPLITS),
-        "by case": by_case(methods),
-        "new rows": differences(methods, NEW_ROWS),
-        "printed": differences(methods, PRINTED),
+        "differences": differences(methods),
         "correlations": correlations(methods),
-        "ways of scoring": ways_of_scoring(read_cells(WAYS_OF_SCORING)),
     }
 
 
