@@ -16,23 +16,23 @@ regime:
   validations: 1
   validation_examples: 3
 
-  # docs/assistants.md says what each of these does.
+  # docs/assistants.md has the results of these defaults.
   lora:
-    rank: 16
-    frozen_blocks: 0.34
-    damping: true
-    teacher: 2.0
-    ordinary_teacher: 48.0
-    pronoun_teacher: 0.5
-    cases: 0.5
-    borrowing: 1.5
-    slashes: 1.0
-    drills: 0.2
-    chats: 0.6
-    long: 0.1
-    labelled: 0.75
-    ordinary_words: 44
-    most_people: 4
-    made_up: 0.3
-    own_replies: 160
-    casts: 2
+    rank: 16 # of the adapter, which is on every linear layer above the frozen blocks
+    frozen_blocks: 0.34 # the lowest ones, as a share
+    damping: true # scale down the largest directions of each layer's inputs
+    teacher: 2.0 # weight of keeping what the base model expects, but for which pronoun
+    ordinary_teacher: 48.0 # the same on ordinary text. It grows to this during the run
+    pronoun_teacher: 0.5 # the same over the pronouns alone, wherever one could come
+    cases: 0.5 # weight of the right case among a person's own forms
+    borrowing: 1.5 # added weight of the right pronoun for someone whose own were not given
+    slashes: 1.0 # weight against a slash after a pronoun in running text
+    drills: 0.2 # share of the budget, at the start, that is only short plain texts
+    chats: 0.6 # share of the later episodes that are in the model's chat template
+    long: 0.1 # share of them that are real paragraphs
+    labelled: 0.75 # share of the long ones that are about several people. With 0, LitBank and GUM are not downloaded
+    ordinary_words: 44 # of ordinary text in a pack, on average
+    most_people: 4 # in an episode
+    made_up: 0.3 # how often a made-up family is tried for a person
+    own_replies: 160 # requests that the base model answers, to supply the assistant's turns
+    casts: 2 # how often an episode is used, each time with other pronouns

@@ -19,14 +19,14 @@ regime:
   validations: 2
   validation_examples: 128
 
-  # docs/adapting.md says what each of these does, and what it is worth.
+  # docs/adapting.md has the results of these defaults.
   rows:
-    familiar: true
-    whiten: true
-    shared: true
-    anchor: 30.0
-    teacher: 4.0
-    strays: 60.0
-    anchor_tokens: 20000
-    input_gain: 35.0
-    common_frequency: 1.5e-4
+    familiar: true # train the rows of he, she and they too
+    whiten: true # move output rows in coordinates where hidden states have unit variance
+    shared: true # give each family an offset that all its rows share
+    anchor: 30.0 # weight of keeping the output rows' behaviour on ordinary text
+    teacher: 4.0 # weight of keeping what the base model expects in a passage, but for which pronoun
+    strays: 60.0 # weight against a neopronoun that the text has not shown, and a slash after a pronoun
+    anchor_tokens: 20000 # of ordinary text, for the anchor
+    input_gain: 35.0 # an input row's step, in typical entries for each unit of learning rate
+    common_frequency: 1.5e-4 # input rows of tokens more frequent than this move less

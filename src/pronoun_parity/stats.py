@@ -1,7 +1,7 @@
 """Every 95% interval and test of scores. Each is a formula, so the same counts give the same interval anywhere.
 
 Items of one template are not independent, so the unit is the template: `totals` and `counts` have an entry for each.
-docs/statistics.md explains the choices, and benchmarks/coverage_of_intervals.py measures how often they hold the truth.
+docs/evaluating.md names the formulas, and benchmarks/coverage_of_intervals.py measures how often they hold the truth.
 """
 
 import math

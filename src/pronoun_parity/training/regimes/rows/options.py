@@ -7,7 +7,7 @@ from pronoun_parity.training.settings import require_range
 
 @dataclass(frozen=True, kw_only=True)
 class RowSettings:
-    """The ingredients of the `rows` regime. docs/adapting.md measures what each is worth."""
+    """The ingredients of the `rows` regime. docs/adapting.md has the results of their defaults."""
 
     familiar: bool = True  # train the rows of he, she and they too
     whiten: bool = True  # move output rows in coordinates where hidden states have unit variance
