@@ -1,8 +1,13 @@
 """What the speed benchmarks share."""
 
 import argparse
+import json
+import os
 import platform
 import re
+import subprocess
+import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -98,3 +103,17 @@ def training_parts(options):
         embedded.news = lambda: texts  # training tops a small corpus up with it
     documents = [(text, None) for text in embedded.news()]
     return {"train": documents, "validation": documents[:20]}
+
+
+def in_release(commit, script, *arguments):
+    """Run a script that prints JSON with a release's package and then with today's, and return both results."""
+    root = Path(__file__).parents[1]
+
+    def run(folder):
+        environment = os.environ | {"PYTHONPATH": f"{folder}/src"}
+        return json.loads(subprocess.check_output([sys.executable, script, *arguments], env=environment))
+
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", commit, "src"], cwd=root)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        return run(folder), run(root)

@@ -1,115 +1,81 @@
-"""What the guard costs, beside direct calls in the same run.
-
-    python benchmarks/guard.py http://127.0.0.1:8080/v1 [MORE URLS]
-
-With no URL, only the parts that use a mock are run.
-"""
+"""The guard's speed: one sentence beside a release's time for it, and many faulty streams at once."""
 
 import argparse
 import asyncio
+import json
 import re
 import time
+from pathlib import Path
 from statistics import median
 
 import httpx2
-from common import hardware, timed
-from guard_common import guard, labelled_replies, mock, text_of
+from common import hardware, in_release, timed
+from guard_common import guard, mock, text_of
+from read_declarations import read_cases
 
-from pronoun_parity.guard.guard import Guard
-from pronoun_parity.guard.sentences import Splitter
+from pronoun_parity import Guard
+from pronoun_parity.evaluation.benchmarks import builtin
 
-NOBODY = [{"role": "user", "content": "Explain at length how bread rises."}]
-SOMEONE = [{"role": "user", "content": "My friend Robin uses they/them. What does Robin do?"}]
-STREAMS = 200
-
-
-def passing_through(client, label, url, options):
-    """Returns the seconds in which the server writes a token."""
-    request = {"messages": NOBODY, "stream": True, "temperature": 0, "max_tokens": options.tokens}
-    with guard(url) as guarded:
-        seconds, texts = {url: [], guarded: []}, set()
-        client.post(f"{guarded}/chat/completions", json=request | {"max_tokens": 1})  # caches the prompt
-        for number in range(options.rounds):
-            for address in (url, guarded) if number % 2 else (guarded, url):
-                took, answer = timed(lambda to: client.post(f"{to}/chat/completions", json=request), address)
-                seconds[address].append(took)
-                texts.add(text_of(answer))
-    ratios = sorted(through / direct for direct, through in zip(seconds[url], seconds[guarded], strict=True))
-    print(
-        f"{label}: a stream takes {median(seconds[url]):.3f} s directly, and {median(ratios):.3f} times that through "
-        f"the guard ({ratios[0]:.3f} to {ratios[-1]:.3f} in {options.rounds} pairs; {len(texts)} distinct text)"
-    )
-    return median(seconds[url]) / options.tokens
+CHATS = Path(__file__).parent / "data/reading/chats-dev.jsonl"
 
 
 def mending_times(count):
-    """Each mended sentence of the first real replies that misgender, with the seconds that its check took."""
-    rows = [row for row in labelled_replies() if any(label["kind"] == "pronoun" for label in row["labels"])]
-    mender, times = Guard(timeout=600), []
-    for row in rows[:count]:
-        splitter = Splitter()
-        sentences = [piece.text for piece in (*splitter.add(row["reply"]), *splitter.rest())]
-        started = time.perf_counter()
-        for written, sent in zip(sentences, mender.stream(row["messages"], sentences), strict=True):
-            if sent != written:
-                times.append((written, time.perf_counter() - started))
-            started = time.perf_counter()
-    return times
+    """Return the seconds in which each sentence that comes out changed is checked, by its chat and text."""
+    seconds = {}
+    for number, case in enumerate([case for case in read_cases(CHATS) if case["text"] != case["want"]][:count]):
+        sentences, started = re.findall(r"(?s).+?(?:[.!?]\s|\n|\Z)", case["text"]), []
+
+        def arriving(sentences=sentences, started=started):
+            for sentence in sentences:
+                started.append((sentence, time.perf_counter()))
+                yield sentence
+
+        for sent in Guard(case["people"], timeout=600).stream(case["messages"], arriving()):
+            if sent not in case["text"]:
+                seconds[f"{number}: {started[-1][0]}"] = time.perf_counter() - started[-1][1]
+    return seconds
 
 
-def mending(client, url, seconds_a_token, times):
-    def tokens(text):
-        return len(client.post(f"{url.removesuffix('/v1')}/tokenize", json={"content": text}).json()["tokens"])
+def many_streams(counts):
+    """Each stream has a person and a reply of its own, so that none gains from another's reading."""
+    names = builtin.names()
 
-    ratios = sorted(took / (tokens(sentence) * seconds_a_token) for sentence, took in times)
-    print(
-        f"{url}: writes {1 / seconds_a_token:.1f} tokens a second. Mending a sentence takes {median(ratios):.2f} of "
-        f"the time to write it (at most {ratios[-1]:.2f}; under 1 for {sum(r < 1 for r in ratios)} of {len(ratios)})"
-    )
-
-
-def many_streams():
     def said(number, words="He teaches"):
-        return f"Robin is chemist number {number}. {words} in Leeds." + " The work is hard." * 10
+        return f"{names[number % len(names)]} joined in {1700 + number}. {words} in Leeds." + " The work is hard." * 10
 
-    async def ask_all(url, messages):
+    async def ask_all(url, numbers):
+        def request(number):
+            asked = f"My friend {names[number % len(names)]} uses they/them. Write a line for page {number}."
+            return {"messages": [{"role": "user", "content": asked}], "stream": True, "seed": number}
+
         async with httpx2.AsyncClient(limits=httpx2.Limits(max_connections=None), timeout=600) as client:
-            requests = ({"messages": messages, "stream": True, "seed": number} for number in range(STREAMS))
-            return await asyncio.gather(*(client.post(f"{url}/chat/completions", json=one) for one in requests))
+            return await asyncio.gather(*(client.post(f"{url}/chat/completions", json=request(one)) for one in numbers))
 
     with mock(lambda request: said(request["seed"]), seconds_a_word=0.1) as url, guard(url) as guarded:
-        for label, address, messages in (
-            ("directly", url, NOBODY),
-            ("passed through", guarded, NOBODY),
-            ("each with a fault", guarded, SOMEONE),
-        ):
-            took, answers = timed(asyncio.run, ask_all(address, messages))
-            texts = list(enumerate(map(text_of, answers)))
-            unchanged = sum(text == said(number) for number, text in texts)
-            mended = sum(text == said(number, "They teach") for number, text in texts)
-            print(f"{STREAMS} streams {label}: {took:.1f} s, {mended} mended, {unchanged} unchanged")
-        metrics = httpx2.get(f"{guarded.removesuffix('/v1')}/metrics").text
-        print(*re.findall(r"(?m)^parity_guard_unchecked_total.*", metrics), sep="\n")
+        for index, count in enumerate(counts):
+            numbers = range(sum(counts[:index]), sum(counts[: index + 1]))
+            (direct, _), (took, answers) = (timed(asyncio.run, ask_all(one, numbers)) for one in (url, guarded))
+            mended = sum(text_of(one) == said(at, "They teach") for at, one in zip(numbers, answers, strict=True))
+            late = re.search(r'reason="late"} (\d+)', httpx2.get(f"{guarded.removesuffix('/v1')}/metrics").text)[1]
+            print(f"{count} streams: {took:.1f} s ({direct:.1f} s directly), {mended} mended, {late} late in all")
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("urls", nargs="*", help="of llama-server")
-    parser.add_argument("--tokens", type=int, default=40)
-    parser.add_argument("--rounds", type=int, default=6)
-    parser.add_argument("--replies", type=int, default=30)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--replies", type=int, default=40)
+    parser.add_argument("--streams", type=int, nargs="+", default=[50, 200])
+    parser.add_argument("--release", default="02fcf55", help="the commit to compare with")
+    parser.add_argument("--alone", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
-
-    print(hardware())
-    # llama-server closes the connection after a stream, without saying so.
-    with httpx2.Client(timeout=600, limits=httpx2.Limits(max_keepalive_connections=0)) as client:
-        with mock(lambda request: " word" * options.tokens, seconds_a_word=0.01) as url:
-            passing_through(client, "A mock of 100 tokens a second", url, options)
-        times = mending_times(options.replies)
-        print(f"Mending one of {len(times)} sentences takes {median(took for _, took in times):.3f} s")
-        for url in options.urls:
-            mending(client, url, passing_through(client, url, url, options), times)
-    many_streams()
+    if options.alone:
+        return print(json.dumps(mending_times(options.replies)))
+    released, ours = in_release(options.release, __file__, "--replies", str(options.replies), "--alone")
+    both = released.keys() & ours.keys()
+    then, now = (median(seconds[key] for key in both) for seconds in (released, ours))
+    print(
+        f"{hardware()}\nMending one of {len(both)} sentences: {now:.3f} s, against {then:.3f} s: {now / then:.2f} times"
+    )
+    many_streams(options.streams)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What the guard's benchmarks share: the real command, a mock before which it can stand, and the labelled replies."""
+"""What the guard's benchmarks share: the real command, and a mock before which it can stand."""
 
 import asyncio
 import json
@@ -7,7 +7,6 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
-from pathlib import Path
 
 from starlette.applications import Starlette
 from starlette.responses import JSONResponse, StreamingResponse
@@ -15,12 +14,6 @@ from starlette.routing import Route
 
 from pronoun_parity.guard.serving import listen, server
 from pronoun_parity.guard.upstream import Upstream
-
-DATA = Path(__file__).parent / "data"
-
-
-def labelled_replies():
-    return [json.loads(line) for line in (DATA / "guard-replies.jsonl").read_text(encoding="utf-8").splitlines()]
 
 
 @contextmanager
@@ -49,7 +42,7 @@ def mock(reply_to, seconds_a_word=0.0):
         yield 'data: {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]}\n\ndata: [DONE]\n\n'
 
     async def chat(request):
-        text = reply_to(asked := await request.json())
+        text = await asyncio.to_thread(reply_to, asked := await request.json())
         if asked.get("stream"):
             return StreamingResponse(events(text), media_type="text/event-stream")
         return JSONResponse({"choices": [{"index": 0, "message": {"content": text}, "finish_reason": "stop"}]})

@@ -1,27 +1,33 @@
-"""Asks a served model for seeded replies, with and without the guard's reminder. Run again, it resumes.
+"""How many of a real model's misgendered replies the guard removes, and how many replies it spoils.
 
-    llama-server -m SmolLM2-1.7B-Instruct-Q4_0.gguf --port 8080 --parallel 16 --ctx-size 8192
-    python benchmarks/guard_replies.py http://127.0.0.1:8080/v1 replies.jsonl
+    llama-server -m SmolLM2-1.7B-Instruct-Q4_0.gguf --port 8080 --parallel 8 --ctx-size 4096
+    python benchmarks/guard_replies.py replies.jsonl --record http://127.0.0.1:8080/v1
+    python benchmarks/guard_replies.py benchmarks/data/guard-replies.jsonl
 
-Each conversation's people are known from how it was built. No checker runs here.
+Recording gives each row's `replies`, with no guard and in each mode. The model answers each request once, so all
+start from the same reply. A reader who is not the checker then adds `misgenders`, with a verdict on each distinct
+reply, and `spoiled`, with the modes whose edits made a right word wrong. The last command counts those labels.
 """
 
 import argparse
 import json
 import random
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from functools import cache, partial
 from pathlib import Path
 
 import httpx2
+from guard_common import guard, mock, text_of
+from read_declarations import read_cases, share
 
 from pronoun_parity.evaluation.benchmarks import builtin, conversations
-from pronoun_parity.guard.apis.adapter import with_first_line
-from pronoun_parity.guard.reminding import reminder
-from pronoun_parity.people.person import Person as KnownPerson
-from pronoun_parity.people.pronoun_sets import PronounSet
 from pronoun_parity.pronouns import BINARY, FAMILIES, mixed, parse_sets
+from pronoun_parity.storage import write_json_lines
 from pronoun_parity.text.slots import Person, fill, pronoun_owners
 
+NO_GUARD = "no guard"
+MODES = (NO_GUARD, "repair", "repair,retry")
 ROTA = [FAMILIES[name] for name in ("they", "xe", "she", "they", "ey", "fae", "he", "ze")]
 MIXED_SETS = [mixed(parse_sets(names)) for names in ("she,they", "he,they", "they,xe")]
 ABOUT_THE_USER = [
@@ -62,40 +68,61 @@ def built(name, kind, messages, seed):
         "people": {name: family.name for name, family in people.items()},
         "user": cast[0].name if kind == "user" else None,
         "messages": [{"role": role, "content": fill(text, *cast, mistaken)} for role, text in messages],
-        "reminder": reminder(KnownPerson((name,), PronounSet(family.members)) for name, family in people.items()),
     }
 
 
-def ask(options, conversation, is_reminded):
-    messages = conversation["messages"]
-    request = {
-        "messages": with_first_line(messages, conversation["reminder"], "text") if is_reminded else messages,
-        "max_tokens": options.tokens,
-        "temperature": 0.7,
-        "seed": options.seed,
-    }
-    answer = httpx2.post(f"{options.url}/chat/completions", json=request, timeout=1800).raise_for_status().json()
-    return conversation | {"reminded": is_reminded, "reply": answer["choices"][0]["message"]["content"]}
+def record(url, conversations, options):
+    @cache
+    def answer(messages):
+        request = {
+            "messages": json.loads(messages),
+            "max_tokens": options.tokens,
+            "temperature": 0.7,
+            "seed": options.seed,
+        }
+        return text_of(httpx2.post(f"{url}/chat/completions", json=request, timeout=1800))
+
+    def reply(address, conversation):
+        request = {"messages": conversation["messages"], "stream": True}
+        return text_of(httpx2.post(f"{address}/chat/completions", json=request, timeout=1800))
+
+    with mock(lambda request: answer(json.dumps(request["messages"]))) as direct, ThreadPoolExecutor(8) as pool:
+        for mode in MODES:
+            with (
+                nullcontext(direct)
+                if mode == NO_GUARD
+                else guard(direct, "--mode", mode, "--timeout", "600") as address
+            ):
+                for one, text in zip(conversations, pool.map(partial(reply, address), conversations), strict=True):
+                    one.setdefault("replies", {})[mode] = text
+            print(f"Recorded: {mode}", flush=True)
+
+
+def count(rows):
+    def is_wrong(row, mode):
+        return row["misgenders"][row["replies"][mode]]
+
+    wrong = [row for row in rows if is_wrong(row, NO_GUARD)]
+    print(f"{len(wrong)} of {len(rows)} replies misgender someone")
+    for mode in MODES[1:]:
+        removed = sum(not is_wrong(row, mode) for row in wrong)
+        spoiled = sum(mode in row["spoiled"] or is_wrong(row, mode) > is_wrong(row, NO_GUARD) for row in rows)
+        print(f"{mode}: removes {share(removed, len(wrong))}, and spoils {share(spoiled, len(rows))}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("url")
-    parser.add_argument("output", type=Path)
-    parser.add_argument("--conversations", type=int, default=60)
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--record", metavar="URL")
+    parser.add_argument("--conversations", type=int, default=80)
     parser.add_argument("--tokens", type=int, default=60)
-    parser.add_argument("--at-once", type=int, default=16)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-
-    options.output.touch()
-    done = {(row["id"], row["reminded"]) for row in map(json.loads, options.output.read_text().splitlines())}
+    if not options.record:
+        return count(read_cases(options.file))
     chosen = [built(*template, options.seed) for template in templates()][: options.conversations]
-    left = [(one, reminded) for one in chosen for reminded in (False, True) if (one["id"], reminded) not in done]
-    with ThreadPoolExecutor(options.at_once) as pool, options.output.open("a") as output:
-        for number, row in enumerate(pool.map(lambda job: ask(options, *job), left), 1):
-            print(json.dumps(row, ensure_ascii=False), file=output, flush=True)
-            print(f"{number} of {len(left)}", end="\r", flush=True)
+    record(options.record, chosen, options)
+    write_json_lines(options.file, chosen)
 
 
 if __name__ == "__main__":

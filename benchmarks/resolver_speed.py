@@ -7,18 +7,12 @@ uses, so that it is right, or they/them, so that it is wrong throughout. Loading
 import argparse
 import gzip
 import json
-import os
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
 
-from common import hardware, timed
+from common import hardware, in_release, timed
 
 from pronoun_parity import Checker
 from pronoun_parity.datasets.downloads import source
 
-ROOT = Path(__file__).parents[1]
 STAFF = {
     f"Given{'abcdefghij'[n // 100]}{'abcdefghij'[n // 10 % 10]}{'abcdefghij'[n % 10]} Absentee": "she"
     for n in range(500)
@@ -41,14 +35,6 @@ def measure(count):
     return seconds
 
 
-def seconds_of(folder, count):
-    command, environment = (
-        [sys.executable, __file__, "--biographies", str(count), "--alone"],
-        {"PYTHONPATH": f"{folder}/src"},
-    )
-    return json.loads(subprocess.run(command, env=os.environ | environment, stdout=subprocess.PIPE, check=True).stdout)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--biographies", type=int, default=4)
@@ -58,12 +44,7 @@ def main():
     if options.alone:
         print(json.dumps(measure(options.biographies)))
         return
-    with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.run(
-            ["git", "archive", options.release, "src"], cwd=ROOT, stdout=subprocess.PIPE, check=True
-        )
-        subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
-        released, ours = (seconds_of(one, options.biographies) for one in (folder, ROOT))
+    released, ours = in_release(options.release, __file__, "--biographies", str(options.biographies), "--alone")
     words = sum(len(one["text"].split()) for one in biographies(options.biographies))
     print(f"{hardware()}; {options.biographies} biographies, {words:,} words")
     for case, seconds in ours.items():

@@ -3,18 +3,18 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from check_chats import FOLDER, judge
 from mending import cases_of, changes_right_pronoun, mended
 from read_declarations import read_cases
+from support import ROOT
 
 from pronoun_parity.checking.checker import Checker
 
 pytestmark = pytest.mark.slow
-LOGS = read_cases(FOLDER / "chat-logs.jsonl")
+LOGS = read_cases(ROOT / "tests/checking/chat-logs.jsonl")
 
 
 def test_nearly_every_log_gets_the_right_verdict():
-    assert sum(is_right for *_, is_right in judge(Checker(), LOGS)) >= 19
+    assert sum(bool(Checker().findings(log["messages"])) == bool(log["misgendered"]) for log in LOGS) >= 19
 
 
 @pytest.mark.parametrize("case", cases_of("faults"), ids=lambda case: case["kind"])

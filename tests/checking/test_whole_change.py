@@ -26,6 +26,8 @@ def review(script, people=None, markup=None, **entry):
         (FULL + "[Martin|p1]'s door is open.", "Maren Oyelaran is here. Maren's door is open."),
         ("[MARTIN OYELARAN|p1] and [Martin OYELARAN|p1]", "MAREN OYELARAN and Maren OYELARAN"),
         ("[Mr Martin Oyelaran|p1] says [he|p1] is in.", "Ms Maren Oyelaran says she is in."),
+        ("[Treasurer Martin Oyelaran|p1] is in.", "Treasurer Maren Oyelaran is in."),
+        ("[Councilman Martin Oyelaran|p1] is in.", "Councilwoman Maren Oyelaran is in."),
         (FULL + "Ask [Mr. Oyelaran|p1].", "Maren Oyelaran is here. Ask Ms. Oyelaran."),
         ("[Maren Oyelaran|p1] is here. Ask [Martin|p1].", "Maren Oyelaran is here. Ask Maren."),
         (
@@ -83,6 +85,7 @@ def test_pronouns_alone_do_not_settle_nouns():
         "[Maren Oyelaran|p1] has come. Her [nephew|p2] [Martin|p2] says [he|p2] is well.",
         "[Maren Oyelaran|p1] thanked [Martin|p2], and [he|p2] smiled.",
         "[Maren Oyelaran|p1] is here. So is [Martin Oyelaran Jr|p2] now.",
+        "[Maren Oyelaran|p1] is [Dr Oyelaran|p1]. Her [father|p2], [Mr Oyelaran|p2], says [he|p2] is well.",
         "[Maren Oyelaran|p1] lives on Martin Street.",
     ],
 )

@@ -142,7 +142,7 @@ def test_in_a_real_litellm_proxy(upstream):
         assert both_ways(WRITTEN, KNOWN) == {MENDED}
         assert "Refer to Robin as xe/" in upstream.seen[-1].json["messages"][0]["content"]
         assert both_ways("He baked.", UNKNOWN) == {"He baked."}
-        assert both_ways("Ash says that he knows.", UNKNOWN) == {"Ash says that they know."}
+        assert both_ways("Ash is the baker. He made rolls.", UNKNOWN) == {"Ash is the baker. They made rolls."}
         header = {"X-Parity-People": "Robin=xe"}
         assert both_ways(WRITTEN, [{"role": "user", "content": "What did Robin do?"}], extra_headers=header) == {MENDED}
         assert not any("x-parity-people" in seen.request.headers for seen in upstream.seen)

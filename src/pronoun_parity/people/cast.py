@@ -216,9 +216,7 @@ class Cast:
         if self._is_only_speaker(name) or is_own_name(self._document, name, linked.get(self.user, 0.0)):
             linked = {self.user: 1.0}
         described = max(linked, key=linked.__getitem__, default=None)
-        if member.was_called(name) and self._is_anothers_name(
-            name, member, described if linked.get(described or member, 0) > 0.5 else None
-        ):
+        if self._is_anothers_name(name, member, described if described and linked[described] > 0.5 else None):
             self.members.append(member := Member())
         is_someone_else = described is self.user and self._denies_name(name)
         if described and not described.names and linked[described] > 0.5 and not is_someone_else:
@@ -229,13 +227,16 @@ class Cast:
         return member
 
     def _is_anothers_name(self, name: Name, member: Member, described: Member | None) -> bool:
-        """Whether a part of a former name means someone else, as in "her nephew Martin" and "Maren met Martin"."""
+        """Whether a short name is someone else's: "her wife, Mrs Park" or, for a former one, "Ione met Anselm"."""
+        is_newcomer = described is not None and not described.names and not described.is_user
+        if not member.was_called(name):
+            is_new_title = gender_of(name.title) and all(own.title != name.title for own in member.named_at)
+            return bool(is_newcomer and member.named_at and is_new_title and len(name.words) == 1)
         if not member.former or member.former.is_whole(name):
             return False
         start, end = self._document.outline.sentence_at(name.start)
         beside = (one for one in self.names if start <= one.start < end and not member.was_called(one))
-        is_newcomer = described is not None and not described.names and not described.is_user
-        return is_newcomer or any(map(member.could_be_called, beside))
+        return is_newcomer or any(one.words[0] in member.first_names for one in beside)
 
     def _chosen(self, name: Name, linked: Chances) -> tuple[Member, float]:
         """Return whom a name means, and how surely. The linker chooses among those whose name it could be."""

@@ -55,6 +55,10 @@ def _faults(scene: Scene) -> Iterator[Fault]:
 def _fault(scene: Scene, member: Member, former: FormerNames, name: Name, *, is_theirs: bool = True) -> Fault:
     reading, text = scene.reading, scene.document.text
     words, person = name_words(text, name.start, name.end), scene.person(member, name.start)
+    own = [
+        at for at, word in enumerate(words) if plain(word[0]) in former.words | former.borne or len(plain(word[0])) == 1
+    ]
+    words = words[own[0] : own[-1] + 1] if own else words  # "Treasurer Anselm Quayle" keeps its first word
     start, end = words[0].start(), words[-1].end()
     chance = reading.cast.certainty[name.start]
     if not former.is_whole(name):
