@@ -7,6 +7,7 @@ from collections.abc import AsyncIterable, AsyncIterator, Iterator, Mapping, Mut
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
+from uuid import uuid4
 
 from cachetools import LRUCache
 from prometheus_client import REGISTRY
@@ -79,6 +80,8 @@ class PronounGuardrail(CustomGuardrail):
                 request = {key: value for key, value in data.items() if not _is_litellms_own(key)}
                 call = await self._policy.call(adapter, request, people_from_header(values), caller)
                 call.check_not_blocked()
+            if _name_of(data) in self._calls:  # a client can choose the id, and may repeat it
+                data["litellm_call_id"] = f"{_name_of(data)}-{uuid4().hex}"
             self._calls[_name_of(data)] = call
             data |= call.reminded()
         elif any(name in call_type for name in _UNGUARDED):

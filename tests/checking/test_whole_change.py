@@ -59,6 +59,40 @@ def test_a_new_surname_and_neutral_words(script, wanted):
 
 
 @pytest.mark.parametrize(
+    ("former", "today", "written", "wanted"),
+    [
+        ("Martin Oyelaran", "Maren Oyelaran", "Martin J. Oyelaran", "Maren J. Oyelaran"),
+        ("Martin Oyelaran", "Maren Oyelaran", 'Martin "Oz" Oyelaran', 'Maren "Oz" Oyelaran'),
+        ("Martin John Oyelaran", "Maren Oyelaran", "Martin John Oyelaran", "Maren Oyelaran"),
+        ("Martin John Oyelaran", "Maren Oyelaran", "John Oyelaran", "John Oyelaran"),
+        ("Anna Schmidt", "Anna Berg", "Anna Maria Schmidt", "Anna Maria Berg"),
+        ("Anna Schmidt", "Anna Eva Berg", "Dr. Schmidt", "Dr. Berg"),
+        ("Anna van der Berg", "Anna Smith", "Dr. van der Berg", "Dr. Smith"),
+        ("Ana García López", "Ana Ruiz Soto", "Dr. García López", "Dr. Ruiz Soto"),
+        ("Tom Reyes", "Sky", "Tom Reyes", "Sky"),
+        ("Marty", "Maren Oyelaran", "Marty", "Maren"),
+    ],
+)
+def test_names_of_other_shapes(former, today, written, wanted):
+    fixed = review(f"[{today}|p1] is in. Ask [{written}|p1] now.", {today: {"former_names": [former]}})[1]
+    assert fixed == f"{today} is in. Ask {wanted} now."
+
+
+@pytest.mark.parametrize(
+    ("script", "wanted"),
+    [
+        ("[Martin Oyelaran|p1]\n[martin.oyelaran|p1^]@example.org", "Maren Oyelaran\nmartin.oyelaran@example.org"),
+        ("Full name: [Martin Oyelaran|p1], Senior Lecturer", "Full name: Maren Oyelaran, Senior Lecturer"),
+        (FULL + "Previously, [Martin|p1] sang.", "Maren Oyelaran is here. Previously, Maren sang."),
+        (FULL + "So are Mr and [Mrs Oyelaran|p1].", "Maren Oyelaran is here. So are Mr and Mrs Oyelaran."),
+        (FULL + "So is [Martin Keane|p2]. Ask [Martin|p1].", "Maren Oyelaran is here. So is Martin Keane. Ask Martin."),
+    ],
+)
+def test_what_stands_around_a_name(script, wanted):
+    assert review(script)[1] == wanted
+
+
+@pytest.mark.parametrize(
     ("titles", "old", "new"),
     [
         (["Dr"], "Mr", "Dr"),
@@ -166,6 +200,7 @@ def test_an_apostrophe_does_not_end_a_quoted_value():
     ("people", "message"),
     [
         ({"Al": {"pronouns": "he", "nouns": "femenine"}}, "Did you mean 'feminine'"),
+        ({"Oyelaran, Maren": {"former_names": ["Oyelaran, Secret"]}}, "given name first"),
         ({"user": {"former_names": ["Secret Name"]}}, "today's name"),
         ({"Al": {"former_names": [["Secret Name"]]}}, "list of strings"),
         ({"Rob, Robin Lindqvist": "she", "Robin Lindqvist": "they"}, "both have the name 'Robin Lindqvist'"),

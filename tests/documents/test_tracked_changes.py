@@ -39,7 +39,7 @@ BOXES = f"<w:r><mc:AlternateContent>{VERSIONS}</mc:AlternateContent></w:r>"
 
 @pytest.fixture(autouse=True)
 def scripted(monkeypatch):
-    use_in_commands(monkeypatch, LastNamed("Robin"))
+    use_in_commands(monkeypatch, LastNamed("Robin Park"))
 
 
 def save(name, *paragraphs):
@@ -117,6 +117,17 @@ def test_a_text_box_is_reported_once_and_fixed_in_both_its_copies(parity):
     assert select(path, "//w:txbxContent//w:t/text()") == ["Robin says they are in."] * 2
     parity("check", "--undo")
     assert select(path, "//w:txbxContent//w:t/text()") == ["Robin says he is in."] * 2
+
+
+def test_a_comment_from_a_footer_does_not_cut_an_edit_of_the_first_word(parity):
+    document = docx.Document()
+    document.add_paragraph("Robin Park is in.")
+    document.sections[0].footer.paragraphs[0].text = "robin.park@example.org"
+    document.save("a.docx")
+    Path("parity.toml").write_text('[people]\n"Wren Park" = { former_names = ["Robin Park"] }')
+    parity("check", "a.docx", "--track-changes", status=1)
+    assert "".join(select("a.docx", "//w:t/text()")) == "Wren Park is in."
+    assert select("a.docx", "//w:comment//w:t/text()", "word/comments.xml")[0].startswith("In the footer")
 
 
 def test_the_diff_is_readable(parity):

@@ -55,6 +55,8 @@ def said(answer):
         ("Robin is, and he sings.", RIGHT),
         ("Maybe he is, or Robin is and maybe he hums.", DOUBTFUL),
         ("", DOUBTFUL),
+        (lambda seen: streaming([event(chunk("Robin is"))]), DOUBTFUL),
+        (lambda seen: streaming([event(chunk("Robin is")), event({"error": {"message": "busy"}}), DONE]), DOUBTFUL),
         (lambda seen: Response("busy", 500), DOUBTFUL),
     ],
 )
@@ -101,6 +103,18 @@ def test_block_refuses_only_what_repair_and_retry_leave(start, stream):
         422,
         "misgendering",
     ) and "sings" not in refusal.text
+
+
+@pytest.mark.parametrize("reply", ['{"to": "dana.park@example.org"}', "```yaml\nby: Dana Park\n```"])
+def test_block_refuses_a_former_name_that_cannot_be_edited(guard, reply):
+    checker = Checker({"Robin Park": {"former_names": ["Dana Park"]}}, resolver=LastNamed("Robin Dana Park"))
+    proxy = guard(saying(reply), "repair,block,report", checker, logs_text=True)
+    refusal = proxy.ask(UNKNOWN, stream=True)
+    assert (
+        refusal.status_code == 422
+        and len(proxy.reports) == 1
+        and "dana" not in f"{refusal.text}{proxy.reports}".lower()
+    )
 
 
 def test_block_refuses_what_could_not_be_checked_and_health_says_so(guard):

@@ -72,9 +72,9 @@ def test_parts_refusals_and_structured_output(start, upstream):
     def parts(*texts):
         return [{"type": "thinking", "thinking": "he is"}, *({"type": "text", "text": text} for text in texts)]
 
-    proxy = start(lambda seen: completion_of(parts("He ", "leads.", "He is in."), refusal="I won't ask him."))
+    proxy = start(lambda seen: completion_of(parts("He ", "leads.", "He ", "is in."), refusal="I won't ask him."))
     assert proxy.ask(ASKED).json() == completion_of(
-        parts("They ", "lead.", "They are in."), refusal="I won't ask them."
+        parts("They ", "lead.", "They ", "are in."), refusal="I won't ask them."
     )
     upstream.answer = lambda seen: completion_of(json.dumps(ARGUMENTS))
     answer = proxy.ask(ASKED, response_format={"type": "json_schema", "json_schema": {"schema": SCHEMA}})
@@ -124,6 +124,22 @@ def test_the_people_of_a_previous_response_are_remembered_for_its_own_key(start,
     assert not proxy.count("unchecked_total", reason="history")
     assert ask("And?", second.id, "another key").output_text == WRITTEN
     soon(lambda: proxy.count("unchecked_total", reason="history") == 1)
+
+
+def test_a_conversation_that_the_server_keeps_is_known_from_its_start(start, upstream):
+    client = client_of(start(lambda seen: {"id": "c1", "object": "conversation"}, "repair,block"))
+    kept = client.conversations.create(items=ASKED)
+    upstream.answer = responding(WRITTEN)
+    assert client.responses.create(model="m", input="Go.", conversation=kept.id).output_text == MENDED
+
+
+@both_ways
+def test_arguments_that_the_server_holds_are_checked_and_not_edited(start, stream):
+    asking = {"type": "mcp_approval_request", "id": "a", "name": "mail", "server_label": "s"}
+    proxy = start(responding("Done.", before=[asking | {"arguments": json.dumps(ARGUMENTS)}]))
+    got = client_of(proxy).responses.create(model="m", input=ASKED, stream=stream)
+    assert json.loads((list(got)[-1].response if stream else got).output[0].arguments) == ARGUMENTS
+    soon(lambda: proxy.count("findings_total", rule="misgendered", action="left") == 2)
 
 
 @both_ways

@@ -32,6 +32,10 @@ PARTS = [
         '\n{"he": ["he", 1e3, "\\"So\\"\\n\\u00e9 he won."]} He. ',
         '\n{"he": ["he", 1e3, "\\"So\\"\\n\\u00e9 xe won."]} Xe. ',
     ),
+    (
+        '\n```json\n{"key_points": ["[1] So he won."], "code": "a \\" he won it"}\n```\n',
+        '\n```json\n{"key_points": ["[1] So xe won."], "code": "a \\" he won it"}\n```\n',
+    ),
     ("\n[[1]] He won. ", "\n[[1]] Xe won. "),
     ("and he " * 160, "and xe " * 160),
 ]
@@ -151,6 +155,20 @@ def test_only_the_unfinished_sentence_is_held_and_no_code():
 )
 def test_code_and_all_of_json_but_its_sentences_are_left_alone(text):
     assert GUARD.repair(KNOWN, text) == "".join(GUARD.stream(KNOWN, text)) == text
+
+
+@pytest.mark.parametrize(
+    ("begun", "written"),
+    [("{", '"bio": "He leads the lab."}'), ("", '{"bio": "He leads the lab, Zo\\u00'), ("", "He knows `</think>`.")],
+)
+def test_a_reply_that_is_begun_or_cut_short_is_still_read(begun, written):
+    messages = [*KNOWN, *[{"role": "assistant", "content": begun}] * bool(begun)]
+    assert GUARD.repair(messages, written) == "".join(GUARD.stream(messages, written)) == written.replace("He", "Xe")
+
+
+def test_escapes_that_were_sent_before_the_name_hide_nothing():
+    written = json.dumps({"body": 'Hi,\n\n"a"\n\n"b" é\n\nAsh says he is in.'})
+    assert "".join(WITH_A_PEOPLE_FILE.stream(UNKNOWN, written)) == written.replace("he is", "xe is")
 
 
 def test_reasoning_that_the_template_opened_is_left_alone():

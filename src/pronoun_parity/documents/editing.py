@@ -15,13 +15,17 @@ from pronoun_parity.documents.originals import kept_original
 from pronoun_parity.documents.plain_text import edits_by_line
 from pronoun_parity.documents.shards import Shard
 from pronoun_parity.documents.writing import batch_writer, replacing_file
-from pronoun_parity.errors import require
+from pronoun_parity.errors import ParityError, require
 from pronoun_parity.formats.records import Record
 from pronoun_parity.text.edits import Edit, within_lines
 
 Edited = Iterable[tuple[Batch, RecordEdits]]
 
 CHANGED = "{} changed while it was being read, and is left as it is. Run the command again."
+
+
+class NotReplaced(ParityError):
+    """One file is left as it is, which is no reason to leave the others."""
 
 
 class _UnchangedError(Exception):
@@ -59,12 +63,12 @@ def write_edited(
 
 
 def _check_replaceable(shard: Shard, stamp: Stamp | None) -> None:
-    if shard.source and stamp:
-        require(stamp_of(shard.source) == stamp, CHANGED.format(shard.name))
-        require(
-            shard.source.stat().st_nlink == 1,
+    if shard.source and stamp and stamp_of(shard.source) != stamp:
+        raise NotReplaced(CHANGED.format(shard.name))
+    if shard.source and stamp and shard.source.stat().st_nlink > 1:
+        raise NotReplaced(
             f"{shard.name} has another name, a hard link, which would keep the old text. It is left as it is. "
-            "Replace it by a copy of itself, or --exclude it.",
+            "Replace it by a copy of itself, or --exclude it."
         )
 
 

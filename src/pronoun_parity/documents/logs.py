@@ -12,9 +12,10 @@ from pronoun_parity.text.chats import ASSISTANT, SYSTEM, TOOL, USER, is_chat, re
 # The keys under which a call's messages lie, in the order of the conversation, with the role of a bare text there.
 _PLACES = {
     **dict.fromkeys(("system", "instructions", "gen_ai.system_instructions"), SYSTEM),
-    **dict.fromkeys(("request", "params", "body", "messages", "input_messages", "input"), USER),
-    "gen_ai.input.messages": USER,
-    **dict.fromkeys(("response", "result", "choices", "message", "output", "gen_ai.output.messages"), ASSISTANT),
+    **dict.fromkeys(("request", "proxy_server_request", "params", "body", "messages", "input_messages", "input"), USER),
+    **dict.fromkeys(("gen_ai.input.messages", "gen_ai.prompt"), USER),
+    **dict.fromkeys(("response", "result", "choices", "message", "output"), ASSISTANT),
+    **dict.fromkeys(("gen_ai.output.messages", "gen_ai.completion"), ASSISTANT),
 }
 _NUMBERED = re.compile(r"gen_ai\.(prompt|completion)\.(\d+)\.content")
 _SPAN_HOLDERS = ("resourceSpans", "scopeSpans", "spans", "resourceLogs", "scopeLogs", "logRecords", "events")
@@ -32,7 +33,9 @@ def is_log(record: Mapping[str, Any]) -> bool:
         or (isinstance(response, str) and response.startswith("{") and '"choices"' in response)
         or (isinstance(record.get("request"), dict) and not record["request"].keys().isdisjoint(_PLACES))
         or ("custom_id" in record and any(isinstance(record.get(key), dict) for key in ("body", "params", "result")))
+        or (isinstance(request := record.get("request"), str) and request.startswith("{") and '"messages"' in request)
         or record.get("object") == "response"
+        or any(map(is_log, _listed(record)))
         or any(_is_of_a_model(attributes) for attributes in _spans(record, ()))
     )
 
@@ -40,6 +43,7 @@ def is_log(record: Mapping[str, Any]) -> bool:
 def logged_texts(record: Mapping[str, Any]) -> Iterator[Found]:
     """Yield each conversation's texts in order. A turn is counted through the request and then the response."""
     calls = [attributes for attributes in _spans(record, ()) if _is_of_a_model(attributes)]
+    calls += [_members(one, ("data", index)) for index, one in enumerate(_listed(record))]
     for thread, call in enumerate(calls or [_members(record, ())]):
         for turn, message in enumerate(_of_call(call)):
             for steps, text, role, name in message:
@@ -47,6 +51,12 @@ def logged_texts(record: Mapping[str, Any]) -> Iterator[Found]:
                     ".text"
                 )
                 yield Found(field, steps, text, role, turn, name, thread)
+
+
+def _listed(record: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Return the calls in one page of an API's list of them."""
+    items = record.get("data") if record.get("object") == "list" else None
+    return items if isinstance(items, list) and all(isinstance(one, dict) for one in items) else []
 
 
 def _members(value: Mapping[str, Any], steps: Steps) -> dict[str, tuple[Any, Steps]]:

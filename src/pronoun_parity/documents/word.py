@@ -41,7 +41,10 @@ _ID, _NOTES = qn("w:id"), [qn(f"w:{name}") for name in ("footnote", "endnote", "
 _REFERENCES = {qn(f"w:{name}Reference"): f"{name}s" for name in ("footnote", "endnote", "comment")}
 _REMOVED = (qn("w:del"), qn("w:moveFrom"))
 _STYLES = {_PARAGRAPH: f"{qn('w:pPr')}/{qn('w:pStyle')}", _RUN: f"{qn('w:rPr')}/{qn('w:rStyle')}"}
-_CODE_STYLE = re.compile(r"(?:^|[a-zL])Code(?:[A-Z\d]|$)(?!f[A-Z]|[a-z]*Conduct)|Verbatim|Preformatted|Tok$")
+_CODE_STYLE = re.compile(
+    r"(?:^|Source|Inline|HTML|Program|Sample)Code(?:Block|Char|Inline|Listing|Sample|Snippet|Text|\d|$)"
+    r"|Verbatim|Preformatted|Tok$"
+)
 _SIGNS = {qn("w:tab"): "\t", qn("w:br"): "\u2028", qn("w:cr"): "\u2028", qn("w:noBreakHyphen"): "-"}
 _CHOICE, _FALLBACK = (
     f"{{http://schemas.openxmlformats.org/markup-compatibility/2006}}{name}" for name in ("Choice", "Fallback")
@@ -182,6 +185,8 @@ class WordFile:
             first, *others = [run for run in runs if run.start < end and start < run.start + len(run.text)]
             last = [first, *others][-1]
             start, end = max(0, start - first.start), min(len(last.text), end - last.start)
+            # A comment that was moved here must not cut an edit in two.
+            end = max([end, *(edit.end for run, edit in tracked if run is last and edit.start < end)])
             steps[first].append((start, 1, partial(revisions.open_comment, first.element, start, key)))
             steps[last].append((end, 0, partial(revisions.close_comment, last.element, end, key)))
         paragraphs = {next(run.element.iterancestors(_PARAGRAPH)) for run in steps}

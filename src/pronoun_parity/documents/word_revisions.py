@@ -18,7 +18,7 @@ _ID, _PROPERTIES = qn("w:id"), qn("w:rPr")
 
 def is_inserted(text: Any) -> bool:
     """Whether a `w:t` is in a tracked insertion, whose author would get the credit for an edit of it."""
-    return text.getparent().getparent().tag in _INSERTIONS
+    return next(text.iterancestors(*_INSERTIONS), None) is not None
 
 
 def set_text(text: Any, value: str) -> None:

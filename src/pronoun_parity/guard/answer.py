@@ -35,6 +35,7 @@ class _Part:
     text: Text
     start: int
     end: int
+    event: int  # the number of the one that began it
 
     @property
     def written(self) -> str:
@@ -64,13 +65,17 @@ class Answer(Generic[Event]):
     is_whole: bool = False
     is_checked: bool = True  # or only read
     name: str | None = None  # its first id that is not empty
+    has_grammar: bool = False  # for a tool's input in free form, which an edit could break
     uses_tool: bool = False
+    has_ended: bool = False  # as a finished answer does
+    has_failed: bool = False
+    _events: int = 0
     _unread: Reason | None = None
 
     def __post_init__(self) -> None:
         self._choices: dict[int, _Choice] = {}
         self._queue: deque[tuple[Event, list[_Slot]]] = deque()
-        self._records: set[Hashable] = set()
+        self._servers_parts: set[Hashable] = set()
 
     @property
     def replies(self) -> dict[int, Reply]:
@@ -97,6 +102,7 @@ class Answer(Generic[Event]):
     async def add(self, event: Event, value: Json | None) -> list[tuple[Event, Changes]]:
         """`value` is None for an event that has no JSON, which only keeps its place."""
         slots: list[_Slot] = []
+        self._events += 1
         try:
             for item in self.adapter.read(value) if value is not None else ():
                 slots += self._take(item, value)
@@ -109,6 +115,7 @@ class Answer(Generic[Event]):
         for choice in self._choices.values():
             for text in choice.texts:
                 text.end()
+                choice.reply.find_former_names(text)
         return await self._released(is_over=True)
 
     async def _released(self, *, is_over: bool = False) -> list[tuple[Event, Changes]]:
@@ -131,18 +138,19 @@ class Answer(Generic[Event]):
 
     def _take(self, item: Item, value: Any) -> Iterator[_Slot]:
         if isinstance(item, Words):
-            yield from self._words(item, value_at(value, item.steps)) if item.part not in self._records else ()
+            yield from self._words(item, value_at(value, item.steps))
         elif isinstance(item, Offset):
             yield from self._offset(item, value_at(value, item.steps))
         elif isinstance(item, End):
             choice = self._choice(item.choice)
+            self.has_ended, self.has_failed = self.has_ended or item.is_final, self.has_failed or item.is_failure
             for text in choice.texts if item.is_final else filter(None, [choice.prose]):
                 self._end(choice, text)
         elif isinstance(item, Identity):
             self.name = self.name or item.name or None
         elif isinstance(item, ToolUse):
             self.uses_tool = True
-            self._records |= {item.part} if item.has_run else set()
+            self._servers_parts |= {item.part} if item.is_servers else set()
         else:
             self.mark(Reason.UNREADABLE)
 
@@ -168,31 +176,32 @@ class Answer(Generic[Event]):
         """Return the part that the string adds to or repeats, or else a new one."""
         own = choice.parts.get(item.part)
         if item.is_all:  # servers do not always name a part alike each time
-            same = (
-                one
-                for one in (own, *choice.parts.values())
-                if one and one.text.form is item.form and one.written == string
-            )
-            if found := next(same, None):
+            earlier = (one for one in choice.parts.values() if one.event < self._events and one.text.form is item.form)
+            if found := next((one for one in (own, *earlier) if one and one.written == string), None):
                 choice.parts[item.part] = found
                 return found
         if own and own.end == len(own.text.written) and (not item.is_all or string.startswith(own.written)):
             choice.prose = own.text if item.form is Form.REPLY else choice.prose
             return own
         text = choice.prose if item.form is Form.REPLY else None
-        if text and not (text.written[-1].isspace() or string[0].isspace() or string[0] in ".,;:!?)'’"):
+        if text and not (text.written[-1:].isspace() or string[0].isspace() or string[0] in ".,;:!?)'’"):
             self._end(choice, text)
             text = None
+        return self._new_part(choice, item.part, item.form, text)
+
+    def _new_part(self, choice: _Choice, name: Hashable, form: Form, text: Text | None) -> _Part:
         if not text:
-            choice.texts.append(text := Text(choice.reply, item.form, is_whole=self.is_whole))
-            choice.prose = text if item.form is Form.REPLY else choice.prose
-        choice.parts[item.part] = _Part(text, len(text.written), len(text.written))
-        return choice.parts[item.part]
+            may_change = name not in self._servers_parts and not (self.has_grammar and form is Form.VALUE)
+            choice.texts.append(text := Text(choice.reply, form, is_whole=self.is_whole, may_change=may_change))
+            choice.prose = text if form is Form.REPLY else choice.prose
+        choice.parts[name] = _Part(text, len(text.written), len(text.written), self._events)
+        return choice.parts[name]
 
     def _offset(self, item: Offset, offset: int) -> Iterator[_Slot]:
-        if part := self._choice(item.choice).parts.get(item.part):
-            text, place = part.text, part.start + offset
-            yield _Slot(item.steps, offset, text, place, lambda: text.moved(place) - text.moved(part.start))
+        choice = self._choice(item.choice)
+        part = choice.parts.get(item.part) or self._new_part(choice, item.part, Form.REPLY, None)
+        text, place = part.text, part.start + offset
+        yield _Slot(item.steps, offset, text, place, lambda: text.moved(place) - text.moved(part.start))
 
 
 def value_at(holder: Any, steps: Steps) -> Any:

@@ -27,7 +27,9 @@ _MEGABYTE = 1_000_000
 _LONGEST_SILENCE = 5  # seconds
 _PEOPLE, _RESULT = PEOPLE_HEADER.lower().encode(), RESULT_HEADER.lower().encode()
 _KEYS = ("authorization", "x-api-key", "api-key")
-_STORED_RESPONSE = re.compile(r"/responses/([^/]+)\Z")
+_STORED_RESPONSE = re.compile(r"/responses/([^/]+)(/cancel)?\Z")
+_CONVERSATION = re.compile(r"/conversations(?:/([^/]+)/items)?\Z")
+_UNGUARDED_LOOKUP = re.compile(r"/chat/completions/[^/]+\Z|/batches/[^/]+/results\Z|/conversations/[^/]+/items")
 _UNGUARDED = re.compile(r"(?:/completions?|/complete|/infill|/api/chat|/generate|/runs|[gG]enerateContent)\Z")
 _LAST_EVENT = re.compile(rb'\[DONE\]|"type": ?"(?:message_stop|response\.(?:completed|incomplete|failed))"')
 
@@ -92,18 +94,23 @@ class Exchange:
         adapter = next((one for one in ADAPTERS if self._path.endswith(one.route)), None)
         if adapter and method == "POST" and "/threads/" not in self._path:
             return await self._policy.call(adapter, decoded(body), people_from_header(values), caller)
-        if method == "GET" and (stored := _STORED_RESPONSE.search(self._path)):
+        if (stored := _STORED_RESPONSE.search(self._path)) and method == ("POST" if stored[2] else "GET"):
             call = await self._policy.call(
                 RESPONSES, {"previous_response_id": stored[1]}, people_from_header(values), caller
             )
             call.is_lookup = True
+            return call
+        if method == "POST" and (kept := _CONVERSATION.search(self._path)):
+            deposit = {"conversation": kept[1], "input": (decoded(body) or {}).get("items")}
+            call = await self._policy.call(RESPONSES, deposit, people_from_header(values), caller)
+            call.is_deposit = True
             return call
         return None
 
     async def _forward(self, body: bytes) -> None:
         if call := await self._call(body):
             call.check_not_blocked()
-            sent = call.request if call.is_lookup else call.reminded()
+            sent = call.reminded()
             body = body if sent is call.request else encoded(sent)
         async with self._asked(body, is_read=bool(call and call.is_read)) as response:
             if not (call and call.is_read and response.status_code == 200):
@@ -156,7 +163,9 @@ class Exchange:
             call.unchecked = call.unchecked or (Reason.UNREADABLE if call.is_checked else None)
             call.check_not_blocked()
             result = call.close()
-        elif response.is_success and self._request.method == "POST" and _UNGUARDED.search(self._path):
+        elif response.is_success and (_UNGUARDED if self._request.method == "POST" else _UNGUARDED_LOOKUP).search(
+            self._path
+        ):
             self._policy.inspector.metrics.count_unchecked(Reason.ROUTE)
             result = f"unchecked; reason={Reason.ROUTE}"
         outcome = "upstream_error" if response.is_error else (result or "passed").partition(";")[0]
@@ -189,7 +198,6 @@ class Exchange:
             async for event in events(sent_on()):
                 await add_event(event, answer)
         self._is_complete = True
-        call.remember(answer)  # the next request may come at once
         await self._send({"type": "http.response.body"})
 
     async def _close_stream(self, call: Call, answer: Answer[Any]) -> None:
@@ -199,7 +207,10 @@ class Exchange:
         self.outcome = result.partition(";")[0] if self._is_complete else self.outcome
 
     async def _block(self, block: bytes) -> None:
-        self._is_complete |= bool(_LAST_EVENT.search(block))  # clients hang up there, and have lost nothing
+        if _LAST_EVENT.search(block):  # clients hang up there, or send their next request
+            self._is_complete = True
+            if self._to_close:
+                self._to_close[0].remember(self._to_close[1])
         await self._send({"type": "http.response.body", "body": block, "more_body": True})
 
     async def _start(self, status: int, headers: Headers, result: str | None) -> None:

@@ -94,11 +94,12 @@ class Call:
     conversation: Conversation | None = None
     unchecked: Reason | None = None
     is_lookup: bool = False  # it only fetches a stored response
+    is_deposit: bool = False  # it only adds turns to a conversation that the server keeps
 
     @property
     def is_checked(self) -> bool:
         """Whether its answer could have a finding that a mode cares about."""
-        modes = self.policy.modes - {Mode.REMIND}
+        modes = frozenset() if self.is_deposit else self.policy.modes - {Mode.REMIND}
         return bool(self.conversation and modes) and (Mode.REPORT in modes or self._can_be_mended)
 
     @property
@@ -150,7 +151,7 @@ class Call:
     def reminded(self) -> Json:
         """Return the request to send, which is the same object if there is nothing to add."""
         people = self.conversation and (self.conversation.people or self.conversation.given)
-        if Mode.REMIND not in self.policy.modes or not people:
+        if Mode.REMIND not in self.policy.modes or not people or self.is_lookup or self.is_deposit:
             return self.request
         self.policy.inspector.metrics.reminders.inc()
         return self.adapter.reminded(self.request, reminder(people))
@@ -165,7 +166,8 @@ class Call:
             self.mends,
             enums,
             is_whole,
-            is_checked=self.is_checked,
+            self.is_checked,
+            has_grammar='"grammar"' in json.dumps(self.request.get("tools"), default=str),
         )
 
     def retried(self, sent: Json, first: Answer[Any]) -> Json | None:
@@ -176,7 +178,7 @@ class Call:
 
     def prefers(self, second: Answer[Any], first: Answer[Any]) -> bool:
         is_better = bool(second.prose.strip()) and not second.unchecked and len(second.left) < len(first.left)
-        return is_better and not second.uses_tool
+        return is_better and second.has_ended and not (second.has_failed or second.uses_tool)
 
     def close(self, answer: Answer[Any] | None = None) -> str:
         """Count, report and remember the answer that goes out. Return `checked`, `passed`, or `unchecked` and why."""
@@ -203,7 +205,7 @@ class Call:
         raise Blocked(503 if reason in (Reason.LATE, Reason.FAILED) else 422, message, "unchecked")
 
     def _reason(self, answer: Answer[Any] | None) -> Reason | None:
-        return self.unchecked or (answer.unchecked if answer and self.is_checked else None)
+        return None if self.is_deposit else self.unchecked or (answer.unchecked if answer and self.is_checked else None)
 
     def remember(self, answer: Answer[Any]) -> None:
         """Keep the conversation for a request that names this response."""

@@ -33,6 +33,7 @@ async def mended_whole(body: bytes, answer: Answer[Any]) -> bytes:
     if (value := decoded(body)) is None:
         answer.mark(Reason.UNREADABLE)
     await answer.add(body, value)
+    answer.has_ended = True
     ((_, changes),) = await answer.finish()
     return encoded(changed(value, changes)) if changes else body
 
@@ -58,6 +59,7 @@ async def add_event(event: bytes, answer: Answer[Any]) -> bytes:
     if value is None and data != b"[DONE]" and (data or not (is_sign_of_life or _EVENT_START.match(event))):
         answer.mark(Reason.UNREADABLE)
     released = await answer.add(event, value)
+    answer.has_ended |= data == b"[DONE]"
     is_last = not answer.is_whole and (data == b"[DONE]" or bool((value or {}).get("error")))
     return as_bytes([*released, *(await answer.finish() if is_last else ())])
 

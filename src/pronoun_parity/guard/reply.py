@@ -8,15 +8,19 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import NamedTuple
 
-from pronoun_parity.checking.findings import Finding, Review
+from pronoun_parity.checking.findings import FORMER_NAME, Finding, Review
 from pronoun_parity.formats.records import FieldText, Record, raw_edits, raw_offset
 from pronoun_parity.guard.inspector import Conversation, Inspector, Unchecked
 from pronoun_parity.guard.metrics import Reason
 from pronoun_parity.guard.sentences import Form, Kind, Piece, Splitter, ending, whole_pieces
-from pronoun_parity.guard.values import is_prose
+from pronoun_parity.guard.values import decoded_so_far, is_prose, unescaped
+from pronoun_parity.people.former_names import former_names_of
+from pronoun_parity.text.chats import ASSISTANT
 from pronoun_parity.text.edits import Edit
+from pronoun_parity.text.sentences import Span
 
 _CONTEXT = 4000  # characters of the reply before a sentence that the checker is shown
 _LONGEST_NAME = 50
@@ -64,7 +68,7 @@ class Reply:
     def look_for_names(self, text: str) -> None:
         """Nothing is held before anyone known has been named."""
         if not self.is_checking and self.may_check:
-            self.is_checking = bool(self.conversation.directory.possibly_in(text))
+            self.is_checking = bool(self.conversation.directory.possibly_in(unescaped(text)))
 
     def queue(self, text: "Text", piece: Piece, start: int) -> None:
         is_value = piece.kind is Kind.VALUE
@@ -78,14 +82,21 @@ class Reply:
             self._prose += "\n\n" if is_value or text is not self._latest else "\n"
         self._latest = text
         if not is_value and piece.kind is not Kind.PROSE:
+            text.note_code(start, start + len(piece.text))
             self._waiting.append(_Waiting(text, piece, start))
             return
         words, is_own = piece.value if is_value else piece.text, not is_value or self._is_own_prose(piece)
         self._prose = ending(self._prose, _CONTEXT) + f"{piece.key}: " * (not is_own)
         shown_at, sent, check = len(self._prose), max(0, text.decided - start), None
+        if is_value and sent and text.form is not Form.VALUE:
+            sent = len(decoded_so_far(piece.text[:sent]) or words * (sent > 1))
+        if not is_own:
+            text.note_code(start, start + len(piece.text))
         self._prose += words if is_own else words[:_LONGEST_NAME]
         if self.is_checking and is_own and self.conversation.could_have_finding(words):
-            check = self.inspector.check(self.conversation, self._prose, shown_at + sent, fix=self.mends)
+            check = self.inspector.check(
+                self.conversation, self._prose, shown_at + sent, fix=self.mends and text.may_change
+            )
         self._waiting.append(_Waiting(text, piece, start, check, shown_at))
 
     def settle(self) -> None:
@@ -101,9 +112,19 @@ class Reply:
                     self.unchecked, self.is_checking, self.may_check = failure.reason, False, False
             one.text.decide(one.start + len(one.piece.text))
 
+    def find_former_names(self, text: "Text") -> None:
+        """Note those in a finished text's code and identifiers, which are never edited."""
+        renamed = (person for person in self.conversation.directory.people if person.former_names)
+        for person, (at, until) in product(renamed, text.code if self.may_check else ()):
+            for start, end in former_names_of(person).spellings_in(text.written[at:until]):
+                explanation = f"This is a former name of {person.label}."
+                self.left.append(Finding(at + start, at + end, FORMER_NAME, person.label, 1.0, explanation=explanation))
+                self.noted.append(Noted(self.left[-1], False, text.form))
+        text.code.clear()
+
     def _is_own_prose(self, piece: Piece) -> bool:
         """A value that is copied from the conversation may have to match it, as the text that a tool replaces does."""
-        is_fixed = piece.value in self.enums or not is_prose(piece.value, piece.key)
+        is_fixed = piece.value in self.enums or not is_prose(piece.value)
         return not is_fixed and not self.conversation.has_said(piece.value)
 
     def _take(self, waiting: _Waiting, review: Review) -> None:
@@ -123,15 +144,26 @@ class Reply:
 class Text:
     """One string of a reply. If it `is_whole`, it is judged only at its end, and so each sentence with the next."""
 
-    def __init__(self, reply: Reply, form: Form = Form.REPLY, *, is_whole: bool = False) -> None:
+    def __init__(
+        self, reply: Reply, form: Form = Form.REPLY, *, is_whole: bool = False, may_change: bool = True
+    ) -> None:
         self.form, self._reply, self._is_whole = form, reply, is_whole
         self.written, self.edits = "", list[Edit]()
-        self._splitter = Splitter(form)
+        self.may_change, self.code = may_change, list[Span]()
+        last = reply.conversation.history[-1:]
+        self._splitter = Splitter(
+            form, last[0].source if last and last[0].role == ASSISTANT and form is Form.REPLY else ""
+        )
         self._queued = 0
         self.decided = 0  # how much of what was written can go out
 
     def decide(self, end: int) -> None:
         self.decided = max(self.decided, end)
+
+    def note_code(self, start: int, end: int) -> None:
+        if self.code and self.code[-1][1] == start:
+            start, _ = self.code.pop()
+        self.code.append((start, end))
 
     def add(self, text: str) -> None:
         self._reply.look_for_names(self.written[-_LONGEST_NAME:] + text)
@@ -142,7 +174,9 @@ class Text:
             self.decide(len(self.written))
 
     def end(self) -> None:
-        self._queue(whole_pieces(self.written[self._queued :], self.form) if self._is_whole else self._splitter.rest())
+        self._queue(
+            whole_pieces(self.written[self._queued :], self._splitter) if self._is_whole else self._splitter.rest()
+        )
 
     def mended(self, start: int = 0, end: int | None = None) -> str:
         """Return a decided stretch as it goes out. An edit that crosses its end is in it whole."""

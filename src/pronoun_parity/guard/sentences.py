@@ -41,16 +41,21 @@ class Piece(NamedTuple):
 class Splitter:
     """Holds back an unfinished sentence or string of JSON, and nothing of code or reasoning."""
 
-    def __init__(self, form: Form = Form.REPLY) -> None:
-        self.held, self._form = "", form
+    def __init__(self, form: Form = Form.REPLY, begun: str = "") -> None:
+        """`begun` is the start of a reply that the request has written for the model."""
+        self.held, self.form = "", form
         self._json = JsonReader() if form is Form.JSON else None
         self._fence = self._draft_fence = self._closing_tag = ""  # whichever the text is inside
         self._passed = ""  # the end of the code or reasoning so far, in which its closer may have begun
-        self._is_line_start = True
+        self._is_line_start, self._fence_has_json = True, False
+        if begun.lstrip().startswith(("{", "[")):
+            self._json = JsonReader()
+            if list(self.add(begun)) and self.held:  # it ends inside a string
+                self._json, self.held = None, ""
 
     def add(self, text: str) -> Iterator[Piece]:
         self.held += text
-        while self.held and self._form is not Form.VALUE and (piece := self._next()):
+        while self.held and self.form is not Form.VALUE and (piece := self._next()):
             self.held = self.held[len(piece.text) :]
             yield piece
 
@@ -58,12 +63,12 @@ class Splitter:
         held, self.held = self.held, ""
         if not held:
             return
-        if self._form is Form.VALUE:
+        if self.form is Form.VALUE:
             yield Piece(held, Kind.VALUE, held)
         elif self._json and held.startswith('"'):
             yield _of_json(self._json.cut_short(held))
         else:
-            yield Piece(held, Kind.CODE if self._form is Form.JSON else Kind.PROSE)
+            yield Piece(held, Kind.CODE if self.form is Form.JSON else Kind.PROSE)
 
     def _next(self) -> Piece | None:
         if self._fence:
@@ -83,9 +88,9 @@ class Splitter:
 
     def _in_json(self, reader: JsonReader) -> Piece | None:
         token = None if reader.is_broken else reader.next(self.held)
-        if reader.is_broken and self._form is Form.JSON:
+        if reader.is_broken and self.form is Form.JSON:
             return Piece(self.held, Kind.UNREADABLE)
-        if reader.is_over and self._form is not Form.JSON:
+        if reader.is_over and self.form is not Form.JSON:
             self._json, self._is_line_start = None, False
         return _of_json(token) if token else self._next() if reader.is_broken else None
 
@@ -104,14 +109,16 @@ class Splitter:
         if not (text := self.held[: sentence_end(self.held) or 0]):
             return None
         is_line = self._is_line_start and text.endswith("\n")
+        is_code = self._fence_has_json and bool(self._draft_fence)
         if self._draft_fence:
             self._draft_fence *= not (is_line and closes_fence(text, self._draft_fence))
         elif is_line and (fence := opening_fence(text)):
-            if (is_draft := holds_prose(text, self.held[len(text) :])) is None:
+            is_code = self._fence_has_json = text.strip().lstrip("`~").strip().lower() == "json"
+            if (is_draft := is_code or holds_prose(text, self.held[len(text) :])) is None:
                 return None
             self._fence, self._draft_fence, self._passed = fence * (not is_draft), fence * is_draft, ""
         self._is_line_start = text.endswith("\n")
-        return Piece(text, Kind.CODE if self._fence else Kind.PROSE)
+        return Piece(text, Kind.CODE if self._fence or is_code else Kind.PROSE)
 
     def _line_of_code(self) -> Piece:
         text = self.held[: self._line_end()]
@@ -144,14 +151,13 @@ def ending(text: str, room: int) -> str:
     return text[end:] if end and end < len(text) else text[-room:]
 
 
-def whole_pieces(text: str, form: Form) -> Iterator[Piece]:
+def whole_pieces(text: str, splitter: Splitter) -> Iterator[Piece]:
     """Neighbouring sentences are joined, so that each is judged with what follows it."""
     # Some chat templates open the reasoning themselves, so the reply only closes it.
     reasoning, closer, answer = text.rpartition("</think>")
-    if closer and "<think>" not in reasoning and form is Form.REPLY:
+    if closer and "<think>" not in reasoning and splitter.form is Form.REPLY and not reasoning.endswith(("`", " ")):
         yield Piece(reasoning + closer, Kind.CODE)
         text = answer
-    splitter = Splitter(form)
     for kind, run in groupby([*splitter.add(text), *splitter.rest()], key=lambda piece: piece.kind):
         pieces = list(run)
         yield from pieces if kind is Kind.VALUE else [Piece("".join(piece.text for piece in pieces), kind)]

@@ -1,5 +1,6 @@
 """Who is who: from the linker's links to people, and to the chance that each word means each of them."""
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -21,6 +22,7 @@ from pronoun_parity.text.sentences import Span
 
 # The chance of a link from which two different names are one person's.
 _ALIAS = 0.8
+_AFTER_ANOTHER_TITLE = re.compile(r"\b(?:Mrs?|M[sx]|Dr)\.? (?:and|&) \Z")  # "Mr and Mrs Park" are two people
 _POSSIBLE, _LEAST_CHANCE = 0.05, 0.002
 
 
@@ -229,6 +231,8 @@ class Cast:
     def _is_anothers_name(self, name: Name, member: Member, described: Member | None) -> bool:
         """Whether a short name is someone else's: "her wife, Mrs Park" or, for a former one, "Ione met Anselm"."""
         is_newcomer = described is not None and not described.names and not described.is_user
+        if name.title and _AFTER_ANOTHER_TITLE.search(self._document.text, max(0, name.start - 12), name.start):
+            return len(name.words) == 1
         if not member.was_called(name):
             is_new_title = gender_of(name.title) and all(own.title != name.title for own in member.named_at)
             return bool(is_newcomer and member.named_at and is_new_title and len(name.words) == 1)

@@ -143,6 +143,11 @@ def _person(key: str, about: Any) -> Person:
         not former_names or (others and not is_role(others[0])),
         f"{names[0]} has former names, so the entry must start with today's name, which replaces them.",
     )
+    require(
+        not any("," in name for name in former_names)
+        and not (others[1:] and any(name.split()[-1] == others[0] for name in former_names)),
+        f"In the entry of {names[0]}, write each name with the given name first, and no comma inside it.",
+    )
     return Person(
         others,
         parse_pronouns(pronouns) if pronouns else None,

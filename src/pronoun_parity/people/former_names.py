@@ -10,7 +10,7 @@ from pronoun_parity.text.sentences import Span
 
 GENERATIONS = frozenset("jr sr junior senior ii iii iv".split())
 
-_JOINT = r"(?:[\s._+,~-]|%20|&nbsp;){0,2}"
+_JOINT = r"(?:[\s._+,~-]|%20|&nbsp;|\}\{){0,2}"
 
 
 class FormerNames:
@@ -22,34 +22,69 @@ class FormerNames:
         self.borne = {word for name in self._current for word in name.words}
         self.words = {word for name in self.names for word in name.words if len(word) > 1} - self.borne - PARTICLES
         self._written = [word[0] for word in name_words(self._current[0].text)] if self.names else []
+        full = [name.words for name in (*self.names, *self._current) if name.words[1:]]
+        self._later = {word for words in full for word in words[1:]}  # middle names and surnames
+        self._surnames = {words[-1] for words in full}
+        self._first = {name.words[0] for name in (*self.names, *self._current)} - self._surnames
 
     def has(self, name: Name) -> bool:
         """Whether the name is a form of a former one, and of none that they bear."""
-        if name.words[-1] in GENERATIONS - self.words - self.borne:
+        words = self._from_first_name(name.words)
+        if words[-1] in GENERATIONS - self.words - self.borne or any(
+            is_part_of(words, own.words) for own in self._current
+        ):
             return False
-        if any(is_part_of(name.words, own.words) for own in self._current):
-            return False
-        is_longer = any(own.words[1:] and is_part_of(own.words, name.words) for own in self.names)
-        is_mixed = (self.words | self.borne).issuperset(name.words) and not self.words.isdisjoint(name.words)
-        is_shorter = any(is_part_of(name.words, own.words) for own in self.names)
-        return is_shorter or is_mixed or (is_longer and not self.words.isdisjoint(name.words))
+        if len(words) == 1:
+            return words[0] in self.words & (self._first | self._surnames)
+        if len(words[0]) == 1:
+            return any(is_part_of(words, own.words) for own in self.names)
+        if words[0] in self._first:
+            return not self._later.isdisjoint(words[1:]) and not self.words.isdisjoint(words)
+        return words[-1] in self.words and self._later.issuperset(words)
 
     def is_whole(self, name: Name) -> bool:
         """Whether it has a given name and a surname, and so tells the person from others."""
-        return len(name.words) > 1 and len(name.words[0]) > 1
+        words = self._from_first_name(name.words)
+        return len(words) > 1 and words[0] in self._first
 
-    def in_place_of(self, name: Name) -> list[str]:
-        """Return the words of today's name in the same shape: full, with an initial, given, or the surname."""
-        first, *others = self._written
-        at = next((index for index, word in enumerate(others) if word in PARTICLES), len(others) - 1)
-        surname = others[at:] or [first]
-        if self.is_whole(name) and name.words[0] not in PARTICLES:
-            return self._written
-        if len(name.words[0]) == 1 and others:
-            return [first[0] + "." * ("." in name.text.removeprefix(name.text.split()[0] * bool(name.title))), *surname]
-        places = {own.words.index(name.words[0]) for own in self.names if own.words[1:] and name.words[0] in own.words}
-        is_surname = 0 not in places if places else bool(name.title)
-        return surname if is_surname else [first]
+    def own_words(self, text: str, name: Name) -> list[re.Match[str]]:
+        """Return the name's words as written, without any before or after them, such as "Treasurer"."""
+        words = name_words(text, name.start, name.end)
+        own = [
+            at
+            for at, word in enumerate(words)
+            if plain(word[0]) in self._first | self._later or len(plain(word[0])) == 1
+        ]
+        return words[own[0] : own[-1] + 1] if own else words
+
+    def replacements(self, words: list[re.Match[str]], *, has_title: bool) -> Iterator[tuple[Span, str]]:
+        """Yield what stands for a former name's parts today. A middle name or initial that was not given stays."""
+        first, *later = self._written
+        plains = [plain(word[0]) for word in words]
+        is_listed_alone = plains[0] not in self._later and not any(
+            own.words[1:] and own.words[0] == plains[0] for own in self.names
+        )
+        has_first = (plains[0] in self._first and not (has_title and is_listed_alone and not plains[1:])) or len(
+            plains[0]
+        ) == 1
+        if not later:
+            yield (words[0].start(), words[-1].end()), first
+            return
+        if has_first and plains[0] not in self.borne:
+            yield words[0].span(), first[0] + words[0][0][1:] if len(plains[0]) == 1 else first
+        start = len(words)
+        while start > has_first and (plains[start - 1] in self._later or len(words) == 1):
+            start -= 1
+        if not self.words.isdisjoint(plains[start:]):
+            count = sum(word not in PARTICLES for word in plains[start:])
+            at = [index for index, word in enumerate(later) if word not in PARTICLES][-count:][0]
+            while at and later[at - 1] in PARTICLES:
+                at -= 1
+            yield (words[start].start(), words[-1].end()), " ".join(later[at:])
+
+    def _from_first_name(self, words: tuple[str, ...]) -> tuple[str, ...]:
+        """Leave out a description that the name runs on from, if a whole name follows it."""
+        return next((words[at:] for at, word in enumerate(words[:-1]) if word in self._first), words)
 
     def spellings_in(self, source: str) -> Iterator[Span]:
         """Yield where a full former name is spelled in any way, as in an address, a file's name or code."""
@@ -78,7 +113,12 @@ def spellings_of(name: str) -> re.Pattern[str]:
         return re.compile(rf"\b{re.escape(name)}\b")
     first, *middle, last = (
         "(?:{})".format(
-            "|".join({re.escape(form) for form in (word[0], plain(word[0]), re.sub(r"\W", "", plain(word[0])))})
+            "|".join(
+                {
+                    re.escape(form).replace("'", "['’]{1,2}")
+                    for form in (word[0], plain(word[0]), re.sub(r"\W", "", plain(word[0])))
+                }
+            )
         )
         for word in name_words(name)
     )

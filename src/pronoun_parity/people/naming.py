@@ -13,6 +13,7 @@ from pronoun_parity.people.words import TITLES
 from pronoun_parity.text.sentences import Span
 
 _WITHIN_NAME = re.compile(r"[\"”]? [\"“]?|[-_.'’]")
+_ADDRESS = re.compile(r"[\w.+-]+@\w")
 _SHORT_WORD = re.compile(r"\b(?:[A-Z]|Mrs?|M[sx]|Dr|Prof|Rev|Capt|Col|Gen|Lt|Sgt|Sen|Rep|Gov|St)\Z", re.IGNORECASE)
 
 
@@ -48,6 +49,8 @@ def _joined(text: str, words: list[int]) -> list[Span]:
 
 def _goes_on(text: str, end: int, start: int) -> bool:
     gap = text[end:start]
+    if gap[-1:].isspace() and _ADDRESS.match(text, start):  # a CV has its address under the name
+        return False
     if gap == ". ":
         return bool(_SHORT_WORD.search(text, max(0, end - 5), end))
     if gap.strip("\r") == "\n":

@@ -49,6 +49,15 @@ LOGS = {
     },
     "LiteLLM": lambda reply: {"call_type": "acompletion", "messages": MESSAGES, "response": completion(reply)},
     "LiteLLM's database": lambda reply: {"messages": json.dumps(MESSAGES), "response": json.dumps(completion(reply))},
+    "LiteLLM's spend log": lambda reply: {
+        "messages": {},
+        "proxy_server_request": {"messages": MESSAGES},
+        "response": completion(reply),
+    },
+    "a page of stored completions": lambda reply: {
+        "object": "list",
+        "data": [completion(reply) | {"messages": MESSAGES}],
+    },
     "OpenTelemetry": lambda reply: {"name": "chat", "attributes": attributes(reply)},
     "OpenTelemetry, structured": lambda reply: {"attributes": attributes(reply, spell=list)},
     "OpenTelemetry, numbered": lambda reply: {

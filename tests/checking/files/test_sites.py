@@ -79,6 +79,18 @@ def test_the_summary_says_what_was_not_covered(parity, write):
     ]
 
 
+def test_a_file_that_cannot_be_replaced_does_not_stop_the_others(parity, write):
+    linked, other = write("site/a.md", STALE), write("site/b.md", STALE)
+    os.link(linked, "elsewhere")
+    assert "hard link" in parity("check", "site", *PEOPLE, "--fix", status=2).err
+    assert (linked.read_text(), other.read_text()) == (STALE, MENDED)
+
+
+def test_advice_on_a_misspelling_names_no_former_name(parity, write):
+    result = parity("check", write("a.md", STALE), *PEOPLE, "--person", "Martn Oyelaran=she", status=1)
+    assert "Martin" not in result.err
+
+
 def test_a_misspelt_person_is_an_error_and_an_absent_one_is_not(parity, write):
     write("a.md", "Ask Maren Oyelaran. He knows.\n")
     assert "Did you mean 'Maren Oyelaran'" in parity("check", "a.md", "--person", "Maren Oyleran=she", status=2).err

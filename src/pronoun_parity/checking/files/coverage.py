@@ -11,11 +11,13 @@ from urllib.parse import unquote
 from pronoun_parity.documents import kinds
 from pronoun_parity.documents.planning import EXCLUDED, Plan
 from pronoun_parity.people.former_names import former_names_of, spellings_of
+from pronoun_parity.people.names import plain
 from pronoun_parity.people.person import Directory
 from pronoun_parity.text.markup.anchors import LINK
 
 _MOST_BYTES = 20_000_000  # of one file
 _UNSEARCHABLE = (".pdf", ".doc", ".ppt", ".xls", ".pages")
+_OF_A_TOOL = re.compile(r"\.(?:git|hg|svn|dvc|tox|nox|parity|local|next|pixi)\Z|env|cache")
 _NEVER_OF_NOTE = (EXCLUDED, "page(s) of findings", "list(s) of edits", "other name(s) of a file that is read")
 
 
@@ -23,7 +25,15 @@ def passed_files(plan: Plan, people_files: Iterable[Path]) -> list[Path]:
     """Return the files that were passed over, but for those that the user left out and the people files."""
     own = {path.resolve() for path in people_files}
     paths = (path for reason, paths in plan.passed_over.items() if reason not in _NEVER_OF_NOTE for path in paths)
-    return [path for path in paths if path.is_file() and path.resolve() not in own]
+    files = (file for path in paths for file in (_documents_in(path) if path.is_dir() else [path]))
+    return [path for path in files if path.is_file() and path.resolve() not in own]
+
+
+def _documents_in(hidden: Path) -> list[Path]:
+    """Return the pages in a folder such as .github. Tools' own folders can be vast, and have none."""
+    if hidden.is_symlink() or _OF_A_TOOL.search(hidden.name):
+        return []
+    return sorted(path for path in hidden.rglob("*") if kinds.by_suffix(path) in ("markdown", "html", kinds.WORD))
 
 
 def naming_someone(paths: Iterable[Path], directory: Directory) -> Iterator[Path]:
@@ -43,7 +53,10 @@ def unsearchable(paths: Iterable[Path]) -> list[Path]:
 def with_former_name(paths: Iterable[Path], directory: Directory) -> Iterator[Path]:
     renamed = [former_names_of(person) for person in directory.people if person.former_names]
     for path in paths if renamed else ():
-        if any(next(former.spellings_in(os.path.relpath(path)), None) for former in renamed):
+        if any(
+            next(former.spellings_in(os.path.relpath(path)), None) or plain(path.stem) in former.words
+            for former in renamed
+        ):
             yield path
 
 

@@ -17,7 +17,7 @@ from pronoun_parity.checking.files.verdicts import Found, Judge, Verdict
 from pronoun_parity.checking.findings import Finding
 from pronoun_parity.documents import kinds
 from pronoun_parity.documents.batches import Batch, read_batches
-from pronoun_parity.documents.editing import CHANGED, Edited, changed_records, with_edits
+from pronoun_parity.documents.editing import CHANGED, Edited, NotReplaced, changed_records, with_edits
 from pronoun_parity.documents.journal import Journal, open_journal
 from pronoun_parity.documents.locations import Location, Locator
 from pronoun_parity.documents.parts import Document, documents_of
@@ -140,9 +140,13 @@ class _Run:
             edited = list(_tracked(edited, verdicts[1], shard.name))
         elif not edits:
             edited = []
-        if edited:
-            deliver(shard, options, edited, as_patch=False, journal=self.journal)
-            self.totals.fixed_files += bool(edits)
+        try:
+            if edited:
+                deliver(shard, options, edited, as_patch=False, journal=self.journal)
+        except NotReplaced as refusal:
+            self.totals.refusals.append(str(refusal))
+            return
+        self.totals.fixed_files += bool(edits)
         left = {record: (one.remaining, one.doubts) for record, one in verdicts.items() if one.remaining or one.doubts}
         for batch in read_batches(shard, options) if left else ():
             self._show(shard, batch, left)

@@ -10,7 +10,8 @@ from pronoun_parity.checking.files.requests import is_reply, is_request
 from pronoun_parity.checking.files.verdicts import Found, Verdict
 from pronoun_parity.documents.parts import Document
 from pronoun_parity.errors import require
-from pronoun_parity.people.names import find_names
+from pronoun_parity.people.former_names import former_names_of
+from pronoun_parity.people.names import find_names, plain
 from pronoun_parity.people.person import Directory, Person
 
 # Groups of conversations, beside those named for a set of pronouns.
@@ -41,6 +42,7 @@ class Totals:
     doubts: list[str] = field(default_factory=list)  # their places
     moved_anchors: dict[Path, dict[str, str]] = field(default_factory=dict)
     unchecked_files: list[str] = field(default_factory=list)  # they have records, and no turn of those was checked
+    refusals: list[str] = field(default_factory=list)  # why some files were left as they were
     checked_documents: int = 0
     requests: int = 0  # of a batch
     replies_without_request: int = 0
@@ -71,10 +73,13 @@ class Totals:
         """For someone who never occurs, from the start of what was read."""
         runs = [name.text.split() for name in find_names(self._opening)]
         written = {" ".join(run[at : at + length]) for run in runs for at in range(len(run)) for length in range(1, 5)}
+        former = {word for one in self.listed.people for word in former_names_of(one).words}
+        written = {name for name in written if former.isdisjoint(map(plain, name.split()))}
         return next((like for name in person.names for like in get_close_matches(name, written, 1, _ALIKE)), None)
 
     def check_was_possible(self) -> None:
-        """Fail if a name was misspelt or a file had nothing to check, where "No findings" would mislead."""
+        """Fail if a file was left or had nothing to check, or a name was misspelt. A summary would mislead."""
+        require(not self.refusals, "\n".join([*self.refusals, f"Fixed {self.fixed_files:,} other file(s)."]))
         for person in self.absent:
             like = self.name_like(person) or ""
             require(

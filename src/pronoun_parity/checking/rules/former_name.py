@@ -17,7 +17,7 @@ from pronoun_parity.checking.rules.rule import Fault, Rule
 from pronoun_parity.checking.scene import Scene
 from pronoun_parity.people.cast import Member
 from pronoun_parity.people.former_names import GENERATIONS, FormerNames
-from pronoun_parity.people.names import Name, name_words, plain
+from pronoun_parity.people.names import Name, plain
 from pronoun_parity.people.resolver.interface import WORD, Kind
 from pronoun_parity.text.edits import Edit
 from pronoun_parity.text.sentences import Span, Spans
@@ -25,8 +25,9 @@ from pronoun_parity.text.sentences import Span, Spans
 # The confidence where a short form may be a namesake's, and where it more likely is someone else's.
 _POSSIBLE, _UNLIKELY = 0.5, 0.3
 _SPOKEN_OF = re.compile(
-    r"\b(?:formerly|previously|née?|nee|born|known as|(?:published|wrote) (?:as|under)|name(?: was| from)?)\W+\Z",
-    re.IGNORECASE,
+    r"""\b(?:formerly|previously|née?|nee|born|known[ ]as|(?:published|wrote)[ ](?:as|under)
+    |name[ ](?:was|from)|(?:the|former|previous|birth|maiden)[ ]name:?)[ ]["“]?\Z""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _NEXT_WORD = re.compile(r",? ([^\W\d_]+)")
 
@@ -45,42 +46,57 @@ def _questions(scene: Scene) -> Iterator[int]:
 def _faults(scene: Scene) -> Iterator[Fault]:
     for member, former in _renamed(scene):
         yield from _spellings(scene, member, former)
-        yield from (_fault(scene, member, former, name) for name in member.named_at if former.has(name))
+        yield from (
+            _fault(scene, member, former, name)
+            for name in member.named_at
+            if former.has(name) and _is_prose(scene, name)
+        )
         for other in scene.reading.cast.members if member.named_at else ():
             if not other.given and not any(map(former.is_whole, other.named_at)):
-                doubtful = (name for name in other.named_at if former.has(name))
+                doubtful = (name for name in other.named_at if former.has(name) and _is_prose(scene, name))
                 yield from (_fault(scene, member, former, name, is_theirs=False) for name in doubtful)
+
+
+def _is_prose(scene: Scene, name: Name) -> bool:
+    index = scene.document.turn_at(name.start)
+    at = scene.document.offsets[index]
+    return not scene.document.turns[index].protected.covers(name.start - at, name.end - at)
 
 
 def _fault(scene: Scene, member: Member, former: FormerNames, name: Name, *, is_theirs: bool = True) -> Fault:
     reading, text = scene.reading, scene.document.text
-    words, person = name_words(text, name.start, name.end), scene.person(member, name.start)
-    own = [
-        at for at, word in enumerate(words) if plain(word[0]) in former.words | former.borne or len(plain(word[0])) == 1
-    ]
-    words = words[own[0] : own[-1] + 1] if own else words  # "Treasurer Anselm Quayle" keeps its first word
+    words, person = former.own_words(text, name), scene.person(member, name.start)
     start, end = words[0].start(), words[-1].end()
     chance = reading.cast.certainty[name.start]
     if not former.is_whole(name):
         chance = min(chance, reading.cast.kind(start, Kind.NAME))
     if not is_theirs:
         chance = _UNLIKELY
-    elif member.may_be_a_namesake or _may_be_a_longer_name(scene, former, name):
+    elif member.may_be_a_namesake or _is_shared(scene, member, name) or _may_be_a_longer_name(scene, former, name):
         chance = min(chance, _POSSIBLE)
     explanation = f"This is a former name of {person.label}."
     if is_cited(scene.document.outline, start, end):
         return Fault(start, end, person, chance, f"{explanation} A citation is not changed.")
     if _is_spoken_of(scene, member, name):
         return Fault(start, end, person, chance, f"{explanation} The text speaks of the name, so it is not changed.")
-    mend = partial(_edits, text, words, former.in_place_of(name))
+    mend = partial(_edits, text, end, list(former.replacements(words, has_title=bool(name.title))))
     return Fault(start, end, person, chance, explanation, mend, reading.is_sure(member, chance))
+
+
+def _is_shared(scene: Scene, member: Member, name: Name) -> bool:
+    """Whether it is one word, which someone else in the text has in their full name."""
+    others = (own for other in scene.reading.cast.members if other is not member for own in other.named_at)
+    return (
+        len(name.words) == 1 and not name.title and any(own.words[1:] and name.words[0] in own.ends for own in others)
+    )
 
 
 def _may_be_a_longer_name(scene: Scene, former: FormerNames, name: Name) -> bool:
     """Whether it goes on as a child's or a street's name does: "Martin Oyelaran, Jr.", "Martin Street"."""
     text = scene.document.text
     following = _NEXT_WORD.match(text, name.end)
-    if following and following[1].lower() in GENERATIONS and following[1][0].isupper():
+    is_a_rank = following and re.match(r"(?i:senior|junior) [^\W\d]", text[following.start(1) : following.end() + 2])
+    if following and following[1].lower() in GENERATIONS and following[1][0].isupper() and not is_a_rank:
         return True
     if former.is_whole(name):
         return all(name.words[-1] != own.words[-1] for own in former.names) and name.words[-1] not in former.borne
@@ -95,27 +111,25 @@ def _is_spoken_of(scene: Scene, member: Member, name: Name) -> bool:
     """Whether a fix would give "Maren Oyelaran, formerly Maren Oyelaran"."""
     text = scene.document.text
     start, _ = scene.document.outline.sentence_at(name.start)
-    is_field = text[start : name.start].strip().lower() == "name:"
     is_after_own = any(
         not member.was_called(own) and re.fullmatch(r" ?[(/]", text[own.end : name.start])
         for own in member.named_at
         if start <= own.start < name.start
     )
-    return is_after_own or (not is_field and bool(_SPOKEN_OF.search(text, max(start, name.start - 30), name.start)))
+    return is_after_own or bool(_SPOKEN_OF.search(text, max(start, name.start - 30), name.start))
 
 
-def _edits(text: str, old: list[re.Match[str]], new: list[str]) -> list[Edit]:
+def _edits(text: str, end: int, new: list[tuple[Span, str]]) -> list[Edit]:
     """Change only the words that differ, so that markup and line ends between them stay."""
-    end = old[-1].end()
-    if len(old) == len(new):
-        pairs = [(word.span(), written) for word, written in zip(old, new, strict=True)]
-    elif len(old) > 1 and len(new) > 1:
-        pairs = [((old[0].start(), old[-2].end()), " ".join(new[:-1])), (old[-1].span(), new[-1])]
-    else:
-        pairs = [((old[0].start(), end), " ".join(new))]
-    edits = [_in_same_case(text, span, written) for span, written in pairs]
-    has_bare_apostrophe = re.match(r"['’] \w", text[end : end + 3]) and text[end - 1] in "sS"
-    if has_bare_apostrophe and not new[-1].endswith("s") and not re.search(r"\s['‘]", text[max(0, end - 80) : end]):
+    edits = [_in_same_case(text, span, written) for span, written in new]
+    has_bare_apostrophe = re.match(r"['’](?!\w)", text[end : end + 2]) and text[end - 1] in "sS"
+    if (
+        has_bare_apostrophe
+        and edits
+        and edits[-1].end == end
+        and edits[-1].new[-1] not in "sS"
+        and not re.search(r"(?:^|\s)['‘]", text[max(0, end - 80) : end])
+    ):
         edits.append(Edit(end, end + 1, text[end], text[end] + text[end - 1], FORMER_NAME))
     return [edit for edit in edits if plain(edit.old) != plain(edit.new)]
 
@@ -132,7 +146,7 @@ def _spellings(scene: Scene, member: Member, former: FormerNames) -> Iterator[Fa
     for index in scene.checked:
         turn, at = document.turns[index], document.offsets[index]
         own = (name for name in scene.reading.cast.names if document.turn_at(name.start) == index and name.words[1:])
-        prose = (name for name in own if not turn.protected.covers(name.start - at, name.end - at))
+        prose = (name for name in own if _is_prose(scene, name))
         in_prose = Spans(filter(None, (document.source_span(name.start, name.end) for name in prose)))
         addresses = former.addresses_in(turn.source) if member.named_at else ()
         for start, end in sorted({*former.spellings_in(turn.source), *addresses}):

@@ -33,6 +33,7 @@ class End(NamedTuple):
 
     is_final: bool = True
     choice: int = 0
+    is_failure: bool = False
 
 
 class Identity(NamedTuple):
@@ -40,9 +41,9 @@ class Identity(NamedTuple):
 
 
 class ToolUse(NamedTuple):
-    """The reply calls a tool. If the server `has_run` it, the arguments in that `part` are a record, and stay."""
+    """The reply calls a tool. If it `is_servers`, the server has the arguments of that `part`, so they must stay."""
 
-    has_run: bool = False
+    is_servers: bool = False
     part: Hashable = None
 
 

@@ -34,6 +34,8 @@ class ChatCompletions(Adapter):
         yield Identity(answer.get("id") or "")
         if "choices" not in answer and "error" not in answer and not answer.keys() <= _WITHOUT_TEXT:
             yield Unread()
+        if answer.get("error"):
+            yield End(is_failure=True)
         for position, choice in enumerate(answer.get("choices") or ()):
             number = position if choice.get("index") is None else choice["index"]
             key = "delta" if choice.get("delta") is not None else "message"

@@ -46,7 +46,7 @@ class Messages(Adapter):
             case "content_block_delta" if answer["delta"]["type"] == "input_json_delta":
                 yield Words(("delta", "partial_json"), answer["index"], Form.JSON)
             case "message_delta" | "message_stop" | "error":
-                yield End()
+                yield End(is_failure=answer["type"] == "error")
             case "content_block_delta" | "content_block_stop" | "ping":
                 pass
             case _:
@@ -69,6 +69,6 @@ def _of_block(block: Json, steps: Steps, index: int) -> Iterator[Item]:
         return
     yield End(is_final=False)
     if "tool" in block["type"]:
-        yield ToolUse(has_run=block["type"] != "tool_use", part=index)
-    if block["type"] == "tool_use" and block.get("input"):
+        yield ToolUse(is_servers=block["type"] != "tool_use", part=index)
+    if block["type"].endswith("tool_use") and block.get("input"):
         yield Words((*steps, "input"), index, Form.JSON)

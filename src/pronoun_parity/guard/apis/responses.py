@@ -23,7 +23,9 @@ from pronoun_parity.guard.sentences import Form
 _TEXTS = {
     "output_text": ("text", Form.REPLY),
     "refusal": ("refusal", Form.REPLY),
-    **dict.fromkeys(("function_call", "function_call_arguments"), ("arguments", Form.JSON)),
+    **dict.fromkeys(
+        ("function_call", "function_call_arguments", "mcp_call", "mcp_approval_request"), ("arguments", Form.JSON)
+    ),
     **dict.fromkeys(("custom_tool_call", "custom_tool_call_input"), ("input", Form.VALUE)),
 }
 _OFFSETS = ("start_index", "end_index", "index")
@@ -65,7 +67,7 @@ class Responses(Adapter):
         elif "transcript" in kind:
             yield Unread()
         if stage in ("done", "completed", "incomplete", "failed"):
-            yield End(is_final=not kind)
+            yield End(is_final=not kind, is_failure=stage == "failed" and not kind)
 
 
 def _input(request: Json) -> list[Any]:
@@ -75,6 +77,8 @@ def _input(request: Json) -> list[Any]:
 
 def _of_response(response: Json, steps: Steps) -> Iterator[Item]:
     yield Identity(response.get("id") or "")
+    if response.get("error"):
+        yield End(is_failure=True)
     for index, item in enumerate((response.get("output") if steps else response["output"]) or ()):
         yield from _of_item(item, (*steps, "output", index), index)
     if response.get("output_text"):  # some servers join the texts here
@@ -87,7 +91,7 @@ def _of_item(item: Json, steps: Steps, index: Any) -> Iterator[Item]:
         for number, part in enumerate(item.get("content") or ()):
             yield from _of_part(part, (*steps, "content", number), (name, number))
     elif item["type"] != "reasoning":
-        yield ToolUse()
+        yield from (End(is_final=False), ToolUse(is_servers=item["type"].startswith("mcp"), part=(name, 0)))
         yield from _of_part(item, steps, (name, 0)) if item["type"] in _TEXTS else ()
 
 

@@ -26,7 +26,7 @@ _FIELD = re.compile(
 )
 # A quoted string or a plain one, up to any comment. Anything else is a mapping, a list, an alias or has escapes.
 _SCALAR = re.compile(
-    r"""\s*(?:"([^"\\]*)" | '([^']*)' | (?![-*&!{\["'\#])((?:(?!:\s|\s\#).)+?))(?:\s+\#[^\n]*)?\s*\Z""",
+    r"""\s*(?:"([^"\\]*)" | '((?:[^']|'')*)' | (?![-*&!{\["'\#])((?:(?!:\s|\s\#).)+?))(?:\s+\#[^\n]*)?\s*\Z""",
     re.DOTALL | re.VERBOSE,
 )
 _LIST_OF_WORDS = re.compile(r"\s*\[([\w/, ]+)\]\s*\Z")  # pronouns: [he, him]
