@@ -61,7 +61,7 @@ def mock(reply_to, seconds_a_word=0.0):
 
 def text_of(answer):
     """Of a whole or a streamed answer that has been read."""
-    if not answer.raise_for_status().text.startswith("data:"):
+    if not answer.raise_for_status().text.startswith(("data:", ":")):
         return answer.json()["choices"][0]["message"]["content"]
     chunks = [json.loads(line[5:]) for line in answer.text.splitlines() if line.startswith("data: {")]
     return "".join(choice["delta"].get("content") or "" for chunk in chunks for choice in chunk["choices"])

@@ -11,12 +11,12 @@ training:
   seed: 0
   start: shipped # the weights to go on from, or a file of them. null: none, which needs several times the tokens
   tokens: # from each source
-    written: 870400
-    declarations: 266200
-    passages: 38400
-    litbank: 243200
-    gum: 25600
-    gap: 157300
+    written: 2067000
+    declarations: 688000
+    passages: 73000
+    litbank: 648000
+    gum: 61000
+    gap: 315000
     biographies: 0
   validation_tokens: 6000
   batch_tokens: 1100
@@ -29,20 +29,20 @@ training:
 linker:
   shape: {} # what differs from `shape`
   share_of_tokens: # factors on `training.tokens`
-    written: 0.723
+    written: 0.747
     passages: 0
-    litbank: 0.547
-    gum: 0.945
+    litbank: 0.559
+    gum: 0.967
 
 asker:
   shape: {}
   share_of_tokens:
     declarations: 0
-    gap: 0.651
+    gap: 0.603
 
 calibration:
   variants: 2 # pairs of a right and a wrong variant of each held-out text
-  most_changed: 0.021 # of the right ones, which were written to tempt and have new names
+  most_changed: 0.017 # of the right ones, which were written to tempt and have new names
 
 paths:
   data: data

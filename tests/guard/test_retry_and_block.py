@@ -42,7 +42,7 @@ def start(guard):
 def said(answer):
     return (
         text_in(answer.content)
-        if answer.content.startswith(b"data")
+        if answer.content.startswith((b"data", b":"))
         else answer.json()["choices"][0]["message"]["content"]
     )
 

@@ -41,6 +41,7 @@ def _runs_page(client: MlflowClient) -> str:
     parameters = [key for key in _PARAMETERS if any(key in run.data.params for run in runs)]
     measured = {key for run in runs for key in run.data.metrics}
     metrics = sorted(key for key in measured if key.startswith("consistency/") and f"{key}_low" in measured)
+    metrics += [key for key in ("runtime_seconds", "gpu_hours") if key in measured]
     columns = [*(f"params.`{key}`" for key in parameters), *(f"metrics.`{key}`" for key in metrics)]
     client.set_experiment_tag(experiment, f"mlflow.sharedViewState.{_VIEW}", json.dumps({"selectedColumns": columns}))
     return f"/#/experiments/{experiment}/runs?viewStateShareKey={_VIEW}&workflowType=machine_learning"

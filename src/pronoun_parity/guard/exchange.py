@@ -1,6 +1,5 @@
 """One request to the proxy, and its answer."""
 
-import math
 import re
 import time
 from collections.abc import AsyncIterator
@@ -24,7 +23,7 @@ from pronoun_parity.guard.settings import PEOPLE_HEADER, RESULT_HEADER
 from pronoun_parity.guard.upstream import Headers, Redirected, Upstream, without
 
 _MEGABYTE = 1_000_000
-_LONGEST_SILENCE = 5  # seconds
+_LONGEST_SILENCE = 2  # seconds
 _PEOPLE, _RESULT = PEOPLE_HEADER.lower().encode(), RESULT_HEADER.lower().encode()
 _KEYS = ("authorization", "x-api-key", "api-key")
 _STORED_RESPONSE = re.compile(r"/responses/([^/]+)(/cancel)?\Z")
@@ -51,12 +50,13 @@ class Exchange:
         self._policy, self._upstream, self._request, self._send = policy, upstream, request, send
         self._path, self._has_answered = request.scope["path"].rstrip("/"), False
         self._to_close: tuple[Call, Answer[Any]] | None = None  # a stream that is under way
-        self._is_complete = False
+        self._is_complete, self._last_sent = False, time.monotonic()
+        self._tasks = anyio.create_task_group()
         self.outcome = "client_left"  # until it has ended in another way
 
     async def run(self, max_body: float) -> None:
         # Unlike asyncio's, this kind of cancelling cannot be lost while a connection is being made.
-        async with anyio.create_task_group() as tasks:
+        async with self._tasks as tasks:
             try:
                 body = await self._body(max_body)
                 tasks.start_soon(self._cancel_when_client_leaves, tasks.cancel_scope)
@@ -188,17 +188,21 @@ class Exchange:
         self._to_close = call, answer
         await self._start(200, _own_headers(response), None)
         if call.mends:
-            last_sent = -math.inf
+            self._tasks.start_soon(self._show_life)
             async for block in mended_stream(blocks, answer):
-                # While text is held, a comment shows clients and other proxies that the stream is alive.
-                if block or time.monotonic() - last_sent > _LONGEST_SILENCE:
-                    await self._block(block or b": held\n\n")
-                    last_sent = time.monotonic()
+                await self._block(block)
         else:
             async for event in events(sent_on()):
                 await add_event(event, answer)
         self._is_complete = True
         await self._send({"type": "http.response.body"})
+
+    async def _show_life(self) -> None:
+        """While text is held, a comment shows clients and other proxies that the stream is alive."""
+        while True:
+            await anyio.sleep(_LONGEST_SILENCE)
+            if not self._is_complete and time.monotonic() - self._last_sent >= _LONGEST_SILENCE:
+                await self._block(b": held\n\n")
 
     async def _close_stream(self, call: Call, answer: Answer[Any]) -> None:
         if not call.mends:
@@ -211,7 +215,9 @@ class Exchange:
             self._is_complete = True
             if self._to_close:
                 self._to_close[0].remember(self._to_close[1])
-        await self._send({"type": "http.response.body", "body": block, "more_body": True})
+        if block:
+            self._last_sent = time.monotonic()
+            await self._send({"type": "http.response.body", "body": block, "more_body": True})
 
     async def _start(self, status: int, headers: Headers, result: str | None) -> None:
         self._has_answered = True

@@ -14,6 +14,7 @@ from pronoun_parity.people.pronoun_sets import PronounSet
 from pronoun_parity.people.quotations import Quotations
 from pronoun_parity.people.resolver.calibration import Question
 from pronoun_parity.people.resolver.interface import WORD, Kind, Link, Resolver
+from pronoun_parity.people.roles import role_at
 from pronoun_parity.people.roster import Roster
 from pronoun_parity.people.showing import about_person, blind
 from pronoun_parity.people.speakers import introductions, is_form_of_address
@@ -111,9 +112,15 @@ class Reading:
             at for at, name in names.items() if (name.is_title(at) if name else is_form_of_address(self.document, at))
         )
         titles = {at: self.cast.whose(at).get(member, 0.0) for at in direct}
-        nouns = {start: Question.NOUN for start, name in names.items() if not name and start not in titles}
+        nouns = {
+            start: self.question_about_noun(start) for start, name in names.items() if not name and start not in titles
+        }
         confirmed = self.confirm(member, self.roster.states(member)[-1].pronouns, nouns)
         return titles | {start: whose.confidence for start, whose in confirmed.items()}
+
+    def question_about_noun(self, start: int) -> Question:
+        owner = role_at(self.document.text, start, "").owner.lower()
+        return Question.NOUN if owner in ("the", "this", "a", "an", "our") else Question.RELATIVE
 
     def may_restate(self, declaration: Declaration, member: Member, chance: float) -> bool:
         """Whether a declaration is so surely this person's alone that it may be changed unasked."""

@@ -74,7 +74,7 @@ class _Rewrite:
     def result(self) -> PersonEdits:
         document, member = self._document, self._member
         questions = dict.fromkeys(self._mentions, Question.UNKNOWN)
-        questions |= dict.fromkeys([*self._nouns, *dict(self._gendered)], Question.NOUN)
+        questions |= {at: self._reading.question_about_noun(at) for at in (*self._nouns, *dict(self._gendered))}
         titles = {start for start in questions if self._reading.cast.name_at(start)}
         confirmed = self._reading.confirm(member, None, {at: one for at, one in questions.items() if at not in titles})
         chances = {start: whose.confidence for start, whose in confirmed.items()}

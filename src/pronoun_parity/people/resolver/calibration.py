@@ -15,6 +15,7 @@ class Question(StrEnum):
     SLIP = "slip"  # a pronoun that differs from those that the text uses for the person
     UNKNOWN = "unknown"  # any pronoun, where the person's are not known
     NOUN = "noun"
+    RELATIVE = "relative"  # a noun that someone has, as in "her father", and which is mostly another person
 
 
 @dataclass(frozen=True)

@@ -79,6 +79,20 @@ def _answers(trial: Trial, memory: Remembering) -> Iterator[tuple[Whose, bool]]:
             yield claim.whose, bool(is_planted and uses and not uses.accepts(scene.document.word_at(claim.start)))
     if not trial.has_faults and trial.person.names:
         yield from _of_one_person(trial, memory)
+    elif trial.person.names:
+        yield from _of_nouns(trial, memory)
+
+
+def _of_nouns(trial: Trial, memory: Remembering) -> Iterator[tuple[Whose, bool]]:
+    """Ask about the gendered nouns of a text with faults, for a person whose pronouns are known, as `check` does."""
+    reading = Reading(trial.turns, Directory([trial.person]), memory)
+    spans = (reading.document.span_of(turn) for turn in range(len(trial.turns)))
+    starts = [start for span in spans for start, _ in reading.document.gendered_words(*span)]
+    reading.read(starts)
+    nouns = {start: reading.question_about_noun(start) for start in starts if not reading.cast.name_at(start)}
+    for member in (member for member in reading.cast.members if member.given):
+        answers = reading.confirm(member, trial.person.pronouns, nouns)
+        yield from ((whose, trial.is_theirs(reading.document, start)) for start, whose in answers.items())
 
 
 def _of_one_person(trial: Trial, memory: Remembering) -> Iterator[tuple[Whose, bool]]:
@@ -87,7 +101,9 @@ def _of_one_person(trial: Trial, memory: Remembering) -> Iterator[tuple[Whose, b
     document, words = reading.document, dict[int, Question]()
     for turn in range(len(trial.turns)):
         words |= {mention.start: Question.UNKNOWN for mention in document.mentions(turn)}
-        words |= {start: Question.NOUN for start, _ in document.gendered_words(*document.span_of(turn))}
+        words |= {
+            start: reading.question_about_noun(start) for start, _ in document.gendered_words(*document.span_of(turn))
+        }
     reading.read(words)
     words = {start: question for start, question in words.items() if not reading.cast.name_at(start)}
     for member in (member for member in reading.cast.members if member.given):

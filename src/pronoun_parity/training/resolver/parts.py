@@ -55,7 +55,9 @@ def biographies(part: Part) -> list[Labelled]:
 
 
 def written(part: Part) -> list[Labelled]:
-    return _held_out(read_written("thorough", "(?!declarations)"), part, every=12)
+    """The files named for calibration have many gendered nouns, and are never trained on."""
+    held_out = _held_out(read_written("thorough", "(?!declarations|calibration)"), part, every=12)
+    return held_out + (read_written("thorough", "calibration") if part == "dev" else [])
 
 
 def declarations(part: Part) -> list[Labelled]:
