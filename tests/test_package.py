@@ -17,7 +17,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from support import PYTHIA, ROOT, answer, free_port, run, started, wait_for
 
-import pronoun_parity
+from pronoun_parity.version import VERSION
 
 # What is added to each of the README's examples, to make it small.
 SMALL = {
@@ -98,7 +98,7 @@ def test_the_small_distribution_is_the_same_package(repository, from_wheel, tmp_
     assert files.pop(Path("LICENSE")) and files == installed_files(from_wheel)
     full, small = (tomllib.loads((ROOT / name / "pyproject.toml").read_text())["project"] for name in (".", "skinny"))
     assert set(small["dependencies"]) < set(full["dependencies"])
-    assert small["version"] == full["version"] == pronoun_parity.__version__
+    assert small["version"] == full["version"] == VERSION
 
 
 def test_the_small_distribution_works_with_the_newest_libraries(repository, tmp_path_factory):

@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from pronoun_parity.models.scoring.scorer import Scorer
     from pronoun_parity.rewriting.rewriter import Rewriter
 
-__version__ = "0.2.0"
-
 __all__ = [
     "AdaptResult",
     "AuditResult",

@@ -10,7 +10,6 @@ from typing import Annotated
 
 import typer
 
-from pronoun_parity import __version__
 from pronoun_parity.cli import (
     adapt,
     apply,
@@ -34,6 +33,7 @@ from pronoun_parity.cli import (
 )
 from pronoun_parity.errors import FULL_INSTALL, explain, reworded, without_password
 from pronoun_parity.machine import use_huge_pages
+from pronoun_parity.version import VERSION
 
 # 1 is a finding or a failed gate, and 2 a mistake that the user can mend.
 OUR_FAULT = 3
@@ -51,7 +51,7 @@ app.command(hidden=True)(stage.stage)
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(__version__)
+        print(VERSION)
         raise typer.Exit
 
 

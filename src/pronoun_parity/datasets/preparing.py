@@ -11,7 +11,6 @@ from typing import Any
 
 from filelock import FileLock
 
-from pronoun_parity import __version__
 from pronoun_parity.datasets.chat_files import Document, as_text
 from pronoun_parity.datasets.mix import Mix
 from pronoun_parity.datasets.sources import Corpus
@@ -30,6 +29,7 @@ from pronoun_parity.storage import (
 )
 from pronoun_parity.text.chats import CHAT_KEYS, Chat, Message
 from pronoun_parity.text.prompts import read_transcript
+from pronoun_parity.version import VERSION
 
 PARTS = ("train", "validation", "test")
 _FEWEST_DOCUMENTS = 10
@@ -166,7 +166,7 @@ def _augmentation(prepared: Path, augmentation: Augmentation) -> dict[str, Any]:
     return {
         "inputs": value_hash(read_manifest(prepared, "corpus")["hashes"]),
         "pronouns": [family.spec for family in parse_families(augmentation.pronouns)],
-        "release": __version__,  # its rewriter may differ
+        "release": VERSION,  # its rewriter may differ
         "split": augmentation.split,
         "seed": augmentation.seed,
     }

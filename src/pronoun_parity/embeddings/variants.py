@@ -7,7 +7,6 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from pronoun_parity import __version__
 from pronoun_parity.datasets.mix import Mix
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.embeddings.debias import gender_lists, hard_debias
@@ -22,6 +21,7 @@ from pronoun_parity.rewriting.files.settings import RewriteSettings
 from pronoun_parity.rewriting.files.texts import Texts, edit_batches
 from pronoun_parity.storage import atomic_folder, build_once, file_hash, read_manifest, write_manifest
 from pronoun_parity.text.edits import apply_edits
+from pronoun_parity.version import VERSION
 
 VECTORS_FILE, _TEXT_FILE = "vectors.bin", "text.txt"
 _REWRITES = {
@@ -59,7 +59,7 @@ class Embedding:
         wording = "original" if self.variant == "debiased" else self.variant
         text = build_once(
             root / "text" / wording,
-            [self.corpus.fingerprint(), self.corpus.field, __version__],
+            [self.corpus.fingerprint(), self.corpus.field, VERSION],
             lambda folder: write_text(self.corpus, wording, folder, self.settings.workers),
         )
         vectors = build_once(

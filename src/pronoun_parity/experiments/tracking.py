@@ -14,10 +14,10 @@ from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
 from mlflow.exceptions import MlflowException
 
-from pronoun_parity import __version__
 from pronoun_parity.errors import ParityError, explain, first_line, without_password
 from pronoun_parity.progress import note
 from pronoun_parity.storage import FORMAT_VERSION, atomic_file, remove_leftovers
+from pronoun_parity.version import VERSION
 
 STORED = "checkpoint_stored"  # a tag of the run that holds the weights
 _FOLDER, _DATABASE = "mlruns", "mlflow.db"
@@ -188,7 +188,7 @@ def _create_database(path: Path) -> None:
 
 
 def _provenance() -> dict[str, str]:
-    tags = {"format_version": str(FORMAT_VERSION), "pronoun_parity_version": __version__}
+    tags = {"format_version": str(FORMAT_VERSION), "pronoun_parity_version": VERSION}
     if commit := _git("rev-parse", "HEAD"):
         tags["mlflow.source.git.commit"] = commit
         tags["git_dirty"] = str(bool(_git("status", "--porcelain", "--untracked-files=no")))

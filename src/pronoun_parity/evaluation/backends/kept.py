@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from pronoun_parity import __version__
 from pronoun_parity.progress import note
 from pronoun_parity.storage import FORMAT_VERSION, cache_folder, value_hash
+from pronoun_parity.version import VERSION
 
 Task = TypeVar("Task")
 
@@ -28,7 +28,7 @@ class KeptAnswers:
     """
 
     def __init__(self, identity: object, concurrency: int, *, resume: bool) -> None:
-        self._path = cache_folder() / "answers" / f"{value_hash([identity, __version__])[:24]}.jsonl"
+        self._path = cache_folder() / "answers" / f"{value_hash([identity, VERSION])[:24]}.jsonl"
         self._path.parent.mkdir(parents=True, exist_ok=True)
         self._concurrency, self._writing, self._has_reused = concurrency, threading.Lock(), False
         self._answers: dict[str, Any] = {}

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote
 
-from pronoun_parity import __version__
 from pronoun_parity.checking.files.run import Located
 from pronoun_parity.checking.rules import RULES
 from pronoun_parity.documents.parts import Document
 from pronoun_parity.formats.paths import from_repository_top
 from pronoun_parity.reporting.findings.wording import details, printable, remedy
+from pronoun_parity.version import VERSION
 
 FORMAT_VERSION = 1
 # Stands for the findings in a document, since they wait on the disk and not in memory.
@@ -72,7 +72,7 @@ def json_document(settings: dict[str, Any], rows: list[dict[str, Any]], notes: l
 
 
 def json_results(settings: dict[str, Any], rows: list[dict[str, Any]], notes: list[str]) -> dict[str, Any]:
-    about = {"format_version": FORMAT_VERSION, "version": __version__}
+    about = {"format_version": FORMAT_VERSION, "version": VERSION}
     return about | {"settings": settings, "notes": notes, "results": rows}
 
 
@@ -110,7 +110,7 @@ def sarif_document(notes: list[str]) -> dict[str, Any]:
     ]
     notifications = [{"level": "note", "message": {"text": note}} for note in notes]
     run = {
-        "tool": {"driver": {"name": "pronoun-parity", "version": __version__, "rules": rules}},
+        "tool": {"driver": {"name": "pronoun-parity", "version": VERSION, "rules": rules}},
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
         "columnKind": "unicodeCodePoints",
         "results": _FINDINGS,

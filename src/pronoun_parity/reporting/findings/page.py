@@ -7,7 +7,6 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
-from pronoun_parity import __version__
 from pronoun_parity.checking.files.run import Located
 from pronoun_parity.checking.rules import RULES
 from pronoun_parity.documents.parts import Document, Part
@@ -16,6 +15,7 @@ from pronoun_parity.reporting.findings.wording import counted, details, printabl
 from pronoun_parity.reporting.table import Table
 from pronoun_parity.storage import atomic_file, check_writable
 from pronoun_parity.text.grammar.declarations import find_listings
+from pronoun_parity.version import VERSION
 
 MOST_FINDINGS, MOST_CHARACTERS = 1000, 2_000_000
 _MARK = b'<meta name="generator" content="parity check'
@@ -117,7 +117,7 @@ class Page:
             warnings=warnings,
             shares=shares,
             rules=RULES,
-            version=__version__,
+            version=VERSION,
         )
         with atomic_file(self.path, is_private=True) as temporary:
             temporary.write_text(page, encoding="utf-8")

@@ -9,11 +9,11 @@ from typing import Any
 
 import jinja2
 
-from pronoun_parity import __version__
 from pronoun_parity.reporting.page.blocks import Block, Figure, Section
 from pronoun_parity.reporting.results import CAUTION
 from pronoun_parity.reporting.table import ABSENT, Table
 from pronoun_parity.storage import atomic_folder, write_manifest
+from pronoun_parity.version import VERSION
 
 PAGE = "index.html"
 _LONGEST_NAME = 60
@@ -24,7 +24,7 @@ def write_report(sections: Iterable[Section], folder: Path, run_ids: list[str]) 
     template = environment.from_string(files(__package__).joinpath("data/page.html").read_text(encoding="utf-8"))
     with atomic_folder(folder, "report") as temporary:
         shown = [(section.title, [_saved(block, temporary) for block in section.blocks]) for section in sections]
-        page = template.render(sections=shown, caution=CAUTION, absent=ABSENT, version=__version__)
+        page = template.render(sections=shown, caution=CAUTION, absent=ABSENT, version=VERSION)
         (temporary / PAGE).write_text(page, encoding="utf-8", errors="replace")
         write_manifest(temporary, "report", runs=run_ids)
 

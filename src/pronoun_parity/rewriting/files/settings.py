@@ -4,11 +4,11 @@ import hashlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from pronoun_parity import __version__
 from pronoun_parity.documents.options import ReadOptions
 from pronoun_parity.errors import require, unknown
 from pronoun_parity.rewriting.rewriter import Rewriter
 from pronoun_parity.storage import file_hash, value_hash
+from pronoun_parity.version import VERSION
 
 _DECLARATIONS = ("keep", "rewrite", "skip")
 
@@ -52,7 +52,7 @@ class RewriteSettings:
     def fingerprint(self) -> str:
         """Return a hash of the settings and the release, since another release's rules may differ."""
         values = asdict(self) | {"lexicon": self.lexicon and file_hash(self.lexicon)}
-        return value_hash([values, __version__])
+        return value_hash([values, VERSION])
 
     @property
     def draws(self) -> bool:
