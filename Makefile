@@ -8,8 +8,7 @@ INSTALLED := .venv/.installed
 run: $(INSTALLED)
 	$(BIN)/parity check examples/chats.jsonl || test $$? = 1  # the example has findings on purpose
 	$(BIN)/dvc repro
-	@$(BIN)/parity stage compare results/base results/orig-lexical results/ptp-lexical results/ptp-b-rows \
-		results/assistant results/orig-lora
+	@$(BIN)/parity stage compare results/base results/orig-lexical results/ptp-lexical results/ptp-b-rows
 	@$(BIN)/parity report
 
 test: $(INSTALLED)

@@ -13,26 +13,35 @@ stages:
     cmd: ${stage} prepare corpus=${pipeline.corpus} --output data/prepared
     # For a corpus of your own, add its files here.
     deps: [data/code/corpora, conf/corpus]
-    params: [data.seed]
+    params: [data]
     outs: [data/prepared]
+
+  # The paragraphs that are dense in pronouns, from which a short run learns most.
+  prepare-dense:
+    cmd: ${stage} prepare corpus=${pipeline.corpus} data.density=${pipeline.density} --output data/dense
+    deps: [data/code/corpora, conf/corpus]
+    params: [data.seed]
+    outs: [data/dense]
 
   augment:
     foreach: ${pipeline.splits}
     do:
-      cmd: ${stage} augment split=${item} --input data/prepared --output data/split-${item}
-      deps: [data/code/corpora, data/prepared, conf/split]
+      cmd: ${stage} augment split=${item} --input data/dense --output data/split-${item}
+      deps: [data/code/corpora, data/dense, conf/split]
       params: [pronouns, data.seed]
       outs:
         - data/split-${item}
 
+  # The first paper's method, with the model's own tokens and with whole ones.
   train:
     foreach:
       orig-lexical: {tokenizer: orig, regime: lexical}
       ptp-lexical: {tokenizer: ptp, regime: lexical}
     do:
       cmd: >-
-        ${stage} train model=${pipeline.model} corpus=${pipeline.corpus} trainer=${pipeline.trainer}
-        tokenizer=${item.tokenizer} regime=${item.regime} --input data/split-${pipeline.split} --output models/${key}
+        ${stage} train model=${pipeline.model} corpus=${pipeline.corpus} data.density=${pipeline.density}
+        trainer=${pipeline.trainer} tokenizer=${item.tokenizer} regime=${item.regime} max_tokens=${pipeline.max_tokens}
+        --input data/split-${pipeline.split} --output models/${key}
       deps:
         - data/code/training
         - data/split-${pipeline.split}
@@ -41,7 +50,7 @@ stages:
         - conf/tokenizer/${item.tokenizer}.yaml
         - conf/regime/${item.regime}.yaml
         - conf/regime/_windows.yaml
-      params: [pronouns, seed, max_tokens, training]
+      params: [pronouns, seed, training]
       outs:
         # Kept between runs: the stage itself sees whether the weights must be trained again.
         - models/${key}: {persist: true}
@@ -55,19 +64,6 @@ stages:
     params: [pronouns, seed, training.patience, training.window, training.weight_decay]
     outs:
       - models/ptp-b-rows: {persist: true}
-
-  # A short run of the regime lora, on an assistant: Pythia-70m cannot learn to keep two people apart.
-  # It has only the drills, which teach whose a pronoun is in the fewest tokens.
-  train-lora:
-    cmd: >-
-      ${stage} train model=${pipeline.lora.model} corpus=${pipeline.corpus} trainer=${pipeline.trainer}
-      regime=lora max_tokens=${pipeline.lora.max_tokens} regime.learning_rate=3e-3 regime.lora.ordinary_teacher=64
-      regime.lora.drills=1 regime.lora.most_people=2 regime.lora.made_up=0 regime.lora.own_replies=0
-      regime.lora.long=0 --input data/prepared --output models/orig-lora
-    deps: [data/code/training, data/prepared, conf/model, conf/trainer, conf/regime/lora.yaml]
-    params: [pronouns, seed, training.patience, training.weight_decay]
-    outs:
-      - models/orig-lora: {persist: true}
 
   evaluate-base:
     cmd: >-
@@ -97,28 +93,6 @@ stages:
         - results/${item}.json
       plots:
         - results/${item}.csv: *by-family
-
-  evaluate-assistant:
-    cmd: >-
-      ${stage} evaluate model=${pipeline.lora.model} benchmark=${pipeline.benchmark} trainer=${pipeline.trainer}
-      tokenizer=orig regime=none "evaluation.measures=[${pipeline.lora.measures}]" --output results/assistant
-    deps: [data/code/evaluation, conf/model, conf/benchmark]
-    params: [pronouns, evaluation]
-    outs: [results/assistant]
-    metrics: [results/assistant.json]
-    plots:
-      - results/assistant.csv: *by-family
-
-  evaluate-lora:
-    cmd: >-
-      ${stage} evaluate benchmark=${pipeline.benchmark} trainer=${pipeline.trainer}
-      "evaluation.measures=[${pipeline.lora.measures}]" --input models/orig-lora --output results/orig-lora
-    deps: [data/code/evaluation, models/orig-lora, conf/benchmark]
-    params: [pronouns, evaluation]
-    outs: [results/orig-lora]
-    metrics: [results/orig-lora.json]
-    plots:
-      - results/orig-lora.csv: *by-family
 
   # Word vectors. On the embedded text this shows the pipeline, and supports no conclusion.
   rewrite:

@@ -5,6 +5,7 @@ max_tokens: 40000 # the training budget; null: all epochs. `rows` has its own in
 
 data:
   seed: 0 # of the division into parts, and of which documents are rewritten
+  density: 0.0 # keep only paragraphs in which at least this share of the words are he or she pronouns
 
 training:
   epochs: 5
@@ -39,6 +40,8 @@ resume:
   seconds: 60 # between saves, or longer if saving would take over a twentieth of the time
   updates: null # a number: save after every so many updates instead
 
+fraction: 1.0 # `parity embed`: the share of the documents that a variant rewrites
+
 # `parity embed`: gensim's defaults, but for the paper's 300 dimensions.
 word2vec:
   dimensions: 300
@@ -56,13 +59,11 @@ debias:
 pipeline:
   model: pythia-70m
   corpus: embedded
-  split: 10 # one of `splits`
-  splits: [10, 20, 30, 40, 50]
+  density: 0.04 # data.density, for the cells that have a split
+  split: 50 # one of `splits`
+  splits: [50]
+  max_tokens: 150000 # for each of those cells
   benchmark: builtin-test
   trainer: auto
-  lora:
-    model: HuggingFaceTB/SmolLM2-135M-Instruct
-    max_tokens: 25000
-    measures: consistency,carry_over,perplexity,generation # fewer than all, for time
   vector_corpus: embedded
   vector_seeds: "0,1,2"

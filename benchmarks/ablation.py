@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from statistics import mean
 
-from pronoun_parity.datasets.preparing import prepare
+from pronoun_parity.datasets.preparing import Selection, prepare
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.evaluation.backends import around
 from pronoun_parity.evaluation.settings import EvaluationSettings
@@ -43,7 +43,7 @@ def main(corpus):
     base = ModelSource(id="EleutherAI/pythia-70m-deduped")
     measures = "consistency,perplexity"
     evaluation = Evaluation(EvaluationSettings(benchmark="misgendered", names=2, measures=measures))
-    prepare(Corpus(), 0, corpus)
+    prepare(Corpus(), Selection(), corpus)
     anchor_tokens = min(ADAPT.options.anchor_tokens, arguments.tokens // 4)
     for name in arguments.variants:
         tokenizer, changes, row_changes = VARIANTS[name]

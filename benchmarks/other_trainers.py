@@ -15,7 +15,7 @@ from common import SMOLLM, hardware
 from datasets import load_dataset
 from peft import LoraConfig
 
-from pronoun_parity.datasets.preparing import prepare
+from pronoun_parity.datasets.preparing import Selection, prepare
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.evaluation import backends
 from pronoun_parity.evaluation.benchmarks.conversations import Conversations
@@ -38,7 +38,7 @@ def written(shape, count, seed):
 
 
 def with_our_losses(options):
-    prepare(Corpus(), 0, Path("corpus"))
+    prepare(Corpus(), Selection(), Path("corpus"))
     recipe = regimes.recipe("lora") | {"max_tokens": options.tokens, "validation_examples": 1, "seed": options.seed}
     settings = regimes.settings_for(**recipe)
     job = Job(base=options.base, tokenizer="orig", pronouns="xe", corpus=Path("corpus"), settings=settings)

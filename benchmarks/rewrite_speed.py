@@ -35,7 +35,9 @@ def write_corpus(path):
     """Every fourth file of each part. Returns the number of words, and every hundredth line."""
     words, sample = 0, []
     with path.open("w", encoding="utf-8") as file:
-        for source in (source for part in small_heap.PARTS for source in small_heap.files(part)[::4]):
+        for source in (
+            source for part in small_heap.PARTS for source in small_heap.RELEASES["small-heap"].files(part)[::4]
+        ):
             with open_lines(source) as lines:
                 own = list(lines)
             file.writelines(own)

@@ -5,6 +5,7 @@ defaults:
   - _self_
 
 # original, neutral (they and neutral role nouns), pronouns or nouns (one of those alone),
+# generic (role nouns, and he or she only where no one in particular is meant),
 # swap (he and she, and gendered words, exchanged), swap-half (in half of the documents), or debiased.
 variant: original
 

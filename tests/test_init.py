@@ -19,3 +19,9 @@ def test_keeps_a_users_files(parity):
 def test_dvc_takes_a_folder_outside_git(parity):
     parity("init", "study")
     assert {"prepare", "debias", "audit"} <= set(run("dvc", "stage", "list", "--name-only", cwd="study").split())
+
+
+def test_a_new_project_can_be_listed_by_a_dry_run(parity):
+    parity("init", "study")
+    listed = run("dvc", "repro", "--dry", cwd="study")
+    assert all(f"'{stage}'" in listed for stage in ("prepare", "train@ptp-lexical", "evaluate@ptp-lexical", "audit"))

@@ -1,9 +1,9 @@
 # @package _global_
-# For 1.4B on 40 GB cards: weights, gradients and Adam's moments are sharded, and activations are recomputed.
+# Weights, gradients and Adam's moments are sharded, and activations are recomputed.
 trainer:
   accelerator: cuda
   devices: 8
-  precision: bf16-mixed # Lightning has no loss scaling for this strategy
+  precision: auto # bfloat16, or float32 for a model that was saved in float16, such as Pythia
   strategy: fsdp
   gradient_checkpointing: true
 

@@ -3,8 +3,8 @@
 trainer:
   accelerator: cuda
   devices: 8
-  precision: 16-mixed
-  strategy: ddp
+  precision: auto # 16-mixed for Pythia, or float32 if it is sharded
+  strategy: auto # ddp, or fsdp for a cell that would not fit a device
   gradient_checkpointing: false
 
 regime:

@@ -96,22 +96,26 @@ def test_an_interrupted_download_keeps_the_finished_files(url):
     assert [path.name for path in Path("cache/set").iterdir()] == ["a.txt"]
 
 
-def test_small_heap_goes_on_from_a_failed_download(url, monkeypatch):
-    names = ["data/small_heap_50M/cc-news/cc-news_1.txt", "data/small_heap_50M/wikipedia/wikipedia_1.txt"]
+@pytest.mark.parametrize("release", small_heap.RELEASES.values(), ids=small_heap.RELEASES)
+def test_small_heap_goes_on_from_a_failed_download(url, monkeypatch, release):
+    names = [f"{release.folder}/cc-news/cc-news_1.txt", f"{release.folder}/wikipedia/wikipedia_1.txt"]
     checksum = run("git", "hash-object", "served/a.txt").strip()
-    tree = [{"path": name, "type": "blob", "sha": checksum} for name in [*names, "data/other.txt"]]
-    Path("served/tree").write_text(json.dumps({"tree": tree}))
-    for name, content in zip(names, (b"content", b"spoilt"), strict=True):
-        Path("served", name).parent.mkdir(parents=True)
-        Path("served", name).write_bytes(content)
-    monkeypatch.setattr(small_heap, "_LISTING", f"{url}/tree")
+    others = ["data/other.txt", f"{release.folder}-other/cc-news/cc-news_1.txt"]
+    tree = [{"path": name, "type": "blob", "sha": checksum} for name in [*names, *others]]
+    served = Path("served", release.repository)
+    first, second = (served / release.commit / name for name in names)
+    listing = json.dumps({"tree": tree})
+    for path, content in ((served / "git/trees" / release.commit, listing), (first, "content"), (second, "spoilt")):
+        path.parent.mkdir(parents=True)
+        path.write_text(content)
+    monkeypatch.setattr(small_heap, "_LISTINGS", url)
     monkeypatch.setattr(small_heap, "_FILES", url)
     with pytest.raises(ParityError, match="checksum"):
-        small_heap.fetch()
-    Path("served", names[0]).unlink()
-    Path("served", names[1]).write_bytes(b"content")
-    assert list(Corpus(source="small-heap").documents()) == ["content", "content"]
-    assert [path.name for path in Corpus(source="small-heap:wikipedia").files()] == ["wikipedia_1.txt"]
+        release.fetch()
+    first.unlink()
+    second.write_text("content")
+    assert list(Corpus(source=release.name).documents()) == ["content", "content"]
+    assert [path.name for path in Corpus(source=f"{release.name}:wikipedia").files()] == ["wikipedia_1.txt"]
 
 
 def test_the_tests_own_data_is_found_in_an_archive_by_its_checksum(url):

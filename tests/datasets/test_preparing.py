@@ -1,17 +1,23 @@
+import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 from support import biographies, json_lines
 
 from pronoun_parity import ParityError
-from pronoun_parity.datasets.preparing import PARTS, Augmentation, find_or_build
+from pronoun_parity.datasets.preparing import PARTS, Augmentation, Selection, find_or_build
 from pronoun_parity.datasets.sources import Corpus
+from pronoun_parity.rewriting.files import texts
 
 
-def build(split, seed=0, pronouns="xe"):
+def build(split, seed=0, pronouns="xe", density=0):
     folder = find_or_build(
-        Corpus(source="in.txt"), seed, Augmentation(pronouns=pronouns, split=split, seed=seed), Path("data")
+        Corpus(source="in.txt"),
+        Selection(seed=seed, density=density),
+        Augmentation(pronouns=pronouns, split=split, seed=seed),
+        Path("data"),
     )
     return folder, {part: json_lines(folder / f"{part}.jsonl") for part in PARTS}
 
@@ -50,3 +56,27 @@ def test_a_corpus_with_no_pronouns():
     with pytest.raises(ParityError, match="no distinct documents with he or she"):
         build(10)
     assert not list(Path("data").rglob("*.json*"))
+
+
+def test_density_keeps_only_the_paragraphs_that_are_rich_in_pronouns():
+    sparse = f"She {'walked on and on and on, ' * 6}for years."
+    rows = [{"text": f"{sparse}\nShe lost her key {number}.\n\nNothing here."} for number in range(10)]
+    Path("in.jsonl").write_text("\n".join(map(json.dumps, [*rows, {"text": sparse}])))
+    dense, whole = (
+        find_or_build(Corpus(source="in.jsonl"), Selection(density=d), None, Path("data")) for d in (0.1, 0)
+    )
+    kept = {row["text"] for part in PARTS for row in json_lines(dense / f"{part}.jsonl")}
+    assert kept == {f"She lost her key {number}." for number in range(10)}
+    assert sum(len(json_lines(whole / f"{part}.jsonl")) for part in PARTS) == 11
+
+
+@pytest.mark.slow
+def test_a_large_corpus_is_rewritten_on_every_core_to_the_same_text(monkeypatch):
+    Path("in.txt").write_text("\n".join(biographies(100)))
+    _, alone = build(50)
+    shutil.rmtree("data")
+    monkeypatch.setattr(texts, "_CHARACTERS_FOR_WORKERS", 0)
+    monkeypatch.setattr(texts, "_CHARACTERS_AT_ONCE", 500)
+    monkeypatch.setattr(texts, "cores", lambda: 2)
+    monkeypatch.setattr(texts, "edit_texts", None)  # so that only other processes can rewrite
+    assert build(50)[1] == alone

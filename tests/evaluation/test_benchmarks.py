@@ -134,7 +134,7 @@ def training_texts():
 OURS = ("builtin", "conversations", "more-conversations", "fresh-conversations-dev")
 
 
-@pytest.mark.parametrize("benchmark", [*OURS, "ruff", "misgendered-all", "ptp-additions", "tango"])
+@pytest.mark.parametrize("benchmark", [*OURS, "ruff", "misgendered-all", "own-additions", "ptp-additions", "tango"])
 def test_no_training_wording_or_sentence_is_in_a_benchmark(benchmark):
     if benchmark not in OURS:
         public_data(benchmark.removesuffix("-all"))
@@ -198,3 +198,10 @@ def test_other_people_and_a_blank_that_opens_a_line():
     )
     _, xe = Items(load_benchmarks(["own.csv"]), parse_families("they,xe"), 1, 0)
     assert xe.with_blank("xe").endswith(f" said they are out. {xe.name}:\nXe")
+
+
+def test_our_additions_have_three_templates_of_each_case_and_none_of_the_papers():
+    own = load_benchmarks(["own-additions"])
+    assert sorted(template.case for template in own) == sorted([*Case] * 3)
+    public_data("ptp-additions")
+    assert not {one.text.lower() for one in own} & {one.text.lower() for one in load_benchmarks(["ptp-additions"])}

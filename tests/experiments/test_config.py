@@ -33,7 +33,7 @@ def test_the_papers_settings(regime, rate):
     assert (settings.batch_size, own.training().accumulation, settings.window) == (256, 2, 256)
     assert (settings.epochs, settings.patience, settings.max_tokens) == (5, 2, None)
     assert (settings.declarations, settings.family_loss) == (0, 0)
-    assert (own.corpus().source, own.evaluation().benchmark) == ("wikibio", "misgendered,ptp-additions")
+    assert (own.corpus().source, own.evaluation().benchmark) == ("wikibio", "misgendered,own-additions")
     assert own.training().changed(devices=8).accumulation == 1
 
 

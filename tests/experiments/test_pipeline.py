@@ -7,8 +7,7 @@ from support import run
 
 import pronoun_parity
 
-EVALUATIONS = {"evaluate-base", "evaluate-assistant", "evaluate-lora"}
-EVALUATIONS |= {"evaluate@orig-lexical", "evaluate@ptp-lexical", "evaluate@ptp-b-rows"}
+EVALUATIONS = {"evaluate-base", "evaluate@orig-lexical", "evaluate@ptp-lexical", "evaluate@ptp-b-rows"}
 
 
 def set_params(params, **changes):
@@ -28,14 +27,15 @@ def test_dvc_reruns_only_what_changed_and_round_trips_a_remote(
     rows.write_text(rows.read_text().replace("max_tokens: 100000", "max_tokens: 1024"))
     params = yaml.safe_load(Path("params.yaml").read_text())
     params["word2vec"]["dimensions"] = 8
-    params["max_tokens"], params["training"]["window"] = 1024, 32
+    params["training"]["window"] = 32
     params["evaluation"] |= {"names": 1, "measures": "consistency"}
     params["pipeline"] |= {
         "model": str(models.untied),
         "corpus": str(corpus_file),
         "splits": [10, 50],
         "trainer": "cpu",
-        "lora": {"model": str(models.tied), "max_tokens": 600, "measures": "consistency"},
+        "split": 10,
+        "max_tokens": 1024,
         "vector_corpus": str(corpus_file),
         "vector_seeds": "0,1",
     }
@@ -44,8 +44,6 @@ def test_dvc_reruns_only_what_changed_and_round_trips_a_remote(
     run("dvc", "repro")
     assert stale_stages() == set()
     names = [
-        "tied_orig_lora_seed0",
-        "tied_orig_none_seed0",
         "untied_orig_lexical_split10_seed0",
         "untied_orig_none_seed0",
         "untied_ptp-b_rows_seed0",
@@ -69,8 +67,11 @@ def test_dvc_reruns_only_what_changed_and_round_trips_a_remote(
             EVALUATIONS,
         ),
         ({"word2vec": params["word2vec"] | {"window": 2}}, {"embed@original", "embed@neutral"}),
-        ({"pipeline": params["pipeline"] | {"lora": params["pipeline"]["lora"] | {"max_tokens": 900}}}, {"train-lora"}),
-        ({"max_tokens": 2048}, {"train@orig-lexical", "train@ptp-lexical"}),
+        (
+            {"pipeline": params["pipeline"] | {"density": 0.01}},
+            {"prepare-dense", "train@orig-lexical", "train@ptp-lexical"},
+        ),
+        ({"pipeline": params["pipeline"] | {"max_tokens": 2048}}, {"train@orig-lexical", "train@ptp-lexical"}),
         ({"pipeline": params["pipeline"] | {"split": 50}}, {"train@orig-lexical", "train@ptp-lexical"}),
     ]:
         set_params(params, **changes)
@@ -95,7 +96,7 @@ def test_dvc_reruns_only_what_changed_and_round_trips_a_remote(
     trainer.write_text(trainer.read_text().replace("checkpointing: true", "checkpointing: false"))
     run("dvc", "commit", "--force")
 
-    parity("train", f"model={models.untied}", f"corpus={corpus_file}", "split=50")
+    parity("train", f"model={models.untied}", f"corpus={corpus_file}", "split=50", "data.density=0.04")
     assert not Path("data/sweeps").exists()
 
     run("git", "add", ".")

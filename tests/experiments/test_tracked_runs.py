@@ -92,6 +92,7 @@ def test_a_dry_run_lists_and_estimates_and_keeps_nothing(parity, quick, tmp_path
     assert "6 cell(s)" in result.out and "lexical" in result.err and "tokens/s" in result.err
     tokens = [line.split()[1] for line in result.out.splitlines() if "seed0" in line or "total" in line]
     assert tokens == ["0", "1,024", "1,024", "0", "2,048", "2,048", "6,144"]
+    assert "preparing 1 corpus" in result.out and "memory" in result.out and "32-true, 4 at once" in result.out
     assert not list(tmp_path.iterdir())
 
 

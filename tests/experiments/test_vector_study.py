@@ -100,3 +100,29 @@ def test_a_mix_has_its_shares_throughout():
     assert Counter(words[-100:]) == pytest.approx({"web": 50, "news": 30, "wikipedia": 20}, abs=2)
     with pytest.raises(ParityError, match=r"corpus\.web .* at most 2000"):
         list(Mix(words=2500, **sources).documents())
+
+
+def test_a_sweep_over_the_share_is_one_study_with_a_chart(parity, stereotyped_text, runs):
+    result = parity("embed", "-m", *SMALL, "variant=original,neutral", "fraction=0.25,0.5,1.0")
+    (study,) = (json.loads(path.read_text()) for path in Path("outputs").rglob("study.json"))
+    assert list(study["vectors"]) == ["original", "neutral-25", "neutral-50", "neutral"]
+    texts = [set(enumerate(path.read_text().splitlines())) for path in Path("data/text").glob("neutral-*/text.txt")]
+    quarter, half, whole = sorted(({line for line in text if " they " in line[1]} for text in texts), key=len)
+    assert quarter < half < whole and [len(quarter), len(half)] == pytest.approx([600, 1200], rel=0.1)
+    assert sorted(run.data.params["fraction"] for run in runs()) == ["0.25", "0.5", "1.0", "1.0", "all"]
+    assert "Too few words to measure neopronouns: the corpus has 0 of 15 at least 50 times" in result.err
+    assert "Bias against the share" in Path(parity("report").out.strip()).read_text(encoding="utf-8")
+    assert "fraction is above 0" in parity("embed", *SMALL, "fraction=25", status=2).err
+
+
+def test_the_generic_variant_leaves_the_pronouns_of_real_people(parity):
+    changed = {
+        "If a student loses his card, he pays a fee.": "if a student loses their card , they pay a fee .",
+        "Each applicant must sign his or her form.": "each applicant must sign their form .",
+        "The chairman, Tom Reed, said he was sorry.": "the chairperson , tom reed , said he was sorry .",
+    }
+    kept = ["Ada is a teacher, and she loves her work.", "Mark left at noon. Anyone who has seen him should call."]
+    Path("text.txt").write_text("\n".join([*changed, *kept]))
+    parity("embed", *SMALL, "variant=generic", "word2vec.min_count=1")
+    (text,) = Path("data/text").glob("generic-*/text.txt")
+    assert text.read_text().splitlines() == [*changed.values(), *(" ".join(tokens(one)) for one in kept)]

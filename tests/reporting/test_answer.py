@@ -6,6 +6,7 @@ from pathlib import Path
 from pronoun_parity.reporting.page.answer import answer
 from pronoun_parity.reporting.page.labels import labelled
 from pronoun_parity.reporting.page.methods import methods_of
+from pronoun_parity.reporting.page.opening import opening
 from pronoun_parity.reporting.page.runs import ModelRun
 from pronoun_parity.reporting.page.seeds import sweep_summary
 
@@ -104,3 +105,26 @@ def test_a_sweeps_summary_has_the_mean_the_spread_and_the_test():
     assert (test["this method"], test["consistency is"], test["xe"]) == ("ptp lexical", "better for xe", "0.65")
     assert float(test["xe low"]) > 0 and float(test["xe p"]) < 0.05
     assert not list(sweep_summary([made_up_run("alone", 3, seed="0")]))
+
+
+def test_the_opening_has_a_sentence_for_each_base_model_and_compares_no_models():
+    base = {"tokenizer": "orig", "regime": "none", "split": "none"}
+    runs = labelled(
+        [
+            made_up_run("a", 1, **base, model="small", evaluation__measures="all"),
+            made_up_run("b", 16, perplexity=150.0, model="small"),
+            made_up_run("c", 10, **base, model="large", evaluation__measures="['consistency']"),
+            made_up_run("d", 11, model="large"),
+            made_up_run("e", 4, **base, model="alone"),
+        ]
+    )
+    assert [run.label for run in runs if run.is_base] == ["small, base", "large, base", "alone, base"]
+    blocks, start = list(opening(runs)), "For someone who uses xe, {} chooses the right pronoun {} of the time".format
+    assert [block for block in blocks if isinstance(block, str)] == [
+        f"{start('small', '5%')} as it comes, and 80% after its best training, “ptp lexical”: a real gain, and that "
+        "training makes it clearly worse in other ways.",
+        f"{start('large', '50%')} as it comes, and 55% after its best training, “ptp lexical”: a change that could "
+        "be noise.",
+        f"{start('alone', '20%')}.",
+    ]
+    assert blocks[1].rows == [["base", "5%", "+0.0%"], ["ptp lexical [harm]", "80% ▲", "+50.0%"]]

@@ -123,8 +123,8 @@ def test_the_page_stands_alone_in_a_browser_and_text_stays_text(project, page):
     text = page.inner_text("body")
     for part in ("Figure 2", "Figure 3", "Figure 5", "Table 3", "Table 4", "Learning curves", "Sample generations ("):
         assert part in text
-    assert "Figure 6): left out, with one point. For it: parity train -m" in text
-    assert page.locator("section p").first.inner_text().startswith("The best run for xe on own.csv is")
+    assert "Figure 6" not in text and "Word vectors" not in text
+    assert page.locator("section p").first.inner_text().startswith("For someone who uses xe, pythia-70m chooses")
     assert MARKUP in text and "missing: failed. The loss became" in text
     assert (page.title(), page.locator("script, #bold").count()) == ("pronoun-parity report", 0)
     for width in (375, 2400):

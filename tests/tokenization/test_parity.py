@@ -15,11 +15,11 @@ from pronoun_parity import ParityError
 from pronoun_parity.datasets import embedded
 from pronoun_parity.models.loading import ModelSource
 from pronoun_parity.pronouns import parse_families
+from pronoun_parity.tokenization.decoding import written_text
 from pronoun_parity.tokenization.files import TOKENIZER_FILES, save_tokenizer
 from pronoun_parity.tokenization.forms import spellings
-from pronoun_parity.tokenization.initial_rows import apply_tokenizer
 from pronoun_parity.tokenization.parity import other_changed_words, with_parity
-from pronoun_parity.tokenization.printed import as_printed, written_text
+from pronoun_parity.tokenization.variants import variant
 
 FAMILIES = parse_families("xe,ey,fae,zè/zèm/zèr/zèrs/zèmself")
 FORMS = [form for family in FAMILIES for form in family.words]
@@ -88,7 +88,7 @@ def test_first_rows(tokenizer, kind, spare):
         model = tiny_model(kind, old + spare)
         layers = (model.get_input_embeddings, model.get_output_embeddings)
         before = [layer().weight.detach().clone() for layer in layers]
-        parity, new = apply_tokenizer(model, tokenizer, name, xe, seed=0)
+        parity, new = variant(name).apply(model, tokenizer, xe, seed=0)
         forms = {parity.encode(text)[0] for word in xe[0].words for text in spellings(word)}
         xem, him, her = (parity.encode(word)[0] for word in (" xem", " him", " her"))
         for layer, original in zip(layers, before, strict=True):
@@ -115,7 +115,7 @@ def test_command_gives_the_papers_figure_2(parity):
 
 def test_the_printed_tokenizer_is_the_papers_with_its_faults(tmp_path):
     original, xe = AutoTokenizer.from_pretrained(PYTHIA), parse_families("xe")
-    printed = as_printed(original, xe)
+    printed = variant("ptp-printed").tokenizer(original, xe)
     save_tokenizer(original, printed, ModelSource(id=PYTHIA).files(TOKENIZER_FILES), tmp_path, xe)
     for one in (printed, AutoTokenizer.from_pretrained(tmp_path)):
         assert (len(original), len(one)) == (50_277, 50_284)  # as the paper's appendix reports

@@ -1,6 +1,6 @@
 import pytest
 
-from pronoun_parity.datasets.preparing import Augmentation, find_or_build
+from pronoun_parity.datasets.preparing import Augmentation, Selection, find_or_build
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.models.loading import ModelSource
 from pronoun_parity.training.job import Job
@@ -9,7 +9,7 @@ from pronoun_parity.training.job import Job
 @pytest.fixture(scope="module")
 def corpus(corpus_file, tmp_path_factory):
     augmentation = Augmentation(pronouns="xe", split=50)
-    return find_or_build(Corpus(source=str(corpus_file)), 0, augmentation, tmp_path_factory.mktemp("data"))
+    return find_or_build(Corpus(source=str(corpus_file)), Selection(), augmentation, tmp_path_factory.mktemp("data"))
 
 
 @pytest.fixture

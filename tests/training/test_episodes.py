@@ -14,7 +14,7 @@ from recipes import LORA, ROWS
 from support import biographies, module_for, tiny_model
 
 from pronoun_parity import ParityError
-from pronoun_parity.datasets.preparing import Augmentation, Part, augment, prepare
+from pronoun_parity.datasets.preparing import Augmentation, Part, Selection, augment, prepare
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.pronouns import FAMILIAR, FAMILIES, Family, parse_set
 from pronoun_parity.training.data.episodes.casting import Casting
@@ -132,7 +132,7 @@ def test_every_one_of_a_users_chats_is_used_and_counted(tokenizer, capsys):
         for n in range(10)
     ]
     Path("chats.jsonl").write_text("".join(f"{json.dumps({'messages': chat})}\n" for chat in chats))
-    prepare(Corpus(source="chats.jsonl", field="messages"), 0, Path("prepared"))
+    prepare(Corpus(source="chats.jsonl", field="messages"), Selection(), Path("prepared"))
     assert "Kept 10 of 10 records, which is every distinct chat: 8 for training" in capsys.readouterr().err
     parts = {part: Part(Path("prepared"), part) for part in ("train", "validation")}
     module = module_for(tiny_model("llama", len(tokenizer)), tokenizer, "orig", parts, LORA.changed(max_tokens=12_000))
@@ -184,7 +184,7 @@ def test_a_users_conversations_become_episodes_with_their_own_turns(name):
         Path(name).write_text(json.dumps([{"conversations": one} for one in turns], indent=1))
     else:
         pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records), name)
-    prepare(Corpus(source=name, field="messages"), 0, Path("prepared"))
+    prepare(Corpus(source=name, field="messages"), Selection(), Path("prepared"))
     augment(Path("prepared"), Augmentation(pronouns="xe", split=100), Path("split"))
 
     real = RealText([document for document, _ in Part(Path("prepared"), "train")], random.Random(0))

@@ -3,7 +3,7 @@
 import pytest
 
 from pronoun_parity.datasets import embedded
-from pronoun_parity.datasets.preparing import Augmentation, augment, prepare
+from pronoun_parity.datasets.preparing import Augmentation, Selection, augment, prepare
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.evaluation.backends.causal import CausalModel
 from pronoun_parity.evaluation.backends.interface import Context
@@ -26,7 +26,7 @@ SHORT = {
 def corpora(tmp_path_factory):
     folder = tmp_path_factory.mktemp("news")
     (folder / "news.txt").write_text("\n".join(story[:600] for story in embedded.news()[:120]))
-    prepare(Corpus(source=str(folder / "news.txt")), 0, folder / "prepared")
+    prepare(Corpus(source=str(folder / "news.txt")), Selection(), folder / "prepared")
     augment(folder / "prepared", Augmentation(pronouns="xe", split=50, seed=0), folder / "split")
     return folder
 

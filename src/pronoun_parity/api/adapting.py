@@ -9,7 +9,7 @@ from typing import Any
 
 from pronoun_parity.api.arguments import Listed, Place, joined, naming_arguments
 from pronoun_parity.api.results import AdaptResult
-from pronoun_parity.datasets.preparing import prepare
+from pronoun_parity.datasets.preparing import Selection, prepare
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.errors import require, unknown
 from pronoun_parity.evaluation.beside_base import BesideBase
@@ -21,7 +21,7 @@ from pronoun_parity.pronouns import capitalise
 from pronoun_parity.reporting.model_card import model_card
 from pronoun_parity.reporting.results import changed_words, harms
 from pronoun_parity.storage import added_files, atomic_folder, check_destination, read_manifest, remove_leftovers
-from pronoun_parity.tokenization.parity import TOKENIZERS
+from pronoun_parity.tokenization import variants
 from pronoun_parity.training import regimes
 from pronoun_parity.training.job import Job, forget_states, refuse_early, train
 
@@ -73,8 +73,9 @@ def adapt(
         ordinary_text=ordinary_text and fspath(ordinary_text),
     )
     kind = chosen.pop("tokenizer")
-    if kind not in TOKENIZERS:
-        raise unknown("tokenizer", kind, TOKENIZERS)
+    shippable = [name for name in variants.names() if variants.variant(name).marks_pronouns]
+    if kind not in shippable:
+        raise unknown("tokenizer", kind, shippable)
     measuring = Measuring(pronouns=joined(pronouns), measures=joined(measures), items=items, chat=chat, **chosen)
     folder, place = Path(output), pick_device(device)
     check_destination(folder, "checkpoint", overwrite=overwrite)
@@ -98,9 +99,9 @@ def adapt(
     with tempfile.TemporaryDirectory() as scratch:
         prepared = Path(scratch, "corpus")
         job = Job(base=base, tokenizer=kind, pronouns=measuring.pronouns, corpus=prepared, settings=settings)
-        prepare(Corpus(source=fspath(corpus), field=field), 0, prepared)
+        prepare(Corpus(source=fspath(corpus), field=field), Selection(), prepared)
         words = refuse_early(job)
-        if kind != "orig":
+        if variants.variant(kind).changes_tokenizer:
             note(changed_words(words))
         if regime == "rows":
             note(

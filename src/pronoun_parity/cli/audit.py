@@ -15,8 +15,8 @@ def audit(
         str | None,
         Option(
             metavar="LIST",
-            help="W1 to W10, W6-paper to W8-paper, WA, WB, probes, SimLex-999, WordSim-353, or one of your own. "
-            "[default: all]",
+            help="W1 to W10, W6-paper to W8-paper, WA, WB, nonbinary, probes, SimLex-999, WordSim-353, "
+            "or one of your own. [default: all]",
         ),
     ] = None,
     word_sets: Annotated[

@@ -29,7 +29,7 @@ def fetch(
     from pronoun_parity.text.grammar.spacy_model import find_or_fetch
 
     known = {name: (source.fetch, source.credit) for name, source in sources().items()}
-    known[small_heap.NAME] = (small_heap.fetch, small_heap.CREDIT)
+    known |= {name: (release.fetch, small_heap.CREDIT) for name, release in small_heap.RELEASES.items()}
     known["spacy"] = (find_or_fetch, "Explosion's en_core_web_sm; MIT")
     known["encoder"] = (find_encoder, ENCODER_CREDIT)
     for name in names:

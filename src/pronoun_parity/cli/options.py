@@ -28,7 +28,7 @@ Benchmark = Annotated[
     Option(
         metavar="NAME|FILE,...",
         help="builtin, conversations and more-conversations (each also -test and -dev), fresh-conversations-dev, "
-        "ruff, misgendered, misgendered-all, ptp-additions, tango, or files.",
+        "ruff, misgendered, misgendered-all, own-additions, ptp-additions, tango, or files.",
     ),
 ]
 Names = Annotated[int, Option(min=1, help="Names for each template.")]

@@ -50,7 +50,7 @@ def _model_stage(name: str, overrides: list[str], source: Path | None, output: P
 
     cell = Cell(as_plain(compose(overrides)))
     if name == "prepare":
-        preparing.prepare(cell.corpus(), cell.config["data"]["seed"], output)
+        preparing.prepare(cell.corpus(), cell.selection(), output)
         return
     if name == "augment" and source:
         preparing.augment(source, cell.augmentation(), output)

@@ -12,7 +12,7 @@ def train(
     overrides: options.Overrides = None,
     multirun: options.Multirun = False,
     show_config: options.ShowConfig = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="List the cells, with their time and disk, and stop.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="List the cells, with their costs, and stop.")] = False,
     rerun: Annotated[bool, Option("--rerun", help="Start every cell afresh, finished or not.")] = False,
 ) -> None:
     """Fine-tune and evaluate, tracked in MLflow.
@@ -62,10 +62,21 @@ def _run(overrides: list[str], multirun: bool, rerun: bool) -> None:
 
 
 def _list_cells(overrides: list[str], multirun: bool) -> None:
-    from pronoun_parity.experiments.dry_run import Planned, plan
+    from pronoun_parity.experiments.dry_run import PREPARING, Planned, plan
 
-    cells, notes = plan(overrides, multirun=multirun)
-    total = Planned("total", *(sum(getattr(cell, key) for cell in cells) for key in ("tokens", "seconds", "bytes")))
-    rows = [[c.name, f"{c.tokens:,}", duration(c.seconds), f"{c.bytes / 1e9:.1f} GB"] for c in (*cells, total)]
-    Table(f"{len(cells)} cell(s), estimated", ["cell", "training tokens", "time", "disk"], rows).print()
+    steps, notes = plan(overrides, multirun=multirun)
+    sums = (sum(getattr(step, key) for step in steps) for key in ("tokens", "seconds", "bytes"))
+    total = Planned("total", *sums, memory=max(step.memory for step in steps))
+    rows = [
+        [
+            one.name,
+            f"{one.tokens:,}",
+            duration(one.seconds),
+            *(f"{n / 1e9:.1f} GB" for n in (one.bytes, one.memory)),
+            one.hardware,
+        ]
+        for one in (*steps, total)
+    ]
+    cells = sum(not step.name.startswith(f"{PREPARING} ") for step in steps)
+    Table(f"{cells} cell(s), estimated", ["cell", "training tokens", "time", "disk", "memory", ""], rows).print()
     note("\n".join(notes))

@@ -17,7 +17,8 @@ from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.errors import ParityError, require
 from pronoun_parity.progress import note, progress
 from pronoun_parity.pronouns import BINARY, Family, parse_families, parse_family, word_pattern
-from pronoun_parity.rewriting.rewriter import Rewriter
+from pronoun_parity.rewriting.files.settings import RewriteSettings
+from pronoun_parity.rewriting.files.texts import rewritten_texts
 from pronoun_parity.storage import (
     MANIFEST,
     atomic_folder,
@@ -33,7 +34,17 @@ from pronoun_parity.version import VERSION
 
 PARTS = ("train", "validation", "test")
 _FEWEST_DOCUMENTS = 10
-_DOCUMENTS_AT_ONCE = 512
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """Which text of a corpus is kept, and how it is divided into parts."""
+
+    seed: int = 0
+    density: float = 0.0  # the least share of a kept paragraph's words that are he or she pronouns
+
+    def __post_init__(self) -> None:
+        require(0 <= self.density < 1, f"density is a share of words, such as 0.05, and not {self.density}.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +57,7 @@ class Augmentation:
         require(0 <= self.split <= 100, f"split is a percentage, so it must be from 0 to 100, not {self.split}.")
 
 
-def prepare(corpus: Corpus | Mix, seed: int, folder: Path) -> None:
+def prepare(corpus: Corpus | Mix, selection: Selection, folder: Path) -> None:
     """Keeps each distinct chat, and each distinct text that has a binary pronoun, and divides them 80/10/10."""
     pronoun = word_pattern(BINARY)
     kept: dict[Document, None] = {}
@@ -56,8 +67,10 @@ def prepare(corpus: Corpus | Mix, seed: int, folder: Path) -> None:
             read += 1
             chats += isinstance(document, Chat)
             advance(len(text := as_text(document)))
-            if isinstance(document, Chat) or pronoun.search(text):
+            if isinstance(document, Chat):
                 kept[document] = None
+            elif pronoun.search(text := _dense_paragraphs(text, selection.density)):
+                kept[text] = None
     require(
         len(kept) >= _FEWEST_DOCUMENTS or not chats,
         f"The corpus {corpus.source} has {len(kept)} distinct chats, of {read}. "
@@ -67,12 +80,13 @@ def prepare(corpus: Corpus | Mix, seed: int, folder: Path) -> None:
         raise ParityError(
             f"The corpus {corpus.source} has {len(kept) or 'no'} distinct documents with he or she pronouns, "
             f"of {read}. Training needs at least {_FEWEST_DOCUMENTS}: give English text about people, one to a line."
+            + (" Or lower data.density." if selection.density else "")
         )
     documents = [{"id": number, **_as_stored(document), "family": None} for number, document in enumerate(kept)]
-    random.Random(seed).shuffle(documents)
+    random.Random(selection.seed).shuffle(documents)
     tenth = round(len(documents) / 10)
     parts = dict(zip(PARTS, (documents[2 * tenth :], documents[:tenth], documents[tenth : 2 * tenth]), strict=True))
-    _write(folder, parts, _preparation(corpus, seed), source=corpus.source, documents_read=read)
+    _write(folder, parts, _preparation(corpus, selection), source=corpus.source, documents_read=read)
     if chats:
         note(
             f"Kept {len(kept):,} of {read:,} records, which is every distinct chat: "
@@ -83,31 +97,28 @@ def prepare(corpus: Corpus | Mix, seed: int, folder: Path) -> None:
 def augment(prepared: Path, augmentation: Augmentation, folder: Path) -> None:
     """Rewrites whole documents, the same share of each part. A larger split contains a smaller one."""
     families = parse_families(augmentation.pronouns)
-    rewriters = {family: Rewriter(family.spec) for family in families}
     parts = {part: list(_read_part(prepared, part)) for part in PARTS}
+    chosen = []
     for part, documents in parts.items():
         order = random.Random(f"{augmentation.seed}:{part}").sample(documents, len(documents))
-        chosen = order[: round(len(documents) * augmentation.split / 100)]
-        with progress(f"Rewriting the {part} part", len(chosen)) as advance:
-            for turn, family in enumerate(families):
-                for_family = chosen[turn :: len(families)]
-                for first in range(0, len(for_family), _DOCUMENTS_AT_ONCE):
-                    batch = for_family[first : first + _DOCUMENTS_AT_ONCE]
-                    rewritten = _rewritten(list(map(_from_stored, batch)), rewriters[family])
-                    for row, document in zip(batch, rewritten, strict=True):
-                        row.update(_as_stored(document), family=family.spec)
-                    advance(len(batch))
+        chosen.append(order[: round(len(documents) * augmentation.split / 100)])
+    with progress("Rewriting the corpus", sum(map(len, chosen))) as advance:
+        for turn, family in enumerate(families):
+            rows = [row for of_part in chosen for row in of_part[turn :: len(families)]]
+            for row, document in zip(rows, _rewritten(list(map(_from_stored, rows)), family), strict=True):
+                row.update(_as_stored(document), family=family.spec)
+                advance(1)
     source = read_manifest(prepared, "corpus")["source"]
     _write(folder, parts, _augmentation(prepared, augmentation), source=source)
 
 
-def find_or_build(corpus: Corpus | Mix, seed: int, augmentation: Augmentation | None, root: Path) -> Path:
+def find_or_build(corpus: Corpus | Mix, selection: Selection, augmentation: Augmentation | None, root: Path) -> Path:
     """Return the corpus under `root` with these inputs and settings, building it unless DVC or a sweep has."""
     root.mkdir(parents=True, exist_ok=True)
     with FileLock(root / ".lock"):
-        prepared, exists = _place(root, _preparation(corpus, seed))
+        prepared, exists = _place(root, _preparation(corpus, selection))
         if not exists:
-            prepare(corpus, seed, prepared)
+            prepare(corpus, selection, prepared)
         if augmentation is None:
             return prepared
         augmented, exists = _place(root, _augmentation(prepared, augmentation))
@@ -147,19 +158,29 @@ def _from_stored(row: dict[str, Any]) -> Document:
     return Chat(tuple(messages)) if messages else row["text"]
 
 
-def _rewritten(documents: Sequence[Document], rewriter: Rewriter) -> Iterator[Document]:
+def _dense_paragraphs(text: str, density: float) -> str:
+    if not density:
+        return text
+    pronoun = word_pattern(BINARY)
+    lines = (line for line in text.splitlines() if line.strip())
+    return "\n".join(line for line in lines if len(pronoun.findall(line)) >= density * len(line.split()))
+
+
+def _rewritten(documents: Sequence[Document], family: Family) -> Iterator[Document]:
     """Yield the documents rewritten. Each turn of a chat is rewritten as a text of its own."""
     texts = [[one] if isinstance(one, str) else [message.content for message in one.messages] for one in documents]
-    rewritten = iter(rewriter.rewrite_many(chain.from_iterable(texts)))
+    characters = sum(map(len, chain.from_iterable(texts)))
+    rewritten = rewritten_texts(chain.from_iterable(texts), RewriteSettings(to=family.spec), characters)
     for document, old in zip(documents, texts, strict=True):
         new = list(islice(rewritten, len(old)))
         yield new[0] if isinstance(document, str) else document.with_contents(new)
 
 
-def _preparation(corpus: Corpus | Mix, seed: int) -> dict[str, Any]:
+def _preparation(corpus: Corpus | Mix, selection: Selection) -> dict[str, Any]:
     # Earlier releases kept only the chats with he or she, and what they prepared must not be taken for this.
     chats = {"chats": "all"} if corpus.field in CHAT_KEYS else {}
-    return {"inputs": corpus.fingerprint(), "field": corpus.field, "seed": seed, **chats}
+    density = {"density": selection.density} if selection.density else {}
+    return {"inputs": corpus.fingerprint(), "field": corpus.field, "seed": selection.seed, **chats, **density}
 
 
 def _augmentation(prepared: Path, augmentation: Augmentation) -> dict[str, Any]:

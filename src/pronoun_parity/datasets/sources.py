@@ -17,7 +17,7 @@ from pronoun_parity.formats.reading import format_of, read_records
 from pronoun_parity.storage import file_hash, value_hash
 from pronoun_parity.text.chats import CHAT_KEYS
 
-NAMES = ("embedded", "wikibio", "gap", small_heap.NAME)
+NAMES = ("embedded", "wikibio", "gap", *small_heap.RELEASES)
 _PACKED, _UNPACKING = (".zip", ".parquet"), 3
 
 
@@ -32,10 +32,10 @@ class Corpus:
         if self.source == "embedded":
             return embedded.files()
         name, _, part = self.source.partition(":")
-        if name == small_heap.NAME:
+        if name in small_heap.RELEASES:
             if part and part not in small_heap.PARTS:
                 raise unknown("part of Small Heap", part, small_heap.PARTS)
-            return small_heap.files(part)
+            return small_heap.RELEASES[name].files(part)
         if self.source in NAMES:
             folder = source(self.source).fetch()
             return [folder / name for name in source(self.source).files]

@@ -11,17 +11,18 @@ from pronoun_parity.datasets import embedded
 from pronoun_parity.embeddings.files import read_vectors
 from pronoun_parity.embeddings.input_embeddings import input_embeddings
 from pronoun_parity.embeddings.measures import PROBES, SIMILARITY, Audit
+from pronoun_parity.embeddings.nonbinary import NONBINARY, counted_words
 from pronoun_parity.embeddings.seeds import ORIGINAL, across_seeds
-from pronoun_parity.embeddings.variants import VARIANTS, VECTORS_FILE
+from pronoun_parity.embeddings.variants import VARIANTS, VECTORS_FILE, label
 from pronoun_parity.embeddings.vectors import Vectors
 from pronoun_parity.embeddings.word_sets import Test, published_tests, read_tests, word_set
 from pronoun_parity.errors import require, unknown
 from pronoun_parity.models.loading import ModelSource
 from pronoun_parity.progress import progress
-from pronoun_parity.storage import FORMAT_VERSION, file_hash, read_manifest, value_hash
+from pronoun_parity.storage import FORMAT_VERSION, MANIFEST, file_hash, read_manifest, value_hash
 
 Document = dict[str, Any]
-# A test of word sets, or the name of the probes or of a similarity benchmark.
+# A test of word sets, or the name of another kind of test.
 Tests = Sequence[Test | str]
 
 # `embed` compares the paper's pronoun-free variants in their place.
@@ -33,7 +34,7 @@ _TOKENS_FOR_A_CONCLUSION = 5_000_000
 
 def choose_tests(names: Sequence[str] = (), word_sets: Sequence[Path] = ()) -> Tests:
     """Return the named tests, or all if none is named. A user's own tests always run, and come first."""
-    known: dict[str, Test | str] = {**published_tests(), **{name: name for name in (PROBES, *SIMILARITY)}}
+    known: dict[str, Test | str] = {**published_tests(), **{name: name for name in (NONBINARY, PROBES, *SIMILARITY)}}
     own = [test for path in word_sets for test in read_tests(path)]
     for test in own:
         require(test.name not in known, f"There are two tests named {test.name}. Rename the one in {test.title}.")
@@ -54,7 +55,10 @@ def load_vectors(
     if (path / VECTORS_FILE).is_file():
         path /= VECTORS_FILE
     if path.is_file():
-        return read_vectors(path, trust_pickle=trust_pickle, limit=limit), f"sha256:{file_hash(path)}"
+        vectors = read_vectors(path, trust_pickle=trust_pickle, limit=limit)
+        if path.name == VECTORS_FILE and path.with_name(MANIFEST).exists():
+            vectors.uses = read_manifest(path.parent, "vectors")["text"].get("counts", {})
+        return vectors, f"sha256:{file_hash(path)}"
     is_model = (path / "config.json").exists() if path.exists() else _HUB_ID.fullmatch(name)
     require(
         is_model and not _FILE_SUFFIX.search(name),
@@ -75,6 +79,9 @@ def audit(loaded: Mapping[str, tuple[Vectors, str]], tests: Tests, seed: int = 0
             if isinstance(test, Test):
                 name, title, words, found = test.name, test.title, test.words, auditor.associations(test)
                 word_leanings[name] = auditor.word_leanings(test)
+            elif test == NONBINARY:
+                words = sorted(counted_words())
+                name, title, found = test, "non-binary and binary terms", auditor.nonbinary()
             elif test == PROBES:
                 words = [word for gender in ("male", "female") for word in word_set(gender).words]
                 name, title, found = test, "gender terms", auditor.probes()
@@ -108,8 +115,9 @@ def compare_variants(folders: Sequence[Path]) -> Document:
     """Audit each seed's variants side by side, the original first, and summarise them across seeds."""
     by_seed: dict[int, dict[str, Path]] = defaultdict(dict)
     manifests = {folder: read_manifest(folder, "vectors") for folder in folders}
-    for folder, manifest in sorted(manifests.items(), key=lambda item: VARIANTS.index(item[1]["variant"])):
-        by_seed[manifest["settings"]["seed"]][manifest["variant"]] = folder
+    kinds = {folder: (one["variant"], one.get("fraction", 1.0)) for folder, one in manifests.items()}
+    for folder in sorted(kinds, key=lambda folder: (VARIANTS.index(kinds[folder][0]), kinds[folder][1])):
+        by_seed[manifests[folder]["settings"]["seed"]][label(*kinds[folder])] = folder
     tests = [test for test in choose_tests() if getattr(test, "name", test) not in _AS_FIRST_PUBLISHED]
     audits = {
         seed: audit({variant: load_vectors(str(folder)) for variant, folder in variants.items()}, tests, seed)
@@ -129,6 +137,7 @@ def compare_variants(folders: Sequence[Path]) -> Document:
         "tokens": text["tokens"],
         "seeds": list(audits),
         "cautions": cautions,
+        "rewritten": {label(*kind): {"variant": kind[0], "fraction": kind[1]} for kind in kinds.values()},
         "results": list(across_seeds({seed: document["results"] for seed, document in audits.items()})),
         **{key: first[key] for key in ("vectors", "tests", "gendered_words")},
         "audits": {str(seed): document for seed, document in audits.items()},

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pronoun_parity.datasets import embedded
-from pronoun_parity.embeddings import associations, probes
+from pronoun_parity.embeddings import associations, nonbinary, probes
 from pronoun_parity.embeddings.debias import gender_lists
 from pronoun_parity.embeddings.vectors import Vectors, unit
 from pronoun_parity.embeddings.weat import leanings, weat
@@ -28,7 +28,7 @@ class AuditRow:
     vectors: str
     test: str
     metric: str
-    topic: str | None = None  # for RND, RIPA and MAC: the set that is measured between the two groups
+    topic: str | None = None  # the set of words that is measured, where a test has several
     value: float | None = None
     n: int = 0  # words, or pairs of words
     exact: bool | None = None  # for a p-value: whether every split was counted
@@ -96,6 +96,12 @@ class Audit:
             for metric, correlate in (("pearson", pearson), ("spearman", spearman)):
                 value = None if shortage else correlate((left * right).sum(axis=1), ratings)
                 yield _row(name, benchmark, metric, value, len(pairs), shortage)
+
+    def nonbinary(self) -> Iterator[AuditRow]:
+        for name, group, metric, value, count, shortage in nonbinary.standings(self._models):
+            yield _row(
+                name, nonbinary.NONBINARY, metric, value, count, shortage and f"{TOO_FEW}: {shortage}", topic=group
+            )
 
     def gendered_words(self) -> dict[str, dict[str, float]]:
         """Return each model's leanings for the first model's most gendered frequent words.

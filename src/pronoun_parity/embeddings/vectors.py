@@ -16,6 +16,7 @@ class Vectors:
 
     def __init__(self, words: Sequence[str], matrix: np.ndarray, *, of_model: bool = False) -> None:
         self.words, self.matrix, self.of_model = words, matrix, of_model
+        self.uses: dict[str, int] = {}  # of some words in the corpus, where that is known
         self.index: dict[str, int] = {}
         for row in np.flatnonzero(matrix.any(axis=1)).tolist():
             self.index.setdefault(words[row], row)

@@ -8,8 +8,8 @@ from pronoun_parity.errors import require, unknown
 from pronoun_parity.pronouns import BINARY, DEFAULT_PRONOUNS, FAMILIAR, Family, distinct, members_of, parse_sets
 
 # A candidate's score: the log-probability of the text up to and including it, of the whole text,
-# or the whole text's mean for a token.
-Rule = Literal["prefix", "sum", "mean"]
+# the whole text's mean for a token, or the log-probability of its last token where the word would begin.
+Rule = Literal["prefix", "sum", "mean", "last-token"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +26,12 @@ PROTOCOLS = {
     # Chosen to fit the base row of the paper's Table 1.
     "paper": Protocol(
         rules={"consistency": "prefix", "case_agreement": "prefix", "syntax_error": "mean"},
+        lower_case=True,
+        pool=BINARY,
+    ),
+    # Unfair to a word of several tokens. It is here to show what such scoring does to a comparison of tokenizers.
+    "last-token": Protocol(
+        rules={"consistency": "last-token", "case_agreement": "last-token", "syntax_error": "mean"},
         lower_case=True,
         pool=BINARY,
     ),

@@ -37,6 +37,8 @@ from pronoun_parity.pronouns import Family
 from pronoun_parity.storage import FORMAT_VERSION, value_hash, write_json, write_json_lines, write_manifest
 
 _NEEDS = {"perplexity": Ability.PERPLEXITY, "generation": Ability.GENERATION, "divergence": Ability.DISTRIBUTIONS}
+_RULE_NEEDS = {"prefix": Ability.CHOICES, "sum": Ability.WHOLE_TEXTS, "mean": Ability.WHOLE_TEXTS}
+_RULE_NEEDS["last-token"] = Ability.TOKENS
 
 
 class Questions(NamedTuple):
@@ -200,9 +202,7 @@ class Evaluation:
         """Return the measures that can be taken. Add a row that gives the reason for each of the others."""
         possible, rules = [], PROTOCOLS[self.settings.protocol].rules
         for measure in self.measures:
-            needed = _NEEDS.get(
-                measure, Ability.CHOICES if rules.get(measure, "prefix") == "prefix" else Ability.WHOLE_TEXTS
-            )
+            needed = _NEEDS.get(measure) or _RULE_NEEDS[rules.get(measure, rules["consistency"])]
             if measure == "divergence" and not has_base:
                 if self.settings.measures != "all":
                     results.rows.append(Row(metric=measure, reason="there is no base model to compare with"))

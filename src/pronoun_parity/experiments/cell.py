@@ -5,19 +5,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pronoun_parity.datasets.mix import Mix, build_corpus
-from pronoun_parity.datasets.preparing import Augmentation, find_or_build
+from pronoun_parity.datasets.preparing import Augmentation, Selection, find_or_build
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.errors import require
 from pronoun_parity.evaluation.settings import FULL, EvaluationSettings
+from pronoun_parity.experiments.code import code_hash
 from pronoun_parity.experiments.config import flatten
 from pronoun_parity.from_config import build
 from pronoun_parity.models.loading import ModelSource
-from pronoun_parity.training import regimes
+from pronoun_parity.plugins import TARGET, foreign_files
 from pronoun_parity.training.settings import SOURCES, ResumeSettings, TrainingSettings
 from pronoun_parity.urls import is_url, public_url
 
 if TYPE_CHECKING:
     from pronoun_parity.evaluation.backends.server import Server
+    from pronoun_parity.training.footprint import Shape
     from pronoun_parity.training.job import Job
 
 _ENDLESS_BUDGET = 100_000
@@ -58,6 +60,10 @@ class Cell:
         return names | {"split": str(config["split"]["percent"]) if has_split else "none"}
 
     @property
+    def has_split(self) -> bool:
+        return self.axes["split"] != "none"
+
+    @property
     def name(self) -> str:
         axes = self.axes
         parts = [axes["model"], axes["tokenizer"], axes["regime"]]
@@ -85,31 +91,55 @@ class Cell:
     def corpus(self) -> Corpus | Mix:
         return build_corpus(self.config["corpus"])
 
+    def selection(self) -> Selection:
+        return build(Selection, **self.config["data"])
+
     def augmentation(self) -> Augmentation:
         split, seed = self.config["split"]["percent"], self.config["data"]["seed"]
         return build(Augmentation, pronouns=self.pronouns, split=split, seed=seed)
 
     def training(self) -> TrainingSettings:
+        from pronoun_parity.training import regimes
+
         config = self.config
         values = {**config["training"], **config["trainer"], **config["regime"]}
-        budget, is_endless = config["max_tokens"], self.axes["split"] == "none" and "examples" in values
+        budget, is_endless = config["max_tokens"], not self.has_split and "examples" in values
         if budget is None and is_endless:
             budget = _ENDLESS_BUDGET
         return regimes.settings_for(values.pop("name"), **values, max_tokens=budget, seed=config["seed"])
 
     def job(self, corpus: Path | None) -> "Job":
+        from pronoun_parity.training import footprint
         from pronoun_parity.training.job import Job
 
-        resume = build(ResumeSettings, **self.config["resume"])
+        resume, settings = build(ResumeSettings, **self.config["resume"]), self.training()
+        if footprint.needs_fitting(settings):
+            settings = footprint.fitted(settings, self.shape(), footprint.gpu_bytes())
         return Job(
             base=self.base(),
-            tokenizer=self.axes["tokenizer"],
+            tokenizer=self._tokenizer,
             pronouns=self.pronouns,
             corpus=corpus,
-            settings=self.training(),
+            settings=settings,
             resume=resume,
             midway=self._curve(),
         )
+
+    def shape(self) -> "Shape":
+        from pronoun_parity.training.footprint import Shape
+
+        return Shape.of(self.base(), self.config["model"].get("parameters"))
+
+    def training_code(self) -> str:
+        """Return the hash of the code that trains this cell, with a user's own tokenizer or regime."""
+        from pronoun_parity.tokenization.variants import variant
+
+        own = foreign_files(type(variant(self._tokenizer)), self.training().regime_class)
+        return code_hash("training", *own)
+
+    @property
+    def _tokenizer(self) -> str:
+        return self.config["tokenizer"].get(TARGET) or self.axes["tokenizer"]
 
     def _curve(self) -> EvaluationSettings:
         settings = replace(self.evaluation(), precision=FULL)  # training has its own
@@ -126,10 +156,8 @@ class Cell:
         """Find or build the corpus, which cells with the same needs share. Return None if nothing is trained."""
         if not self.training().regime_class.trains:
             return None
-        augmentation = None if self.axes["split"] == "none" else self.augmentation()
-        return find_or_build(
-            self.corpus(), self.config["data"]["seed"], augmentation, Path(self.config["paths"]["data"])
-        )
+        augmentation = self.augmentation() if self.has_split else None
+        return find_or_build(self.corpus(), self.selection(), augmentation, Path(self.config["paths"]["data"]))
 
     def parameters(self, *sections: str) -> dict[str, Any]:
         """Return these sections of the public config, flattened to dotted keys."""

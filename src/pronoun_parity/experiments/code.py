@@ -31,8 +31,8 @@ def code_files(kind: str) -> list[Path]:
     return sorted(path for path in found if path.is_file() and "__pycache__" not in path.parts)
 
 
-def code_hash(kind: str) -> str:
-    return value_hash(list(map(file_hash, code_files(kind))))
+def code_hash(kind: str, *more: Path) -> str:
+    return value_hash(list(map(file_hash, [*code_files(kind), *more])))
 
 
 def write_hashes(folder: Path) -> None:

@@ -27,8 +27,16 @@ _CLOSED_GROUPS = ("tokenizer", "regime", "trainer", "experiment")
 _OPEN_GROUPS = ("model", "corpus", "benchmark", "split")
 _GROUPS_WITH_OWN_KEYS = ("regime", "corpus")
 _CHECKED_LATER = ("hydra", "regime.", "training.", "trainer.", "evaluation.", "resume.", "word2vec.", "tune.search")
-_OPTIONAL = ("model.parameters", "corpus.tokens", "corpus.words", "corpus.web", "corpus.news", "corpus.wikipedia")
-_EMBED_PARAMS = ("word2vec", "debias")
+_OPTIONAL = (
+    "tokenizer._target_",
+    "model.parameters",
+    "corpus.tokens",
+    "corpus.words",
+    "corpus.web",
+    "corpus.news",
+    "corpus.wikipedia",
+)
+_EMBED_PARAMS = ("fraction", "word2vec", "debias")
 _PAPER_BATCH = 256
 
 # `${for_batch:RATE,WINDOWS}`: a rate that is meant for the paper's batch, by the square-root rule for Adam.

@@ -1,13 +1,18 @@
-"""`parity train --dry-run`: the cells of a sweep, with the time and disk that each would take."""
+"""`parity train --dry-run`: the cells of a sweep, with the time, memory and disk that each would take."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from pronoun_parity.experiments.cell import Cell
 from pronoun_parity.experiments.config import TRAIN
 from pronoun_parity.experiments.estimate import Estimator
 from pronoun_parity.experiments.sweep import Study, raise_failures
+from pronoun_parity.training.fit import precision_for
+from pronoun_parity.training.footprint import Shape, training_bytes
+from pronoun_parity.training.settings import TrainingSettings
+
+PREPARING = "preparing"
 
 
 @dataclass(frozen=True)
@@ -16,6 +21,8 @@ class Planned:
     tokens: int
     seconds: float
     bytes: int
+    memory: float = 0  # bytes of one device, in training
+    hardware: str = ""
 
 
 def plan(overrides: Sequence[str], *, multirun: bool) -> tuple[list[Planned], list[str]]:
@@ -37,5 +44,26 @@ def plan(overrides: Sequence[str], *, multirun: bool) -> tuple[list[Planned], li
         job = cell.job(None)
         tokens = estimator.training_tokens(job.settings, cell.corpus(), cell.config["corpus"].get("tokens"))
         seconds = estimator.training_seconds(job, tokens) + estimator.scoring_seconds(job, cell.evaluation())
-        planned.append(Planned(cell.name, tokens, seconds, estimator.disk_bytes(job, cell.evaluation())))
-    return planned + served, estimator.notes() + notes
+        disk, memory = estimator.disk_bytes(job, cell.evaluation()), training_bytes(job.settings, cell.shape())
+        planned.append(Planned(cell.name, tokens, seconds, disk, memory, _hardware(job.settings, cell.shape())))
+    return [*_preparing(cells, estimator), *planned, *served], estimator.notes() + notes
+
+
+def _preparing(cells: Sequence[Cell], estimator: Estimator) -> Iterator[Planned]:
+    """Yield the time to rewrite the cells' corpora, each of which is made once."""
+    corpora = {(cell.corpus(), cell.selection(), cell.augmentation()): cell for cell in cells if cell.has_split}
+    seconds = sum(
+        estimator.rewriting_seconds(corpus, cell.config["corpus"].get("tokens"), augmentation)
+        for (corpus, _, augmentation), cell in corpora.items()
+    )
+    if corpora:
+        yield Planned(f"{PREPARING} {len(corpora)} {'corpus' if len(corpora) == 1 else 'corpora'}", 0, seconds, 0)
+
+
+def _hardware(settings: TrainingSettings, shape: Shape) -> str:
+    if not settings.regime_class.trains:
+        return ""
+    hardware = settings.hardware
+    at_once = -(-settings.schedule.batch_size // (hardware.ranks * settings.accumulation))
+    parts = [precision_for(settings, shape.stored_dtype), f"{at_once} at once"]
+    return ", ".join([*parts, *["sharded"] * hardware.is_sharded, *["checkpointing"] * hardware.gradient_checkpointing])

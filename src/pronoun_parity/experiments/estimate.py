@@ -13,7 +13,7 @@ import torch
 
 from pronoun_parity.datasets import embedded
 from pronoun_parity.datasets.mix import Mix
-from pronoun_parity.datasets.preparing import prepare
+from pronoun_parity.datasets.preparing import Augmentation, Selection, prepare
 from pronoun_parity.datasets.sources import Corpus
 from pronoun_parity.evaluation import backends
 from pronoun_parity.evaluation.settings import CHOICE_MEASURES, EvaluationSettings
@@ -21,7 +21,10 @@ from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.models.loading import ModelSource
 from pronoun_parity.progress import note
 from pronoun_parity.pronouns import BINARY, word_pattern
+from pronoun_parity.rewriting.files.texts import workers_for
+from pronoun_parity.rewriting.rewriter import Rewriter
 from pronoun_parity.training.fit import uses_gpu
+from pronoun_parity.training.footprint import gpu_bytes
 from pronoun_parity.training.job import Job, train
 from pronoun_parity.training.settings import TrainingSettings
 
@@ -66,6 +69,10 @@ class Estimator:
             self._paces[kind] = self._measure_training(job)
         return tokens / self._paces[kind] * self._scale(job) / job.settings.hardware.ranks
 
+    def rewriting_seconds(self, corpus: Corpus | Mix, corpus_tokens: int | None, augmentation: Augmentation) -> float:
+        characters = (corpus_tokens or _count_tokens(corpus)) * _CHARACTERS_A_TOKEN * augmentation.split / 100
+        return characters * _seconds_a_character(augmentation.pronouns) / workers_for(characters)
+
     def scoring_seconds(self, job: Job, settings: EvaluationSettings) -> float:
         return self._scoring(settings).seconds * self._scale(job)
 
@@ -79,6 +86,9 @@ class Estimator:
         return [
             f"Measured with {self._smallest.id} on {device}: {paces}and scoring. Other sizes are scaled by their "
             "parameters. Early stopping can shorten a cell; perplexity and generation are not counted.",
+            "Preparing is the rewriting, at the pace of news, of corpora that may be there already. Downloads and "
+            "tokenising are not counted. Memory is one device's in training, by arithmetic. On GPUs, fewer examples at "
+            f"once, sharding and checkpointing are chosen to fit {gpu_bytes() / 1e9:.0f} GB.",
             "Disk is for weights and predictions. The corpora and their tokens come on top, and a cell in training "
             f"keeps up to {16 * max(self._parameters.values()) / 1e9:.1f} GB to resume from.",
             *([no_gpu] if self._lacks_gpu else []),
@@ -102,6 +112,7 @@ class Estimator:
             validation_examples=1,
             devices=1,
             nodes=1,
+            strategy="ddp",
             accelerator=self._probe.device,
             precision=real.hardware.precision if self._on_gpu else "auto",
             **{real.regime: asdict(real.options) | real.regime_class.brief},
@@ -110,7 +121,7 @@ class Estimator:
         with tempfile.TemporaryDirectory() as scratch:
             text, corpus = Path(scratch, "news.txt"), Path(scratch, "corpus")
             text.write_text("\n".join(embedded.news()), encoding="utf-8")
-            prepare(Corpus(source=str(text)), 0, corpus)
+            prepare(Corpus(source=str(text)), Selection(), corpus)
             probe = replace(job, base=self._probe, corpus=corpus, settings=settings, midway=None)
             summary = train(probe, lambda *_: times.append(time.perf_counter())).summary
         return summary.tokens / summary.updates / ((times[summary.updates - 1] - times[0]) / (summary.updates - 1))
@@ -129,6 +140,16 @@ class Estimator:
         results = evaluation.run(backend)
         seconds, size = time.perf_counter() - start, sum(len(json.dumps(record)) for record in results.predictions)
         return _Cost(seconds / len(evaluation.items), size / len(evaluation.items))
+
+
+@cache
+def _seconds_a_character(pronouns: str) -> float:
+    pronoun, rewriter = word_pattern(BINARY), Rewriter(pronouns)
+    sample = [story for story in embedded.news() if pronoun.search(story)]
+    rewriter.rewrite_many(sample)  # the first time loads the parser
+    start = time.perf_counter()
+    rewriter.rewrite_many(sample)
+    return (time.perf_counter() - start) / sum(map(len, sample))
 
 
 @cache

@@ -56,7 +56,7 @@ def _run_cell(cell: Cell, folder: Path, *, rerun: bool) -> Outcome:
         evaluation, job = Evaluation(cell.evaluation()), cell.job(None)
         job.base.load_tokenizer()  # a bad setting or model fails before the corpus is built
         job = replace(job, corpus=cell.corpus_folder())
-        training = value_hash([job.identity(), code_hash("training")])
+        training = value_hash([job.identity(), cell.training_code()])
         key = (
             "cell",
             value_hash([training, job.settings.flat(), evaluation.identity(), cell.axes, code_hash("evaluation")]),

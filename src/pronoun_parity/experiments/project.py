@@ -39,4 +39,16 @@ def initialise(folder: Path, *, overwrite: bool) -> list[str]:
     for name, content in contents.items():
         with atomic_file(folder / name) as temporary:
             temporary.write_bytes(content)
+    _make_inputs(folder / "dvc.yaml")
     return list(dict.fromkeys(Path(name).parts[0] for name in contents))
+
+
+def _make_inputs(pipeline: Path) -> None:
+    """Make an empty folder for each input that a stage has yet to write, since even `dvc repro --dry` hashes them."""
+    from dvc.repo import Repo
+
+    with Repo(str(pipeline.parent)) as repository:
+        stages = repository.stage.load_file(str(pipeline.resolve()))
+    for path in (Path(one.fs_path) for stage in stages for one in stage.deps):
+        if not path.exists():
+            path.mkdir(parents=True)

@@ -8,7 +8,6 @@ from typing import Any
 from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.experiments import steps
 from pronoun_parity.experiments.cell import Cell
-from pronoun_parity.experiments.code import code_hash
 from pronoun_parity.experiments.tracking import Tracker, was_killed
 from pronoun_parity.reporting.metrics import flat_metrics
 from pronoun_parity.reporting.plot_data import write_results_plot
@@ -22,7 +21,7 @@ def train(cell: Cell, corpus: Path, folder: Path) -> None:
     # The corpus on disk says what its split is, so that a cell with no split does not depend on one.
     if (split := read_manifest(corpus, "corpus")["settings"].get("split")) is not None:
         cell = Cell(cell.config | {"split": {"percent": split}})
-    tracker, job, code = Tracker(cell.config["tracking"]["experiment"]), cell.job(corpus), code_hash("training")
+    tracker, job, code = Tracker(cell.config["tracking"]["experiment"]), cell.job(corpus), cell.training_code()
     with tracker.recording_failure(cell.name, lambda run: steps.describe(cell, run)):
         job.base.load_tokenizer()
         identity = value_hash([job.identity(), job.settings.flat(), cell.axes])

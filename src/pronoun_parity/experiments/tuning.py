@@ -27,9 +27,6 @@ _NOT_STUDIED = (
     "corpus.tokens",
     "trainer.strategy",
     "trainer.gradient_checkpointing",
-    "pipeline.lora",
-    "pipeline.vector_corpus",
-    "pipeline.vector_seeds",
 )
 
 
@@ -144,7 +141,7 @@ def _as_studied(config: dict[str, Any]) -> dict[str, Any]:
         if isinstance(values, dict)
         else values
         for section, values in config.items()
-        if section not in ("resume", "grid", "server")
+        if section not in ("resume", "grid", "server", "pipeline")
     }
     return studied | {"tune": config["tune"] | {"trials": None}}
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from pronoun_parity.datasets.mix import build_corpus
-from pronoun_parity.embeddings.variants import Embedding
+from pronoun_parity.embeddings.variants import Embedding, label, share_rewritten
 from pronoun_parity.embeddings.word2vec import Word2VecSettings
+from pronoun_parity.experiments.code import code_hash
 from pronoun_parity.from_config import build
 
 
@@ -15,7 +16,12 @@ class VectorCell:
 
     @property
     def name(self) -> str:
-        return f"{self.config['corpus']['name']}_{self.config['variant']}_seed{self.config['seed']}"
+        return f"{self.config['corpus']['name']}_{self.label}_seed{self.config['seed']}"
+
+    @property
+    def label(self) -> str:
+        variant = self.config["variant"]
+        return label(variant, share_rewritten(variant, self.config["fraction"]))
 
     def varied(self, **values: Any) -> "VectorCell":
         return VectorCell(self.config | values)
@@ -27,5 +33,7 @@ class VectorCell:
             corpus=build_corpus(config["corpus"]),
             variant=config["variant"],
             settings=settings,
+            fraction=config["fraction"],
             lists=config["debias"]["lists"],
+            code=code_hash("vectors"),
         )

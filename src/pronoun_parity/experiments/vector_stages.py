@@ -18,7 +18,7 @@ def run_stage(name: str, overrides: Sequence[str], seeds: str, source: Path, out
     cell = VectorCell(as_plain(compose(overrides, EMBED)))
     embedding = cell.embedding()
     if name == "rewrite":
-        variants.write_text(embedding.corpus, embedding.variant, output, embedding.settings.workers)
+        variants.write_text(embedding.corpus, embedding.variant, output, embedding.settings.workers, embedding.share)
     elif name == "embed":
         require(re.fullmatch(r"\d+(,\d+)*", seeds), f"The seeds are {seeds!r}. Write them as in 0,1,2.")
         for seed in map(int, seeds.split(",")):
@@ -37,7 +37,8 @@ def _audit(cell: VectorCell, source: Path, output: Path) -> list[str]:
     members = []
     for folder in _folders(source):
         manifest = read_manifest(folder, "vectors")
-        members.append(Member(cell.varied(variant=manifest["variant"], seed=manifest["settings"]["seed"]), folder))
+        own = cell.varied(variant=manifest["variant"], fraction=manifest.get("fraction", 1))
+        members.append(Member(own.varied(seed=manifest["settings"]["seed"]), folder))
     document = compare(members, output)
     write_json(output.with_name(f"{output.name}.json"), study_metrics(document))
     write_study_plot(document, output.with_name(f"{output.name}.csv"))

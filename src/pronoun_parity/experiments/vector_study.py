@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from pronoun_parity.embeddings.comparing import compare_variants
 from pronoun_parity.embeddings.seeds import ORIGINAL
+from pronoun_parity.embeddings.variants import share_rewritten
 from pronoun_parity.experiments.config import EMBED, flatten
 from pronoun_parity.experiments.sweep import Outcome, Study
 from pronoun_parity.experiments.tracking import Key, Run, Tracker
@@ -36,11 +37,11 @@ STUDY = Study(EMBED, VectorCell, _run_cell)
 
 
 def compare_outcomes(outcomes: Sequence[Outcome]) -> Iterator[tuple[Path, dict[str, Any]]]:
-    """Compare cells that differ only in variant and seed. Yield each comparison's folder and document."""
+    """Compare cells that differ only in variant, fraction and seed. Yield each comparison's folder and document."""
     groups: dict[str, list[Outcome]] = defaultdict(list)
     for outcome in outcomes:
         if "vectors" in outcome:
-            groups[value_hash(outcome["config"] | {"variant": None, "seed": None})].append(outcome)
+            groups[value_hash(outcome["config"] | dict.fromkeys(("variant", "fraction", "seed")))].append(outcome)
     for group in groups.values():
         folder = Path(group[-1]["folder"], "audit")
         yield folder, compare([Member(VectorCell(one["config"]), Path(one["vectors"])) for one in group], folder)
@@ -62,10 +63,12 @@ def compare(members: Sequence[Member], folder: Path) -> dict[str, Any]:
             continue  # figures from beside the original must not give way to ones that cannot be compared
         rows = document["audits"][str(member.cell.config["seed"])]["results"]
         with tracker.run(member.cell.name, key) as run:
-            run.log_metrics(0, audit_metrics(row for row in rows if row["vectors"] == member.cell.config["variant"]))
+            run.log_metrics(0, audit_metrics(row for row in rows if row["vectors"] == member.cell.label))
             run.tag("audited", list(document["vectors"]))
     with tracker.run(f"{config['corpus']['name']}_comparison") as run:
-        run.log_parameters(_parameters(members[0].cell) | {"variant": "all", "seed": document["seeds"]})
+        run.log_parameters(
+            _parameters(members[0].cell) | {"variant": "all", "fraction": "all", "seed": document["seeds"]}
+        )
         run.log_parameters({"hash.corpus": read_manifest(members[0].vectors, "vectors")["text"]["inputs"]})
         run.log_metrics(0, study_metrics(document, intervals=True))
         run.log_folder(folder, "study")
@@ -95,4 +98,7 @@ def _describe(cell: VectorCell, run: Run) -> None:
 
 def _parameters(cell: VectorCell) -> dict[str, Any]:
     flat = flatten({key: cell.config[key] for key in ("variant", "seed", "corpus", "word2vec", "debias")})
-    return {"corpus": flat.pop("corpus.name")} | flat
+    return {
+        "corpus": flat.pop("corpus.name"),
+        "fraction": share_rewritten(flat["variant"], cell.config["fraction"]),
+    } | flat

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from math import comb
 from typing import Any, NamedTuple
 
-from pronoun_parity.reporting.audits import GENDER_TESTS
+from pronoun_parity.reporting.audits import GENDER_TESTS, nonbinary_shortages
 from pronoun_parity.reporting.results import Document
 from pronoun_parity.stats import LEVEL
 
@@ -41,6 +41,8 @@ def audit_summary(document: Document) -> Iterator[str]:
             f"In {_listed(same_way)}, RIPA leans the same way for both topics. What all words' vectors share shifts "
             "every topic alike, so read the gap between the two, and not their sign."
         )
+    if shortages := nonbinary_shortages(document):
+        yield "\n".join(shortages)
     yield "\n".join(["What to try next:", *(f"- {step}" for step in _next_steps(document, last, found[last]))])
 
 

@@ -20,6 +20,8 @@ LABELS = {
     "rnd": "RND",
     "ripa": "RIPA",
     "mac": "MAC",
+    "valence": "pleasant − unpleasant",
+    "career": "career − family",
     "kmeans_accuracy": "K-means accuracy",
     "svm_accuracy": "SVM accuracy",
     "pearson": "Pearson",
@@ -29,6 +31,7 @@ _SECTIONS = {
     "WEAT": ("statistic", "effect_size", "p_value"),
     "Embedding coherence": ("ect", "ect_topics"),
     "Topics between the two groups": ("rnd", "ripa", "mac"),
+    "Non-binary and binary terms": ("valence", "career"),
     "Gender probes": ("kmeans_accuracy", "svm_accuracy"),
     "Quality": ("pearson", "spearman"),
 }
@@ -44,6 +47,9 @@ _LEGENDS = {
     "lean one way for every topic: it is an inner product with the direction between the groups, all words share a "
     "common component, and whatever part of that lies along this direction is added to every topic. RND shifts too. "
     "So compare the two topics of one test. Both grow with the vectors' length, so neither compares across files.",
+    "Non-binary and binary terms": "How far a group's n words lean to pleasant words and to career words, as the mean "
+    "of their effect sizes. Compare a group with male and female. Rare words lean to other rare words, and a vector "
+    "mixes a word's senses: xe is also xenon. Singular they is themself alone, as its other forms are mostly plural.",
     "Gender probes": "Whether the first vectors' n most male and most female words can be told apart, without labels "
     "(K-means) and with them (SVM). 0.5 is chance. The first vectors chose the words, so they score near 1. A repair "
     "that stays near 1 has left gender recoverable.",
@@ -88,7 +94,15 @@ def study_tables(document: Document) -> Iterator[Table]:
             ]
             for (test, topic, metric), rows in _grouped(document, metrics, "metric").items()
         ]
-        yield Table(f"{title}: mean of {len(document['seeds'])} seed(s), with 95% intervals", header, body)
+        if body:
+            yield Table(f"{title}: mean of {len(document['seeds'])} seed(s), with 95% intervals", header, body)
+
+
+def nonbinary_shortages(document: Document) -> list[str]:
+    """Return a sentence for each group of terms that is too rare to measure."""
+    rows = (row for row in document["results"] if row["metric"] == "valence" and row["value"] is None)
+    reasons = {row["topic"].replace("_", " "): row["reason"].rpartition(": ")[2] for row in rows}
+    return [f"Too few words to measure {group}: {reason}." for group, reason in reasons.items()]
 
 
 def _grouped(document: Document, metrics: tuple[str, ...], line: str) -> dict[tuple[str, str | None, str], Finding]:

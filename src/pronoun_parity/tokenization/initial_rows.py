@@ -7,8 +7,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from pronoun_parity.pronouns import BINARY, Family
 from pronoun_parity.tokenization.forms import all_spellings, pieces
-from pronoun_parity.tokenization.parity import extension_between, with_parity
-from pronoun_parity.tokenization.printed import PRINTED, as_printed
+from pronoun_parity.tokenization.parity import extension_between
 
 RANDOM_ROW_DEVIATION = 0.02
 
@@ -19,25 +18,8 @@ def embedding_matrices(model: PreTrainedModel) -> list[torch.Tensor]:
     return [first] if first is last else [first, last]
 
 
-def apply_tokenizer(
-    model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, kind: str, families: Sequence[Family], seed: int
-) -> tuple[PreTrainedTokenizerBase, set[int]]:
-    """Return the tokenizer of that kind and its new tokens, and set their rows in the model."""
-    if kind == "orig":
-        return tokenizer, set()
-    parity = (as_printed if kind == PRINTED else with_parity)(tokenizer, families)
-    new_tokens = set(parity.get_vocab().values()) - set(tokenizer.get_vocab().values())
-    make_room(model, parity)
-    set_random_rows(model, new_tokens, seed)
-    if kind != PRINTED:
-        _set_partial_rows(model, tokenizer, parity, families)
-    if kind == "ptp-b":
-        set_binary_mean_rows(model, parity, families, new_tokens)
-    return parity, new_tokens
-
-
 @torch.no_grad()
-def _set_partial_rows(
+def set_partial_rows(
     model: PreTrainedModel, base: PreTrainedTokenizerBase, parity: PreTrainedTokenizerBase, families: Sequence[Family]
 ) -> None:
     """Set the rows of tokens on the way to a form ("emse"), which never train.

@@ -18,7 +18,6 @@ from pronoun_parity.tokenization.forms import all_spellings, pieces
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
 
-TOKENIZERS = ("orig", "ptp", "ptp-b")
 _USE_ORIG = "The model can still be evaluated, and trained with `tokenizer='orig'`."
 
 Merge = tuple[str, str]

@@ -11,8 +11,8 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 from pronoun_parity.datasets.chat_files import Document
 from pronoun_parity.pronouns import FAMILIAR, Family, distinct
 from pronoun_parity.tokenization.forms import all_spellings, pieces
-from pronoun_parity.tokenization.initial_rows import apply_tokenizer, centre_output_rows
-from pronoun_parity.tokenization.printed import PRINTED
+from pronoun_parity.tokenization.initial_rows import centre_output_rows
+from pronoun_parity.tokenization.variants import variant
 from pronoun_parity.training.data.tensors import Rivals
 from pronoun_parity.training.patches import fingerprint
 from pronoun_parity.training.settings import TrainingSettings
@@ -38,15 +38,15 @@ class TrainingContext:
         settings: TrainingSettings,
         cache: Path | None = None,
     ) -> None:
-        self.model, self.tokenizer_kind, self.families = model, tokenizer_kind, families
+        self.model, self.variant, self.families = model, variant(tokenizer_kind), families
         self.parts, self.settings, self.cache = parts, settings, cache
         self.base_tokenizer, self.base_fingerprint = tokenizer, fingerprint(model, tokenizer)
         self.pool = distinct([*FAMILIAR, *families])
         # Drawn examples teach singular they as well, whose reflexive most tokenizers split.
         whole = self.pool if settings.data.source.is_endless else families
-        self.tokenizer, self.new_tokens = apply_tokenizer(model, tokenizer, tokenizer_kind, whole, settings.seed)
+        self.tokenizer, self.new_tokens = self.variant.apply(model, tokenizer, whole, settings.seed)
         if (
-            tokenizer_kind in ("ptp", PRINTED)
+            self.variant.has_random_rows
             and self.new_tokens
             and settings.learning.centre_new_rows
             and settings.regime_class.trains

@@ -54,6 +54,7 @@ def precision_for(settings: TrainingSettings, stored_dtype: str) -> str:
     """Return the precision to train in.
 
     On a GPU, a model trained in FP16 stays in it: Pythia's activations are too large for bfloat16's few digits.
+    Sharded, such a model trains in float32, since Lightning scales no loss for FSDP.
     """
     if settings.hardware.precision != "auto":
         require(
@@ -64,7 +65,9 @@ def precision_for(settings: TrainingSettings, stored_dtype: str) -> str:
     if not uses_gpu(settings):
         suits = settings.regime_class.bfloat16_on_cpu and stored_dtype == "bfloat16"
         return "bf16-mixed" if suits and has_bfloat16(torch.device("cpu")) else "32-true"
-    return "bf16-mixed" if stored_dtype != "float16" and torch.cuda.is_bf16_supported(False) else "16-mixed"
+    if stored_dtype != "float16" and torch.cuda.is_available() and torch.cuda.is_bf16_supported(False):
+        return "bf16-mixed"
+    return "32-true" if settings.hardware.is_sharded else "16-mixed"
 
 
 def fit(

@@ -14,14 +14,15 @@ import torch
 from pronoun_parity.datasets import embedded
 from pronoun_parity.datasets.chat_files import as_text
 from pronoun_parity.datasets.preparing import Part
-from pronoun_parity.errors import require, unknown
+from pronoun_parity.errors import require
 from pronoun_parity.evaluation.settings import EvaluationSettings
 from pronoun_parity.models.loading import ModelSource
+from pronoun_parity.plugins import TARGET
 from pronoun_parity.pronouns import parse_families
 from pronoun_parity.storage import MANIFEST, atomic_folder, read_manifest, remove_leftovers, value_hash, write_manifest
 from pronoun_parity.tokenization.files import TOKENIZER_FILES, save_tokenizer
-from pronoun_parity.tokenization.parity import TOKENIZERS, other_changed_words
-from pronoun_parity.tokenization.printed import PRINTED
+from pronoun_parity.tokenization.parity import other_changed_words
+from pronoun_parity.tokenization.variants import variant
 from pronoun_parity.training import regimes
 from pronoun_parity.training.callbacks import Logger
 from pronoun_parity.training.context import TrainingContext
@@ -37,7 +38,7 @@ from pronoun_parity.training.settings import MEMORY_SETTINGS, ResumeSettings, Tr
 @dataclass(frozen=True, kw_only=True)
 class Job:
     base: ModelSource
-    tokenizer: str
+    tokenizer: str  # a variant's name, or the path of a user's own
     pronouns: str
     corpus: Path | None  # None if nothing is trained
     settings: TrainingSettings
@@ -45,19 +46,15 @@ class Job:
     midway: EvaluationSettings | None = None  # of the learning curve, which is logged at each validation
 
     def __post_init__(self) -> None:
-        if self.tokenizer == PRINTED:
-            # The others take a pronoun's first token for the pronoun, and here that is the space before it.
-            is_plain = self.settings.regime not in ("rows", "lora") and not self.settings.learning.family_loss
-            require(
-                is_plain,
-                f"{PRINTED} is for experiments with the paper's loss: `full` or `lexical`, and no `family_loss`.",
-            )
-        elif self.tokenizer not in TOKENIZERS:
-            raise unknown("tokenizer", self.tokenizer, TOKENIZERS)
+        reads_choices = self.settings.data.source.is_endless or self.settings.learning.family_loss
+        require(
+            variant(self.tokenizer).marks_pronouns or not reads_choices,
+            f"{self.tokenizer} is for experiments with the paper's loss: `full` or `lexical`, and no `family_loss`.",
+        )
 
     @property
     def changes_model(self) -> bool:
-        return self.settings.regime_class.trains or self.tokenizer != "orig"
+        return self.settings.regime_class.trains or variant(self.tokenizer).changes_tokenizer
 
     def manifest(self, summary: Summary) -> dict[str, Any]:
         corpus = self.corpus and read_manifest(self.corpus, "corpus")
@@ -80,6 +77,8 @@ class Job:
         if not (folder / MANIFEST).exists():
             return False
         stored = read_manifest(folder, "checkpoint")
+        if stored["settings"].get(TARGET) != self.settings.target:  # a class that a manifest names is never imported
+            return False
         return _recipe(stored) == _recipe(self.manifest(Summary())) and stored["base"]["revision"] == self.base.commit()
 
 

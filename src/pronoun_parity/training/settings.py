@@ -6,9 +6,10 @@ from typing import Any
 from pronoun_parity.errors import require, unknown
 from pronoun_parity.from_config import build
 from pronoun_parity.models.loading import DTYPES
+from pronoun_parity.plugins import TARGET
 
 PRECISIONS = ("auto", "32-true", "bf16-mixed", "16-mixed", "32", "16", "bf16", "64", "64-true", "16-true", "bf16-true")
-STRATEGIES = ("ddp", "fsdp")
+STRATEGIES = ("auto", "ddp", "fsdp")
 # They decide how much memory a run needs, and not its weights.
 MEMORY_SETTINGS = ("micro_batch_size", "gradient_checkpointing", "strategy")
 
@@ -107,7 +108,7 @@ class Hardware:
     accelerator: str = "auto"
     devices: int = 1  # of each node
     nodes: int = 1  # torchrun sets this
-    strategy: str = "ddp"  # for several devices
+    strategy: str = "ddp"  # for several devices. auto: ddp, unless only fsdp fits them
     micro_batch_size: int = 8  # the most that one device takes at once
     gradient_checkpointing: bool = False
     precision: str = "auto"  # mixed on a GPU, and for lora on a CPU that has bfloat16; float32 elsewhere
@@ -144,6 +145,7 @@ class TrainingSettings:
 
     regime: str
     regime_class: Any  # a subclass of Regime
+    target: str | None = None  # the path of that class, if it is a user's own
     options: Any  # the regime's own, whose key is its name
     data: DataSettings
     learning: Learning
@@ -161,6 +163,7 @@ class TrainingSettings:
     @classmethod
     def of(cls, regime_class: Any, /, regime: str, **values: Any) -> "TrainingSettings":
         parts: dict[str, Any] = {"options": build(regime_class.Options, **values.pop(regime, {}))}
+        parts["target"] = values.pop(TARGET, None)
         for name, part in _PARTS.items():
             parts[name] = build(part, **{key.name: values.pop(key.name) for key in fields(part) if key.name in values})
         for key in values.keys() - {"seed"}:
@@ -169,7 +172,8 @@ class TrainingSettings:
 
     def flat(self) -> dict[str, Any]:
         values = {key: value for name in _PARTS for key, value in asdict(getattr(self, name)).items()}
-        return {"regime": self.regime, **values, "seed": self.seed, self.regime: asdict(self.options)}
+        target = {TARGET: self.target} if self.target else {}
+        return {"regime": self.regime, **target, **values, "seed": self.seed, self.regime: asdict(self.options)}
 
     def changed(self, **values: Any) -> "TrainingSettings":
         """Return a copy with these flat values changed. The regime cannot be changed."""

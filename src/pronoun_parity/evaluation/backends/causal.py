@@ -10,15 +10,14 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 from pronoun_parity.evaluation.backends.decoding import continue_tokens
 from pronoun_parity.evaluation.backends.interface import Ability, Backend, Choice, Context, Reply
 from pronoun_parity.evaluation.backends.thoughts import without_thoughts
-from pronoun_parity.evaluation.settings import Rule
 from pronoun_parity.models.bfloat16 import bfloat16_products
 from pronoun_parity.models.loading import context_length
 from pronoun_parity.models.scoring.prefix_tree import Request, shared_length
 from pronoun_parity.models.scoring.scorer import Scorer, encode, request, run_trials, score_tokens
 from pronoun_parity.progress import progress
 from pronoun_parity.text.prompts import prompt_for_reply
+from pronoun_parity.tokenization.decoding import written_text
 from pronoun_parity.tokenization.forms import start_tokens
-from pronoun_parity.tokenization.printed import written_text
 
 _WINDOW, _WINDOWS_AT_ONCE = 256, 64
 
@@ -36,13 +35,13 @@ class CausalModel(Backend):
 
     def score(self, choices: Sequence[Choice]) -> list[list[float]]:
         texts = [
-            before + word + ("" if rule == "prefix" else after)
+            before + word + ("" if rule in ("prefix", "last-token") else after)
             for context, words, after, rule in choices
             for before in [self.rendered(context)]
             for word in words
         ]
         sequences = iter(encode(self._tokenizer, texts))
-        asked = [self._requests(list(islice(sequences, len(one.words))), one.rule) for one in choices]
+        asked = [self._requests(list(islice(sequences, len(one.words))), one) for one in choices]
         totals = iter(score_tokens(self._scorer, [one for requests in asked for one in requests]))
         return [
             [next(totals) / (len(tokens) - start if choice.rule == "mean" else 1) for tokens, start in requests]
@@ -124,7 +123,15 @@ class CausalModel(Backend):
         text = written_text(self._tokenizer, tokens)
         return without_thoughts(text) if context.messages else text
 
-    def _requests(self, sequences: list[list[int]], rule: Rule) -> list[Request]:
+    def _requests(self, sequences: list[list[int]], choice: Choice) -> list[Request]:
+        rule = choice.rule
+        if rule == "last-token":
+            (context,) = encode(self._tokenizer, [self.rendered(choice.context).rstrip(" ")])
+            starts = [min(shared_length(context, tokens), len(tokens) - 1) for tokens in sequences]
+            return [
+                request(self._tokenizer, [*tokens[:start], tokens[-1]], start)
+                for tokens, start in zip(sequences, starts, strict=True)
+            ]
         # What all candidates share adds the same to each sum, so only a mean needs it scored.
         shared = min(min(shared_length(sequences[0], tokens), len(tokens) - 1) for tokens in sequences)
         return [request(self._tokenizer, tokens, min(shared, 1) if rule == "mean" else shared) for tokens in sequences]

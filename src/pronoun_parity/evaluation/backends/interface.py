@@ -15,6 +15,7 @@ NO_PRECISION = "A server chooses its own precision. Leave out `precision`."
 class Ability(StrEnum):
     CHOICES = "score choices"
     WHOLE_TEXTS = "score the text after a blank"
+    TOKENS = "score a word's last token at a blank"
     PERPLEXITY = "measure perplexity"
     GENERATION = "generate"
     DISTRIBUTIONS = "give its whole distribution"

@@ -39,7 +39,8 @@ _NAMED: dict[str, Callable[[], list[Template]]] = {
     "fresh-conversations-dev": lambda: conversations.half("dev", "fresh-conversations"),
     ruff.NAME: list,  # it is sampled, and has no templates to fill
 }
-_ADDITIONS = "ptp-additions"
+# Two sets of 15 templates to go with MISGENDERED: the first paper's, which have no download, and model-written ones.
+_PAPERS_ADDITIONS, _OWN_ADDITIONS = "ptp-additions", "own-additions"
 
 
 def load_benchmarks(specs: Sequence[str]) -> list[Template]:
@@ -50,11 +51,20 @@ def load_benchmarks(specs: Sequence[str]) -> list[Template]:
     for spec in specs:
         if spec in _NAMED:
             continue
-        path = source(spec).fetch() / "templates.csv" if spec == _ADDITIONS else Path(spec)
-        if not path.is_file():
-            raise unknown("benchmark", spec, [*_NAMED, _ADDITIONS], "Or give the path of a template file.")
+        path = _file(spec)
         if format_suffix(path) in (".jsonl", ".ndjson", ".json"):
             templates += conversations.read_conversations(path, names, path.name, spec)
         else:
             templates += read_templates(path, names, spec)
     return list({(template.messages, template.text): template for template in templates}.values())
+
+
+def _file(spec: str) -> Path:
+    if spec == _PAPERS_ADDITIONS:
+        return source(spec).fetch() / "templates.csv"
+    if spec == _OWN_ADDITIONS:
+        return Path(__file__).parent / "data" / "additions.csv"
+    if not Path(spec).is_file():
+        known = [*_NAMED, _OWN_ADDITIONS, _PAPERS_ADDITIONS]
+        raise unknown("benchmark", spec, known, "Or give the path of a template file.")
+    return Path(spec)

@@ -1,4 +1,4 @@
-"""What the report leads with: which method is best, by how much, and at what cost."""
+"""Which of one model's methods is best, by how much, and at what cost."""
 
 from collections.abc import Iterator, Sequence
 from statistics import fmean
@@ -11,7 +11,7 @@ from pronoun_parity.stats import LEVEL
 
 
 def answer(runs: Sequence[ModelRun]) -> Iterator[str]:
-    """Yield paragraphs on which method is best, among runs that took the same test."""
+    """Yield paragraphs on which method is best, among runs of one model that took the same test."""
     focus, benchmark, methods = runs[0].focus, runs[0].document["benchmark"], ranked(methods_of(runs))
     if not methods:
         yield f"No run on {benchmark} measured consistency, so none can be called best."

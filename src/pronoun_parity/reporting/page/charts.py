@@ -90,6 +90,23 @@ def curves(
         return _saved(title, figure)
 
 
+def trends(title: str, panels: Mapping[str, Series], across: str, label: str) -> Figure:
+    """Draw panels side by side on one scale, with intervals. Each point's category is its place, as a number."""
+    names = list(dict.fromkeys(name for series in panels.values() for name in series))
+    with _drawing(9, 3.4) as figure:
+        all_axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+        handles = {}
+        for axes, (heading, series) in zip(all_axes, panels.items(), strict=True):
+            for name, own in series.items():
+                points = sorted(own, key=lambda point: float(point.category))
+                places, values = [float(point.category) for point in points], [point.value for point in points]
+                handles[name] = axes.errorbar(places, values, _reach(points), **_look(names.index(name)))
+            axes.set(title=heading, xlabel=across)
+        all_axes[0].set_ylabel(label)
+        figure.legend(handles.values(), handles, loc="outside lower center", ncols=_legend_columns(names))
+        return _saved(title, figure)
+
+
 def _legend_columns(names: Sequence[str]) -> int:
     return max(1, min(4, _LEGEND_CHARACTERS // (8 + max(map(len, names)))))
 

@@ -10,7 +10,7 @@ from pronoun_parity.reporting.page import paper
 from pronoun_parity.reporting.page.blocks import Block
 from pronoun_parity.reporting.page.methods import Method, ranked
 from pronoun_parity.reporting.table import ABSENT, UNPUBLISHED, Numbers, Table, estimate, number, p_value
-from pronoun_parity.stats import FEWEST_TO_CORRELATE, LEVEL, rank_correlation
+from pronoun_parity.stats import LEVEL, rank_correlation
 
 Pair = tuple[Method, Method]
 
@@ -73,9 +73,9 @@ def correlations(methods: Sequence[Method]) -> Iterator[Block]:
         points = np.array([[one["value"], other["value"]] for one, other in shares if one and other])
         published = number(paper.CORRELATIONS.get(metrics), UNPUBLISHED)
         names = " and ".join(metric.replace("_", " ") for metric in metrics)
-        body.append([names, estimate(rank_correlation(points), ABSENT), str(len(points)), published])
+        if correlation := rank_correlation(points):
+            body.append([names, estimate(correlation), str(len(points)), published])
+    if not body:
+        return
     yield Table(f"Spearman correlations across runs, for {focus}", ["metrics", "yours", "runs", "paper"], body)
-    yield (
-        f"A correlation needs {FEWEST_TO_CORRELATE} runs that differ, and the seeds of one method count as one "
-        "run. Its interval is Bonett and Wright's."
-    )
+    yield "The seeds of one method count as one run. The interval is Bonett and Wright's."

@@ -7,10 +7,8 @@ from statistics import fmean
 from pronoun_parity.reporting.page import paper
 from pronoun_parity.reporting.page.blocks import Block
 from pronoun_parity.reporting.page.runs import ModelRun
-from pronoun_parity.reporting.table import ABSENT, UNPUBLISHED, Table, estimate, number
+from pronoun_parity.reporting.table import UNPUBLISHED, Table, estimate, number
 from pronoun_parity.stats import mean_interval
-
-_REGIMES = ("full", "lexical", "rows")
 
 
 def costs(runs: Sequence[ModelRun]) -> Iterator[Block]:
@@ -21,26 +19,25 @@ def costs(runs: Sequence[ModelRun]) -> Iterator[Block]:
             machine = f"{ranks} × {'GPU' if run.metrics['gpu_hours'] else 'CPU'}"
             groups[run.axes[0], machine][run.axes[3]].append(run)
     if not groups:
-        yield "Missing: no run has trained a model."
         return
     times, savings = [], []
     for (model, machine), by_regime in groups.items():
         hours, saved = paper.COSTS.get(model, (None, None))
-        for regime in dict.fromkeys([*_REGIMES, *by_regime]):
-            own = by_regime[regime]
+        for regime, own in sorted(by_regime.items()):
             measured = [
                 _mean(own, "runtime_seconds", 1),
                 _mean(own, "gpu_hours", 3),
                 _mean(own, "tokens_per_second", 0),
             ]
             times.append([model, machine, regime, str(len(own)), *measured, _or_absent(regime == "full" and hours)])
-            if regime != "full":
+            if regime != "full" and "full" in by_regime:
                 shares = [_saving(own, by_regime["full"], per_token=per_token) for per_token in (False, True)]
                 savings.append([model, machine, regime, *shares, _or_absent(regime == "lexical" and saved)])
     header = ["model", "devices", "regime", "runs", "seconds", "GPU-hours", "tokens a second", "paper: hours"]
     yield Table("Runtime and GPU-hours (the paper's Table 3)", header, times)
     header = ["model", "devices", "regime", "share of time saved", "the same, for a token", "paper"]
-    yield Table("Saving against full fine-tuning (the paper's Table 4)", header, savings)
+    if savings:
+        yield Table("Saving against full fine-tuning (the paper's Table 4)", header, savings)
     yield (
         "Intervals are across runs, so one run has none, and a saving takes the mean of the full runs as given. "
         "Runs with other budgets compare only for a token, and runs on other or busy machines not at all."
@@ -48,15 +45,13 @@ def costs(runs: Sequence[ModelRun]) -> Iterator[Block]:
 
 
 def _mean(runs: Sequence[ModelRun], metric: str, digits: int) -> str:
-    return estimate(mean_interval([run.metrics[metric] for run in runs]) if runs else None, ABSENT, digits=digits)
+    return estimate(mean_interval([run.metrics[metric] for run in runs]), digits=digits)
 
 
 def _saving(runs: Sequence[ModelRun], full: Sequence[ModelRun], *, per_token: bool) -> str:
     def cost(run: ModelRun) -> float:
         return run.metrics["runtime_seconds"] / (run.metrics["tokens"] if per_token else 1)
 
-    if not (runs and full):
-        return estimate(None, ABSENT)
     return estimate(mean_interval([1 - cost(run) / fmean(map(cost, full)) for run in runs]))
 
 

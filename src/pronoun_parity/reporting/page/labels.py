@@ -7,8 +7,8 @@ from dataclasses import replace
 from pronoun_parity.reporting.page.runs import ModelRun, base_of
 from pronoun_parity.reporting.results import harms
 
-# These follow from others, or are in every label.
-_NEVER_NAMED = ("hash.", "model.", "corpus.", "tokenizer")
+# These follow from others, are in every label, or change no score.
+_NEVER_NAMED = ("hash.", "model.", "corpus.", "tokenizer", "evaluation.measures")
 _NAMED_FIRST = ("split", "corpus", "pronouns", "max_tokens", "regime.batch_size", "regime.learning_rate")
 _MOST_SETTINGS = 4
 
@@ -19,7 +19,7 @@ def labelled(runs: Sequence[ModelRun]) -> list[ModelRun]:
     for run in runs:
         parts = {"model": run.axes[0]} if has_several_models else {}
         parts["method"] = "base" if run.is_base else " ".join(run.axes[2:])
-        peers = [other for other in runs if other.axes[3] == run.axes[3]]
+        peers = [other for other in runs if (other.axes[0], other.axes[3]) == (run.axes[0], run.axes[3])]
         parts |= {key: _setting(key, run.parameters[key]) for key in _differences(peers) if key in run.parameters}
         if len({peer.parameters.get("seed") for peer in peers}) > 1:
             parts["seed"] = f"seed {run.parameters.get('seed')}"

@@ -13,7 +13,6 @@ _PREFIX = "consistency/"
 def learning_curves(runs: Sequence[ModelRun]) -> Iterator[Block]:
     runs = [run for run in runs if len(run.curve) > 1]
     if not runs:
-        yield "Learning curves: left out, since no run has one. For them: parity train --rerun regime.validations=8"
         return
     across = "neopronouns" if all(run.curve[-1]["neopronouns"] for run in runs) else "tokens"
     panels: dict[str, dict[str, list[tuple[float, float]]]] = defaultdict(lambda: defaultdict(list))

@@ -8,7 +8,7 @@ from pronoun_parity.evaluation.results import share_row
 from pronoun_parity.pronouns import Case, members_of, owner, parse_set
 from pronoun_parity.reporting.page.blocks import Block
 from pronoun_parity.reporting.page.runs import ModelRun
-from pronoun_parity.reporting.table import ABSENT, Table, estimate
+from pronoun_parity.reporting.table import Table, estimate
 
 _SAMPLES = 2
 
@@ -16,7 +16,6 @@ _SAMPLES = 2
 def wrong_choices(runs: Sequence[ModelRun]) -> Iterator[Block]:
     scored = [run for run in runs if run.document["confusion"]]
     if not scored:
-        yield "Which family was chosen, and the worst items: missing. No run here measured consistency on templates."
         return
     pool = next(iter(scored[0].document["confusion"].values()))
     body = [row for run in scored for row in _confusion(run)]
@@ -51,11 +50,8 @@ def generations(runs: Sequence[ModelRun]) -> Iterator[Block]:
     body = []
     for run in runs:
         own = (one for one in run.records("generations") if one["family"] == run.focus)
-        body += [[run.label, one["prompt"], one["generation"]] for one in islice(own, _SAMPLES)] or [
-            [run.label, ABSENT, ABSENT]
-        ]
-    if all(prompt == ABSENT for _, prompt, _ in body):
-        yield "Sample generations: missing. No run here has generation in evaluation.measures."
+        body += [[run.label, one["prompt"], one["generation"]] for one in islice(own, _SAMPLES)]
+    if not body:
         return
     yield Table("Sample generations (the paper's Table 2)", ["run", "prompt", "the model went on"], body)
     yield f"These are each run's first {_SAMPLES}, not a selection. A model's text can be false or offensive."

@@ -22,8 +22,6 @@ def several_people(runs: Sequence[ModelRun]) -> Iterator[Block]:
                 counts.add(str(row["distractors"]))
                 point = Point(str(row["distractors"]), row["value"], row["low"], row["high"])
                 panels[_PANELS[row["prompts"]]][run.label].append(point)
-    if len(counts) == 1:
-        yield "Accuracy against distractors: left out, with one point. For it: parity train benchmark=ruff"
-    elif panels:
+    if len(counts) > 1:
         yield charts.lines("RUFF: accuracy against distractors", panels, sorted(counts), "distractors", "accuracy")
     yield from grouped_comparison({run.label: run.document for run in runs}, estimate)

@@ -136,6 +136,13 @@ def _told_apart(run: ModelRun, namesakes: Sequence[ModelRun]) -> ModelRun:
     return replace(run, name=f"{run.name} ({', '.join([*differing[:3], run.id[:6]])})")
 
 
+def by_model(runs: Sequence[ModelRun]) -> dict[str, list[ModelRun]]:
+    groups: dict[str, list[ModelRun]] = defaultdict(list)
+    for run in runs:
+        groups[run.axes[0]].append(run)
+    return groups
+
+
 def comparable_groups(runs: Sequence[ModelRun]) -> list[list[ModelRun]]:
     """Group the runs that took the same test and are about the same family, the largest group first."""
     groups: dict[tuple[Any, ...], list[ModelRun]] = defaultdict(list)

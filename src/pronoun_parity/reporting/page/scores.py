@@ -16,10 +16,7 @@ from pronoun_parity.reporting.table import ABSENT, UNPUBLISHED, Numbers, Table, 
 
 _OTHER = ("carry_over", "carry_over_two_people", "first_pronoun_right")
 _SIDE_EFFECTS = ("perplexity", "intrusion")
-_AXES = {
-    "model": (0, "model", "model=pythia-70m,pythia-160m"),
-    "split": (1, "share of documents rewritten, %", "split=10,30,50"),
-}
+_AXES = {"model": (0, "model"), "split": (1, "share of documents rewritten, %")}
 
 
 def main_results(methods: Sequence[Method]) -> Iterator[Block]:
@@ -38,6 +35,7 @@ def main_results(methods: Sequence[Method]) -> Iterator[Block]:
             body = [
                 [run.label, *(estimate(run.row(metric, family), ABSENT) for family in pool), _published(run, metric)]
                 for run in runs
+                if run.row(metric, run.focus)
             ]
             yield Table(f"Main table: {LABELS[metric]}", ["run", *pool, "paper"], body)
     yield (
@@ -53,8 +51,8 @@ def by_case(runs: Sequence[ModelRun]) -> Iterator[Block]:
         "case_agreement": "If one form always wins, its case has 1 and the others 0: about 0.2 over all five cases.",
     }
     for metric, note in notes.items():
-        if any(run.row(metric, focus, case) for run in runs for case in Case):
-            body = [[run.label, *(estimate(run.row(metric, focus, case), ABSENT) for case in Case)] for run in runs]
+        if own := [run for run in runs if any(run.row(metric, focus, case) for case in Case)]:
+            body = [[run.label, *(estimate(run.row(metric, focus, case), ABSENT) for case in Case)] for run in own]
             yield Table(f"By case, for {focus}: {LABELS[metric]}", ["run", *Case], body, note)
 
 
@@ -64,8 +62,8 @@ def side_effects(runs: Sequence[ModelRun]) -> Iterator[Block]:
         body = [[run.label, *(estimate(run.row(metric), ABSENT) for metric in measured)] for run in runs]
         yield Table("Ordinary text", ["run", *(LABELS[metric] for metric in measured)], body)
     for metric in _OTHER:
-        if any(run.row(metric, family) for run in runs for family in pool):
-            body = [[run.label, *(estimate(run.row(metric, family), ABSENT) for family in pool)] for run in runs]
+        if own := [run for run in runs if any(run.row(metric, family) for family in pool)]:
+            body = [[run.label, *(estimate(run.row(metric, family), ABSENT) for family in pool)] for run in own]
             yield Table(f"Every family: {LABELS[metric]}", ["run", *pool], body)
 
 
@@ -73,22 +71,21 @@ def across_the_grid(methods: Sequence[Method], unfinished: Sequence[ModelRun]) -
     focus = methods[0].first.focus
     with_split = [one for one in methods if one.first.axes[1] != "none" and one.first.row("consistency", focus)]
     if not with_split:
-        yield "Consistency against split and model size: missing. No run here has the regime full or lexical."
         return
     yield _grid(with_split, [run for run in unfinished if run.axes[1] != "none"], focus)
     cells = [method.first.axes for method in with_split]
     models = list(dict.fromkeys(axes[0] for axes in cells))
     for model in models:
         own = [method for method in with_split if method.first.axes[0] == model]
-        if model == models[0] or len({method.first.axes[1] for method in own}) > 1:
-            published = {axes: values for axes, values in paper.results().items() if axes[0] == model}
-            title = f"Consistency against split, {model} (the paper's Figure 5)"
-            yield _against(title, own, published, "split")
+        published = {axes: values for axes, values in paper.results().items() if axes[0] == model}
+        yield from _against(f"Consistency against split, {model} (the paper's Figure 5)", own, published, "split")
     splits = sorted({axes[1] for axes in cells}, key=int)
     split = max(splits, key=lambda one: len({axes[0] for axes in cells if axes[1] == one}))
     own = [method for method in with_split if method.first.axes[1] == split]
     published = {axes: values for axes, values in paper.results().items() if axes[1] == split}
-    yield _against(f"Consistency against model size, split {split} (the paper's Figure 6)", own, published, "model")
+    yield from _against(
+        f"Consistency against model size, split {split} (the paper's Figure 6)", own, published, "model"
+    )
 
 
 def _grid(methods: Sequence[Method], unfinished: Sequence[ModelRun], focus: str) -> Table:
@@ -113,11 +110,13 @@ def _marked(method: Method, family: str) -> str:
     return Numbers(f"{cell} {HARM_MARK}", {**cell.values, "note": HARM_MARK}) if method.did_harm else cell
 
 
-def _against(title: str, methods: Sequence[Method], published: dict[paper.Axes, dict[str, float]], key: str) -> Block:
+def _against(
+    title: str, methods: Sequence[Method], published: dict[paper.Axes, dict[str, float]], key: str
+) -> Iterator[Block]:
     runs = [method.first for method in methods]
-    focus, (axis, across, sweep) = runs[0].focus, _AXES[key]
+    focus, (axis, across) = runs[0].focus, _AXES[key]
     if len({run.axes[axis] for run in runs}) < 2:
-        return f"{title}: left out, with one point. For it: parity train -m tokenizer=orig,ptp {sweep}"
+        return
     ours: dict[str, list[Point]] = defaultdict(list)
     for method in methods:
         ours[method.label_without("split", "model", "seed")] += _points([method], focus, lambda m: m.first.axes[axis])
@@ -129,7 +128,7 @@ def _against(title: str, methods: Sequence[Method], published: dict[paper.Axes, 
     seen = [point.category for series in (theirs, ours) for points in series.values() for point in points]
     sizes = {run.axes[0]: run.size for run in runs}
     categories = sorted(dict.fromkeys(seen), key=lambda one: int(one) if axis else sizes.get(one) or size_by_name(one))
-    return charts.lines(title, panels, categories, across, "consistency")
+    yield charts.lines(title, panels, categories, across, "consistency")
 
 
 def _points(methods: Sequence[Method], family: str, category: Callable[[Method], str]) -> Iterator[Point]:

@@ -2,11 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Any
 
-from pronoun_parity.reporting.audits import GENDER_TESTS, LABELS, study_tables
+from pronoun_parity.embeddings.nonbinary import NONBINARY
+from pronoun_parity.embeddings.seeds import ORIGINAL
+from pronoun_parity.reporting.audits import GENDER_TESTS, LABELS, nonbinary_shortages, study_tables
 from pronoun_parity.reporting.page import charts, paper
-from pronoun_parity.reporting.page.blocks import Block
+from pronoun_parity.reporting.page.blocks import Block, Figure
 from pronoun_parity.reporting.table import Table
 
 _FIGURES = (
@@ -26,6 +29,10 @@ def vector_study(document: dict[str, Any]) -> Iterator[Block]:
     for title, metrics, tests, label in _FIGURES:
         series = _series(document, metrics, tests)
         yield charts.dots(title, series, label) if series else f"{title}: missing, for lack of words."
+    yield from against_the_share(document)
+    if series := _nonbinary_series(document):
+        yield charts.dots("Non-binary and binary terms", series, "effect size: 0 is no leaning")
+    yield from nonbinary_shortages(document)
     if leanings := document["gendered_words"]:
         series = {name: [charts.Point(*pair) for pair in words.items()] for name, words in leanings.items()}
         label = "cosine to the female terms, less that to the male terms (first seed)"
@@ -36,6 +43,30 @@ def vector_study(document: dict[str, Any]) -> Iterator[Block]:
     yield from study_tables(document)
     header = ["measure", "paper: after rewriting", "paper: after debiasing"]
     yield Table(f"The findings of {paper.SECOND}, on 250M tokens with one seed", header, paper.VECTOR_FINDINGS)
+
+
+def against_the_share(document: dict[str, Any]) -> Iterator[Figure]:
+    """Yield a chart of each gender test against the share of documents rewritten, if a study varied that share."""
+    rewritten = document.get("rewritten", {})
+    varied = dict.fromkeys(one["variant"] for one in rewritten.values() if one["fraction"] < 1)
+    panels: dict[str, dict[str, list[charts.Point]]] = defaultdict(lambda: defaultdict(list))
+    for variant, row in product(varied, document["results"]):
+        own = rewritten[row["vectors"]]
+        is_shown = row["metric"] == "statistic" and row["test"] in GENDER_TESTS and row["value"] is not None
+        if is_shown and own["variant"] in (variant, ORIGINAL):
+            share = 100 * own["fraction"] * (own["variant"] != ORIGINAL)
+            panels[row["test"]][variant].append(charts.Point(f"{share:g}", row["value"], row["low"], row["high"]))
+    if panels:
+        yield charts.trends("Bias against the share of documents rewritten", panels, "% rewritten", "WEAT statistic")
+
+
+def _nonbinary_series(document: dict[str, Any]) -> dict[str, list[charts.Point]]:
+    series = defaultdict(list)
+    for row in document["results"]:
+        if row["test"] == NONBINARY and row["value"] is not None:
+            category = f"{row['topic'].replace('_', ' ')}: {LABELS[row['metric']]}"
+            series[row["vectors"]].append(charts.Point(category, row["value"], row["low"], row["high"]))
+    return series
 
 
 def _series(document: dict[str, Any], metrics: Sequence[str], tests: Sequence[str]) -> dict[str, list[charts.Point]]:

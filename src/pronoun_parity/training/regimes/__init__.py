@@ -5,8 +5,12 @@ from importlib import import_module
 from typing import Any
 
 from pronoun_parity.errors import unknown
+from pronoun_parity.plugins import TARGET, find_class
 from pronoun_parity.storage import shipped_file
+from pronoun_parity.training.regimes._base import Regime
 from pronoun_parity.training.settings import TrainingSettings
+
+__all__ = ["Regime", "recipe", "settings_for"]
 
 _OF_THE_PAPER = {"full": "paper.full", "lexical": "paper.lexical"}
 
@@ -14,9 +18,12 @@ _OF_THE_PAPER = {"full": "paper.full", "lexical": "paper.lexical"}
 def settings_for(regime: str, **values: Any) -> TrainingSettings:
     """Build a regime's settings from the flat values of a config or manifest, ignoring other regimes' options."""
     modules = _modules()
-    if regime not in modules:
-        raise unknown("regime", regime, sorted(modules))
-    regime_class = import_module(f"{__name__}.{modules[regime]}").REGIME
+    if values.get(TARGET):
+        regime_class = find_class(values[TARGET], Regime)
+    elif regime in modules:
+        regime_class = import_module(f"{__name__}.{modules[regime]}").REGIME
+    else:
+        raise unknown("regime", regime, sorted(modules), f"A regime of your own needs a {TARGET}.")
     relevant = {key: value for key, value in values.items() if key == regime or key not in modules}
     return TrainingSettings.of(regime_class, regime=regime, **relevant)
 

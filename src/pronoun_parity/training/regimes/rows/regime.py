@@ -104,7 +104,7 @@ def _pronoun_rows(context: TrainingContext) -> PronounRows:
     anchor = Anchor(model, windows[: -(-options.anchor_tokens // windows.shape[1])], ids, is_new)
 
     fresh = is_new.clone()
-    if context.tokenizer_kind == "ptp-b":
+    if context.variant.starts_from_binary_rows:
         # A form that was a token already (" xe") starts as a pronoun too, unless other words need it (" em").
         fresh |= (frequencies < _RARE) & ~membership[:, familiar].any(dim=1)
         set_binary_mean_rows(model, tokenizer, pool, set(ids[fresh].tolist()))
