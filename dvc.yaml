@@ -68,7 +68,7 @@ stages:
   evaluate-base:
     cmd: >-
       ${stage} evaluate model=${pipeline.model} benchmark=${pipeline.benchmark} trainer=${pipeline.trainer}
-      tokenizer=orig regime=none --output results/base
+      evaluation.protocol=${pipeline.protocol} tokenizer=orig regime=none --output results/base
     deps: [data/code/evaluation, conf/model, conf/benchmark]
     params: [pronouns, evaluation]
     outs: [results/base]
@@ -81,7 +81,7 @@ stages:
     do:
       cmd: >-
         ${stage} evaluate benchmark=${pipeline.benchmark} trainer=${pipeline.trainer}
-        --input models/${item} --output results/${item}
+        evaluation.protocol=${pipeline.protocol} --input models/${item} --output results/${item}
       deps:
         - data/code/evaluation
         - models/${item}

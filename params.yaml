@@ -14,7 +14,7 @@ training:
   weight_decay: 0.0
 
 evaluation:
-  protocol: default
+  protocol: default # or paper, or last-token
   pool: null # null: he, she, they and `pronouns`
   measures: all
   names: 2
@@ -64,6 +64,7 @@ pipeline:
   splits: [50]
   max_tokens: 150000 # for each of those cells
   benchmark: builtin-test
+  protocol: paper # in place of evaluation.protocol
   trainer: auto
   vector_corpus: embedded
   vector_seeds: "0,1,2"

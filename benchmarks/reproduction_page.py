@@ -1,4 +1,4 @@
-"""Makes the tables and the chart of docs/reproduction.md from the results in benchmarks/data/.
+"""Makes the tables of docs/reproduction.md from the results in benchmarks/data/.
 
 python benchmarks/reproduction_page.py
 
@@ -14,28 +14,15 @@ from statistics import fmean
 import numpy as np
 from reproduction_results import read_cells
 
-from pronoun_parity.evaluation.settings import CHOICE_MEASURES
 from pronoun_parity.pronouns import Case
-from pronoun_parity.reporting.page import charts, paper
+from pronoun_parity.reporting.page import paper
 from pronoun_parity.reporting.page.paper import FAMILIES
-from pronoun_parity.reporting.table import MISSING, p_value
+from pronoun_parity.reporting.table import MISSING
 from pronoun_parity.stats import difference_of_shares, rank_correlation, share_across_seeds
 
 PAGE = Path(__file__).parents[1] / "docs/reproduction.md"
-CHART = PAGE.with_name("learning-curves.png")
-
-BASE = ("none", "orig", "none")
+DATA = Path(__file__).with_name("data")
 REGIMES = ("none", "lexical", "full", "new_rows")
-# Each is the first method less the second, as (split, tokenizer, regime).
-DIFFERENCES = [
-    (("50", "ptp", "lexical"), ("50", "orig", "lexical")),
-    (("50", "ptp-b", "lexical"), ("50", "orig", "lexical")),
-    (("50", "ptp-printed", "lexical"), ("50", "orig", "lexical")),
-    (("50", "ptp", "full"), ("50", "orig", "full")),
-    (("10", "ptp", "lexical"), ("10", "orig", "lexical")),
-    (("50", "orig", "lexical"), ("50", "orig", "full")),
-    (("50", "ptp", "lexical"), ("50", "ptp", "full")),
-]
 
 
 @dataclass(frozen=True)
@@ -49,9 +36,10 @@ class Method:
     @property
     def label(self):
         split, tokenizer, regime = self.axes
-        if self.axes == BASE:
+        if regime == "none":
             return "The base model"
-        return f"`{tokenizer}` `{regime}`" + ("" if split == "50" else f", split {split}")
+        more = [f"split {split}"] * (split != "50") + ["one rate"] * self.seeds[0].get("has_one_rate", False)
+        return ", ".join([f"`{tokenizer}` `{regime}`", *more])
 
     def counted(self, metric, families, cases=tuple(Case)):
         """What the metric counts, with a row for each seed and a column for each template; and the templates' sizes."""
@@ -72,17 +60,15 @@ class Method:
     def published(self, metric, family):
         return paper.results().get((self.seeds[0]["model"], *self.axes), {}).get(f"{metric}/{family}")
 
-    def published_lead_over(self, other, metric):
-        own, others = self.published(metric, "xe"), other.published(metric, "xe")
-        return None if own is None or others is None else own - others
-
 
 def methods_of(cells):
+    """Return the methods by their split, regime, whether they have one rate, tokenizer and protocol."""
     groups = defaultdict(list)
     for cell in sorted(cells, key=lambda cell: cell["seed"]):
-        groups[cell["split"], cell["tokenizer"], cell["regime"]].append(cell)
-    order = sorted(groups, key=lambda axes: (axes[0] == "10", REGIMES.index(axes[2]), axes[1]))
-    return {axes: Method(groups[axes]) for axes in order}
+        key = cell["split"], cell["regime"], cell.get("has_one_rate", False), cell["tokenizer"], cell["test"][1]
+        groups[key].append(cell)
+    order = sorted(groups, key=lambda key: (key[0] == "10", REGIMES.index(key[1]), key[2:]))
+    return {key: Method(groups[key]) for key in order}
 
 
 def short(value, sign=""):
@@ -102,41 +88,35 @@ def by_family(method, metric):
     return slashed([method.share(metric, [family])["value"] for family in FAMILIES])
 
 
-def scores(methods):
-    yield ["", "seeds", *(text for metric in CHOICE_MEASURES for text in (metric.replace("_", " "), "the paper's"))]
-    for method in methods.values():
-        line = [method.label, str(len(method.seeds))]
-        for metric in CHOICE_MEASURES:
-            line.append(by_family(method, metric))
-            line.append(slashed([method.published(metric, family) for family in FAMILIES]))
-        yield line
+def gap(methods, key):
+    """Return a method's lead for xe over the same cell with the model's own tokenizer."""
+    original = methods.get((*key[:3], "orig", key[4]))
+    if original is None or original is methods[key]:
+        return ""
+    return with_interval(methods[key].lead_over(original, "consistency", ["xe"]), "+")
 
 
-def side_effects(methods):
-    yield ["", "xe chosen for he or she", "intrusion", "perplexity"]
-    base = methods[BASE].seeds[0]["perplexity"]
-    for method in methods.values():
-        cells = method.seeds
-        yield [
-            method.label,
-            f"{fmean(cell['xe_chosen_for'][family] for cell in cells for family in ('he', 'she')):.0%}",
-            " of ".join(str(total) for total in np.sum([cell["intrusion"] for cell in cells], axis=0)),
-            f"{fmean(cell['perplexity'] for cell in cells) / base - 1:+.1%}",
-        ]
+def perplexity_rise(method, methods):
+    base = next(iter(methods.values())).seeds[0]["perplexity"]
+    return f"{fmean(cell['perplexity'] for cell in method.seeds) / base - 1:+.0%}"
 
 
-def differences(methods):
-    yield ["", "xe's consistency", "the paper's", "consistency of all three", "xe's case agreement", "the paper's"]
-    for first, second in ((methods[one], methods[other]) for one, other in DIFFERENCES):
-        xe = first.lead_over(second, "consistency", ["xe"])
-        yield [
-            f"{first.label} − {second.label}",
-            f"{with_interval(xe, '+')}, {p_value(xe['p'])}",
-            short(first.published_lead_over(second, "consistency"), "+"),
-            with_interval(first.lead_over(second, "consistency", FAMILIES), "+"),
-            with_interval(first.lead_over(second, "case_agreement", ["xe"]), "+"),
-            short(first.published_lead_over(second, "case_agreement"), "+"),
-        ]
+def protocols(methods):
+    yield ["", "`paper`", "xe less `orig`'s", "`last-token`", "xe less `orig`'s", "The paper's", "Perplexity"]
+    for key, method in methods.items():
+        if key[4] == "paper":
+            both = [key, (*key[:4], "last-token")]
+            cells = [cell for own in both for cell in (by_family(methods[own], "consistency"), gap(methods, own))]
+            published = slashed([method.published("consistency", family) for family in FAMILIES])
+            yield [method.label, *cells, published, perplexity_rise(method, methods)]
+
+
+def longer(methods):
+    yield ["", "Seeds", "Consistency", "xe less `orig`'s", "xe's case agreement", "Perplexity"]
+    for key, method in methods.items():
+        agreement = short(method.share("case_agreement", ["xe"])["value"])
+        cells = [by_family(method, "consistency"), gap(methods, key), agreement, perplexity_rise(method, methods)]
+        yield [method.label, str(len(method.seeds)), *cells]
 
 
 def correlations(methods):
@@ -147,13 +127,9 @@ def correlations(methods):
         yield [names, with_interval(rank_correlation(np.array(points)), "+"), short(published, "+")]
 
 
-def tables(methods):
-    return {
-        "scores": scores(methods),
-        "side effects": side_effects(methods),
-        "differences": differences(methods),
-        "correlations": correlations(methods),
-    }
+def tables():
+    dense, long = (methods_of(read_cells(DATA / f"{name}.jsonl")) for name in ("protocols", "reproduction"))
+    return {"protocols": protocols(dense), "longer": longer(long), "correlations": correlations(long)}
 
 
 def markdown(lines):
@@ -161,24 +137,11 @@ def markdown(lines):
     return "".join(f"| {' | '.join(line)} |\n" for line in (header, ["---"] * len(header), *rows))
 
 
-def with_tables(page, methods):
-    made = {name: markdown(lines) for name, lines in tables(methods).items()}
+def with_tables(page):
+    made = {name: markdown(lines) for name, lines in tables().items()}
     marked = re.compile(r"(<!-- ([\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)
     return marked.sub(lambda match: f"{match[1]}\n{made[match[2]]}\n{match[3]}", page)
 
 
-def chart(methods):
-    """A method's line is the mean of its seeds. Those of split 10 would be too short to read."""
-    panels = defaultdict(dict)
-    for method in (method for method in methods.values() if method.axes[0] == "50"):
-        for family in reversed(FAMILIES):
-            keys = ("neopronouns", f"consistency/{family}")
-            curves = [[[point[key] for key in keys] for point in cell["curve"]] for cell in method.seeds]
-            panels[family][method.label.replace("`", "")] = np.mean(curves, axis=0).tolist()
-    return charts.curves("Learning curves", panels, "neopronouns seen in training", "consistency").png
-
-
 if __name__ == "__main__":
-    methods = methods_of(read_cells())
-    PAGE.write_text(with_tables(PAGE.read_text(encoding="utf-8"), methods), encoding="utf-8")
-    CHART.write_bytes(chart(methods))
+    PAGE.write_text(with_tables(PAGE.read_text(encoding="utf-8")), encoding="utf-8")

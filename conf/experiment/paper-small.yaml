@@ -1,6 +1,5 @@
 # @package _global_
 # The first paper's headline cells on Pythia-70m, at a size for a CPU. The rates are our defaults.
-# These settings were fixed before any of its cells was scored.
 defaults:
   - override /model: pythia-70m
   - override /corpus: wikibio

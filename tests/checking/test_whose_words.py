@@ -92,7 +92,7 @@ def test_a_description_is_matched_whole(written, given, wanted):
         ("bio: |\n  Robin codes.\n\n  She is ok.", "bio: |\n  Robin codes.\n\n  They are ok."),
         ("bio:\n  she: x\n  image: her photo.png", None),
         ("bio: *her", None),
-        ("bio: 'Robin''s cat likes her'", None),
+        ("bio: 'Robin''s cat likes her'", "bio: 'Robin''s cat likes them'"),
     ],
 )
 def test_front_matter_stays_valid(field, wanted):

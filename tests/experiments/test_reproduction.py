@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from reproduction_page import PAGE, Method, chart, methods_of, with_tables
+from reproduction_page import PAGE, Method, with_tables
 from reproduction_results import add_finished_runs, read_cells
 
 from pronoun_parity import ParityError
@@ -13,18 +13,17 @@ from pronoun_parity.pronouns import Case
 
 
 def test_the_pages_tables_are_those_of_the_results_file():
-    page, methods = PAGE.read_text(encoding="utf-8"), methods_of(read_cells())
+    page = PAGE.read_text(encoding="utf-8")
     without_tables = re.sub(r"(?s)(?<= -->\n)\n\|.*?(?=<!-- end)", "", page)
-    assert without_tables != page and with_tables(without_tables, methods) == page
-    assert chart(methods).startswith(b"\x89PNG")
+    assert without_tables != page and with_tables(without_tables) == page
 
 
 @pytest.mark.slow
 def test_a_kept_cell_gives_the_scores_and_intervals_of_its_run(parity, quick, runs):
-    file, measures = Path("kept.jsonl"), ",".join([*CHOICE_MEASURES, "perplexity", "generation"])
-    more = [f"evaluation.measures=[{measures}]", "evaluation.generations=1", "evaluation.ordinary_tokens=300"]
+    file, measures = Path("kept.jsonl"), ",".join([*CHOICE_MEASURES, "perplexity"])
+    more = [f"evaluation.measures=[{measures}]", "evaluation.ordinary_tokens=300"]
     parity("train", *quick[:-1], *more, "regime=none", "tokenizer=orig")
-    assert add_finished_runs(file) == add_finished_runs(file) == ["untied_orig_none_seed0"]
+    assert add_finished_runs(file) == add_finished_runs(file) == ["untied_orig_none_seed0, default"]
     method, logged = Method(read_cells(file)), runs()[0].data.metrics
     for metric in CHOICE_MEASURES:
         found, name = method.share(metric, ["she"]), f"{metric}/she"

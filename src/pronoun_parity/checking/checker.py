@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from os import PathLike
 from typing import Any, TypedDict, Unpack
 
@@ -29,6 +29,8 @@ Checked = str | Sequence[Any] | Chat
 
 _MOST_ROUNDS = 5
 _NEAR_MISS = 0.25
+# A word that is less likely than this to be wrong does not become a finding once others are mended.
+_IN_QUESTION = 0.05
 
 
 class Scope(TypedDict, total=False):
@@ -79,12 +81,12 @@ class Checker:
     def review(self, text_or_messages: Checked, *, fix: bool = False, **scope: Unpack[Scope]) -> Review:
         """The findings with the people and, with `fix`, the edits and what they leave.
 
-        A fix can make the checker sure of another, so the mended text is checked again until nothing more changes.
+        A fix can make the checker sure of another, so the mended text is checked again while any word is in question.
         """
         scope.setdefault("memory", self.memory())
         turns = self.turns(text_or_messages, scope.get("markup"))
         scene = self.scene(turns, **scope)
-        findings, doubts = self._findings(scene)
+        findings, doubts, is_settled = self._findings(scene)
         remaining = findings
         edits: list[list[Edit]] = [[] for _ in turns]
         for _ in range(_MOST_ROUNDS if fix else 0):
@@ -95,7 +97,9 @@ class Checker:
             if more == edits:
                 break
             edits = more
-            remaining, doubts = self._findings(self.scene(list(map(Turn.edited, turns, edits)), **scope))
+            if is_settled:
+                return Review(findings, scene.reading.people, edits, [], [])
+            remaining, doubts, is_settled = self._findings(self.scene(list(map(Turn.edited, turns, edits)), **scope))
         return Review(findings, scene.reading.people, edits, remaining, doubts)
 
     def edits(self, text_or_messages: Checked, **scope: Unpack[Scope]) -> list[list[Edit]]:
@@ -147,8 +151,8 @@ class Checker:
         given = self.directory | as_people(scope.get("people"))
         return Scene(Reading(turns, given, scope.get("memory") or self.memory()), checked_from)
 
-    def _findings(self, scene: Scene) -> tuple[list[Finding], list[Finding]]:
-        """Return the findings, and the near misses about the people who were given."""
+    def _findings(self, scene: Scene) -> tuple[list[Finding], list[Finding], bool]:
+        """Return the findings, the near misses about given people, and whether the fixes leave nothing in question."""
         faults, least = find_faults(scene, choose_rules(self._rules, None)), max(self._min_confidence, 1e-4)
         given = {member.given.label for member in scene.reading.cast.members if member.given}
         near = [
@@ -158,7 +162,17 @@ class Checker:
         ]
         likely = [(rule, fault) for rule, fault in faults if fault.confidence >= least]
         found = sorted(as_findings(scene, [*likely, *near]), key=lambda finding: (finding.message or 0, finding.start))
-        return [one for one in found if one.confidence >= least], [one for one in found if one.confidence < least]
+        findings = [one for one in found if one.confidence >= least]
+        is_open = any(_IN_QUESTION <= fault.confidence < least for _, fault in faults)
+        return findings, [one for one in found if one.confidence < least], not is_open and _are_all_mended(findings)
+
+
+def _are_all_mended(findings: list[Finding]) -> bool:
+    """Whether each finding is a wrong pronoun whose fix is applied whole."""
+    fixes = [one.fix for one in findings if one.rule == "misgendered" and one.fix and one.fix.is_confident]
+    edits = sorted((one.message or 0, edit.start, edit.end) for one in findings if one.fix for edit in one.fix.edits)
+    are_apart = all(first[0] < second[0] or first[2] <= second[1] for first, second in pairwise(edits))
+    return len(fixes) == len(findings) and are_apart
 
 
 def _with_fixes(turn: Turn, made: list[Edit], findings: list[Finding]) -> list[Edit]:

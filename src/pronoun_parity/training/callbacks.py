@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
@@ -122,5 +122,8 @@ class CheckMidway(Callback):
     def on_validation_end(self, trainer: Trainer, module: Any) -> None:
         if trainer.is_global_zero:
             module.regime.update_model()
-            with self._stopped_clock(), torch.random.fork_rng(devices=[]), trainer.precision_plugin.forward_context():
+            # Only weights of mixed dtypes need autocast, under which Pythia cannot be scored in fast packs.
+            is_float32 = all(weight.dtype == torch.float32 for weight in module.model.parameters())
+            precision = nullcontext() if is_float32 else trainer.precision_plugin.forward_context()
+            with self._stopped_clock(), torch.random.fork_rng(devices=[]), precision:
                 self._check(module.update)
