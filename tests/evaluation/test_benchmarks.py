@@ -131,10 +131,10 @@ def training_texts():
     )
 
 
-OURS = ("builtin", "conversations", "more-conversations", "fresh-conversations-dev")
+OURS = ("builtin", "conversations", "more-conversations", "fresh-conversations-dev", "own-additions")
 
 
-@pytest.mark.parametrize("benchmark", [*OURS, "ruff", "misgendered-all", "own-additions", "ptp-additions", "tango"])
+@pytest.mark.parametrize("benchmark", [*OURS, "ruff", "misgendered-all", "ptp-additions", "tango"])
 def test_no_training_wording_or_sentence_is_in_a_benchmark(benchmark):
     if benchmark not in OURS:
         public_data(benchmark.removesuffix("-all"))

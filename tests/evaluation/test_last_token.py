@@ -14,7 +14,7 @@ def test_a_word_is_scored_by_its_last_token_where_it_would_begin(tokenizer):
     model = tiny_model("gpt_neox", len(tokenizer)).eval()
     evaluation = Evaluation(EvaluationSettings(**SETTINGS, measures="consistency,case_agreement"))
     lengths = set()
-    for prediction in evaluation.run(CausalModel(model, tokenizer)).predictions[::9]:
+    for prediction in list(evaluation.run(CausalModel(model, tokenizer)).predictions)[::9]:
         before = prediction["text"].partition("___")[0].lower()
         with torch.no_grad():
             expected = model(torch.tensor([tokenizer.encode(before.rstrip())])).logits[0, -1].log_softmax(0)

@@ -81,9 +81,11 @@ def test_the_tables_say_what_mlflow_says(project, monkeypatch):
     pairs = [
         [one.data.metrics[f"{metric}/xe"] for one in runs.values()] for metric in ("consistency", "case_agreement")
     ]
-    found = table(project, "spearman-correlations-across-runs-for-xe")[0]["yours"]
+    name = "spearman-correlations-across-runs-for-xe"
+    rows = table(project, name) if (project / f"report/tables/{name}.csv").exists() else []
+    found = [float(row["yours"]) for row in rows if row["metrics"] == "consistency and case agreement"]
     is_defined = all(len(set(side)) > 1 for side in pairs)
-    assert float(found) == pytest.approx(spearmanr(*pairs).statistic) if is_defined else found == ""
+    assert found == pytest.approx([spearmanr(*pairs).statistic] if is_defined else [])
     stems = {path.stem for path in (project / "report/tables").iterdir()}
     assert len(list((project / "report/tables").iterdir())) == 3 * len(stems)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from pronoun_parity.pronouns import BINARY, HE, SHE, THEY, Case, Family
 from pronoun_parity.text.edits import Edit, replacing
@@ -16,7 +17,7 @@ _LOOK = 16
 def pronoun_edits(text: str, mentions: list[Mention], target: Family | None) -> Iterator[list[Edit]]:
     """Yield the edits of each mention. With no target, he and she are exchanged."""
     taken = 0
-    for mention, following in zip(mentions, [*mentions[1:], None], strict=True):
+    for mention, following in zip_longest(mentions, mentions[1:]):
         if mention.start < taken:
             continue
         if target is None:
