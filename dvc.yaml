@@ -100,6 +100,7 @@ stages:
     do:
       cmd: ${stage} rewrite corpus=${pipeline.vector_corpus} variant=${item} --output data/${item}-text
       deps: [data/code/vectors, conf/corpus]
+      params: [fraction]
       outs:
         - data/${item}-text
 

@@ -137,7 +137,7 @@ def measure_rewriting(texts):
     for task, family in {"one person": None, "one person who uses they": THEY}.items():
         trials, counts, every = trials_of(texts, family), [], []
         for trial in trials:
-            edits = Rewriter(UNUSED, person=trial.names, resolver=MEMORY).edits(trial.labelled.text)
+            edits = Rewriter(UNUSED, person=trial.names, keep_quotes=False, resolver=MEMORY).edits(trial.labelled.text)
             counts.append(tally([edit.start for edit in edits if edit.rule == "pronoun"], trial.own))
             every.append(
                 tally([one.start for one in trial.labelled.mentions if one.families[0] == trial.family], trial.own)

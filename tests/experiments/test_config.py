@@ -158,3 +158,13 @@ def test_a_rate_of_zero_is_zero_and_a_cpu_refuses_half_precision():
     assert (settings.learning.output_rate, settings.learning.pronoun_output_rate) == (0, 0)
     with pytest.raises(ParityError, match="needs a GPU"):
         precision_for(settings, "float16")
+
+
+def test_a_seed_or_a_protocol_on_the_command_line_takes_the_place_of_the_grids(tmp_path):
+    from pronoun_parity.experiments.sweep import Study
+
+    study = Study("config", Cell, lambda cell, _: {"protocol": cell.evaluation().protocol})
+    outcomes = study.run(
+        ["experiment=protocols", "tokenizer=ptp-b", "seed=5", "evaluation.protocol=paper"], multirun=True
+    )
+    assert [(one["name"], one["protocol"]) for one in outcomes] == [("pythia-70m_ptp-b_lexical_split50_seed5", "paper")]

@@ -8,6 +8,7 @@ from safetensors.torch import load_file
 from transformers import AutoTokenizer
 
 OWN = """
+import copy
 import torch
 from pronoun_parity.tokenization.variants import TokenizerVariant
 from pronoun_parity.training.regimes import Regime
@@ -19,6 +20,13 @@ class Quarters(TokenizerVariant):
     def set_rows(self, model, base, tokenizer, families, new_tokens):
         with torch.no_grad():
             model.get_input_embeddings().weight[sorted(new_tokens)] = 0.25
+
+
+class Added(Quarters):
+    def tokenizer(self, base, families):
+        tokenizer = copy.deepcopy(base)
+        tokenizer.add_tokens(["xirself"])
+        return tokenizer
 
 
 class Norms(Regime):
@@ -61,3 +69,8 @@ def test_both_are_used_and_an_edit_to_their_module_runs_the_cell_again(parity, p
 def test_a_wrong_target_is_named(parity, project, quick, target, message):
     error = parity("train", *quick, "tokenizer=quarters", f"tokenizer._target_={target}", status=2).err
     assert message in error and target in error
+
+
+def test_a_variant_may_add_plain_tokens(parity, project, quick, runs):
+    parity("train", *quick, "tokenizer=quarters", "tokenizer._target_=my_methods.Added", "regime=none")
+    assert AutoTokenizer.from_pretrained(runs()[0].data.tags["checkpoint"]).tokenize("xirself") == ["xirself"]

@@ -63,3 +63,8 @@ def test_a_cell_on_gpus_is_fitted_and_one_on_a_cpu_is_not(monkeypatch):
     cells = [Cell(as_plain(compose(["experiment=paper", "regime=full", f"trainer={t}"]))) for t in ("multi-gpu", "cpu")]
     assert cells[0].job(None).settings.hardware.is_sharded
     assert cells[1].job(None).settings == cells[1].training()
+
+
+def test_fp16_that_was_asked_for_is_never_sharded():
+    asked = settings_of("trainer=multi-gpu", "regime=full", "trainer.precision=16-mixed")
+    assert not fitted(asked, PYTHIA["1.4b"], 40e9).hardware.is_sharded

@@ -22,7 +22,7 @@ def evaluate(
         str | None, Option(metavar="LIST", help="The families that compete with --pronouns. [default: he,she,they]")
     ] = None,
     benchmark: options.Benchmark = Settings.benchmark,
-    protocol: Annotated[str, Option(help="default or paper.")] = Settings.protocol,
+    protocol: Annotated[str, Option(help="default, paper or last-token.")] = Settings.protocol,
     measures: options.Measures = Settings.measures,
     names: options.Names = Settings.names,
     generations: options.Generations = Settings.generations,

@@ -41,7 +41,7 @@ class Embedding:
     settings: Word2VecSettings
     fraction: float = 1.0  # of the documents, which are rewritten
     lists: str = "builtin"  # for debiasing
-    code: str = ""  # a hash, so that other code rewrites the text again
+    code: str = ""  # a hash, so that nothing is reused that other code made
 
     def __post_init__(self) -> None:
         if self.variant not in VARIANTS:
@@ -66,14 +66,14 @@ class Embedding:
         )
         vectors = build_once(
             root / "vectors" / f"{wording}-seed{self.settings.seed}",
-            [read_manifest(text, "text")["hash"], asdict(self.settings), self.share],
+            [read_manifest(text, "text")["hash"], asdict(self.settings), self.share, self.code],
             lambda folder: embed(text, self.settings, folder),
         )
         if self.variant != "debiased":
             return vectors
         return build_once(
             root / "vectors" / f"debiased-seed{self.settings.seed}",
-            [read_manifest(vectors, "vectors")["hash"], asdict(gender_lists(self.lists))],
+            [read_manifest(vectors, "vectors")["hash"], asdict(gender_lists(self.lists)), self.code],
             lambda folder: debias(vectors, self.lists, folder),
         )
 

@@ -6,7 +6,7 @@ from pronoun_parity.storage import atomic_folder, file_hash, value_hash, write_m
 
 _PACKAGE = Path(__file__).parents[1]
 _SHARED = ("*.py", "cli/stage.py", "experiments/c*.py", "formats/**/*", "text/**/*", "datasets/**/*")
-# The resolver's weights are left out: they are the result of one stage, and only evaluation runs them.
+# The resolver's weights are left out: they are the result of one stage, and only evaluation and embedding run them.
 _PEOPLE = ("people/**/*.py", "people/data/*")
 _REWRITING = ("rewriting/**/*", "documents/**/*", *_PEOPLE)
 _MODELS = ("experiments/stages.py", "experiments/steps.py", "tokenization/**/*", "models/**/*")
@@ -14,6 +14,7 @@ _MODELS = ("experiments/stages.py", "experiments/steps.py", "tokenization/**/*",
 _READERS = ("parts", "labelled", "litbank", "gum", "gap", "biographies", "written", "recasting")
 _LABELLED = (*(f"training/resolver/{name}.py" for name in _READERS), "training/resolver/data/first/*")
 _TRAINING = ("training/*.py", "training/data/**/*", "training/regimes/**/*", *_LABELLED)
+_EMBEDDING = (*_SHARED, *_REWRITING, "people/**/*", "embeddings/**/*")
 _CODE = {
     "corpora": (*_SHARED, *_REWRITING),
     "training": (*_SHARED, *_MODELS, *_REWRITING, *_TRAINING, "evaluation/backends/**/*", "evaluation/settings.py"),
@@ -21,7 +22,8 @@ _CODE = {
         *(*_SHARED, *_MODELS, *_REWRITING),
         *("evaluation/**/*", "checking/**/*", "people/**/*", "reporting/*.py"),
     ),
-    "vectors": (*_SHARED, *_REWRITING, "experiments/vector_*.py", "embeddings/**/*", "models/*.py", "reporting/*.py"),
+    "embedding": _EMBEDDING,
+    "vectors": (*_EMBEDDING, "experiments/vector_*.py", "models/*.py", "reporting/*.py"),
     "resolver": (*_SHARED, *_REWRITING, "experiments/resolver*.py", "checking/**/*", "training/resolver/**/*"),
 }
 

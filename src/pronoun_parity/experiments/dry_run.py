@@ -39,10 +39,14 @@ def plan(overrides: Sequence[str], *, multirun: bool) -> tuple[list[Planned], li
         return served, notes
     sizes = {cell.base(): cell.config["model"].get("parameters") for cell in cells}
     estimator = Estimator(sizes)
-    planned = []
+    planned, trained = [], []
     for cell in cells:
         job = cell.job(None)
         tokens = estimator.training_tokens(job.settings, cell.corpus(), cell.config["corpus"].get("tokens"))
+        # Cells that differ only in how they are scored share one training.
+        training = [job.base, job.tokenizer, job.settings, cell.corpus(), cell.selection(), cell.augmentation()]
+        tokens *= training not in trained
+        trained.append(training)
         seconds = estimator.training_seconds(job, tokens) + estimator.scoring_seconds(job, cell.evaluation())
         disk, memory = estimator.disk_bytes(job, cell.evaluation()), training_bytes(job.settings, cell.shape())
         planned.append(Planned(cell.name, tokens, seconds, disk, memory, _hardware(job.settings, cell.shape())))

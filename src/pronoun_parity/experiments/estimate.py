@@ -86,9 +86,9 @@ class Estimator:
         return [
             f"Measured with {self._smallest.id} on {device}: {paces}and scoring. Other sizes are scaled by their "
             "parameters. Early stopping can shorten a cell; perplexity and generation are not counted.",
-            "Preparing is the rewriting, at the pace of news, of corpora that may be there already. Downloads and "
-            "tokenising are not counted. Memory is one device's in training, by arithmetic. On GPUs, fewer examples at "
-            f"once, sharding and checkpointing are chosen to fit {gpu_bytes() / 1e9:.0f} GB.",
+            "Preparing is the rewriting, at the pace of news, of whole corpora that may be there already. Downloads "
+            "and tokenising are not counted. Memory is one device's in training, by arithmetic. On GPUs, fewer "
+            f"examples at once, sharding and checkpointing are chosen to fit {gpu_bytes() / 1e9:.0f} GB.",
             "Disk is for weights and predictions. The corpora and their tokens come on top, and a cell in training "
             f"keeps up to {16 * max(self._parameters.values()) / 1e9:.1f} GB to resume from.",
             *([no_gpu] if self._lacks_gpu else []),

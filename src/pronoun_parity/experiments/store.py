@@ -67,11 +67,13 @@ def _model_run(client: MlflowClient, run: Any, scratch: Path) -> ModelRun:
         state = "finished" if folder else "missing: it has no results"
     else:
         state = f"missing: {run.info.status.lower()}. {run.data.tags.get('error', '')}".strip()
+    # A run from before the setting existed kept every paragraph.
+    defaults = {"data.density": "0.0"} if "data.seed" in run.data.params else {}
     return ModelRun(
         id=run.info.run_id,
         name=run.info.run_name,
         state=state,
-        parameters=run.data.params,
+        parameters=defaults | run.data.params,
         metrics=run.data.metrics,
         results=folder,
         document=read_results(folder) if folder else {},

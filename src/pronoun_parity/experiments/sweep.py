@@ -49,7 +49,10 @@ class Study:
         """Return an experiment's own sweeps, cut down to the command line's choices. Hydra's are only rectangles."""
         experiment = [override for override in overrides if override.startswith("experiment=") and "," not in override]
         grid = [line.split() for line in compose(experiment, self.primary).get("grid", [])] if experiment else []
-        chosen = {key: values for key, _, values in (one.partition("=") for one in overrides) if key in _AXES}
+        given = {key: values for key, _, values in (one.partition("=") for one in overrides)}
+        chosen = {key: values for key, values in given.items() if key in _AXES}
+        # Any other setting on the command line, such as a seed, takes the place of the grid's.
+        grid = [[one for one in line if one.partition("=")[0] not in given.keys() - chosen] for line in grid]
         if grid and not multirun and not chosen:
             note(f"This is one cell of {experiment[0]}. Add -m for its whole grid.")
         return filtered_grid(grid, chosen) if multirun else [[]]

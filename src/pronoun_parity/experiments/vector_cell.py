@@ -35,5 +35,5 @@ class VectorCell:
             settings=settings,
             fraction=config["fraction"],
             lists=config["debias"]["lists"],
-            code=code_hash("vectors"),
+            code=code_hash("embedding"),
         )

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from pronoun_parity.embeddings.comparing import compare_variants
 from pronoun_parity.embeddings.seeds import ORIGINAL
 from pronoun_parity.embeddings.variants import share_rewritten
+from pronoun_parity.experiments.code import code_hash
 from pronoun_parity.experiments.config import EMBED, flatten
 from pronoun_parity.experiments.sweep import Outcome, Study
 from pronoun_parity.experiments.tracking import Key, Run, Tracker
@@ -55,7 +56,8 @@ def compare(members: Sequence[Member], folder: Path) -> dict[str, Any]:
     with atomic_folder(folder, "study") as temporary:
         write_json(temporary / STUDY_FILE, document)
         write_manifest(temporary, "study", vectors=hashes)
-    if tracker.find(("comparison", value_hash(hashes))):
+    identity = value_hash([hashes, code_hash("vectors")])
+    if tracker.find(("comparison", identity)):
         return document
     for member in members:
         earlier = tracker.find(key := _record(tracker, member))
@@ -72,7 +74,7 @@ def compare(members: Sequence[Member], folder: Path) -> dict[str, Any]:
         run.log_parameters({"hash.corpus": read_manifest(members[0].vectors, "vectors")["text"]["inputs"]})
         run.log_metrics(0, study_metrics(document, intervals=True))
         run.log_folder(folder, "study")
-        run.tag("comparison", value_hash(hashes))
+        run.tag("comparison", identity)
     return document
 
 

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from statistics import fmean
 
 from pronoun_parity.people.resolver.interface import Excerpt, Kind, Resolver
-from pronoun_parity.pronouns import THEY
+from pronoun_parity.pronouns import BINARY, THEY
 from pronoun_parity.rewriting.groups import in_order
 from pronoun_parity.rewriting.nouns import Lexicon
 from pronoun_parity.rewriting.replacing import pronoun_edits
 from pronoun_parity.text.edits import Edit
 from pronoun_parity.text.grammar import words
 from pronoun_parity.text.grammar.mentions import Mention, add_verbs, find_mentions
+from pronoun_parity.text.sentences import sentences
 
 _BEFORE, _AFTER = 200, 60  # characters that the resolver reads around a pronoun
 _LEAST_CHANCE = 0.5
@@ -33,14 +35,26 @@ def generic_edits(texts: Sequence[str], resolver: Resolver) -> list[list[Edit]]:
 
 
 def generic_mentions(text: str, mentions: Sequence[Mention], resolver: Resolver) -> list[Mention]:
-    """Return the pairs such as "he or she", and the pronouns that the resolver gives to nobody in particular."""
-    return [one for one in mentions if len(one.families) > 1 or _chance_of_nobody(text, one, resolver) >= _LEAST_CHANCE]
+    """Return the pairs such as "he or she", and the pronouns that the resolver gives to nobody in particular.
+
+    One family's pronouns in a sentence are judged together, since half of them changed would read as two people.
+    """
+    generic = [one for one in mentions if len(one.families) > 1]
+    asked = [one for one in mentions if len(one.families) == 1 and _follows_any_person(text, one)]
+    for start, end in sentences(text) if asked else ():
+        for family in BINARY:
+            run = [one for one in asked if start <= one.start < end and one.families == (family,)]
+            if run and fmean(_chance_of_nobody(text, one, resolver) for one in run) >= _LEAST_CHANCE:
+                generic += run
+    return sorted(generic, key=lambda one: one.start)
+
+
+def _follows_any_person(text: str, mention: Mention) -> bool:
+    return bool(_ANY_PERSON.search(text, max(0, mention.start - _BEFORE), mention.start))
 
 
 def _chance_of_nobody(text: str, mention: Mention, resolver: Resolver) -> float:
     start = max(0, mention.start - _BEFORE)
-    if not _ANY_PERSON.search(text, start, mention.start):
-        return 0.0
     at = mention.start - start
     excerpt = Excerpt(text[start : mention.end + _AFTER], ((at, mention.end - start, mention.case),))
     link = resolver.link([excerpt])[0].get(at)

@@ -44,7 +44,7 @@ def save_tokenizer(
     )
     if "tokenizer_class" not in settings:  # the model's type named it
         _write(path, settings | {"tokenizer_class": type(base).__name__})
-    if set(tokenizer.all_special_tokens) != set(base.all_special_tokens):  # the variant added special tokens
+    if tokenizer.get_added_vocab() != base.get_added_vocab():  # a variant that does not work by merges
         tokenizer.save_pretrained(folder)
     elif tokenizer is not base:
         _extend(folder, base, tokenizer)

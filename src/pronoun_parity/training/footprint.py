@@ -78,6 +78,7 @@ def needs_fitting(settings: TrainingSettings) -> bool:
 def _ever_smaller(settings: TrainingSettings) -> Iterator[TrainingSettings]:
     hardware = settings.hardware
     may_shard = hardware.strategy == "auto" and hardware.ranks > 1 and settings.regime_class.shards
+    may_shard &= hardware.precision != "16-mixed"  # Lightning scales no loss for FSDP
     for strategy in [hardware.strategy, *["fsdp"] * may_shard]:
         size = hardware.micro_batch_size
         yield (smaller := settings.changed(strategy=strategy))

@@ -13,7 +13,9 @@ from pronoun_parity.stats import mean_interval
 
 def costs(runs: Sequence[ModelRun]) -> Iterator[Block]:
     groups: dict[tuple[str, str], dict[str, list[ModelRun]]] = defaultdict(lambda: defaultdict(list))
-    for run in runs:
+    # A cell that was scored in two ways has two runs, which repeat one training's figures.
+    trainings = {(run.axes, run.parameters.get("seed"), run.metrics.get("runtime_seconds")): run for run in runs}
+    for run in trainings.values():
         if run.metrics.get("tokens"):
             ranks = int(run.parameters.get("trainer.devices", 1)) * int(run.parameters.get("trainer.nodes", 1))
             machine = f"{ranks} × {'GPU' if run.metrics['gpu_hours'] else 'CPU'}"

@@ -144,11 +144,14 @@ def by_model(runs: Sequence[ModelRun]) -> dict[str, list[ModelRun]]:
 
 
 def comparable_groups(runs: Sequence[ModelRun]) -> list[list[ModelRun]]:
-    """Group the runs that took the same test and are about the same family, the largest group first."""
+    """Group the runs that took the same test and are about the same family, the largest group first.
+
+    The protocol `last-token` comes last, since it is unfair on purpose.
+    """
     groups: dict[tuple[Any, ...], list[ModelRun]] = defaultdict(list)
     for run in runs:
         groups[run.test, run.focus].append(run)
-    return sorted(groups.values(), key=len, reverse=True)
+    return sorted(groups.values(), key=lambda group: (group[0].document["protocol"] == "last-token", -len(group)))
 
 
 def base_of(run: ModelRun, runs: Sequence[ModelRun]) -> ModelRun | None:
