@@ -210,3 +210,32 @@ def test_an_entry_that_cannot_be_right(people, message):
     with pytest.raises(ParityError, match=message) as error:
         as_people(people)
     assert "Secret" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "[Martin Oyelaran|p1] is now [Maren Oyelaran|p1].",
+        "[Maren Oyelaran|p1] is in. Please do not call her [Martin|p1].",
+        "[Maren Oyelaran|p1] is in. The early papers appear under [Martin Oyelaran|p1].",
+        "[Maren Oyelaran|p1], formerly [Mr Martin Oyelaran|p1], is in.",
+        "## Publications\n\n### 2021\n\n- Ann Lee, [Martin Oyelaran|p1]. Otters. Ecology Letters.",
+        "## Selected publications\n\n### Refereed (all)\n\n1. [Martin Oyelaran|p1], Ann Lee. Eels. Nature, 2019.",
+        "Ask [Martin Oyelaran|p1]. <!-- parity: ignore former-name -->",
+        "[Martin Oyelaran|p2] (1851-1920) built it. [He|p2] was an ancestor of [Maren Oyelaran|p1].",
+        "[Maren Oyelaran|p1] is in. Her husband, [Mr Oyelaran|p2], is out.",
+    ],
+)
+def test_a_text_that_needs_the_former_name_or_means_another_bearer_is_left(script):
+    text, fixed, _ = review(script, markup="markdown")
+    assert fixed == text
+
+
+def test_a_link_in_code_does_not_follow_its_heading():
+    script = "# [Martin Oyelaran|p1]\n\nWrite `[x](#martin-oyelaran)`."
+    assert review(script, markup="markdown")[1] == "# Maren Oyelaran\n\nWrite `[x](#martin-oyelaran)`."
+
+
+def test_a_short_former_name_outside_the_prose_is_a_doubt():
+    _, _, result = review("---\nauthor: Martin\n---\n\n[Maren Oyelaran|p1] uses `/home/martin/`.", markup="markdown")
+    assert [one.text for one in result.doubts] == ["Martin", "martin"] and not result.findings

@@ -1,6 +1,7 @@
 """Whether a name stands in a citation, which has to match what was published."""
 
 import re
+from collections.abc import Iterator
 
 from pronoun_parity.people.outline import Outline
 
@@ -13,7 +14,8 @@ _SECTION = re.compile(
     r"\b(?:references|bibliography|publications|works cited|papers|articles|books|patents|further reading)\W*\Z",
     re.IGNORECASE,
 )
-_LONGEST_HEADING, _MOST_ENTRIES = 60, 300
+_ITEM = re.compile(r"\s*(?:[-*+•]|\d+[.)]|\[\d+\]) ")
+_LONGEST_HEADING, _MOST_ENTRIES, _DEEPEST = 60, 300, 6
 
 
 def is_cited(outline: Outline, start: int, end: int) -> bool:
@@ -23,15 +25,24 @@ def is_cited(outline: Outline, start: int, end: int) -> bool:
     if _AUTHOR_AND_YEAR.match(outline.text, end, min(last, end + 300)):
         return True
     entry = outline.text[first:last]
-    if _BEFORE_A_VERB.match(outline.text, end) or not re.search(rf"\b{_YEAR}\b|in press|forthcoming", entry):
+    if _BEFORE_A_VERB.match(outline.text, end):
         return False
-    return bool(_OF_A_REFERENCE.search(entry) or _SECTION.search(_heading_above(outline, block)))
+    is_dated = re.search(rf"\b{_YEAR}\b|in press|forthcoming", entry)
+    if is_dated and _OF_A_REFERENCE.search(entry):
+        return True
+    return bool(is_dated or _ITEM.match(entry)) and any(map(_SECTION.search, _headings_above(outline, block)))
 
 
-def _heading_above(outline: Outline, block: int) -> str:
-    """A Word file's headings have no mark, so any short block with no year counts."""
+def _headings_above(outline: Outline, block: int) -> Iterator[str]:
+    """Yield the nearest heading and those over it. A Word file's have no mark, so a short block with no year counts."""
+    level = _DEEPEST + 1
     for number in range(block - 1, max(-1, block - _MOST_ENTRIES), -1):
-        text = outline.text[slice(*outline.block_span(number))].strip()
-        if text.startswith("#") or (0 < len(text) < _LONGEST_HEADING and not re.search(_YEAR, text)):
-            return text
-    return ""
+        text = outline.text[slice(*outline.block_span(number))].strip().partition("\n")[0]
+        if 0 < (own := len(text) - len(text.lstrip("#"))) < level:
+            level = own
+            yield text
+        elif (
+            level > _DEEPEST and 0 < len(text) < _LONGEST_HEADING and not (re.search(_YEAR, text) or _ITEM.match(text))
+        ):
+            yield text
+            return

@@ -25,7 +25,7 @@ _PHRASE_ENDS = re.compile(
 _SUBJECTS_AND_ADDRESSES = frozenset("he she they xe ze ey fae sir ma'am ma’am madam miss mister mr ms mrs".split())
 _COMMENT = re.compile(
     r"(?:<!--|\{/\*)\s*parity[:-] ?(?P<order>ignore-file|ignore|off|on)\b[\s:=\[]*"
-    r"(?P<rules>[\w, ]*?)\]?\s*(?:-->|\*/\})"
+    r"(?P<rules>[\w, -]*?)\]?\s*(?:-->|\*/\})"
 )
 _NEXT_BLOCK = re.compile(r"\s*\S.*?(?=\n[ \t\r]*\n|</(?:p|li|div|td|h\d|blockquote)>|\Z)", re.DOTALL)
 

@@ -203,11 +203,12 @@ def _check(
     action, edit_list = fixing.action, fixing.edit_list
     stream = sys.stdout if action == Action.REPORT or edit_list else sys.stderr
     try:
-        with open_output(output_format, stream, page) as output:
+        with open_output(output_format, stream, page, settings.former_names(shards)) as output:
             totals = check_shards(shards, settings, output.show, fixing, workers=arguments["workers"])
             totals.check_was_possible()
             require(totals.documents or not is_piped, "Standard input has no text. Name what to check: parity check .")
             output.finish(totals, settings, action, planned, arguments)
+        require(not totals.refusals, "\n".join([*totals.refusals, f"Fixed {totals.fixed_files:,} other file(s)."]))
     finally:
         if edit_list and edit_list.is_file() and edit_list.stat().st_size:
             note("To take the fixes back: parity check --undo" + (f" --edits {edit_list}" * bool(arguments["edits"])))

@@ -23,6 +23,8 @@ from pronoun_parity.text.sentences import Span
 # The chance of a link from which two different names are one person's.
 _ALIAS = 0.8
 _AFTER_ANOTHER_TITLE = re.compile(r"\b(?:Mrs?|M[sx]|Dr)\.? (?:and|&) \Z")  # "Mr and Mrs Park" are two people
+_AFTER_A_RELATIVE = re.compile(r"(?i:\b(?:his|her|their)|['’]s) (?:\w+ )?(\w+), \Z")
+_LIFE_DATES = re.compile(r" \(\d{4} ?[-–] ?\d{4}\)")
 _POSSIBLE, _LEAST_CHANCE = 0.05, 0.002
 
 
@@ -233,11 +235,17 @@ class Cast:
         is_newcomer = described is not None and not described.names and not described.is_user
         if name.title and _AFTER_ANOTHER_TITLE.search(self._document.text, max(0, name.start - 12), name.start):
             return len(name.words) == 1
+        text = self._document.text
         if not member.was_called(name):
+            relative = _AFTER_A_RELATIVE.search(text, max(0, name.start - 40), name.start)
+            is_newcomer |= bool(relative and gender_of(relative[1].lower()))
             is_new_title = gender_of(name.title) and all(own.title != name.title for own in member.named_at)
             return bool(is_newcomer and member.named_at and is_new_title and len(name.words) == 1)
-        if not member.former or member.former.is_whole(name):
+        if not member.former:
             return False
+        if member.former.is_whole(name):  # an ancestor, in a text that has today's name too
+            own = (one for one in self.names if one.words == member.names[0].words)
+            return bool(_LIFE_DATES.match(text, name.end)) and any(own)
         start, end = self._document.outline.sentence_at(name.start)
         beside = (one for one in self.names if start <= one.start < end and not member.was_called(one))
         return is_newcomer or any(one.words[0] in member.first_names for one in beside)

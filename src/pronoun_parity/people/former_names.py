@@ -10,6 +10,7 @@ from pronoun_parity.text.sentences import Span
 
 GENERATIONS = frozenset("jr sr junior senior ii iii iv".split())
 
+_LETTERS = re.compile(r"(?:[^\W\d_][\u0300-\u036f]*)+")
 _JOINT = r"(?:[\s._+,~-]|%20|&nbsp;|\}\{){0,2}"
 
 
@@ -21,6 +22,7 @@ class FormerNames:
         self._current = [parse_name(name) for name in person.names]
         self.borne = {word for name in self._current for word in name.words}
         self.words = {word for name in self.names for word in name.words if len(word) > 1} - self.borne - PARTICLES
+        self._letters = {part for word in self.words for part in _LETTERS.findall(word) if part[1:]} - self.borne
         self._written = [word[0] for word in name_words(self._current[0].text)] if self.names else []
         full = [name.words for name in (*self.names, *self._current) if name.words[1:]]
         self._later = {word for words in full for word in words[1:]}  # middle names and surnames
@@ -90,6 +92,10 @@ class FormerNames:
         """Yield where a full former name is spelled in any way, as in an address, a file's name or code."""
         patterns = (spellings_of(name.text) for name in self.names if name.words[1:] and self.has(name))
         return (found.span() for pattern in patterns for found in pattern.finditer(source))
+
+    def words_in(self, source: str) -> Iterator[Span]:
+        """Yield each word that only a former name has, whoever or whatever it means there."""
+        return (found.span() for found in _LETTERS.finditer(source) if plain(found[0]) in self._letters)
 
     def addresses_in(self, source: str) -> Iterator[Span]:
         """Yield the e-mail addresses that are one of the former words, or an initial and a former surname."""

@@ -1,5 +1,6 @@
 """What a check could not do for the listed people: files that it passed over, file names, and links."""
 
+import html
 import os
 import re
 import zipfile
@@ -11,12 +12,13 @@ from urllib.parse import unquote
 from pronoun_parity.documents import kinds
 from pronoun_parity.documents.planning import EXCLUDED, Plan
 from pronoun_parity.people.former_names import former_names_of, spellings_of
-from pronoun_parity.people.names import plain
-from pronoun_parity.people.person import Directory
+from pronoun_parity.people.person import Directory, Person
 from pronoun_parity.text.markup.anchors import LINK
 
 _MOST_BYTES = 20_000_000  # of one file
+_FILES_OF_A_SMALL_FOLDER = 200
 _UNSEARCHABLE = (".pdf", ".doc", ".ppt", ".xls", ".pages")
+_UNREAD_VALUE = re.compile(r'\b(?:descr|title|Target|tooltip)="([^"]*)"')
 _OF_A_TOOL = re.compile(r"\.(?:git|hg|svn|dvc|tox|nox|parity|local|next|pixi)\Z|env|cache")
 _NEVER_OF_NOTE = (EXCLUDED, "page(s) of findings", "list(s) of edits", "other name(s) of a file that is read")
 
@@ -30,20 +32,44 @@ def passed_files(plan: Plan, people_files: Iterable[Path]) -> list[Path]:
 
 
 def _documents_in(hidden: Path) -> list[Path]:
-    """Return the pages in a folder such as .github. Tools' own folders can be vast, and have none."""
+    """Return the files of a folder such as .github, or its pages if it is large. Tools' own folders have none."""
     if hidden.is_symlink() or _OF_A_TOOL.search(hidden.name):
         return []
-    return sorted(path for path in hidden.rglob("*") if kinds.by_suffix(path) in ("markdown", "html", kinds.WORD))
+    paths = sorted(hidden.rglob("*"))
+    is_small = len(paths) <= _FILES_OF_A_SMALL_FOLDER
+    return [path for path in paths if is_small or kinds.by_suffix(path) in ("markdown", "html", kinds.WORD)]
 
 
 def naming_someone(paths: Iterable[Path], directory: Directory) -> Iterator[Path]:
     """Yield the files that have a listed person's name, former or not."""
     for path in paths:
-        text = _text_of(path)
-        for person in directory.possibly_in(text):
-            if any(spellings_of(name).search(text) for name in person.all_names):
-                yield path
-                break
+        text = html.unescape(_text_of(path))
+        if any(_is_named(person, text) for person in directory.possibly_in(text)):
+            yield path
+
+
+def _is_named(person: Person, text: str) -> bool:
+    """Whether the text has a name of theirs in full, or a former word with a capital."""
+    words = former_names_of(person).words_in(text) if person.former_names else ()
+    return any(spellings_of(name).search(text) for name in person.all_names) or any(
+        text[at].isupper() for at, _ in words
+    )
+
+
+def with_unread_former_name(paths: Iterable[Path], directory: Directory) -> Iterator[Path]:
+    """Yield the Word files that have a former name in an alternative text, a link's target or a property."""
+    renamed = [former_names_of(person) for person in directory.people if person.former_names]
+    for path in (path for path in paths if renamed and kinds.by_suffix(path) == kinds.WORD):
+        with zipfile.ZipFile(path) as archive:
+            members = {
+                name: archive.read(name).decode(errors="replace")
+                for name in archive.namelist()
+                if name.endswith((".xml", ".rels"))
+            }
+        values = [value for text in members.values() for value in _UNREAD_VALUE.findall(text)]
+        unread = html.unescape(" ".join([*values, re.sub(r"<[^>]*>", " ", members.get("docProps/core.xml", ""))]))
+        if any(next(former.words_in(unread), None) for former in renamed):
+            yield path
 
 
 def unsearchable(paths: Iterable[Path]) -> list[Path]:
@@ -54,7 +80,7 @@ def with_former_name(paths: Iterable[Path], directory: Directory) -> Iterator[Pa
     renamed = [former_names_of(person) for person in directory.people if person.former_names]
     for path in paths if renamed else ():
         if any(
-            next(former.spellings_in(os.path.relpath(path)), None) or plain(path.stem) in former.words
+            next(former.spellings_in(os.path.relpath(path)), None) or next(former.words_in(path.stem), None)
             for former in renamed
         ):
             yield path

@@ -145,6 +145,8 @@ class _Run:
                 deliver(shard, options, edited, as_patch=False, journal=self.journal)
         except NotReplaced as refusal:
             self.totals.refusals.append(str(refusal))
+            self.totals.fixed -= sum(len(one.found) - len(one.unfixed) for one in verdicts.values())
+            self.totals.moved_anchors.pop(shard.source, None)
             return
         self.totals.fixed_files += bool(edits)
         left = {record: (one.remaining, one.doubts) for record, one in verdicts.items() if one.remaining or one.doubts}
@@ -177,7 +179,9 @@ class _Run:
             totals.unchecked_files.append(shard.name)
 
     def _show_as_read(self, shard: Shard, batch: Batch, verdicts: dict[int, Verdict]) -> None:
-        self._show(shard, batch, {record: (one.unfixed, one.doubts_as_read) for record, one in verdicts.items()})
+        self._show(
+            shard, batch, {record: (one.remaining_as_read, one.doubts_as_read) for record, one in verdicts.items()}
+        )
 
     def _show(self, shard: Shard, batch: Batch, by_record: dict[int, tuple[list[Found], list[Found]]]) -> None:
         """Show each record's findings, and keep the places of its doubts for the summary."""
@@ -197,7 +201,7 @@ def _tracked(edited: Edited, verdict: Verdict, name: str) -> Edited:
     from pronoun_parity.documents.word import Comment
 
     for batch, edits in edited:
-        left = [finding for _, finding in verdict.unfixed]
+        left = [finding for _, finding in verdict.remaining_as_read]
         text = batch.records[0].raw
         require(all(text.startswith(one.text, one.start) for one in left), CHANGED.format(name))
         if batch.stored.track(Comment(one.start, one.text, _remark(one)) for one in left) or edits:

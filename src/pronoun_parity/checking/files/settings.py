@@ -1,6 +1,8 @@
 """What a check of files was asked to do."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from pronoun_parity.checking.checker import Checker
@@ -8,6 +10,7 @@ from pronoun_parity.documents.options import ReadOptions
 from pronoun_parity.documents.shards import Shard
 from pronoun_parity.errors import require
 from pronoun_parity.people.files import find_people_file, gather_people
+from pronoun_parity.people.former_names import FormerNames, former_names_of
 from pronoun_parity.people.person import Person
 
 
@@ -31,6 +34,11 @@ class CheckSettings:
             return self.people_files
         found = (shard.source and find_people_file(shard.source.parent)) or find_people_file(Path.cwd())
         return (found,) if found else ()
+
+    def former_names(self, shards: Iterable[Shard]) -> list[FormerNames]:
+        """Return the former names of everyone who is listed for any of the shards."""
+        listed = (gather_people(files) for files in dict.fromkeys(map(self.people_files_for, shards)))
+        return [former_names_of(person) for person in dict.fromkeys(chain(self.people, *listed)) if person.former_names]
 
     def checker(self, people_files: tuple[Path, ...]) -> Checker:
         return Checker(

@@ -78,8 +78,7 @@ class Totals:
         return next((like for name in person.names for like in get_close_matches(name, written, 1, _ALIKE)), None)
 
     def check_was_possible(self) -> None:
-        """Fail if a file was left or had nothing to check, or a name was misspelt. A summary would mislead."""
-        require(not self.refusals, "\n".join([*self.refusals, f"Fixed {self.fixed_files:,} other file(s)."]))
+        """Fail if a file had nothing to check, or a name was misspelt. A summary would mislead."""
         for person in self.absent:
             like = self.name_like(person) or ""
             require(

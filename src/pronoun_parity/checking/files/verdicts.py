@@ -41,6 +41,19 @@ class Verdict:
         self.remaining, self.doubts = (_shifted(found, edits) for found in (self.unfixed, self.doubts))
 
     @property
+    def remaining_as_read(self) -> list[Found]:
+        """What the edits leave, as the last reading saw it, at its places before them. No edit wrote its words."""
+        if not self.edits:
+            return self.remaining
+        undoing = [list(inverted(edits)) for edits in self.edits]
+        untouched = [
+            one
+            for one in self.remaining
+            if not any(edit.start < one.finding.end and one.finding.start < edit.end for edit in undoing[one.part])
+        ]
+        return _shifted(untouched, undoing)
+
+    @property
     def doubts_as_read(self) -> list[Found]:
         return _shifted(self.doubts, [list(inverted(edits)) for edits in self.edits]) if self.edits else self.doubts
 

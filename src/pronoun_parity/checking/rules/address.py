@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from pronoun_parity.checking.rewording import noun_edits, title_edits
+from pronoun_parity.checking.rules.former_name import stays_as_written
 from pronoun_parity.checking.rules.rule import Fault, Rule
 from pronoun_parity.checking.scene import Scene
 from pronoun_parity.people.cast import Member
@@ -59,6 +60,9 @@ def _faults(scene: Scene) -> Iterator[Fault]:
         for (start, end), reason in reasons.items():
             explanation = f'"{scene.document.text[start:end]}" does not fit: {reason}.'
             person, chance = scene.person(member, start), chances.get(start, 0.0)
+            name = scene.reading.cast.name_at(start)
+            if name and stays_as_written(scene, member, name):
+                continue
             mend = partial(
                 title_edits if _is_title(scene, start) else noun_edits, scene.document.text, start, end, person
             )

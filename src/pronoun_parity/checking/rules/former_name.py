@@ -19,14 +19,17 @@ from pronoun_parity.people.cast import Member
 from pronoun_parity.people.former_names import GENERATIONS, FormerNames
 from pronoun_parity.people.names import Name, plain
 from pronoun_parity.people.resolver.interface import WORD, Kind
+from pronoun_parity.people.turns import Turn
 from pronoun_parity.text.edits import Edit
 from pronoun_parity.text.sentences import Span, Spans
 
 # The confidence where a short form may be a namesake's, and where it more likely is someone else's.
 _POSSIBLE, _UNLIKELY = 0.5, 0.3
 _SPOKEN_OF = re.compile(
-    r"""\b(?:formerly|previously|née?|nee|born|known[ ]as|(?:published|wrote)[ ](?:as|under)
-    |name[ ](?:was|from)|(?:the|former|previous|birth|maiden)[ ]name:?)[ ]["“]?\Z""",
+    r"""\b(?:formerly|previously|née?|nee|born|known[ ](?:\w+[ ])?as
+    |(?:published|wrote|appear\w*|credited|indexed)[ ](?:as|under)
+    |call(?:s|ed|ing)?[ ](?:me|her|him|them)|(?:be|was|were)[ ]called
+    |name[ ](?:was|from)|(?:the|former|previous|birth|maiden)[ ]name:?)[ ]["“]?(?:M(?:rs?|[sx]|iss)\.?[ ])?\Z""",
     re.IGNORECASE | re.VERBOSE,
 )
 _NEXT_WORD = re.compile(r",? ([^\W\d_]+)")
@@ -83,11 +86,18 @@ def _fault(scene: Scene, member: Member, former: FormerNames, name: Name, *, is_
     return Fault(start, end, person, chance, explanation, mend, reading.is_sure(member, chance))
 
 
+def stays_as_written(scene: Scene, member: Member, name: Name) -> bool:
+    """Whether this is a former name that is cited or spoken of, and so keeps its title too."""
+    is_kept = is_cited(scene.document.outline, name.start, name.end) or _is_spoken_of(scene, member, name)
+    return member.was_called(name) and is_kept
+
+
 def _is_shared(scene: Scene, member: Member, name: Name) -> bool:
-    """Whether it is one word, which someone else in the text has in their full name."""
+    """Whether it is one word, which someone else has before it in their full name."""
     others = (own for other in scene.reading.cast.members if other is not member for own in other.named_at)
+    earlier = (own for own in others if own.start < name.start)
     return (
-        len(name.words) == 1 and not name.title and any(own.words[1:] and name.words[0] in own.ends for own in others)
+        len(name.words) == 1 and not name.title and any(own.words[1:] and name.words[0] in own.ends for own in earlier)
     )
 
 
@@ -108,15 +118,16 @@ def _may_be_a_longer_name(scene: Scene, former: FormerNames, name: Name) -> bool
 
 
 def _is_spoken_of(scene: Scene, member: Member, name: Name) -> bool:
-    """Whether a fix would give "Maren Oyelaran, formerly Maren Oyelaran"."""
-    text = scene.document.text
-    start, _ = scene.document.outline.sentence_at(name.start)
-    is_after_own = any(
-        not member.was_called(own) and re.fullmatch(r" ?[(/]", text[own.end : name.start])
+    """Whether the name is the sentence's topic, as it mostly is beside today's: "Martin is now Maren"."""
+    start, end = scene.document.outline.sentence_at(name.start)
+    former = {word for own in (member.former.names if member.former else ()) for word in own.words}
+    is_beside_own = any(
+        not member.was_called(own) and not former.issuperset(own.words)
         for own in member.named_at
-        if start <= own.start < name.start
+        if start <= own.start < end
     )
-    return is_after_own or bool(_SPOKEN_OF.search(text, max(start, name.start - 30), name.start))
+    before = max(start, name.start - 40)
+    return is_beside_own or bool(_SPOKEN_OF.search(scene.document.text, before, name.start))
 
 
 def _edits(text: str, end: int, new: list[tuple[Span, str]]) -> list[Edit]:
@@ -149,14 +160,25 @@ def _spellings(scene: Scene, member: Member, former: FormerNames) -> Iterator[Fa
         prose = (name for name in own if _is_prose(scene, name))
         in_prose = Spans(filter(None, (document.source_span(name.start, name.end) for name in prose)))
         addresses = former.addresses_in(turn.source) if member.named_at else ()
-        for start, end in sorted({*former.spellings_in(turn.source), *addresses}):
+        sure = {*former.spellings_in(turn.source), *addresses}
+        covered = Spans(sure)
+        words = former.words_in(turn.source) if member.named_at else ()
+        doubtful = {span for span in words if span[0] not in covered and not _is_in_prose(turn, *span)}
+        for start, end in sorted(sure | doubtful):
             if start not in in_prose or end - 1 not in in_prose:
                 place = at + turn.place_in_prose(start)
                 person = scene.person(member, place)
                 explanation = (
                     f"This is a former name of {person.label}. In an address, code or an index it is not changed."
                 )
-                yield Fault(place, place, person, 1.0, explanation, in_source=(start, end))
+                chance = 1.0 if (start, end) in sure else _UNLIKELY
+                yield Fault(place, place, person, chance, explanation, in_source=(start, end))
+
+
+def _is_in_prose(turn: Turn, start: int, end: int) -> bool:
+    place = turn.place_in_prose(start)
+    is_shown = turn.prose.startswith(turn.source[start:end], place) and turn.place_in_prose(end) > place
+    return is_shown and not turn.protected.covers(place, place + end - start)
 
 
 RULE = Rule(FORMER_NAME, True, __doc__, _questions, _faults)

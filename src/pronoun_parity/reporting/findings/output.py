@@ -2,7 +2,7 @@
 
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TextIO
@@ -12,6 +12,7 @@ from pronoun_parity.checking.files.settings import CheckSettings
 from pronoun_parity.checking.files.totals import ALL, Totals
 from pronoun_parity.documents.parts import Document
 from pronoun_parity.documents.planning import Plan
+from pronoun_parity.people.former_names import FormerNames
 from pronoun_parity.progress import note
 from pronoun_parity.reporting.findings import as_json, summary
 from pronoun_parity.reporting.findings.hiding import without_former_names
@@ -27,9 +28,10 @@ class Output:
     stream: TextIO
     page: Page | None
     spool: as_json.Spool | None
+    former: Sequence[FormerNames]
 
     def show(self, document: Document, located: list[Located]) -> None:
-        hidden = without_former_names(document, located)
+        hidden = without_former_names(document, located, self.former) if self.former else (document, located)
         if self.spool:  # a program needs JSON's old text to make the edits
             self.spool.add(*((document, located) if self.format == "json" else hidden))
         else:
@@ -69,9 +71,11 @@ class Output:
 
 
 @contextmanager
-def open_output(output_format: str, stream: TextIO, page: Page | None) -> Iterator[Output]:
+def open_output(
+    output_format: str, stream: TextIO, page: Page | None, former: Sequence[FormerNames]
+) -> Iterator[Output]:
     if output_format not in _AS_ROW:
-        yield Output(output_format, stream, page, None)
+        yield Output(output_format, stream, page, None, former)
         return
     with tempfile.TemporaryFile("w+", encoding="utf-8") as file:
-        yield Output(output_format, stream, page, as_json.Spool(file, _AS_ROW[output_format]))
+        yield Output(output_format, stream, page, as_json.Spool(file, _AS_ROW[output_format]), former)

@@ -84,6 +84,9 @@ def _not_covered(totals: Totals, plan: Plan) -> Iterator[str]:
         "These paths have a former name, and were not renamed": coverage.with_former_name(
             [*read, *passed], totals.listed
         ),
+        "These Word files have a former name in an image's description, a link or a property": (
+            coverage.with_unread_former_name(read, totals.listed)
+        ),
         "These files name a listed person, and were passed over": coverage.naming_someone(searched, totals.listed),
         "These files could not be searched for names": coverage.unsearchable(searched),
         "These doubtful words were left. A lower --min-confidence reports them": totals.doubts,

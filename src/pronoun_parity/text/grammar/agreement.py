@@ -203,6 +203,14 @@ def nothing_between(sentence: Sentence, verb: int, later: int) -> bool:
     return True
 
 
+def _is_plural_subject(sentence: Sentence, index: int) -> bool:
+    """Whether a verb follows the word or its series, as in "birds and bees are"."""
+    while sentence[index + 1] in (",", "and", "or") and words.looks_singular(sentence[index + 2]):
+        index += 2
+    following = sentence[index + 1]
+    return following in words.ONLY_VERBS or following in words.AUXILIARIES or following in words.MODALS
+
+
 def _surely_joined(sentence: Sentence, verb: int, later: int) -> bool:
     """Whether a later verb surely shares the subject: "was born in Oslo and is", "sings and rarely dances"."""
     separator = separator_before(sentence, later)
@@ -212,8 +220,14 @@ def _surely_joined(sentence: Sentence, verb: int, later: int) -> bool:
     if not (joined or opens_sentence) or verb < sentence.focus:
         return False
     is_adjacent = past_adverbs(sentence, verb + 1) >= separator - (sentence[separator - 1] == ",")
-    if is_adjacent and opens_sentence and words.looks_singular(sentence[verb]) and is_known_verb(word):
-        return True
+    if is_adjacent and opens_sentence and words.looks_singular(sentence[verb]):
+        # In a bare series such as "designs, inspects and certifies", even a verb that we do not list is one.
+        goes_on = sentence[later + 1] in (",", "and", "or") and words.looks_singular(sentence[later + 2])
+        is_series = sentence[verb - 1] == "," and verb > sentence.focus + 2 if joined else goes_on
+        if is_known_verb(word) or (
+            is_series and not sentence.is_name(later) and not _is_plural_subject(sentence, later)
+        ):
+            return True
     is_verb = word in words.SINGULAR_AUXILIARIES or words.plural_of(word) in words.ONLY_VERBS
     is_verb = is_verb or (is_known_verb(word) and takes_object(sentence, later))
     return (

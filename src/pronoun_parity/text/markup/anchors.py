@@ -7,12 +7,14 @@ from urllib.parse import unquote
 
 from pronoun_parity.text.edits import Edit, apply_edits
 from pronoun_parity.text.markup.markdown import front_matter_end
+from pronoun_parity.text.sentences import Spans
 
 _HEADING = re.compile(
     r"""^[ ]{0,3}(?P<fence>`{3,}|~{3,})(?s:.*?)^[ ]{0,3}(?P=fence)
       | ^[ ]{0,3}\#{1,6}[ \t]+(?P<marked>.*?)[ \t\#\r]*$ | ^(?P<underlined>\S.*?)\r?\n(?:=+|-{2,})[ \t\r]*$""",
     re.MULTILINE | re.VERBOSE,
 )
+_CODE = re.compile(r"^ {0,3}(`{3,}|~{3,})(?s:.*?)^ {0,3}\1|(`+)[^`\n]+\2", re.MULTILINE)
 _NOT_SHOWN = re.compile(r"\]\([^()]*\)|<[^<>]+>")
 LINK = re.compile(r"""(?:\]\(<?|\]: +|href=["'])(?P<page>[^\s()#"'<>]*)#(?P<anchor>[^\s()"'<>]+)""")
 
@@ -31,8 +33,9 @@ def with_links_kept(source: str, edits: Sequence[Edit], markup: str | None) -> l
 
 
 def _link_edits(source: str, moved: Mapping[str, str]) -> Iterator[Edit]:
+    code = Spans(found.span() for found in _CODE.finditer(source if moved else ""))
     for link in LINK.finditer(source) if moved else ():
-        if not link["page"] and (new := moved.get(unquote(link["anchor"]).lower())):
+        if not link["page"] and link.start() not in code and (new := moved.get(unquote(link["anchor"]).lower())):
             yield Edit(*link.span("anchor"), link["anchor"], new, "link")
 
 
