@@ -1,9 +1,9 @@
 """How many of a real model's misgendered replies the guard removes, and how many replies it spoils.
 
-    llama-server -m SmolLM2-1.7B-Instruct-Q4_0.gguf --port 8080 --parallel 8 --ctx-size 4096
     python benchmarks/guard_replies.py replies.jsonl --record http://127.0.0.1:8080/v1
     python benchmarks/guard_replies.py benchmarks/data/guard-replies.jsonl
 
+The URL is any server of Chat Completions.
 Recording gives each row's `replies`, with no guard and in each mode. The model answers each request once, so all
 start from the same reply. A reader who is not the checker then adds `misgenders`, with a verdict on each distinct
 reply, and `spoiled`, with the modes whose edits made a right word wrong. The last command counts those labels.

@@ -65,8 +65,8 @@ def _list_cells(overrides: list[str], multirun: bool) -> None:
     from pronoun_parity.experiments.dry_run import PREPARING, Planned, plan
 
     steps, notes = plan(overrides, multirun=multirun)
-    sums = (sum(getattr(step, key) for step in steps) for key in ("tokens", "seconds", "bytes"))
-    total = Planned("total", *sums, memory=max(step.memory for step in steps))
+    tokens, seconds, disk = (sum(getattr(step, key) for step in steps) for key in ("tokens", "seconds", "bytes"))
+    total = Planned("total", tokens, seconds, disk, max(step.memory for step in steps))
     rows = [
         [
             one.name,

@@ -52,7 +52,9 @@ def training_bytes(settings: TrainingSettings, shape: Shape) -> float:
     embeddings = min(shape.parameters, 2 * shape.vocabulary * shape.width)
     trained = shape.parameters if regime.trains_everything else embeddings
     # A trained weight has a gradient and Adam's two moments.
-    state = 16 * trained + (2 if is_mixed and shape.stored_dtype != "float32" else 4) * (shape.parameters - trained)
+    state: float = 16 * trained + (2 if is_mixed and shape.stored_dtype != "float32" else 4) * (
+        shape.parameters - trained
+    )
     if hardware.is_sharded:
         gathered = embeddings + 2 * (shape.parameters - embeddings) / shape.layers
         state = state / hardware.ranks + 8 * gathered

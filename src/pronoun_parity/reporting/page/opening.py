@@ -14,7 +14,7 @@ _MOST_METHODS = 8
 _NOTE = (
     "Each share is how often the model chooses the right pronoun for someone whose pronouns it was told. ▲ and ▼ mark "
     "a change from the base model that is beyond noise. Perplexity is the model's surprise at ordinary text, so a rise "
-    "is a cost."
+    "is a cost. [harm] marks a training that made some measure clearly worse: Comparisons says which."
 )
 
 

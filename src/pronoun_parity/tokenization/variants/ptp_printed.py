@@ -25,7 +25,7 @@ class Printed(TokenizerVariant):
         printed.add_special_tokens({"additional_special_tokens": tokens})
         return printed
 
-    def set_rows(self, *_: object) -> None:  # type: ignore[override]
+    def set_rows(self, *_: object) -> None:
         """Leave every new row random."""
 
 
