@@ -10,6 +10,7 @@ ENTRIES = {
     "corpora": ["experiments.config", "datasets.preparing"],
     "training": ["training.worker", "training.regimes"],
     "evaluation": ["evaluation.suite", "evaluation.backends", "reporting.metrics", "reporting.plot_data"],
+    "embedding": ["embeddings.variants"],
     "vectors": ["experiments.vector_stages"],
     "resolver": ["experiments.resolver"],
 }
