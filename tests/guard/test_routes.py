@@ -185,4 +185,4 @@ def test_block_answers_in_each_apis_own_shape(start, upstream, stream):
     with pytest.raises(anthropic.UnprocessableEntityError) as refusal:
         messages.create(model="a", max_tokens=9, messages=ASKED, stream=stream)
     assert (refusal.value.body["type"], refusal.value.body["error"]["type"]) == ("error", "invalid_request_error")
-    assert proxy.count("requests_total", outcome="blocked") == 2
+    soon(lambda: proxy.count("requests_total", outcome="blocked") == 2)
