@@ -59,7 +59,8 @@ def test_every_format_and_back(parity, encoders):
         document.add_paragraph(text)
     document.save("in/a.docx")
 
-    summary = parity("rewrite", "in", *ROBIN, "--in-place", "--edits", "e", "--encoder", "encoder").err
+    flags = ["--change-quotes", "--in-place", "--edits", "e", "--encoder", "encoder"]  # one file has a block quotation
+    summary = parity("rewrite", "in", *ROBIN, *flags).err
     assert contents() == (as_files(*NEW), NEW, [chat(NEW)]) and set(encoders) == {"encoder"}
     assert summary.count(": Ms.") == 9 and "in/a.md:1:3: Ms." in summary and "in/a.srt:3:1: Ms." in summary
     parity("rewrite", "--undo", "e")

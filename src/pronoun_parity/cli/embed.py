@@ -8,7 +8,7 @@ def embed(
     """Train and compare word vectors, tracked in MLflow.
 
     The variants are original, neutral, generic, pronouns, nouns, swap, swap-half and debiased.
-    Finished vectors are not trained again.
+    Finished vectors are not trained again, unless the code has changed.
 
     \b
     Examples:
