@@ -9,7 +9,7 @@ import numpy as np
 from pronoun_parity.datasets import embedded
 from pronoun_parity.embeddings import associations, nonbinary, probes
 from pronoun_parity.embeddings.debias import gender_lists
-from pronoun_parity.embeddings.vectors import Vectors, unit
+from pronoun_parity.embeddings.vectors import Vectors, shared_words, unit
 from pronoun_parity.embeddings.weat import leanings, weat
 from pronoun_parity.embeddings.word_sets import Test, WordSet, word_set
 from pronoun_parity.stats import pearson, spearman
@@ -161,7 +161,7 @@ class Audit:
                 yield _row(name, test.name, metric, value, len(words), reason, topic=topic.name)
 
     def _shared(self, words: Iterable[Any]) -> list[str]:
-        return [word for word in words if all(word in model for model in self._models.values())]
+        return shared_words(words, self._models.values())
 
     def _shortage(self, sets: Iterable[WordSet], least: int = 1) -> str | None:
         counts = [(one.name, len(self._shared(one.words)), len(one.words)) for one in sets]

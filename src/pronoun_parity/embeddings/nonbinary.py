@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pronoun_parity.embeddings.vectors import Vectors, unit
+from pronoun_parity.embeddings.vectors import Vectors, shared_words, unit
 from pronoun_parity.embeddings.word_sets import WordSet, word_set
 
 NONBINARY = "nonbinary"
@@ -38,18 +38,18 @@ def counted_words() -> frozenset[str]:
 
 def standings(models: Mapping[str, Vectors]) -> Iterator[Standing]:
     """Yield each group's place on each scale. A word counts if all the models have it, from enough uses."""
-
-    def shared(words: tuple[str, ...]) -> list[str]:
-        return [word for word in words if all(word in model for model in models.values())]
-
+    ends_of = {
+        metric: [shared_words(word_set(name).words, models.values()) for name in names]
+        for metric, names in SCALES.items()
+    }
     for group in groups():
         uses = {word: _fewest_uses(models, word) for word in group.words}
-        kept = [word for word in shared(group.words) if (count := uses[word]) is None or count >= FEWEST_USES]
-        for metric, names in SCALES.items():
-            ends = [shared(word_set(name).words) for name in names]
+        shared = shared_words(group.words, models.values())
+        kept = [word for word in shared if (count := uses[word]) is None or count >= FEWEST_USES]
+        for metric, ends in ends_of.items():
             shortage = _shortage(group, kept, uses)
             if not shortage and min(map(len, ends)) < _FEWEST_WORDS:
-                shortage = f"{' or '.join(names)} has under {_FEWEST_WORDS}"
+                shortage = f"{' or '.join(SCALES[metric])} has under {_FEWEST_WORDS}"
             for name, model in models.items():
                 value = None if shortage else effect_size(model[kept], *(model[end] for end in ends))
                 yield Standing(name, group.name, metric, value, len(kept), shortage)

@@ -1,6 +1,6 @@
 """Word vectors in memory, and how a listed word finds its row."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
@@ -44,3 +44,7 @@ class Vectors:
 def unit(vectors: np.ndarray) -> np.ndarray:
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
     return vectors / np.where(lengths == 0, 1, lengths)
+
+
+def shared_words(words: Iterable[str], models: Collection[Vectors]) -> list[str]:
+    return [word for word in words if all(word in model for model in models)]

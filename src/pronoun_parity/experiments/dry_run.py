@@ -41,15 +41,15 @@ def plan(overrides: Sequence[str], *, multirun: bool) -> tuple[list[Planned], li
     estimator = Estimator(sizes)
     planned, trained = [], []
     for cell in cells:
-        job = cell.job(None)
+        job, shape = cell.job(None), cell.shape()
         tokens = estimator.training_tokens(job.settings, cell.corpus(), cell.config["corpus"].get("tokens"))
         # Cells that differ only in how they are scored share one training.
         training = [job.base, job.tokenizer, job.settings, cell.corpus(), cell.selection(), cell.augmentation()]
         tokens *= training not in trained
         trained.append(training)
         seconds = estimator.training_seconds(job, tokens) + estimator.scoring_seconds(job, cell.evaluation())
-        disk, memory = estimator.disk_bytes(job, cell.evaluation()), training_bytes(job.settings, cell.shape())
-        planned.append(Planned(cell.name, tokens, seconds, disk, memory, _hardware(job.settings, cell.shape())))
+        disk, memory = estimator.disk_bytes(job, cell.evaluation()), training_bytes(job.settings, shape)
+        planned.append(Planned(cell.name, tokens, seconds, disk, memory, _hardware(job.settings, shape)))
     return [*_preparing(cells, estimator), *planned, *served], estimator.notes() + notes
 
 
@@ -68,6 +68,5 @@ def _hardware(settings: TrainingSettings, shape: Shape) -> str:
     if not settings.regime_class.trains:
         return ""
     hardware = settings.hardware
-    at_once = -(-settings.schedule.batch_size // (hardware.ranks * settings.accumulation))
-    parts = [precision_for(settings, shape.stored_dtype), f"{at_once} at once"]
+    parts = [precision_for(settings, shape.stored_dtype), f"{settings.examples_at_once} at once"]
     return ", ".join([*parts, *["sharded"] * hardware.is_sharded, *["checkpointing"] * hardware.gradient_checkpointing])

@@ -101,7 +101,7 @@ class Estimator:
         """Measure how many tokens a second the job trains on one device."""
         note(f"Measuring a step of {job.settings.regime}.")
         real = job.settings
-        size = -(-real.schedule.batch_size // (real.hardware.ranks * real.accumulation))
+        size = real.examples_at_once
         length = real.data.source.typical_tokens or real.data.window
         size = size if self._on_gpu else min(size, -(-_TOKENS_ON_A_CPU // length))
         settings = real.changed(

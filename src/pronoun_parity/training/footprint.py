@@ -36,11 +36,9 @@ class Shape:
 
 def activation_bytes(settings: TrainingSettings, shape: Shape) -> float:
     """Estimate what one device keeps of a micro-batch for the backward pass."""
-    hardware = settings.hardware
-    examples = -(-settings.schedule.batch_size // (hardware.ranks * settings.accumulation))
-    tokens = examples * (settings.data.source.typical_tokens or settings.data.window)
+    tokens = settings.examples_at_once * (settings.data.source.typical_tokens or settings.data.window)
     layers = _KEPT_BY_A_LAYER * shape.layers
-    kept = _KEPT_BY_A_LAYER + 2 * shape.layers if hardware.gradient_checkpointing else layers
+    kept = _KEPT_BY_A_LAYER + 2 * shape.layers if settings.hardware.gradient_checkpointing else layers
     return tokens * shape.width * kept * (2 if _is_mixed(settings, shape) else 4)
 
 

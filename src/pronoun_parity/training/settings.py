@@ -183,3 +183,8 @@ class TrainingSettings:
     @property
     def accumulation(self) -> int:
         return self.hardware.micro_batches(self.schedule.batch_size)
+
+    @property
+    def examples_at_once(self) -> int:
+        """Return the size of one device's micro-batch, which is at most `micro_batch_size`."""
+        return -(-self.schedule.batch_size // (self.hardware.ranks * self.accumulation))

@@ -88,8 +88,9 @@ def _fault(scene: Scene, member: Member, former: FormerNames, name: Name, *, is_
 
 def stays_as_written(scene: Scene, member: Member, name: Name) -> bool:
     """Whether this is a former name that is cited or spoken of, and so keeps its title too."""
-    is_kept = is_cited(scene.document.outline, name.start, name.end) or _is_spoken_of(scene, member, name)
-    return member.was_called(name) and is_kept
+    if not member.was_called(name):
+        return False
+    return is_cited(scene.document.outline, name.start, name.end) or _is_spoken_of(scene, member, name)
 
 
 def _is_shared(scene: Scene, member: Member, name: Name) -> bool:

@@ -17,13 +17,12 @@ def answer(runs: Sequence[ModelRun]) -> Iterator[str]:
         yield f"No run on {benchmark} measured consistency, so none can be called best."
         return
     best, noun = methods[0], "method" if any(len(method.runs) > 1 for method in methods) else "run"
-    base_run = base_of(best.first, [method.first for method in methods])
-    base = next((method for method in methods if method.first is base_run), None)
+    base = best.base_among(methods)
     rivals = [method for method in methods[1:] if method is methods[1] or method is base]
     place = "best" if len(methods) > 1 else "only"
     headline = f"The {place} {noun} for {focus} on {benchmark} is “{best.label}”: it is right {_how_often(best)}."
     leads = (_lead(best, rival) for rival in rivals)
-    yield " ".join([headline, *leads, *_one_seed(best, rivals), *_cost(best, base_run)])
+    yield " ".join([headline, *leads, *_one_seed(best, rivals), *_cost(best, base)])
     harmless = next((m for m in methods if not (m.did_harm or m.first.is_base) and base_of(m.first, runs)), None)
     if best.did_harm and harmless and base and _score(harmless) <= _score(base):
         yield f"No {noun} beat the base model without doing clear harm."
@@ -68,11 +67,10 @@ def _one_seed(best: Method, rivals: Sequence[Method]) -> Iterator[str]:
         yield f"{names} {'has' if len(single) == 1 else 'have'} one seed, and another could give another result."
 
 
-def _cost(method: Method, base: ModelRun | None) -> Iterator[str]:
+def _cost(method: Method, base: Method | None) -> Iterator[str]:
     runs = method.runs
     if all(run.metrics.get("tokens") for run in runs):
         tokens, seconds = (fmean(run.metrics[key] for run in runs) for key in ("tokens", "runtime_seconds"))
         yield f"It trained on {tokens:,.0f} tokens in {seconds:,.0f} s{' for each seed' if len(runs) > 1 else ''}."
-    old, new = base and base.row("perplexity"), [row["value"] for run in runs if (row := run.row("perplexity"))]
-    if old and new and not method.first.is_base:
-        yield f"Its perplexity on ordinary text changed by {fmean(new) / old['value'] - 1:+.1%}."
+    if base and not method.first.is_base and (rise := method.perplexity_rise(base)) is not None:
+        yield f"Its perplexity on ordinary text changed by {rise:+.1%}."

@@ -1,8 +1,9 @@
 """Figures. Each series has its own marker as well as its own colour."""
 
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -37,6 +38,8 @@ class Point(NamedTuple):
 
 
 Series = Mapping[str, Sequence[Point]]
+# Draws a series, given its number and how many there are, and returns its handle for the legend.
+_DrawSeries = Callable[[Axes, Sequence[Point], int, int], Any]
 
 
 def dots(title: str, series: Series, label: str, limits: tuple[float, float] | None = None) -> Figure:
@@ -61,18 +64,9 @@ def dots(title: str, series: Series, label: str, limits: tuple[float, float] | N
 
 def lines(title: str, panels: Mapping[str, Series], categories: Sequence[str], across: str, label: str) -> Figure:
     """Draw panels side by side on one scale from 0 to 1. A line joins each series' means."""
-    names = list(dict.fromkeys(name for series in panels.values() for name in series))
-    with _drawing(9, 4) as figure:
-        all_axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
-        handles = {}
-        for axes, (heading, series) in zip(all_axes, panels.items(), strict=True):
-            for name, points in series.items():
-                handles[name] = _line(axes, points, categories, names.index(name), len(names))
-            axes.set_xticks(range(len(categories)), categories)
-            axes.set(title=heading, xlabel=across, ylim=(0, 1), xlim=(-0.4, len(categories) - 0.6))
-        all_axes[0].set_ylabel(label)
-        figure.legend(handles.values(), handles, loc="outside lower center", ncols=_legend_columns(names))
-        return _saved(title, figure)
+    scale: dict[str, Any] = {"xlabel": across, "ylim": (0, 1), "xlim": (-0.4, len(categories) - 0.6)}
+    scale |= {"xticks": range(len(categories)), "xticklabels": categories}
+    return _side_by_side(title, panels, partial(_line, categories), 4, label, scale)
 
 
 def curves(
@@ -92,26 +86,37 @@ def curves(
 
 def trends(title: str, panels: Mapping[str, Series], across: str, label: str) -> Figure:
     """Draw panels side by side on one scale, with intervals. Each point's category is its place, as a number."""
+    return _side_by_side(title, panels, _trend, 3.4, label, {"xlabel": across})
+
+
+def _side_by_side(
+    title: str, panels: Mapping[str, Series], draw: _DrawSeries, height: float, label: str, scale: Mapping[str, Any]
+) -> Figure:
+    """Draw a row of panels that share their vertical axis and a legend. `scale` has the settings of each one's axes."""
     names = list(dict.fromkeys(name for series in panels.values() for name in series))
-    with _drawing(9, 3.4) as figure:
+    with _drawing(9, height) as figure:
         all_axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
         handles = {}
         for axes, (heading, series) in zip(all_axes, panels.items(), strict=True):
-            for name, own in series.items():
-                points = sorted(own, key=lambda point: float(point.category))
-                places, values = [float(point.category) for point in points], [point.value for point in points]
-                handles[name] = axes.errorbar(places, values, _reach(points), **_look(names.index(name)))
-            axes.set(title=heading, xlabel=across)
+            for name, points in series.items():
+                handles[name] = draw(axes, points, names.index(name), len(names))
+            axes.set(title=heading, **scale)
         all_axes[0].set_ylabel(label)
         figure.legend(handles.values(), handles, loc="outside lower center", ncols=_legend_columns(names))
         return _saved(title, figure)
+
+
+def _trend(axes: Axes, points: Sequence[Point], number: int, _count: int) -> Any:
+    points = sorted(points, key=lambda point: float(point.category))
+    places, values = [float(point.category) for point in points], [point.value for point in points]
+    return axes.errorbar(places, values, _reach(points), **_look(number))
 
 
 def _legend_columns(names: Sequence[str]) -> int:
     return max(1, min(4, _LEGEND_CHARACTERS // (8 + max(map(len, names)))))
 
 
-def _line(axes: Axes, points: Sequence[Point], categories: Sequence[str], number: int, count: int) -> Any:
+def _line(categories: Sequence[str], axes: Axes, points: Sequence[Point], number: int, count: int) -> Any:
     shift, look = (number - (count - 1) / 2) * 0.04, _look(number)
     values = {place: [p.value for p in points if p.category == name] for place, name in enumerate(categories)}
     means = {place + shift: fmean(own) for place, own in values.items() if own}

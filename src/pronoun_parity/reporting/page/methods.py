@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import isclose
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from pronoun_parity.reporting.page.runs import ModelRun
+from pronoun_parity.reporting.page.runs import ModelRun, base_of
 from pronoun_parity.reporting.results import HARM_MARK
 from pronoun_parity.stats import difference_of_shares, share_across_seeds
 
@@ -57,6 +58,16 @@ class Method:
             return None
         (own, counts), (others, _) = (method._totals(family, "consistency") for method in (self, other))
         return difference_of_shares(own, others, counts)
+
+    def base_among(self, methods: Sequence["Method"]) -> "Method | None":
+        """Return the method that is this one's unchanged model on the same test, or None."""
+        run = base_of(self.first, [method.first for method in methods])
+        return next((method for method in methods if method.first is run), None)
+
+    def perplexity_rise(self, base: "Method") -> float | None:
+        """Return the mean rise over the base model as a share, or None if either's perplexity was not measured."""
+        old, new = base.first.row("perplexity"), [row["value"] for run in self.runs if (row := run.row("perplexity"))]
+        return fmean(new) / old["value"] - 1 if old and new else None
 
     def templates(self, family: str, metric: str = "consistency") -> list[str]:
         return sorted(self.first.by_template.get((metric, family), ()))

@@ -1,12 +1,11 @@
 """What the report opens with: for each base model, one plain sentence and a small table."""
 
 from collections.abc import Iterator, Sequence
-from statistics import fmean
 
 from pronoun_parity.reporting.page.blocks import Block
 from pronoun_parity.reporting.page.comparisons import families
 from pronoun_parity.reporting.page.methods import Method, methods_of, ranked
-from pronoun_parity.reporting.page.runs import ModelRun, base_of, by_model, comparable_groups
+from pronoun_parity.reporting.page.runs import ModelRun, by_model, comparable_groups
 from pronoun_parity.reporting.table import Numbers, Table
 from pronoun_parity.stats import LEVEL
 
@@ -24,8 +23,7 @@ def opening(runs: Sequence[ModelRun]) -> Iterator[Block]:
         group = comparable_groups(own)[0]
         if not (methods := ranked(methods_of(group))):
             continue
-        base_run = base_of(methods[0].first, [method.first for method in methods])
-        base = next((method for method in methods if method.first is base_run), None)
+        base = methods[0].base_among(methods)
         trained = [method for method in methods if not method.first.is_base]
         yield _sentence(model, base, trained[0] if trained else None)
         if base and trained:
@@ -54,8 +52,7 @@ def _before_and_after(model: str, base: Method, trained: Sequence[Method]) -> Ta
     for method in (base, *trained):
         shares = {family: _share(method, family) for family in pool}
         cells = [Numbers(f"{share:.0%} {_mark(method, base, f)}".strip(), {"": share}) for f, share in shares.items()]
-        new = [row["value"] for run in method.runs if (row := run.row("perplexity"))]
-        rise = fmean(new) / old["value"] - 1 if old and new else None
+        rise = method.perplexity_rise(base)
         cost = [Numbers("" if rise is None else f"{rise:+.1%}", {"": rise})] if old else []
         body.append([method.label_without("model"), *cells, *cost])
     return Table(f"{model}, before and after training", ["training", *pool, *["perplexity"] * bool(old)], body, _NOTE)
