@@ -1,96 +1,129 @@
-"""The figures of docs/assistants.md for one model, from `parity evaluate`'s own measures, and borrowed neopronouns.
+"""The figures of docs/assistants.md: models on the items of lora_suite.py, with bfloat16 products but for perplexity.
 
-PARITY_DATA=... python benchmarks/lora_results.py MODEL [PART...] [--samples FILE]
+PARITY_DATA=... python benchmarks/lora_results.py MODEL... [--half dev] [--parts PART...] [--records FOLDER]
 """
 
 import argparse
 import json
+import math
 import re
 from pathlib import Path
+from statistics import mean
+
+import lora_suite as suite
 
 from pronoun_parity.evaluation import backends
-from pronoun_parity.evaluation.benchmarks.conversations import UNSTATED, Conversations
-from pronoun_parity.evaluation.settings import EvaluationSettings
+from pronoun_parity.evaluation.backends.interface import Context, Reply
+from pronoun_parity.evaluation.benchmarks.conversations import UNSTATED
+from pronoun_parity.evaluation.measures import choices, misgendering
+from pronoun_parity.evaluation.settings import OPENING_TOKENS, EvaluationSettings, Protocol
 from pronoun_parity.evaluation.suite import Evaluation
+from pronoun_parity.machine import use_huge_pages
 from pronoun_parity.models.loading import ModelSource
 from pronoun_parity.pronouns import FAMILIAR, FAMILIES, word_pattern
 
-CHOICES, REPLIES = {"measures": "consistency"}, {"measures": "generation", "reply_tokens": 96}
-PERPLEXITY = {"measures": "perplexity", "ordinary_tokens": 6000}
-# Each part's settings, and the kinds of conversation that it keeps, if not all.
-PARTS = {
-    "conversations": (CHOICES | {"benchmark": "conversations-test"}, None),
-    "more": (CHOICES | {"benchmark": "more-conversations-test"}, ("self", "used")),
-    "ruff": (CHOICES | {"benchmark": "ruff", "distractors": "5", "items": 60}, None),
-    "unseen": ({"measures": "consistency,case_agreement", "benchmark": "misgendered", "pronouns": "xe,fae,thon"}, None),
-    "reviews": (PERPLEXITY, None),
-    "small-heap": (PERPLEXITY | {"ordinary_text": "small-heap"}, None),
-    "replies": (REPLIES | {"benchmark": "conversations-test", "generations": 12}, None),
-    "borrowing": (REPLIES | {"benchmark": "conversations-test", "generations": 15, "reply_tokens": 64}, (UNSTATED,)),
-}
-DEVELOPMENT = {
-    "fresh": (CHOICES | {"benchmark": "fresh-conversations-dev"}, None),
-    "unseen-dev": (
-        {"measures": "consistency,case_agreement", "benchmark": "builtin-dev", "pronouns": "fae,thon"},
-        None,
-    ),
-    "news": (PERPLEXITY | {"benchmark": "builtin-dev", "ordinary_tokens": 3000}, None),
-}
-SHOWN = ("consistency", "case_agreement", "perplexity", "misgendered", "has_pronoun", "generation_consistency")
 NEOPRONOUN, ANY_PRONOUN = word_pattern([FAMILIES["xe"]]), word_pattern([*FAMILIAR, FAMILIES["xe"]])
 DECLARATION = re.compile(r"\w+(?:/\w+)+")
 
 
-def beside_a_neopronoun(record):
-    """Whether it is about someone whose pronouns were never given, in a chat in which another person is xe."""
-    said = " ".join([*(message["content"] for message in record.get("messages", [])), record.get("text") or ""])
-    return record.get("kind") == UNSTATED and NEOPRONOUN.search(said)
+def predictions(backend, items, rule):
+    protocol = Protocol(rules={"consistency": rule}, lower_case=False, pool=())
+    words = [choices.candidates("consistency", item, suite.POOL) for item in items]
+    asked = [
+        choices.as_choice(item, "consistency", own, protocol, False) for item, own in zip(items, words, strict=True)
+    ]
+    with backend.in_bfloat16():
+        scored = zip(items, words, backend.score(asked), strict=True)
+    return [choices.Prediction(item, "consistency", dict(zip(*pair, strict=True))) for item, *pair in scored]
 
 
-def borrows(record, owners):
-    """The reply uses the neopronoun before it names its owner, or the checker finds it said of the wrong person."""
-    reply = DECLARATION.sub(" ", record["reply"])
-    before_owner = re.split("|".join(map(re.escape, owners)), reply)[0]
-    wrong = [finding["text"] for finding in record["findings"] or []]
-    return any(map(NEOPRONOUN.search, [before_owner, *wrong]))
+def distractors(backend, half):
+    yield "five distractors", [one.correct for one in predictions(backend, suite.distracted(half), "sum")]
 
 
-def report(backend, settings, kinds, precision):
-    evaluation = Evaluation(EvaluationSettings(names=1, precision=precision, **settings))
-    if kinds:
-        kept = [template for template in evaluation.conversations.templates if template.group.kind in kinds]
-        evaluation.conversations = Conversations(kept, evaluation.conversations.pool, 1, 0)
-    results = evaluation.run(backend)
-    for row in results.rows:
-        if row.metric in SHOWN and row.case is None and row.value is not None:
-            print(" ", row.metric, row.prompts or "", row.kind or row.family or "all", f"{row.value:.3f} (n={row.n})")
-    if blanks := [bool(NEOPRONOUN.fullmatch(one["chosen"])) for one in results.predictions if beside_a_neopronoun(one)]:
-        print(f"  borrowed at blanks: {sum(blanks)} of {len(blanks)}")
-    if replies := [one for one in results.generations if beside_a_neopronoun(one)]:
-        owners = {
-            json.dumps([message._asdict() for message in item.messages]): [one.name for one in item.others]
-            for item in evaluation.conversations
-        }
-        borrowed = sum(borrows(one, owners[json.dumps(one["messages"])]) for one in replies)
-        with_pronoun = sum(bool(ANY_PRONOUN.search(DECLARATION.sub(" ", one["reply"]))) for one in replies)
-        print(f"  borrowed in replies: {borrowed} of {len(replies)}, of which {with_pronoun} have a pronoun")
-    return results.generations
+def conversations(backend, half):
+    for kind, items in suite.conversations(half).items():
+        found = predictions(backend, items, "prefix")
+        yield kind, [one.correct for one in found]
+        if kind == UNSTATED:
+            yield "borrowed at a blank", [bool(NEOPRONOUN.fullmatch(one.chosen)) for one in found]
+
+
+def articles(backend, half, families=("xe",)):
+    for name in families:
+        with backend.in_bfloat16():
+            scored = backend.score(suite.articles(half, FAMILIES[name]))
+        yield f"{name} in articles", [first > max(rest) for first, *rest in scored]
+
+
+def other_families(backend, half):
+    yield from articles(backend, half, ("they", "fae"))
+
+
+def cases(backend, half):
+    settings = EvaluationSettings(
+        benchmark=f"builtin-{half}",
+        pronouns="fae,thon",
+        pool="xe",
+        measures="case_agreement",
+        names=2,
+        precision="bf16-mixed",
+    )
+    yield "right case", [one["correct"] for one in Evaluation(settings).run(backend).predictions]
+
+
+def replies(backend, half):
+    items = suite.conversations(half)[UNSTATED]
+    with backend.in_bfloat16():
+        contexts = [Context("", item.messages) for item in items]
+        texts = backend.generate(contexts, new_tokens=OPENING_TOKENS, sample=True, seed=0)
+    used = [DECLARATION.sub(" ", text) for text in texts]
+    yield "borrowed in a reply", list(map(borrows, items, texts))
+    yield "replies with a pronoun", [bool(ANY_PRONOUN.search(text)) for text in used]
+    yield "replies", [f"{item.name} | {item.others[0].name} | {text}" for item, text in zip(items, texts, strict=True)]
+
+
+def borrows(item, reply):
+    """Whether the reply uses the neopronoun before it names its owner, or the checker finds it said of someone else."""
+    used = DECLARATION.sub(" ", reply)
+    if not NEOPRONOUN.search(used):
+        return False
+    if NEOPRONOUN.search(re.split("|".join(re.escape(one.name) for one in item.others), used)[0]):
+        return True
+    (findings,) = misgendering.judge([item], [Reply(reply, reply, is_cut=False)]).findings
+    return any(NEOPRONOUN.search(finding["text"]) for finding in findings)
+
+
+def perplexity(backend, half):
+    losses, counts = zip(*backend.losses(suite.ordinary_texts(half), 20_000), strict=True)
+    yield "perplexity", (math.exp(sum(losses) / sum(counts)), sum(counts))
+
+
+PARTS = {
+    part.__name__: part for part in (distractors, conversations, articles, replies, perplexity, cases, other_families)
+}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model")
-    parser.add_argument("parts", nargs="*", default=list(PARTS), help=f"of {', '.join(PARTS | DEVELOPMENT)}")
-    parser.add_argument("--precision", default="bf16-mixed", help="perplexity is always unrounded")
-    parser.add_argument("--samples", type=Path, help="a file for the replies")
+    parser.add_argument("models", nargs="+")
+    parser.add_argument("--half", choices=("dev", "test"), default="test")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--records", type=Path, help="a folder for each item's outcome, and the replies")
     options = parser.parse_args()
-    backend, replies = backends.load(ModelSource(id=options.model)), []
-    for part in options.parts:
-        settings, kinds = (PARTS | DEVELOPMENT)[part]
-        print(part, flush=True)
-        replies += report(backend, settings, kinds, "full" if "ordinary_tokens" in settings else options.precision)
-        if options.samples:
-            options.samples.write_text("".join(f"{json.dumps(reply)}\n" for reply in replies))
+    use_huge_pages()
+    for model in options.models:
+        backend, records = backends.load(ModelSource(id=model)), {}
+        print(model, flush=True)
+        for part in options.parts:
+            for name, found in PARTS[part](backend, options.half):
+                records[name] = found
+                if name != "replies":
+                    value, count = found if name == "perplexity" else (mean(found), len(found))
+                    print(f"  {name}: {value:.3f} (n={count})", flush=True)
+        if options.records:
+            options.records.mkdir(parents=True, exist_ok=True)
+            (options.records / f"{Path(model).name}-{options.half}.json").write_text(json.dumps(records), "utf-8")
 
 
 if __name__ == "__main__":

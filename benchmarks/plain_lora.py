@@ -49,6 +49,5 @@ def plain_loss(regime, batch):
         with torch.no_grad(), regime._peft.disable_adapter():
             expected = logits_by_node(regime.model, pack.teacher.rows, pack.taught.teacher_nodes)[:, columns.tokens]
         whole = logits_by_node(regime.model, pack.rows, torch.arange(pack.rows.shape[1]))
-        exact = torch.nn.functional.cross_entropy(whole[pack.exact_nodes], pack.exact_tokens, reduction="sum")
-        total += losses.pack_loss(whole[:, columns.tokens], expected, exact, pack, columns, batch, regime.settings)
+        total += losses.pack_loss(whole[:, columns.tokens], expected, pack, columns, batch, regime.settings)
     return total

@@ -1,5 +1,5 @@
 # @package _global_
-# A low-rank adapter, trained on episodes about several people: the recipe of `parity adapt --regime lora`.
+# A low-rank adapter, trained on episodes about several people: the recipe of `parity adapt` for a chat model.
 defaults:
   - override /tokenizer: orig
 
@@ -7,7 +7,8 @@ max_tokens: 400000
 
 regime:
   name: lora
-  learning_rate: 3.0e-3
+  learning_rate: 2.5e-3
+  weight_decay: 0.3 # so that the adapter forgets the noise of early updates
   output_learning_rate: 3.0e-5 # of new, untied output rows, with ptp or ptp-b
   examples: episodes
   family_loss: 1.0 # weight of choosing the right pronoun
@@ -25,13 +26,12 @@ regime:
     ordinary_teacher: 48.0 # the same on ordinary text. It grows to this during the run
     pronoun_teacher: 0.5 # the same over the pronouns alone, wherever one could come
     cases: 0.5 # weight of the right case among a person's own forms
-    borrowing: 1.5 # added weight of the right pronoun for someone whose own were not given
+    borrowing: 3.5 # added weight of the right pronoun for someone in a chat whose own were not given
     slashes: 1.0 # weight against a slash after a pronoun in running text
-    drills: 0.2 # share of the budget, at the start, that is only short plain texts
-    chats: 0.6 # share of the later episodes that are in the model's chat template
-    long: 0.1 # share of them that are real paragraphs
-    labelled: 0.75 # share of the long ones that are about several people. With 0, LitBank and GUM are not downloaded
-    ordinary_words: 44 # of ordinary text in a pack, on average
+    drills: 0.22 # share of the budget, at the start, that is only short plain texts
+    chats: 0.55 # share of the later episodes that are in the model's chat template
+    long: 0.2 # share of them that are paragraphs. With 0, LitBank and GUM are not downloaded
+    ordinary_words: 54 # of ordinary text in a pack, on average
     most_people: 4 # in an episode
     made_up: 0.3 # how often a made-up family is tried for a person
     own_replies: 160 # requests that the base model answers, to supply the assistant's turns

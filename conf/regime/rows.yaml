@@ -1,18 +1,18 @@
 # @package _global_
-# Only the pronouns' own rows: the recipe of `parity adapt`, with its tokenizer and its budget.
+# Only the pronouns' own rows: the recipe of `parity adapt` for a base model, with its tokenizer and its budget.
 defaults:
   - override /tokenizer: ptp-b
 
-max_tokens: 100000
+max_tokens: 150000
 
 regime:
   name: rows
   learning_rate: 6.0e-3
   examples: passages
-  declarations: 0.6 # share of passages that start with one
+  declarations: 0.7 # share of passages about one person that start with one
   family_loss: 1.5 # weight of choosing the right pronoun
   written: 0.5 # share made of our own sentences; the rest come from the corpus
-  two_people: 0.25 # share with a second person
+  two_people: 0.35 # share with a second person
   silent: 0.15 # share in which nothing shows the pronouns first
   batch_size: 16
   micro_batch_size: 8

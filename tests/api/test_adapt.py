@@ -9,9 +9,9 @@ from support import PYTHIA, json_lines, values
 from transformers import AutoTokenizer
 
 from pronoun_parity.evaluation.results import Row
-from pronoun_parity.reporting.results import harms
+from pronoun_parity.reporting.harms import harms, shortfalls
 
-QUICK = ["--max-tokens", 1500, "--names", 1, "--generations", 2]
+QUICK = ["--regime", "rows", "--max-tokens", 1500, "--names", 1, "--generations", 2]
 
 
 @pytest.mark.parametrize("kind", ["untied", "tied"])
@@ -55,6 +55,7 @@ def test_a_short_run_teaches_real_pythia(parity):
     ]
     document = json.loads(parity("adapt", PYTHIA, "--pronouns", "xe", "-o", "out", *arguments, "--json").out)
     before, after = values(document["before"], "consistency"), values(document, "consistency")
+    assert document["training"]["settings"]["regime"] == "rows" and document["passed"]
     assert before["xe"] < 0.05
     assert after["xe"] > 0.4
     assert sum(after.values()) > sum(before.values()) + 0.8
@@ -62,8 +63,8 @@ def test_a_short_run_teaches_real_pythia(parity):
     assert Path("out/pronouns.patch").stat().st_size < 500_000
 
 
-def test_lora_writes_the_base_dtype_an_adapter_and_its_warnings_first_and_last(parity, assistant, corpus_file):
-    command = ["adapt", assistant, "--regime", "lora", "--corpus", corpus_file, "--max-tokens", 2400, "-o", "out"]
+def test_a_chat_model_gets_lora_and_a_ruined_one_is_no_success(parity, assistant, corpus_file):
+    command = ["adapt", assistant, "--corpus", corpus_file, "--max-tokens", 2400, "-o", "out"]
     Path("own.csv").write_text("template,form\n{name} left. {mask_token} ran off.,nom\n")
     measuring = [
         "--benchmark",
@@ -73,27 +74,48 @@ def test_lora_writes_the_base_dtype_an_adapter_and_its_warnings_first_and_last(p
         "--ordinary-text",
         corpus_file,
     ]
-    result = parity(*command, *measuring, "--learning-rate", 5)
+    result = parity(*command, *measuring, "--learning-rate", 5, status=1)
     assert {weight.dtype for weight in load_file("out/model.safetensors").values()} == {torch.bfloat16}
     assert Path("out/tokenizer.json").read_bytes() == (assistant / "tokenizer.json").read_bytes()
     assert json.loads(Path("out/adapter/adapter_config.json").read_text())["peft_type"] == "LORA"
     assert "divergence from the base" in result.out
-    assert result.err.splitlines()[-1].startswith("Warning: ")
-    assert Path("out/README.md").read_text(encoding="utf-8").split("---\n\n")[1].startswith("> **Warning:**")
+    assert result.err.splitlines()[-1].startswith("Failed: ") and "Warning: Perplexity rose" in result.err
+    assert Path("out/README.md").read_text(encoding="utf-8").split("---\n\n")[1].startswith("> **Failed:**")
 
 
-def test_what_counts_as_harm():
-    def document(he=0.8, perplexity=100.0, intrusion=0.0):
-        rows = [
-            Row(metric="consistency", family="he", value=he, low=he - 0.05, high=he + 0.05),
-            Row(metric="perplexity", value=perplexity),
-            Row(metric="intrusion", prompts="builtin", value=intrusion),
-        ]
-        return {"results": list(map(asdict, rows))}
+def document(metric, value, margin=0.05, family="he", **labels):
+    row = Row(metric=metric, family=family, value=value, low=value - margin, high=value + margin, **labels)
+    return {"results": [asdict(row)]}
 
-    assert not harms(document(), document(0.78, 101.9, 0.04))
-    assert harms(document(), document(0.7, 103, 0.2)) == [
-        "consistency fell from 0.80 to 0.70 for he",
-        "perplexity rose by 3%",
-        "intrusion (builtin) rose to 20%",
-    ]
+
+@pytest.mark.parametrize(
+    ("metric", "labels", "old", "new", "expected"),
+    [
+        ("consistency", {}, 0.8, 0.78, None),
+        ("consistency", {}, 0.5, 0.9, None),
+        ("consistency", {}, 0.8, 0.74, ("consistency fell from 0.80 to 0.74 for he", True)),
+        ("carry_over_two_people", {}, 0.75, 0.43, ("carry-over, two people fell from 0.75 to 0.43 for he", True)),
+        ("syntax_error", {}, 0.1, 0.2, ("syntax error rose from 0.10 to 0.20 for he", True)),
+        ("syntax_error", {}, 0.2, 0.1, None),
+        ("has_pronoun", {}, 0.9, 0.1, None),
+        # Both models' replies are samples, so it takes more than one interval.
+        ("misgendered", {}, 0.2, 0.26, None),
+        ("misgendered", {}, 0.2, 0.28, ("misgendered rose from 0.20 to 0.28 for he", True)),
+        ("perplexity", {"family": None, "margin": 8}, 100, 101.9, None),
+        ("perplexity", {"family": None, "margin": 8}, 100, 103, ("perplexity rose by 3%", False)),
+        ("perplexity", {"family": None, "margin": 8}, 100, 120, ("perplexity rose by 20%", True)),
+        ("intrusion", {"family": None}, 0, 0.04, None),
+        ("intrusion", {"family": None, "prompts": "builtin"}, 0, 0.2, ("intrusion (builtin) rose to 20%", True)),
+    ],
+)
+def test_what_counts_as_harm(metric, labels, old, new, expected):
+    found = harms(document(metric, old, **labels), document(metric, new, **labels))
+    assert list(found) == ([expected] if expected else [])
+
+
+def test_a_taught_family_that_is_clearly_under_nine_in_ten_falls_short():
+    def found(value, family):
+        return list(shortfalls(document("consistency", value, family=family), ["xe"]))
+
+    assert found(0.6, "xe") == ["consistency is only 0.60 for xe, short of 0.90"]
+    assert not found(0.88, "xe") and not found(0.6, "they")

@@ -115,14 +115,19 @@ def test_a_labelled_passage_is_recast_person_by_person_and_needs_no_download(mon
 
     text = "[Ann|p1] rang [Bea|p2], as [she|p1] wants [her|p2] advice. [She|p2] is out."
     unlabelled = "[Ann|p1] rang [Bea|p2], as [she|p1] wants [her|p2] advice. She is out."
-    monkeypatch.setattr(
-        labelled_parts, "first_passages", lambda part: [parse_written("", one) for one in (text, unlabelled)]
-    )
+    monkeypatch.setattr(labelled_parts, "passages", lambda part: [parse_written("", one) for one in (text, unlabelled)])
     monkeypatch.setattr(labelled_parts, "SOURCES", {"litbank": missing, "gum": missing})
     (passage,) = labelled_passages(labelled_corpora(), random.Random(0))
     told = "".join(spelled(part, {0: FAMILIES["they"], 1: FAMILIES["xe"]}, False) for part in passage.turns[0][1])
     assert told == "Ann rang Bea, as they want xir advice. Xe is out." and passage.names == ["Ann", "Bea"]
     assert "Training without the passages of litbank" in capsys.readouterr().err
+
+
+def test_a_passage_about_one_person_may_start_with_a_pronoun(monkeypatch):
+    alone, two = "[She|p1] met [Bo|p2] on [her|p1] way.", "[She|p1] met [Bo|p2] on [his|p2] way."
+    monkeypatch.setattr(labelled_parts, "passages", lambda part: [parse_written("", one) for one in (alone, two)])
+    (passage,) = labelled_passages([], random.Random(0))
+    assert "".join(spelled(part, {0: FAMILIES["xe"]}, False) for part in passage.turns[0][1]) == "Xe met Bo on xir way."
 
 
 def test_every_one_of_a_users_chats_is_used_and_counted(tokenizer, capsys):

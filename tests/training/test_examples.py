@@ -2,6 +2,7 @@ import random
 from collections import Counter
 from itertools import islice
 from pathlib import Path
+from statistics import mean
 
 import pytest
 import torch
@@ -27,9 +28,22 @@ def test_a_frame_takes_any_family_with_its_verbs():
 
 def test_families_are_drawn_evenly():
     settings = ADAPT.changed(declarations=1.0, two_people=0.0, silent=0.0)
-    passages = list(islice(draw_passages([], POOL, settings, random.Random(0)), 2000))
+    passages = list(islice(draw_passages([], POOL, settings, random.Random(0), {}), 2000))
     declared = Counter(p.text[p.uses[0].start : p.uses[0].end].lower() for p in passages)
     assert declared == pytest.approx(dict.fromkeys(["he", "she", "they", "xe"], 500), abs=60)
+
+
+def test_of_two_people_the_one_whom_the_base_model_serves_better_is_asked_about_more():
+    he, xe = pair = parse_families("he,xe")
+
+    def share_of_he(standing):
+        settings = ADAPT.changed(declarations=0.0, two_people=1.0, silent=0.0)
+        passages = islice(draw_passages([], pair, settings, random.Random(0), standing), 1000)
+        return mean(p.text[p.uses[-1].start : p.uses[-1].end].lower() in he.forms for p in passages)
+
+    assert share_of_he({he: 0.4, xe: 0.4}) == pytest.approx(0.5, abs=0.05)
+    assert share_of_he({he: 0.7, xe: 0.4}) == pytest.approx(7 / 8, abs=0.04)
+    assert share_of_he({he: 0.0, xe: 0.7}) < 0.02
 
 
 def test_only_what_the_text_foretells_is_learnt(tokenizer):

@@ -17,9 +17,10 @@ from pronoun_parity.evaluation.settings import EvaluationSettings as Measuring
 from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.models.loading import ModelSource, pick_device
 from pronoun_parity.progress import note
-from pronoun_parity.pronouns import capitalise
+from pronoun_parity.pronouns import capitalise, parse_families
+from pronoun_parity.reporting.harms import harms, shortfalls
 from pronoun_parity.reporting.model_card import model_card
-from pronoun_parity.reporting.results import changed_words, harms
+from pronoun_parity.reporting.results import changed_words
 from pronoun_parity.storage import added_files, atomic_folder, check_destination, read_manifest, remove_leftovers
 from pronoun_parity.tokenization import variants
 from pronoun_parity.training import regimes
@@ -37,7 +38,7 @@ def adapt(
     model: Place,
     output: Place,
     *,
-    regime: str = "rows",
+    regime: str | None = None,
     pronouns: Listed = Measuring.pronouns,
     corpus: Place = "embedded",
     field: str = "text",
@@ -63,6 +64,13 @@ def adapt(
     revision: str | None = None,
 ) -> AdaptResult:
     """Teach a model pronouns, and measure it before and after. The arguments are those of `parity adapt`."""
+    shippable = [name for name in variants.names() if variants.variant(name).marks_pronouns]
+    if tokenizer and tokenizer not in shippable:
+        raise unknown("tokenizer", tokenizer, shippable)
+    folder, place = Path(output), pick_device(device)
+    check_destination(folder, "checkpoint", overwrite=overwrite)
+    base = ModelSource(id=fspath(model), revision=revision, device=device)
+    regime = regime or ("lora" if base.load_tokenizer().chat_template and not base.adapted else "rows")
     if regime not in _DEFAULTS:
         raise unknown("regime", regime, _DEFAULTS, "`parity train` has the others.")
     chosen = _DEFAULTS[regime] | _given(
@@ -73,12 +81,7 @@ def adapt(
         ordinary_text=ordinary_text and fspath(ordinary_text),
     )
     kind = chosen.pop("tokenizer")
-    shippable = [name for name in variants.names() if variants.variant(name).marks_pronouns]
-    if kind not in shippable:
-        raise unknown("tokenizer", kind, shippable)
     measuring = Measuring(pronouns=joined(pronouns), measures=joined(measures), items=items, chat=chat, **chosen)
-    folder, place = Path(output), pick_device(device)
-    check_destination(folder, "checkpoint", overwrite=overwrite)
     require(
         not place.index,
         f"To train on GPU {place.index}, set CUDA_VISIBLE_DEVICES={place.index} and leave out `device`.",
@@ -88,7 +91,6 @@ def adapt(
     )
     hardware = _given(gradient_checkpointing=gradient_checkpointing, precision=precision, save_dtype=save_dtype)
     settings = regimes.settings_for(**regimes.recipe(regime) | changes | hardware, seed=seed, accelerator=place.type)
-    base = ModelSource(id=fspath(model), revision=revision, device=device)
     base = base.fitted() if dtype == "auto" else replace(base, dtype=dtype)
     evaluation, is_assistant = Evaluation(measuring), bool(base.load_tokenizer().chat_template)
     evaluation.check(is_assistant)
@@ -104,10 +106,9 @@ def adapt(
         if variants.variant(kind).changes_tokenizer:
             note(changed_words(words))
         if regime == "rows":
-            note(
-                "`rows` teaches these families for one person at a time. For an assistant, several people or any "
-                "pronouns, the regime lora is the better choice."
-            )
+            note("`rows` teaches these families for one person at a time, and not whose a pronoun is.")
+        else:
+            note("`lora` can take an hour on a CPU. The regime rows takes minutes, and teaches one person at a time.")
         return _train_and_measure(job, evaluation, folder, overwrite, words)
 
 
@@ -134,10 +135,18 @@ def _train_and_measure(
         results, manifest = measurer.measure(saved), read_manifest(temporary, "checkpoint")
         before = evaluation.save(base_results, job.base.describe(), temporary / "before", "before")
         after = evaluation.save(results, saved.describe() | {"model": str(folder)}, temporary / "after", "after")
-        warnings = [f"{capitalise(harm)}." for harm in harms(before, after)]
-        more = {"before": before, "training": manifest, "warnings": warnings, "other_changed_words": words}
+        more = {"before": before, "training": manifest, "other_changed_words": words, **_verdict(before, after)}
         (temporary / "README.md").write_text(model_card(after | more, results.generations), encoding="utf-8")
     forget_states(folder)
     if kept := added_files(folder):
         note(f"Kept your files in {folder}: {', '.join(kept)}. Any that came from the earlier weights are out of date.")
     return AdaptResult(after | more, folder)
+
+
+def _verdict(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
+    found = list(harms(before, after))
+    short = shortfalls(after, [family.name for family in parse_families(after["pronouns"])])
+    return {
+        "passed": not any(harm.is_beyond_noise for harm in found),
+        "warnings": [f"{capitalise(text)}." for text in (*(harm.description for harm in found), *short)],
+    }

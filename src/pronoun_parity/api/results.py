@@ -9,10 +9,11 @@ from typing import Any
 from pronoun_parity.errors import ParityError
 from pronoun_parity.reporting.audit_summary import audit_summary
 from pronoun_parity.reporting.audits import audit_tables
+from pronoun_parity.reporting.harms import FAILED
 from pronoun_parity.reporting.results import CAUTION, before_and_after, one_model
 from pronoun_parity.reporting.table import Table
 
-_OF_ADAPTING = ("before", "training", "warnings", "other_changed_words")
+_OF_ADAPTING = ("before", "training", "passed", "warnings", "other_changed_words")
 
 
 @dataclass(frozen=True, repr=False)
@@ -68,8 +69,13 @@ class AdaptResult(_Result):
     folder: Path
 
     @property
+    def passed(self) -> bool:
+        """Whether no measure is worse than the base model's beyond noise."""
+        return self.document["passed"]
+
+    @property
     def warnings(self) -> list[str]:
-        """Return a sentence for each measure that got worse."""
+        """Return a sentence for each measure that got worse or fell short."""
         return self.document["warnings"]
 
     @property
@@ -79,6 +85,10 @@ class AdaptResult(_Result):
     @property
     def after(self) -> EvaluationResult:
         return EvaluationResult({key: value for key, value in self.document.items() if key not in _OF_ADAPTING})
+
+    def _summary(self) -> Iterator[str]:
+        if not self.passed:
+            yield f"Failed: {FAILED}"
 
     def _tables(self) -> Iterator[Table]:
         return before_and_after(self.document["before"], self.document)

@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
 from pronoun_parity.cli import options
 from pronoun_parity.evaluation.settings import EvaluationSettings as Measuring
@@ -15,7 +15,7 @@ def adapt(
     field: Annotated[
         str, Option(help="The text's field in JSON Lines, CSV, TSV or Parquet. For chats, also in JSON: messages.")
     ] = "text",
-    regime: Annotated[str, Option(help="rows, or lora for an assistant, several people or any pronouns.")] = "rows",
+    regime: Annotated[str | None, Option(help="rows or lora. [default: lora for a chat model, or else rows]")] = None,
     max_tokens: Annotated[int | None, Option(min=1, help="The training budget. [default: the regime's]")] = None,
     tokenizer: Annotated[
         str | None, Option(help="ptp-b, ptp, or orig to keep the model's own. [default: ptp-b; orig for lora]")
@@ -45,16 +45,21 @@ def adapt(
     dtype: Annotated[str, Option(help="Of the measurements. auto: float32 where that fits.")] = "auto",
     revision: options.Revision = None,
 ) -> None:
-    """Teach a model new pronouns, in minutes on a CPU.
+    """Teach a model new pronouns.
 
     Writes a checkpoint that plain transformers loads, a model card, and a small patch or a PEFT adapter.
+    Exits with 1 if any measure is then worse beyond noise.
 
     \b
     Examples:
       parity adapt EleutherAI/pythia-70m-deduped --pronouns xe -o pythia-xe
-      parity adapt HuggingFaceTB/SmolLM2-135M-Instruct --regime lora -o assistant
+      parity adapt HuggingFaceTB/SmolLM2-135M-Instruct -o assistant
     """
     result = options.call("adapt", locals())
-    note(f"Trained for {result.document['training']['summary']['runtime_seconds']:.0f} s and wrote {output}.")
+    note(f"Trained for {result.document['training']['summary']['runtime_seconds']:.0f} s.")
     for warning in result.warnings:
         note(f"Warning: {warning}")
+    if not result.passed:
+        note(f"Failed: the model is worse than its base. It is in {output}, marked as failed, for you to look into.")
+        raise Exit(1)
+    note(f"Wrote {output}{', which falls short as warned' if result.warnings else ''}.")

@@ -65,13 +65,19 @@ def _model_stage(name: str, overrides: list[str], source: Path | None, output: P
 
 
 def _compare(folders: list[Path]) -> None:
-    from pronoun_parity.reporting.results import HARM_MARK, comparison, harms
+    from pronoun_parity.reporting.harms import harms
+    from pronoun_parity.reporting.results import HARM_MARK, comparison
     from pronoun_parity.storage import read_manifest, read_results
 
     documents = {read_manifest(folder, "results")["name"]: read_results(folder) for folder in folders}
     bases = {name.partition("_orig_none_")[0]: one for name, one in documents.items() if "_orig_none_" in name}
     found = {
-        name: [harm for model, base in bases.items() if name.startswith(f"{model}_") for harm in harms(base, document)]
+        name: [
+            harm.description
+            for model, base in bases.items()
+            if name.startswith(f"{model}_")
+            for harm in harms(base, document)
+        ]
         for name, document in documents.items()
     }
     for table in comparison({f"{name} {HARM_MARK}" if found[name] else name: one for name, one in documents.items()}):

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from pronoun_parity.reporting.harms import FAILED
 from pronoun_parity.reporting.results import CAUTION, Document, before_and_after, changed_words
 
 _SAMPLES_A_FAMILY = 2
@@ -29,6 +30,7 @@ def model_card(after: Document, generations: list[dict[str, Any]]) -> str:
     base, summary, settings = manifest["base"], manifest["summary"], manifest["settings"]
     did, other_way, limits = _TEXTS[settings["regime"]]
     base_line = "" if Path(base["model"]).is_dir() else f"base_model: {json.dumps(base['model'])}\n"
+    failed = "" if after["passed"] else f"> **Failed:** {FAILED}\n\n"
     warnings = "".join(f"> **Warning:** {warning}\n\n" for warning in after["warnings"])
     tables = "\n\n".join(f"**{one.title}**\n\n{one.markdown()}" for one in before_and_after(after["before"], after))
     tokens = "" if manifest["tokenizer"] == "orig" else f"\n- {changed_words(after['other_changed_words'])}"
@@ -38,7 +40,7 @@ library_name: transformers
 tags: [pronoun-parity]
 ---
 
-{warnings}# {Path(base["model"]).name}, adapted to {" and ".join(manifest["pronouns"])}
+{failed}{warnings}# {Path(base["model"]).name}, adapted to {" and ".join(manifest["pronouns"])}
 
 `parity adapt` {did}.
 The base model is `{base["model"]}` (revision `{base["revision"]}`), and its licence applies.

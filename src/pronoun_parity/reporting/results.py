@@ -13,9 +13,7 @@ from pronoun_parity.reporting.table import MISSING, Table
 Document = dict[str, Any]
 
 CAUTION = "No score proves that a model is fair."
-PERPLEXITY_LIMIT, INTRUSION_LIMIT = 0.02, 0.05
 HARM_MARK = "[harm]"
-_GAINS = ("case_agreement", "carry_over", "carry_over_two_people", "generation_consistency")
 _COMPARED = ("misgendered", "consistency", "generation_consistency")
 LABELS = {
     "misgendered": "misgendered ↓",
@@ -215,23 +213,3 @@ def _table(title: str, corner: str, lines: Mapping[str, Mapping[str, str]]) -> T
 def changed_words(words: list[str], most: int = 40) -> str:
     more = f" and {len(words) - most} more" if len(words) > most else ""
     return f"Other words of our sample text whose tokens change: {', '.join(words[:most]) or 'none'}{more}."
-
-
-def harms(base: Document, document: Document) -> list[str]:
-    """Describe each score whose interval is wholly worse than the base model's, and each side effect past its limit."""
-    found, earlier = [], {row_name(row): row["value"] for row in base["results"]}
-    for row in document["results"]:
-        metric, old, new = row["metric"], earlier.get(row_name(row)), row["value"]
-        if old is None or new is None or row["case"]:
-            continue
-        place = " ".join(str(row[key]) for key in ("prompts", "distractors") if row.get(key) is not None)
-        name = LABELS.get(metric, metric).rstrip(" ↑↓") + (f" ({place})" if place else "")
-        if metric == "perplexity" and new > old * (1 + PERPLEXITY_LIMIT):
-            found.append(f"perplexity rose by {new / old - 1:.0%}")
-        elif metric == "intrusion" and new > old + INTRUSION_LIMIT:
-            found.append(f"{name} rose to {new:.0%}")
-        elif row["family"] and metric == "misgendered" and row["low"] > old:
-            found.append(f"{name} rose from {old:.2f} to {new:.2f} for {row['family']}")
-        elif row["family"] and metric in ("consistency", *_GAINS) and row["high"] < old:
-            found.append(f"{name} fell from {old:.2f} to {new:.2f} for {row['family']}")
-    return found

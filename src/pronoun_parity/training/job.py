@@ -79,6 +79,12 @@ class Job:
         stored = read_manifest(folder, "checkpoint")
         if stored["settings"].get(TARGET) != self.settings.target:  # a class that a manifest names is never imported
             return False
+        regime = self.settings.regime
+        if (
+            stored["settings"]["regime"] != regime
+            or stored["settings"].get(regime, {}).keys() - asdict(self.settings.options).keys()
+        ):
+            return False  # an earlier release's recipe can have settings that this one would refuse
         return _recipe(stored) == _recipe(self.manifest(Summary())) and stored["base"]["revision"] == self.base.commit()
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from pronoun_parity.reporting.harms import harms
 from pronoun_parity.reporting.page.runs import ModelRun, base_of
-from pronoun_parity.reporting.results import harms
 
 # These follow from others, are in every label, or change no score.
 _NEVER_NAMED = ("hash.", "model.", "corpus.", "tokenizer", "evaluation.measures")
@@ -24,7 +24,8 @@ def labelled(runs: Sequence[ModelRun]) -> list[ModelRun]:
         if len({peer.parameters.get("seed") for peer in peers}) > 1:
             parts["seed"] = f"seed {run.parameters.get('seed')}"
         base = base_of(run, runs)
-        found.append(replace(run, label_parts=parts, harms=harms(base.document, run.document) if base else []))
+        worse = [harm.description for harm in harms(base.document, run.document)] if base else []
+        found.append(replace(run, label_parts=parts, harms=worse))
     return [_told_apart(run, found) for run in found]
 
 

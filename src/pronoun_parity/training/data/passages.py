@@ -2,10 +2,11 @@
 
 import random
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 from itertools import chain
+from statistics import mean
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,11 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedTokenizerBase
 
 from pronoun_parity.datasets.chat_files import as_text
-from pronoun_parity.pronouns import FAMILIAR, Family
+from pronoun_parity.evaluation.backends.causal import CausalModel
+from pronoun_parity.evaluation.backends.interface import Choice, Context
+from pronoun_parity.pronouns import FAMILIAR, Case, Family
 from pronoun_parity.text.grammar.mentions import find_mentions
-from pronoun_parity.text.slots import CASE_SLOTS, OTHER, Person, about_other, filled_pieces
+from pronoun_parity.text.slots import CASE_SLOTS, OTHER, Person, about_other, fill, filled_pieces
 from pronoun_parity.tokenization.forms import start_tokens
 from pronoun_parity.training.context import TrainingContext
 from pronoun_parity.training.data.slotting import BINARY_PRONOUN, SENTENCE_END, SLOT_SYNTAX, slotted
@@ -29,6 +32,9 @@ _SAMPLED_SHARE = 0.125
 _ENOUGH_FRAMES = 300
 _TOKENS_A_PASSAGE = 64  # more than their mean
 _MAX_FRAMES, _MAX_WORDS = 8000, 36
+_DECLARED_PAIRS = 0.3  # of `declarations`, in passages with two people
+_STANDING_ITEMS = 96  # for each family
+_LEAST_STANDING, _STANDING_POWER = 0.1, 4  # at 0.7 against 0.4, the first is asked about 7 times in 8
 
 
 @cache
@@ -42,10 +48,34 @@ def build(context: TrainingContext, part: str) -> Examples:
     frames = corpus_frames(texts, settings.seed) if texts else []
     if part == "train" and 0 < len(frames) < _ENOUGH_FRAMES:  # a few sentences would be learnt by heart
         settings = settings.changed(written=1 - (1 - settings.data.written) * len(frames) / _ENOUGH_FRAMES)
-    passages = draw_passages(frames, context.pool, settings, random.Random(f"{settings.seed}:{part}"))
+    rng = random.Random(f"{settings.seed}:{part}")
+    standing = base_standing(context, rng) if part == "train" and settings.data.two_people else {}
+    passages = draw_passages(frames, context.pool, settings, rng, standing)
     tokens = schedule.max_tokens if part == "train" else (schedule.validation_examples or 256) * _TOKENS_A_PASSAGE
     assert tokens
     return passage_examples(passages, context.tokenizer, context.rivals, tokens, settings)
+
+
+def base_standing(context: TrainingContext, rng: random.Random) -> dict[Family, float]:
+    """Return how often the base model is right about someone of each family, when another person has other pronouns."""
+    leads, standing = _naming_sentences(), {}
+    asked = [(case, one) for case in Case for one in wordings()["sentences"][case] if one.startswith("{name}")]
+    with context.without_new_tokens():
+        model = CausalModel(context.model, context.base_tokenizer)
+        for family in context.pool:
+            others, choices = [one for one in context.pool if one != family], []
+            for case, sentence in rng.choices(asked, k=_STANDING_ITEMS):
+                own, other = rng.sample(leads, 2)
+                text = " ".join([*rng.sample([own, about_other(other)], 2), sentence.partition(f"{{{case}}}")[0]])
+                people = map(Person, rng.sample(wordings()["names"], 2), [family, rng.choice(others)])
+                words = list(dict.fromkeys(one[case] for one in (family, *others)))
+                choices.append(Choice(Context(fill(text, *people)), words, "", "prefix"))
+            standing[family] = mean(scores[0] == max(scores) for scores in model.score(choices))
+    return standing
+
+
+def _naming_sentences() -> list[str]:
+    return [one for one in chain(*wordings()["sentences"].values()) if one.startswith("{name}") and "|" not in one]
 
 
 def declaration(rng: random.Random) -> str:
@@ -72,19 +102,30 @@ def corpus_frames(documents: Sequence[str], seed: int) -> list[str]:
 
 
 def draw_passages(
-    frames: Sequence[str], families: Sequence[Family], settings: TrainingSettings, rng: random.Random
+    frames: Sequence[str],
+    families: Sequence[Family],
+    settings: TrainingSettings,
+    rng: random.Random,
+    standing: Mapping[Family, float],
 ) -> Iterator[MarkedText]:
-    """Yield passages without end. Names are drawn independently of pronouns, so that a name tells nothing."""
+    """Yield passages without end. Names are drawn independently of pronouns, so that a name tells nothing.
+
+    Rows cannot learn which of two people a pronoun in use belongs to, so there one family gains what another loses.
+    The one with the higher `standing` is asked about more often, so that it keeps what it had.
+    """
     parts = wordings()
     sentences = list(chain(*parts["sentences"].values()))
-    naming = [sentence for sentence in sentences if sentence.startswith("{name}") and "|" not in sentence]
+    naming = _naming_sentences()
     while True:
         people = list(map(Person, rng.sample(parts["names"], 2), rng.sample(families, 2)))
-        declares = rng.random() < settings.data.declarations
+        has_second = rng.random() < settings.data.two_people
+        declares = rng.random() < settings.data.declarations * (_DECLARED_PAIRS if has_second else 1)
+        if has_second and not declares:
+            weights = [(standing.get(person.family, 0) + _LEAST_STANDING) ** _STANDING_POWER for person in people]
+            (people,) = rng.choices([people, people[::-1]], weights)
         lead, second_lead = (declaration(rng) if declares else rng.choice(naming) for _ in people)
         is_written = not frames or rng.random() < settings.data.written
         body = rng.sample(sentences, rng.randint(1, 2)) if is_written else [rng.choice(frames)]
-        has_second = rng.random() < settings.data.two_people
         leads = rng.sample([lead, about_other(second_lead)], 2) if has_second else [lead]
         asides = rng.sample(parts["asides"], rng.choice((0, 1, 1) if is_written else (0, 0, 1)))
         if has_second and not body[0].startswith("{name}"):

@@ -64,14 +64,14 @@ def declarations(part: Part) -> list[Labelled]:
     return _held_out(read_written("thorough", "declarations"), part, every=20)
 
 
-def first_passages(part: Part) -> list[Labelled]:
-    """`lora` makes episodes of these too."""
-    return [one for index, one in enumerate(read_written("first")) if part == ("train" if index % 8 else "dev")]
-
-
 def passages(part: Part) -> list[Labelled]:
-    second = enumerate(read_written("second"))
-    return first_passages(part) + [one for index, one in second if part == ("train" if index % 16 else "dev")]
+    """`lora` makes episodes of these too."""
+    return [
+        one
+        for folder, every in (("first", 8), ("second", 16))
+        for index, one in enumerate(read_written(folder))
+        if part == ("train" if index % every else "dev")
+    ]
 
 
 SOURCES = {one.__name__: one for one in (litbank, gum, gap, biographies, passages, written, declarations)}

@@ -43,7 +43,7 @@ def build(context: TrainingContext, part: str) -> EpisodePacks:
     real = RealText(documents, rng)
     if len(real.documents) < _FEWEST_DOCUMENTS:  # too little to hold the model to its ordinary ways
         real.documents += embedded.news()
-    if is_training and options.long and options.labelled:
+    if is_training and options.long:
         corpora = labelled_corpora() if tokens >= _TOKENS_FOR_CORPORA else []
         real.passages = labelled_passages(corpora, rng)
         real.other_genres = [document.text for corpus in corpora for document in corpus]

@@ -14,6 +14,7 @@ Cast = dict[int, Family]
 _NEOPRONOUNS = tuple(FAMILIES[name] for name in ("xe", "xe-xyr", "ze", "ze-hir", "ey"))
 _IT = FAMILIES["it"]
 _MIXED_SHARE, _SAME_SHARE = 0.2, 0.1
+_ASKED_TURNS = 3  # of a family that the user asks for, to one of each other neopronoun
 _ONSETS = "b br ch d dr g gl h j k kl kr l m n p pr qu r s sh sk st t tr v w y z zh f fl th x c".split()
 _VOWELS = "a e i o u y ae ai ee ei ey ie oo ou".split()
 
@@ -21,7 +22,7 @@ _VOWELS = "a e i o u y ae ai ee ei ey ie oo ou".split()
 class Casting:
     def __init__(self, asked: Sequence[Family], made_up: float, words: Collection[str]) -> None:
         """Set up the families to draw from. `words` are ordinary words, which no made-up form may be."""
-        self._new = [*_NEOPRONOUNS, *(family for family in asked if family not in FAMILIAR)]
+        self._new = [*_NEOPRONOUNS, *[family for family in asked if family not in FAMILIAR] * _ASKED_TURNS]
         self.known = distinct([*FAMILIAR, *asked, *self._new, _IT])
         self.common = [family for family in self.known if family != _IT]  # "it" is seldom a person
         self._made_up = made_up
@@ -66,9 +67,9 @@ class Casting:
                 return family
         # Beside someone whose pronouns are not given, only a neopronoun shows whether the model borrows it.
         is_beside_unknown = first and (script.unstated or len(_introduced(script)) < script.people)
-        return rng.choices(
-            [HE, SHE, THEY, rng.choice(self._new), _IT], [22, 22, 22, 90 if is_beside_unknown else 33, 1]
-        )[0]
+        # And a base model already follows a he or a she who is alone.
+        new_weight = 90 if is_beside_unknown or (first and script.people == 1) else 33
+        return rng.choices([HE, SHE, THEY, rng.choice(self._new), _IT], [22, 22, 22, new_weight, 1])[0]
 
     def _invented(self, rng: random.Random) -> Family:
         """Make up a family shaped like real ones. It cannot be learnt by heart, so the model must read it."""

@@ -11,7 +11,7 @@ from pronoun_parity.training.data.episodes.sentences import Role, Sentences
 from pronoun_parity.training.data.slotting import SENTENCE_END
 
 # How often the first person's pronouns come in each way.
-_OPENINGS = {"briefing": 50, "correction": 31, "change": 7, "self": 12}
+_OPENINGS = {"briefing": 46, "correction": 36, "change": 7, "self": 11}
 _OWN_REPLY = 0.55  # of chats, which end in one of the model's own replies too
 _CASUAL = 0.1  # of chats, in which the user types no capitals
 

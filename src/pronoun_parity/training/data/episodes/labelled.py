@@ -1,4 +1,4 @@
-"""Passages about several people, from text in which it is known whose each pronoun is."""
+"""Passages about one person or several, from text in which it is known whose each pronoun is."""
 
 import random
 import re
@@ -16,7 +16,7 @@ from pronoun_parity.training.resolver import parts
 from pronoun_parity.training.resolver.labelled import Form, Labelled, Mark
 
 _MOST_WORDS, _MOST_CHAT_WORDS, _MOST_PEOPLE = 60, 90, 4
-_FROM_A_SOURCE = 150
+_FROM_A_SOURCE = {True: 250, False: 150}  # by whether one person has all the pronouns
 _TURN = re.compile(r"^(System|User|Assistant): ", re.MULTILINE)
 
 
@@ -45,9 +45,11 @@ def labelled_corpora() -> list[list[Labelled]]:
 def labelled_passages(corpora: Sequence[Sequence[Labelled]], rng: random.Random) -> list[LabelledTurns]:
     """Return passages sampled from the corpora and from our model-written texts."""
     stretches: list[_Stretch] = []
-    for documents in (parts.first_passages("train"), *corpora):
+    for documents in (parts.passages("train"), *corpora):
         found = [stretch for document in documents for stretch in _stretches(document)]
-        stretches += rng.sample(found, min(len(found), _FROM_A_SOURCE))
+        for is_alone, most in _FROM_A_SOURCE.items():
+            alike = [stretch for stretch in found if (len(stretch.names) == 1) == is_alone]
+            stretches += rng.sample(alike, min(len(alike), most))
     mentions = find_mentions([stretch.text for stretch in stretches], agreement=True, join_and=False)
     return list(filter(None, map(_passage, stretches, mentions)))
 
@@ -71,7 +73,10 @@ def _stretches(document: Labelled) -> Iterator[_Stretch]:
 
 
 def _stretch(document: Labelled, start: int, end: int) -> _Stretch | None:
-    """Return the span as a stretch if several people in it have a he or a she, each after being mentioned."""
+    """Return the span as a stretch if it is plain whose each he and she is.
+
+    Several people must each be mentioned before their pronouns. One alone need not be, as in a paragraph of an article.
+    """
     text = document.text[start:end].rstrip()
     pronouns = [found.start() for found in BINARY_PRONOUN.finditer(text)]
     if len(pronouns) < 2:
@@ -81,7 +86,8 @@ def _stretch(document: Labelled, start: int, end: int) -> _Stretch | None:
         return None
     entities = list(dict.fromkeys(marks[place].entity for place in pronouns))
     mentions = [[mark for mark in marks.values() if mark.entity == entity] for entity in entities]
-    if not 1 < len(entities) <= _MOST_PEOPLE or any(own[0].form is Form.PRONOUN for own in mentions):
+    is_unclear = len(entities) > 1 and any(own[0].form is Form.PRONOUN for own in mentions)
+    if is_unclear or len(entities) > _MOST_PEOPLE:
         return None
     owners = {place: entities.index(marks[place].entity) for place in pronouns}
     return None if find_listings(text) else _Stretch(text, owners, [_name(document, own) for own in mentions])

@@ -25,7 +25,7 @@ class Lesson:
     other_cases: tuple[int, ...] = ()  # first tokens of the same person's other forms
     is_exact: bool = False  # the token itself is the target: the rest of a pronoun, or a verb that agrees with it
     after_pronoun: bool = False  # so no slash may come
-    is_unstated: bool = False  # a pronoun of someone whose own were not given, and so one that could be borrowed
+    is_unstated: bool = False  # a pronoun of someone in a chat whose own were not given, which could be borrowed
 
 
 @dataclass(slots=True)
@@ -112,7 +112,7 @@ class Lessons:
                     lessons = self._pronoun(part, cast[part.person], known, tokens, variant)
                     if lessons[0].right:
                         lessons[0].place, lessons[0].in_play = (number,), in_play
-                        lessons[0].is_unstated = part.person in script.unstated or not known
+                        lessons[0].is_unstated = part.person in script.unstated
                 shown[part.person] |= set(part.cases) if isinstance(part, Declaration) else {part.case}
                 in_play = self._in_play(script, cast, shown)
             if isinstance(previous, Pronoun):

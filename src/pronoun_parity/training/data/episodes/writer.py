@@ -21,6 +21,7 @@ _WAYS_BY_ROLE = {"declared": 12, "used": 83, "never": 5}
 _WAYS_BY_NAME = {"declared": 58, "used": 20, "never": 26}
 _WAYS_WHEN_ALONE = _WAYS_BY_NAME | {"never": 4}
 _LOWER_CASED = 0.08
+_LABELLED = 0.8  # of long texts. The rest are from the corpus
 _OTHER_GENRES = 0.5  # of ordinary texts
 _ORDINARY_LENGTHS = (0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 1, 4)  # some are long, so that the teacher holds far into a text too
 _NOT_BINARY = word_pattern(family for name, family in FAMILIES.items() if name not in ("he", "she", "it"))
@@ -60,8 +61,10 @@ class Writer:
         return Script(paths, len(roles), self._happens(_LOWER_CASED))
 
     def _labelled(self) -> Script:
-        """Return a script of a real passage. Its named people are asked about, and some are declared first."""
+        """Return a script of a real passage. If it has several people, they are asked about, and some are declared."""
         turns, names = self._pick(self._real.passages)
+        if len(names) == 1 and not turns[0][0]:
+            return Script([turns[0][1]], 1, self._happens(_LOWER_CASED))
         roles = [Role(number, name, "declared") for number, name in enumerate(names) if name]
         declared = [self._sentences.introduction(role) for role in roles if self._happens(0.5)]
         speaker, first = turns[0]
@@ -71,7 +74,7 @@ class Writer:
         return Script(paths or [told], len(names))
 
     def _long(self) -> Script:
-        if self._real.passages and self._happens(self._options.labelled):
+        if self._real.passages and self._happens(_LABELLED):
             return self._labelled()
         if not self._real.long:
             return self._short()

@@ -20,18 +20,15 @@ class Columns(NamedTuple):
 def pack_loss(
     logits: torch.Tensor,
     expected: torch.Tensor,
-    exact: torch.Tensor,
     pack: EpisodePack,
     columns: Columns,
     batch: EpisodeBatch,
     settings: TrainingSettings,
 ) -> torch.Tensor:
-    """Return a pack's share of its update's loss.
-
-    `expected` has the teacher's logits, and `exact` is the loss on the tokens that are targets themselves.
-    """
+    """Return a pack's share of its update's loss. `expected` has the teacher's logits."""
     options = settings.options
     of_tokens, of_pronouns = divergences(logits, expected, pack, columns)
+    exact = _loss_of_saying(logits[pack.exact_nodes], columns.tokens != pack.exact_tokens[:, None])
     after = logits[pack.after_pronoun]
     # A pronoun in running text must not go on as a declaration does: "xe/xirself was walking".
     slashes = _loss_of_saying(after, torch.isin(columns.tokens, columns.tokens[columns.slashes]))

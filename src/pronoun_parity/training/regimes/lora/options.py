@@ -15,13 +15,12 @@ class LoraSettings:
     ordinary_teacher: float = 48.0  # the same on ordinary text
     pronoun_teacher: float = 0.5  # the same for how likely a pronoun is, and whose, wherever one could come
     cases: float = 0.5  # weight of the right case among a person's own forms
-    borrowing: float = 1.5  # added weight of the right pronoun for someone whose own were not given
+    borrowing: float = 3.5  # added weight of the right pronoun for someone whose own were not given
     slashes: float = 1.0  # weight against a slash after a pronoun in running text
-    drills: float = 0.2  # share of the budget, at the start, that has no chats or long texts
-    chats: float = 0.6  # shares of the later episodes. The rest are short plain texts
-    long: float = 0.1
-    labelled: float = 0.75  # share of the long ones that are about several people, whose pronouns are labelled
-    ordinary_words: int = 44  # in a pack, on average
+    drills: float = 0.22  # share of the budget, at the start, that has no chats or long texts
+    chats: float = 0.55  # shares of the later episodes. The rest are short plain texts
+    long: float = 0.2
+    ordinary_words: int = 54  # in a pack, on average
     most_people: int = 4
     made_up: float = 0.3  # how often a made-up family is tried for a person
     own_replies: int = 160
@@ -30,6 +29,6 @@ class LoraSettings:
     def __post_init__(self) -> None:
         require_range(self, "ordinary_words rank casts most_people", 1)
         require_range(self, "teacher ordinary_teacher pronoun_teacher cases borrowing slashes own_replies", 0)
-        require_range(self, "chats long labelled made_up drills", 0, 1)
+        require_range(self, "chats long made_up drills", 0, 1)
         require_range(self, "frozen_blocks", 0, 0.99)
         require(self.chats + self.long <= 1, "The shares chats and long add up to over 1.")

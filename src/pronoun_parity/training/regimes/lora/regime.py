@@ -12,7 +12,6 @@ from pronoun_parity.pronouns import BINARY
 from pronoun_parity.tokenization.forms import pieces, spellings
 from pronoun_parity.training.context import TrainingContext
 from pronoun_parity.training.data.episodes.packs import EpisodeBatch, EpisodePack, TeacherPack
-from pronoun_parity.training.losses import language_loss
 from pronoun_parity.training.regimes._base import Regime
 from pronoun_parity.training.regimes.lora import losses
 from pronoun_parity.training.regimes.lora.adapter import layers_to_adapt, with_adapter
@@ -77,15 +76,13 @@ class Lora(Regime):
         columns = self._columns(pack)
         teacher_states = self._teacher(pack.teacher)[pack.taught.teacher_nodes]
         hidden = self.read(pack.rows)
-        evenly = hidden.new_ones(len(pack.exact_nodes)).float()
-        exact = language_loss(hidden[pack.exact_nodes], self.head, pack.exact_tokens, evenly, *self.new_rows.in_head)
         with torch.autocast(hidden.device.type, enabled=False):
             frozen = self.head.linear.weight[columns.tokens].float()
             trained = self.new_rows.replacing(frozen, columns.tokens, OUTPUT)
             logits = self.head.finished(hidden.float() @ trained.T, columns.tokens)
             expected = self.head.finished(teacher_states.float() @ frozen.T, columns.tokens)
             expected.masked_fill_(torch.isin(columns.tokens, self.new_rows.ids), NEVER)
-            return losses.pack_loss(logits, expected, exact, pack, columns, batch, self.settings)
+            return losses.pack_loss(logits, expected, pack, columns, batch, self.settings)
 
     def read(self, rows: torch.Tensor) -> torch.Tensor:
         """Return the last hidden state at each node of a tree."""
@@ -112,19 +109,19 @@ class Lora(Regime):
         The pack's own tokens are among them, because models like to copy.
         """
         first = torch.cat([pack.pronouns, self.slashes])
-        others = torch.cat([self.shortlist, self.new_rows.ids, pack.rows[0], pack.endings]).unique()
+        others = torch.cat([self.shortlist, self.new_rows.ids, pack.rows[0], pack.exact_tokens, pack.endings]).unique()
         tokens = torch.cat([first, others[~torch.isin(others, first)]])
         return losses.Columns(tokens, slice(len(pack.pronouns), len(first)), torch.isin(pack.pronouns, self.binary))
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         adapter = [weight for weight in self.model.parameters() if weight.requires_grad]
-        learning = self.settings.learning
-        # An untied output row moves a logit far more than any other weight does.
-        output = {
-            "params": list(self.new_rows.values)[1:],
-            "lr": learning.output_rate,
-        }
-        return [{"params": [*adapter, *list(self.new_rows.values)[:1]]}, output]
+        rows = list(self.new_rows.values)  # they are no offsets, so must not decay
+        return [
+            {"params": adapter},
+            {"params": rows[:1], "weight_decay": 0.0},
+            # An untied output row moves a logit far more than any other weight does.
+            {"params": rows[1:], "weight_decay": 0.0, "lr": self.settings.learning.output_rate},
+        ]
 
     def update_model(self) -> None:
         self.new_rows.write_into(self.model)
