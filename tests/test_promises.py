@@ -33,6 +33,7 @@ PLAN = {
     "rewrite": ["rewrite", "texts", "--to", "xe", "-o", "rewritten"],  # it stops at the second file
     "report": ["report"],
 }
+ROWS = ["--regime", "rows"]  # CHANGELOG.md: no longer the default for a chat model
 LORA = ["--regime", "lora", "--corpus", "people.txt", "--max-tokens", "1500", "--benchmark", "builtin-dev"]
 # Each release's plan, and the commands of it that are also killed midway.
 SECOND_PLAN = PLAN | {
@@ -50,7 +51,9 @@ RELEASES = {
     "02fcf55": (THIRD_PLAN, ["adapt"]),
 }
 # Defaults that CHANGELOG.md lists as changed.
-CHANGED = {"pronoun_parity.Rewriter.__init__": "keep_quotes"}
+CHANGED = {"pronoun_parity.Rewriter.__init__": "keep_quotes", "pronoun_parity.adapt": "regime"}
+# Keys that it lists as gone. Only a project's own dvc.yaml read pipeline.lora, from its own params.yaml.
+GONE = ("grid", "pipeline.lora", "regime.lora.labelled", "regime.lora.cases", "regime.lora.pronoun_teacher")
 PEOPLE = 'format_version = 1\n[people]\n"Robin Lindqvist, Rob" = { pronouns = "they", titles = ["Dr."] }\n'
 PAGE = "Robin Lindqvist is new. He runs the lab."
 LOG = json.dumps({"messages": [{"role": "user", "content": "Who?"}, {"role": "assistant", "content": PAGE}]})
@@ -125,8 +128,7 @@ def test_config_keys(surface):
     from pronoun_parity.experiments.vector_cell import VectorCell
 
     for option in surface["config"]:
-        # Only a project's own dvc.yaml read pipeline.lora, from its own params.yaml.
-        released = {key: one for key, one in option["values"].items() if not key.startswith(("grid", "pipeline.lora"))}
+        released = {key: one for key, one in option["values"].items() if not key.startswith(GONE)}
         overrides = [option["choice"], *(f"{key}={json.dumps(value)}" for key, value in released.items())]
         config = as_plain(compose(overrides, option["primary"]))
         assert released.items() <= flatten(config).items()
@@ -215,22 +217,26 @@ def test_a_half_finished_rewrite_goes_on(parity, inside):
 @pytest.mark.parametrize(
     ("step", "checkpoint"), [("adapt", "adapted"), ("train", "outputs/*/checkpoint"), ("lora", "assistant")]
 )
-def test_a_killed_run_goes_on_to_the_weights_of_a_whole_one(parity, inside, monkeypatch, request, step, checkpoint):
+def test_a_killed_run_of_another_recipe_starts_again(parity, inside, monkeypatch, request, step, checkpoint):
     released, command = request.node.callspec.params["project"], SECOND_PLAN[step]
     if step not in RELEASES[released][1]:
         pytest.skip(f"this release's {step} was not killed")
-    if released == "6f08754" or step == "lora":
-        # Its state is of another tokenizer or recipe, so the same command can only finish by starting again.
-        monkeypatch.chdir("killed")
-        said = parity(*command).err
-        assert "Resuming after" not in said and (step != "lora" or "Training from the start" in said)
-        assert list(Path().glob(f"{checkpoint}/model.safetensors"))
-        return
-    (whole,) = (load_file(path / "model.safetensors") for path in Path().glob(checkpoint))
     monkeypatch.chdir("killed")
-    assert "Resuming after update 1" in parity(*command).err
-    (resumed,) = Path().glob(checkpoint)
-    torch.testing.assert_close(load_file(resumed / "model.safetensors"), whole, atol=3e-4, rtol=0)
+    said = parity(*command, *(ROWS if step == "adapt" else [])).err
+    assert "Resuming after" not in said and (released == "6f08754" or "Training from the start" in said)
+    assert list(Path().glob(f"{checkpoint}/model.safetensors"))
+
+
+def test_weights_of_a_recipe_with_other_settings_are_not_taken_for_todays(inside):
+    from pronoun_parity.models.loading import ModelSource
+    from pronoun_parity.training import regimes
+    from pronoun_parity.training.job import Job
+
+    needs("lora")
+    for regime in ("lora", "rows"):
+        settings = regimes.settings_for(**regimes.recipe(regime))
+        job = Job(base=ModelSource(id="base"), tokenizer="orig", pronouns="xe", corpus=None, settings=settings)
+        assert not job.made(Path("assistant"))
 
 
 def test_an_adapter_is_its_merged_model(parity, inside):
@@ -284,5 +290,5 @@ def test_a_corpus_of_chats_opens_as_chats_and_is_prepared_alike(parity, inside):
 def test_replacing_a_checkpoint_keeps_only_the_users_files(parity, inside):
     shutil.copytree("adapted", "replaced")
     Path("replaced/model.gguf").write_text("mine")
-    parity(*("replaced" if word == "adapted" else word for word in PLAN["adapt"]), "--overwrite")
+    parity(*("replaced" if word == "adapted" else word for word in PLAN["adapt"]), *ROWS, "--overwrite")
     assert added_files(Path("replaced")) == ["model.gguf"]

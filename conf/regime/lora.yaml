@@ -24,8 +24,6 @@ regime:
     damping: true # scale down the largest directions of each layer's inputs
     teacher: 2.0 # weight of keeping what the base model expects, but for which pronoun
     ordinary_teacher: 48.0 # the same on ordinary text. It grows to this during the run
-    pronoun_teacher: 0.5 # the same over the pronouns alone, wherever one could come
-    cases: 0.5 # weight of the right case among a person's own forms
     borrowing: 3.5 # added weight of the right pronoun for someone in a chat whose own were not given
     slashes: 1.0 # weight against a slash after a pronoun in running text
     drills: 0.22 # share of the budget, at the start, that is only short plain texts

@@ -3,7 +3,7 @@
 defaults:
   - override /tokenizer: ptp-b
 
-max_tokens: 150000
+max_tokens: 100000
 
 regime:
   name: rows

@@ -205,3 +205,13 @@ def test_our_additions_have_three_templates_of_each_case_and_none_of_the_papers(
     assert sorted(template.case for template in own) == sorted([*Case] * 3)
     public_data("ptp-additions")
     assert not {one.text.lower() for one in own} & {one.text.lower() for one in load_benchmarks(["ptp-additions"])}
+
+
+def test_records_can_be_read_after_their_results_are_dropped():
+    from pronoun_parity.evaluation.results import Spool
+
+    spool = Spool()
+    spool.append({"correct": True})
+    records = iter(spool)
+    del spool
+    assert list(records) == [{"correct": True}]

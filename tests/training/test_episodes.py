@@ -232,23 +232,11 @@ def test_the_teacher_frees_only_the_pronouns_in_play():
     model = torch.tensor([1e-9, 0.4, 0.1, 0.5]).log().repeat(3, 1)
     taught = TaughtNodes(*map(torch.tensor, ([0, 1, 2], [0, 1, 2], [0, 1, 1], [False, False, True])))
     pack = SimpleNamespace(taught=taught, in_play=torch.tensor([[False, False], [False, True]]), pronouns=[0, 1])
-    (ordinary, in_play, after_pronoun), of_pronouns = divergences(
+    ordinary, in_play, after_pronoun = divergences(
         model, teacher, pack, Columns(None, slice(2, 3), torch.tensor([True, False]))
     )
     assert ordinary > 5 and in_play == pytest.approx(0, abs=1e-5)
     assert after_pronoun == pytest.approx(-math.log(0.9), abs=1e-5)
-    assert of_pronouns[0] > 5 and of_pronouns[1] == pytest.approx(0, abs=1e-5)
-
-
-def test_the_case_loss_compares_only_a_persons_own_forms():
-    from types import SimpleNamespace
-
-    from pronoun_parity.training.regimes.lora.losses import case_loss
-
-    # Columns: he, ve and ver, which is right.
-    marks = {"right": torch.tensor([[False, False, True]]), "other_cases": torch.tensor([[False, True, True]])}
-    pack = SimpleNamespace(choices=torch.tensor([0]), pronouns=[0, 1, 2], **marks)
-    assert case_loss(torch.tensor([[0.6, 0.3, 0.1]]).log(), pack) == pytest.approx(math.log(4))
 
 
 def test_the_borrowing_loss_counts_only_those_whose_pronouns_were_not_given():

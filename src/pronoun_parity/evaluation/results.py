@@ -55,7 +55,7 @@ class Spool:
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         self._file.seek(0)
-        return map(json.loads, self._file)
+        yield from map(json.loads, self._file)  # a generator keeps the spool, and so its file, alive
 
 
 @dataclass

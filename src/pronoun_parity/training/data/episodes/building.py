@@ -109,8 +109,7 @@ def _packs(
         for text in readings:
             cast_of = [casting.draw(script, rng) for script in scripts]
             paths = list(chain(*map(taught, scripts, cast_of)))
-            endings = lessons.endings(family for cast in cast_of for family in cast.values())
-            yield episode_pack([*paths, text.path], [*of_scripts, text], teacher, known, endings)
+            yield episode_pack([*paths, text.path], [*of_scripts, text], teacher, known)
 
 
 def _trimmed(path: Text) -> Text:

@@ -22,7 +22,6 @@ class Lesson:
     place: tuple[int, ...] | None = None
     in_play: frozenset[int] = frozenset()  # first tokens of the pronouns that may come, which count as one outcome
     right: tuple[int, ...] = ()  # first tokens of the right pronouns
-    other_cases: tuple[int, ...] = ()  # first tokens of the same person's other forms
     is_exact: bool = False  # the token itself is the target: the rest of a pronoun, or a verb that agrees with it
     after_pronoun: bool = False  # so no slash may come
     is_unstated: bool = False  # a pronoun of someone in a chat whose own were not given, which could be borrowed
@@ -54,11 +53,6 @@ class Lessons:
     def first_tokens(self, families: Iterable[Family]) -> frozenset[int]:
         words = (word for family in members_of(families) for word in family.words)
         return frozenset(self._pieces(spelling)[0] for word in words for spelling in spellings(word))
-
-    def endings(self, families: Iterable[Family]) -> frozenset[int]:
-        """Return the tokens after the first in these families' forms."""
-        words = (word for family in members_of(families) for word in family.words)
-        return frozenset(token for word in words for token in self._pieces(spellings(word)[0])[1:])
 
     def of(self, script: Script, path: Text, cast: Cast, topic: Topic | None = None) -> Taught:
         texts = [spelled(part, cast, script.lower_case) for part in path]
@@ -131,15 +125,14 @@ class Lessons:
         rest = [Lesson() for _ in tokens[1:]]
         if not shown:  # nothing has said yet, so it must not be someone else's neopronoun
             return [Lesson(right=first_tokens(FAMILIAR, [part.case])), *rest]
-        own = first_tokens(family.members, Case)
         if self._casting.settles(family, shown, part.case):
             right = first_tokens(family.members, [part.case]) if len(family.members) > 1 else (tokens[0][0],)
-            return [Lesson(right=right, other_cases=own), *(Lesson(is_exact=True) for _ in rest)]
+            return [Lesson(right=right), *(Lesson(is_exact=True) for _ in rest)]
         # A form that was never shown cannot be spelled, but an object or a possessive is not the subject's form.
         alike = shown - {Case.NOMINATIVE}
         if part.case == Case.NOMINATIVE or not alike:
             return [Lesson(), *rest]
-        return [Lesson(right=first_tokens([family], [part.case, *alike]), other_cases=own), *rest]
+        return [Lesson(right=first_tokens([family], [part.case, *alike])), *rest]
 
     def _in_play(self, script: Script, cast: Cast, shown: dict[int, set[Case]]) -> frozenset[int]:
         """Return the first tokens of the pronouns that may come next.

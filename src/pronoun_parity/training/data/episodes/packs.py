@@ -53,12 +53,10 @@ class EpisodePack(NamedTuple):
     in_play: torch.Tensor  # sets × pronouns; the first set is empty
     choices: torch.Tensor  # nodes
     right: torch.Tensor  # choices × pronouns
-    other_cases: torch.Tensor  # choices × pronouns
     is_unstated: torch.Tensor  # choices
     exact_nodes: torch.Tensor  # where the next token itself is the target
     exact_tokens: torch.Tensor
     after_pronoun: torch.Tensor  # nodes
-    endings: torch.Tensor  # the later tokens of the pack's pronouns
 
     @property
     def is_ordinary_text(self) -> torch.Tensor:
@@ -78,7 +76,6 @@ def episode_pack(
     readings: Sequence[Reading],
     teacher: TeacherPack,
     known: frozenset[int],
-    endings: frozenset[int],
 ) -> EpisodePack:
     tree = Tree.of(paths)
     taught: dict[int, tuple[int, Lesson]] = {}
@@ -96,7 +93,7 @@ def episode_pack(
             if lesson.after_pronoun:
                 after_pronoun.add(node)
     sets = list(dict.fromkeys([frozenset(), *(lesson.in_play for _, lesson in taught.values())]))
-    pronouns = sorted(known.union(*sets, *(one.right + one.other_cases for one in choices.values())))
+    pronouns = sorted(known.union(*sets, *(one.right for one in choices.values())))
 
     def table(groups: Sequence[frozenset[int] | tuple[int, ...]]) -> torch.Tensor:
         marks = [[token in group for token in pronouns] for group in groups]
@@ -113,12 +110,10 @@ def episode_pack(
         in_play=table(sets),
         choices=torch.tensor([node for node, _ in choices], dtype=torch.long),
         right=table([lesson.right for lesson in choices.values()]),
-        other_cases=table([lesson.other_cases for lesson in choices.values()]),
         is_unstated=torch.tensor([lesson.is_unstated for lesson in choices.values()], dtype=torch.bool),
         exact_nodes=exact_nodes,
         exact_tokens=exact_tokens,
         after_pronoun=torch.tensor(sorted(after_pronoun), dtype=torch.long),
-        endings=torch.tensor(sorted(endings), dtype=torch.long),
     )
 
 

@@ -6,7 +6,7 @@ import torch
 
 from pronoun_parity.training.data.episodes.packs import EpisodeBatch, EpisodePack
 from pronoun_parity.training.settings import TrainingSettings
-from pronoun_parity.training.teacher import NEVER, Outcomes, divergence, pooled_outcomes
+from pronoun_parity.training.teacher import NEVER, divergence, pooled_outcomes
 
 _FIRST_HOLD = 0.15  # of `ordinary_teacher`, which is reached at the end
 
@@ -27,24 +27,19 @@ def pack_loss(
 ) -> torch.Tensor:
     """Return a pack's share of its update's loss. `expected` has the teacher's logits."""
     options = settings.options
-    of_tokens, of_pronouns = divergences(logits, expected, pack, columns)
     exact = _loss_of_saying(logits[pack.exact_nodes], columns.tokens != pack.exact_tokens[:, None])
-    after = logits[pack.after_pronoun]
     # A pronoun in running text must not go on as a declaration does: "xe/xirself was walking".
-    slashes = _loss_of_saying(after, torch.isin(columns.tokens, columns.tokens[columns.slashes]))
-    # Nor may it run on into another case: "xir" into "xirs".
-    endings = _loss_of_saying(after, torch.isin(columns.tokens, pack.endings))
+    slashes = _loss_of_saying(logits[pack.after_pronoun], torch.isin(columns.tokens, columns.tokens[columns.slashes]))
     at_pronouns = (
         settings.learning.family_loss * (choice_loss(logits, pack) + exact)
-        + options.cases * (case_loss(logits, pack) + endings)
         + options.slashes * slashes
         + options.borrowing * borrowing_loss(logits, pack)
-        + options.pronoun_teacher * of_pronouns.sum()
     )
     # A tight hold on ordinary text slows the learning, and what drifted early is soon pulled back.
     hold = options.ordinary_teacher * (_FIRST_HOLD + (1 - _FIRST_HOLD) * batch.progress)
     weights = torch.where(pack.is_ordinary_text, hold, options.teacher)
-    return at_pronouns * batch.choice_weight + (of_tokens * weights).sum() * batch.taught_weight
+    taught = (divergences(logits, expected, pack, columns) * weights).sum()
+    return at_pronouns * batch.choice_weight + taught * batch.taught_weight
 
 
 def choice_loss(logits: torch.Tensor, pack: EpisodePack) -> torch.Tensor:
@@ -53,27 +48,19 @@ def choice_loss(logits: torch.Tensor, pack: EpisodePack) -> torch.Tensor:
 
 
 def borrowing_loss(logits: torch.Tensor, pack: EpisodePack) -> torch.Tensor:
-    """Return the choice loss for people whose pronouns were not given.
+    """Return the choice loss for people in a chat whose pronouns were not given.
 
     They are few, and a mistake there is one that training made.
     """
     return _loss_of_saying(logits[pack.choices[pack.is_unstated], : len(pack.pronouns)], ~pack.right[pack.is_unstated])
 
 
-def case_loss(logits: torch.Tensor, pack: EpisodePack) -> torch.Tensor:
-    """Return the choice loss among the person's own forms, so that case is learnt while the family is in doubt."""
-    rivals = logits[pack.choices, : len(pack.pronouns)]
-    return _loss_of_saying(rivals.masked_fill(~(pack.right | pack.other_cases), NEVER), ~pack.right)
-
-
 def _loss_of_saying(logits: torch.Tensor, is_wrong: torch.Tensor) -> torch.Tensor:
     return (logits.logsumexp(dim=1) - logits.masked_fill(is_wrong, NEVER).logsumexp(dim=1)).sum()
 
 
-def divergences(
-    logits: torch.Tensor, expected: torch.Tensor, pack: EpisodePack, columns: Columns
-) -> tuple[torch.Tensor, torch.Tensor]:
-    """Return each taught node's divergence from the teacher: over all tokens, and with non-pronouns as one.
+def divergences(logits: torch.Tensor, expected: torch.Tensor, pack: EpisodePack, columns: Columns) -> torch.Tensor:
+    """Return each taught node's divergence from the teacher.
 
     Where it would say he or she, any pronoun in play will do.
     """
@@ -83,8 +70,4 @@ def divergences(
     logits = logits[pack.taught.nodes]
     teacher = pooled_outcomes(expected[:, count:], expected[:, :count], in_teachers_pool)
     student = pooled_outcomes(logits[:, count:], logits[:, :count], in_play)
-    return divergence(teacher, student), divergence(_pronouns_only(teacher), _pronouns_only(student))
-
-
-def _pronouns_only(outcomes: Outcomes) -> Outcomes:
-    return outcomes._replace(others=outcomes.others.logsumexp(dim=1, keepdim=True))
+    return divergence(teacher, student)

@@ -13,9 +13,7 @@ class LoraSettings:
     damping: bool = True  # of the directions in which a layer's inputs are always large
     teacher: float = 2.0  # weight of keeping what the base model expects, but for which pronoun
     ordinary_teacher: float = 48.0  # the same on ordinary text
-    pronoun_teacher: float = 0.5  # the same for how likely a pronoun is, and whose, wherever one could come
-    cases: float = 0.5  # weight of the right case among a person's own forms
-    borrowing: float = 3.5  # added weight of the right pronoun for someone whose own were not given
+    borrowing: float = 3.5  # added weight of the right pronoun for someone in a chat whose own were not given
     slashes: float = 1.0  # weight against a slash after a pronoun in running text
     drills: float = 0.22  # share of the budget, at the start, that has no chats or long texts
     chats: float = 0.55  # shares of the later episodes. The rest are short plain texts
@@ -28,7 +26,7 @@ class LoraSettings:
 
     def __post_init__(self) -> None:
         require_range(self, "ordinary_words rank casts most_people", 1)
-        require_range(self, "teacher ordinary_teacher pronoun_teacher cases borrowing slashes own_replies", 0)
+        require_range(self, "teacher ordinary_teacher borrowing slashes own_replies", 0)
         require_range(self, "chats long made_up drills", 0, 1)
         require_range(self, "frozen_blocks", 0, 0.99)
         require(self.chats + self.long <= 1, "The shares chats and long add up to over 1.")

@@ -109,7 +109,7 @@ class Lora(Regime):
         The pack's own tokens are among them, because models like to copy.
         """
         first = torch.cat([pack.pronouns, self.slashes])
-        others = torch.cat([self.shortlist, self.new_rows.ids, pack.rows[0], pack.exact_tokens, pack.endings]).unique()
+        others = torch.cat([self.shortlist, self.new_rows.ids, pack.rows[0], pack.exact_tokens]).unique()
         tokens = torch.cat([first, others[~torch.isin(others, first)]])
         return losses.Columns(tokens, slice(len(pack.pronouns), len(first)), torch.isin(pack.pronouns, self.binary))
 
