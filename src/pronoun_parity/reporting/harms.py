@@ -1,18 +1,16 @@
 """How a model is worse than the base model that it was trained from."""
 
-import math
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from pronoun_parity.evaluation.results import row_name
-from pronoun_parity.evaluation.settings import CHOICE_MEASURES
 from pronoun_parity.reporting.results import LABELS, Document
 
 PERPLEXITY_LIMIT, INTRUSION_LIMIT = 0.02, 0.05
 WANTED_CONSISTENCY = 0.9
 FAILED = "this model is worse than its base beyond noise. Do not ship it."
-# Both models get the same items, and nothing is sampled.
-_PAIRED = (*CHOICE_MEASURES, "carry_over", "carry_over_two_people", "perplexity")
+# Nothing is sampled for these. Nor is it for syntax errors, but they are so rare that a few items would decide.
+_STEADY = ("consistency", "case_agreement", "carry_over", "carry_over_two_people", "perplexity")
 
 
 class Harm(NamedTuple):
@@ -45,13 +43,15 @@ def shortfalls(document: Document, taught: Collection[str]) -> Iterator[str]:
 
 
 def _is_worse(old: Document, new: Document) -> bool:
-    """Whether the row moved against its label's arrow, by more than its 95% interval or, if sampled, both rows'."""
+    """Whether the new row's 95% interval lies wholly on the worse side of the old value, by its label's arrow.
+
+    Unless the measure is steady, it must clear the old interval too: both are noisy, and there are many such rows.
+    """
     arrow = LABELS.get(new["metric"], " ")[-1]
     if arrow not in "↑↓" or new["low"] is None or old["low"] is None:
         return False
-    better, worse, sign = ("high", "low", 1) if arrow == "↑" else ("low", "high", -1)
-    old_margin = 0 if new["metric"] in _PAIRED else old[worse] - old["value"]
-    return bool(sign * (old["value"] - new["value"]) > math.hypot(new[better] - new["value"], old_margin))
+    low, high = (old["value"],) * 2 if new["metric"] in _STEADY else (old["low"], old["high"])
+    return bool(new["high"] < low if arrow == "↑" else new["low"] > high)
 
 
 def _name(row: Document) -> str:
