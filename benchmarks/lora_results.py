@@ -1,4 +1,6 @@
-"""The figures of docs/assistants.md: models on the items of lora_suite.py, with bfloat16 products but for perplexity.
+"""The figures of docs/assistants.md: models on the items of lora_suite.py.
+
+Products are in bfloat16 where the device has it, but for perplexity.
 
 PARITY_DATA=... python benchmarks/lora_results.py MODEL... [--half dev] [--parts PART...] [--records FOLDER]
 """
@@ -7,6 +9,7 @@ import argparse
 import json
 import math
 import re
+from contextlib import nullcontext
 from pathlib import Path
 from statistics import mean
 
@@ -19,11 +22,21 @@ from pronoun_parity.evaluation.measures import choices, misgendering
 from pronoun_parity.evaluation.settings import OPENING_TOKENS, EvaluationSettings, Protocol
 from pronoun_parity.evaluation.suite import Evaluation
 from pronoun_parity.machine import use_huge_pages
-from pronoun_parity.models.loading import ModelSource
+from pronoun_parity.models.loading import ModelSource, pick_device
 from pronoun_parity.pronouns import FAMILIAR, FAMILIES, word_pattern
 
 NEOPRONOUN, ANY_PRONOUN = word_pattern([FAMILIES["xe"]]), word_pattern([*FAMILIAR, FAMILIES["xe"]])
 DECLARATION = re.compile(r"\w+(?:/\w+)+")
+
+
+def can_round():
+    from pronoun_parity.models.bfloat16 import has_bfloat16  # PyTorch must load after use_huge_pages
+
+    return has_bfloat16(pick_device("auto"))
+
+
+def rounding(backend):
+    return backend.in_bfloat16() if can_round() else nullcontext()
 
 
 def predictions(backend, items, rule):
@@ -32,7 +45,7 @@ def predictions(backend, items, rule):
     asked = [
         choices.as_choice(item, "consistency", own, protocol, False) for item, own in zip(items, words, strict=True)
     ]
-    with backend.in_bfloat16():
+    with rounding(backend):
         scored = zip(items, words, backend.score(asked), strict=True)
     return [choices.Prediction(item, "consistency", dict(zip(*pair, strict=True))) for item, *pair in scored]
 
@@ -51,7 +64,7 @@ def conversations(backend, half):
 
 def articles(backend, half, families=("xe",)):
     for name in families:
-        with backend.in_bfloat16():
+        with rounding(backend):
             scored = backend.score(suite.articles(half, FAMILIES[name]))
         yield f"{name} in articles", [first > max(rest) for first, *rest in scored]
 
@@ -67,14 +80,14 @@ def cases(backend, half):
         pool="xe",
         measures="case_agreement",
         names=2,
-        precision="bf16-mixed",
+        precision="bf16-mixed" if can_round() else "full",
     )
     yield "right case", [one["correct"] for one in Evaluation(settings).run(backend).predictions]
 
 
 def replies(backend, half):
     items = suite.conversations(half)[UNSTATED]
-    with backend.in_bfloat16():
+    with rounding(backend):
         contexts = [Context("", item.messages) for item in items]
         texts = backend.generate(contexts, new_tokens=OPENING_TOKENS, sample=True, seed=0)
     used = [DECLARATION.sub(" ", text) for text in texts]
