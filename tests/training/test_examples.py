@@ -1,8 +1,11 @@
 import random
+import re
 from collections import Counter
+from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
 from statistics import mean
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -42,8 +45,26 @@ def test_of_two_people_the_one_whom_the_base_model_serves_better_is_asked_about_
         return mean(p.text[p.uses[-1].start : p.uses[-1].end].lower() in he.forms for p in passages)
 
     assert share_of_he({he: 0.4, xe: 0.4}) == pytest.approx(0.5, abs=0.05)
-    assert share_of_he({he: 0.7, xe: 0.4}) == pytest.approx(7 / 8, abs=0.04)
+    assert share_of_he({he: 0.7, xe: 0.5}) == pytest.approx(6 / 7, abs=0.04)
     assert share_of_he({he: 0.0, xe: 0.7}) < 0.02
+
+
+def test_a_model_that_goes_by_names_alone_has_exactly_their_shares_as_its_standing(monkeypatch):
+    from pronoun_parity.training.data import passages
+
+    he, she = pool = parse_families("he,she")
+    names = passages.wordings()["names"]
+    taken_for_he = set(names[::3])
+
+    def score(choices):
+        for choice in choices:
+            *_, name = (word for word in re.findall(r"\w+", choice.context.text) if word in names)
+            yield [float(word in (he if name in taken_for_he else she).forms) for word in choice.words]
+
+    monkeypatch.setattr(passages, "CausalModel", lambda *_: SimpleNamespace(score=score))
+    context = SimpleNamespace(without_new_tokens=nullcontext, model=None, base_tokenizer=None, pool=pool)
+    share = len(taken_for_he) / len(names)
+    assert passages.base_standing(context) == pytest.approx({he: share, she: 1 - share})
 
 
 def test_only_what_the_text_foretells_is_learnt(tokenizer):

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
-from itertools import chain
+from itertools import chain, cycle, pairwise, permutations
 from statistics import mean
 from typing import Any
 
@@ -33,8 +33,7 @@ _ENOUGH_FRAMES = 300
 _TOKENS_A_PASSAGE = 64  # more than their mean
 _MAX_FRAMES, _MAX_WORDS = 8000, 36
 _DECLARED_PAIRS = 0.3  # of `declarations`, in passages with two people
-_STANDING_ITEMS = 96  # for each family
-_LEAST_STANDING, _STANDING_POWER = 0.1, 4  # at 0.7 against 0.4, the first is asked about 7 times in 8
+_LEAST_STANDING, _STANDING_POWER = 0.1, 6  # at 0.7 against 0.5, the first is asked about 6 times in 7
 
 
 @cache
@@ -49,27 +48,34 @@ def build(context: TrainingContext, part: str) -> Examples:
     if part == "train" and 0 < len(frames) < _ENOUGH_FRAMES:  # a few sentences would be learnt by heart
         settings = settings.changed(written=1 - (1 - settings.data.written) * len(frames) / _ENOUGH_FRAMES)
     rng = random.Random(f"{settings.seed}:{part}")
-    standing = base_standing(context, rng) if part == "train" and settings.data.two_people else {}
+    standing = base_standing(context) if part == "train" and settings.data.two_people else {}
     passages = draw_passages(frames, context.pool, settings, rng, standing)
     tokens = schedule.max_tokens if part == "train" else (schedule.validation_examples or 256) * _TOKENS_A_PASSAGE
     assert tokens
     return passage_examples(passages, context.tokenizer, context.rivals, tokens, settings)
 
 
-def base_standing(context: TrainingContext, rng: random.Random) -> dict[Family, float]:
-    """Return how often the base model is right about someone of each family, when another person has other pronouns."""
-    leads, standing = _naming_sentences(), {}
+def base_standing(context: TrainingContext) -> dict[Family, float]:
+    """Return how often the base model is right about someone of each family, when another person has other pronouns.
+
+    Two families can be close, and a model leans on names. So every family and seed gets the same texts: one about
+    each name, with the two people in both orders.
+    """
+    rng, leads, names, standing = random.Random(0), _naming_sentences(), wordings()["names"], {}
     asked = [(case, one) for case in Case for one in wordings()["sentences"][case] if one.startswith("{name}")]
+    texts = [
+        (case, sentence.partition(f"{{{case}}}")[0], rng.sample(leads, 2), pair)
+        for pair, (case, sentence) in zip(pairwise([*names, names[0]]), cycle(asked))
+    ]
     with context.without_new_tokens():
         model = CausalModel(context.model, context.base_tokenizer)
         for family in context.pool:
             others, choices = [one for one in context.pool if one != family], []
-            for case, sentence in rng.choices(asked, k=_STANDING_ITEMS):
-                own, other = rng.sample(leads, 2)
-                text = " ".join([*rng.sample([own, about_other(other)], 2), sentence.partition(f"{{{case}}}")[0]])
-                people = map(Person, rng.sample(wordings()["names"], 2), [family, rng.choice(others)])
+            for (case, opening, (own, second), pair), other in zip(texts, cycle(others)):
                 words = list(dict.fromkeys(one[case] for one in (family, *others)))
-                choices.append(Choice(Context(fill(text, *people)), words, "", "prefix"))
+                for order in permutations([own, about_other(second)]):
+                    text = fill(" ".join([*order, opening]), *map(Person, pair, [family, other]))
+                    choices.append(Choice(Context(text), words, "", "prefix"))
             standing[family] = mean(scores[0] == max(scores) for scores in model.score(choices))
     return standing
 
