@@ -51,7 +51,7 @@ RELEASES = {
     "02fcf55": (THIRD_PLAN, ["adapt"]),
 }
 # Defaults that CHANGELOG.md lists as changed.
-CHANGED = {"pronoun_parity.Rewriter.__init__": "keep_quotes", "pronoun_parity.adapt": "regime"}
+CHANGED = {"pronoun_parity.Rewriter.__init__": "keep_quotes", "pronoun_parity.adapt.": "regime"}
 # Keys that it lists as gone. Only a project's own dvc.yaml read pipeline.lora, from its own params.yaml.
 GONE = ("grid", "pipeline.lora", "regime.lora.labelled", "regime.lora.cases", "regime.lora.pronoun_teacher")
 PEOPLE = 'format_version = 1\n[people]\n"Robin Lindqvist, Rob" = { pronouns = "they", titles = ["Dr."] }\n'
