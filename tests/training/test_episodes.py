@@ -140,7 +140,7 @@ def test_every_one_of_a_users_chats_is_used_and_counted(tokenizer, capsys):
     prepare(Corpus(source="chats.jsonl", field="messages"), Selection(), Path("prepared"))
     assert "Kept 10 of 10 records, which is every distinct chat: 8 for training" in capsys.readouterr().err
     parts = {part: Part(Path("prepared"), part) for part in ("train", "validation")}
-    module = module_for(tiny_model("llama", len(tokenizer)), tokenizer, "orig", parts, LORA.changed(max_tokens=12_000))
+    module = module_for(tiny_model("llama", len(tokenizer)), tokenizer, "orig", parts, LORA.changed(max_tokens=18_000))
     trained = " ".join(tokenizer.decode(tokens) for tokens in module.examples_seen(0, len(module.updates)))
     given = [chat.messages for chat, _ in parts["train"]]
     assert all(question.content[-2:] in trained for question, _ in given)
