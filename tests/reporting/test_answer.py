@@ -25,7 +25,9 @@ def made_up_run(name, right, *, perplexity=100.0, two_people=0.74, **parameters)
         "pool": ["he", "xe"],
         "benchmark": "builtin-test",
         "confusion": {},
-        "results": [{"metric": m, "family": f, "case": None, "value": v, "high": v + 0.1} for m, f, v in rows],
+        "results": [
+            {"metric": m, "family": f, "case": None, "value": v, "low": v - 0.1, "high": v + 0.1} for m, f, v in rows
+        ],
     }
     shared = {"model": "m", "model.id": "m", "split": "10", "tokenizer": "ptp", "regime": "lexical", "pronouns": "xe"}
     own = shared | {key.replace("__", "."): value for key, value in parameters.items()}
