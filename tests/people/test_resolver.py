@@ -1,6 +1,8 @@
 """The resolver with the weights that ship."""
 
 import os
+import platform
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -96,6 +98,21 @@ def test_8_bits_and_numpy_give_what_pytorch_gives():
     (found,), starts = load_resolver().ask([excerpt]), [text.index(f" {word} ") + 1 for word in ("she", "he", "her")]
     wanted = [own[tokens.starts.tolist().index(start)].item() for start in starts]
     assert np.allclose([found[start] for start in starts], wanted, atol=0.1) and wanted[0] > 0.5 > wanted[1]
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64" or not shutil.which("qemu-x86_64"), reason="needs QEMU on x86")
+def test_a_cpu_without_vnni_gives_the_same_states():
+    program = """
+import sys
+from pronoun_parity.people.resolver import encoders, interface, shape, tokens, weights
+encoder = shape.find_encoder()
+(row,) = tokens.tokenize(shape.load_tokenizer(encoder), interface.Excerpt("Ines called, and she was angry."))
+encoders.onnx_encoder(encoder, weights.read_network(weights.SHIPPED, shape.ASKER))(row).tofile(sys.argv[1])
+"""
+    for name, emulator in {"own": [], "haswell": ["qemu-x86_64", "-cpu", "Haswell"]}.items():
+        subprocess.run([*emulator, sys.executable, "-c", program, name], check=True)
+    own, haswell = (np.fromfile(name, np.float32) for name in ("own", "haswell"))
+    assert np.linalg.norm(own - haswell) < 0.01 * np.linalg.norm(own)  # overflow makes it 0.06
 
 
 def test_it_is_right_on_most_of_a_sample_of_gap():

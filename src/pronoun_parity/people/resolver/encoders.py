@@ -36,6 +36,8 @@ def onnx_encoder(encoder: Path, weights: Weights) -> Encode:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # a window is too small to share, so each core takes its own
     options.enable_mem_pattern = False  # it would keep a plan for every length of window
+    # Without VNNI, an x86 CPU overflows on signed weights. This makes them unsigned there.
+    options.add_session_config_entry("session.x64quantprecision", "1")
     session = onnxruntime.InferenceSession(_graph_file(encoder, weights), options, ["CPUExecutionProvider"])
     (words, places), cues = _embeddings(encoder), weights.tensors["cues.weight"]
 

@@ -71,9 +71,9 @@ class _Graph:
         weight = weight * sizes
         steps = np.abs(weight).max(axis=1) / 127
         whole = np.rint(weight / steps[:, None]).astype(np.int8).T.copy()
-        return self.add(
-            "DynamicQuantizeMatMul", self.add("Mul", inputs, 1 / sizes), whole, steps, "", bias, domain=_FUSED
-        )
+        zeros = np.zeros(len(steps), np.int8)  # onnxruntime can make the weights unsigned only if these are given
+        scaled = self.add("Mul", inputs, 1 / sizes)
+        return self.add("DynamicQuantizeMatMul", scaled, whole, steps, zeros, bias, domain=_FUSED)
 
     def adapted(self, name: str) -> np.ndarray:
         down, up = (self._trained.get(f"encoder.{name}.lora_{part}.default.weight") for part in "AB")
