@@ -67,12 +67,13 @@ def adapt(
     shippable = [name for name in variants.names() if variants.variant(name).marks_pronouns]
     if tokenizer and tokenizer not in shippable:
         raise unknown("tokenizer", tokenizer, shippable)
+    if regime and regime not in _DEFAULTS:
+        raise unknown("regime", regime, _DEFAULTS, "`parity train` has the others.")
     folder, place = Path(output), pick_device(device)
     check_destination(folder, "checkpoint", overwrite=overwrite)
     base = ModelSource(id=fspath(model), revision=revision, device=device)
-    regime = regime or ("lora" if base.load_tokenizer().chat_template and not base.adapted else "rows")
-    if regime not in _DEFAULTS:
-        raise unknown("regime", regime, _DEFAULTS, "`parity train` has the others.")
+    is_assistant = bool(base.load_tokenizer().chat_template)
+    regime = regime or ("lora" if is_assistant and not base.adapted else "rows")
     chosen = _DEFAULTS[regime] | _given(
         tokenizer=tokenizer,
         benchmark=benchmark and joined(benchmark),
@@ -92,7 +93,7 @@ def adapt(
     hardware = _given(gradient_checkpointing=gradient_checkpointing, precision=precision, save_dtype=save_dtype)
     settings = regimes.settings_for(**regimes.recipe(regime) | changes | hardware, seed=seed, accelerator=place.type)
     base = base.fitted() if dtype == "auto" else replace(base, dtype=dtype)
-    evaluation, is_assistant = Evaluation(measuring), bool(base.load_tokenizer().chat_template)
+    evaluation = Evaluation(measuring)
     evaluation.check(is_assistant)
     require(
         regime != "lora" or not base.adapted,

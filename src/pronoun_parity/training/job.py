@@ -14,7 +14,7 @@ import torch
 from pronoun_parity.datasets import embedded
 from pronoun_parity.datasets.chat_files import as_text
 from pronoun_parity.datasets.preparing import Part
-from pronoun_parity.errors import require
+from pronoun_parity.errors import ParityError, require
 from pronoun_parity.evaluation.settings import EvaluationSettings
 from pronoun_parity.models.loading import ModelSource
 from pronoun_parity.plugins import TARGET
@@ -79,17 +79,14 @@ class Job:
         stored = read_manifest(folder, "checkpoint")
         if stored["settings"].get(TARGET) != self.settings.target:  # a class that a manifest names is never imported
             return False
-        regime = self.settings.regime
-        if (
-            stored["settings"]["regime"] != regime
-            or stored["settings"].get(regime, {}).keys() - asdict(self.settings.options).keys()
-        ):
-            return False  # an earlier release's recipe can have settings that this one would refuse
         return _recipe(stored) == _recipe(self.manifest(Summary())) and stored["base"]["revision"] == self.base.commit()
 
 
 def _recipe(manifest: dict[str, Any]) -> list[Any]:
-    settings = regimes.settings_for(**manifest["settings"]).flat() | dict.fromkeys(MEMORY_SETTINGS)
+    try:
+        settings = regimes.settings_for(**manifest["settings"]).flat() | dict.fromkeys(MEMORY_SETTINGS)
+    except ParityError:  # an earlier release's recipe can have settings that are gone
+        settings = manifest["settings"]
     return [settings, manifest["tokenizer"], manifest["pronouns"], manifest["corpus"] and manifest["corpus"]["hashes"]]
 
 
