@@ -77,7 +77,7 @@ def load(options, dtype="float32"):
     from tokenizers import ByteLevelBPETokenizer
 
     from pronoun_parity.training.data.episodes.material import phrases
-    from pronoun_parity.training.data.passages import wordings
+    from pronoun_parity.training.data.wordings import wordings
 
     bpe = ByteLevelBPETokenizer()
     bpe.train_from_iterator(

@@ -3,7 +3,7 @@
 defaults:
   - override /tokenizer: ptp-b
 
-max_tokens: 100000
+max_tokens: 160000
 
 regime:
   name: rows
@@ -12,7 +12,7 @@ regime:
   declarations: 0.7 # share of passages about one person that start with one
   family_loss: 1.5 # weight of choosing the right pronoun
   written: 0.5 # share made of our own sentences; the rest come from the corpus
-  two_people: 0.35 # share with a second person
+  two_people: 0.45 # share with a second person
   silent: 0.15 # share in which nothing shows the pronouns first
   batch_size: 16
   micro_batch_size: 8

@@ -15,7 +15,7 @@ from pronoun_parity.evaluation.benchmarks.templates import Items
 from pronoun_parity.pronouns import FAMILIES, Case, parse_families
 from pronoun_parity.text.slots import Person, fill
 from pronoun_parity.training.data.episodes.material import phrases as episode_phrases
-from pronoun_parity.training.data.passages import wordings
+from pronoun_parity.training.data.wordings import wordings
 
 
 def test_builtin_is_even_and_its_halves_share_nothing():

@@ -24,7 +24,7 @@ def test_dvc_reruns_only_what_changed_and_round_trips_a_remote(
     run("git", "init", "-q")
     parity("init", ".")
     rows = Path("conf/regime/rows.yaml")
-    rows.write_text(rows.read_text().replace("max_tokens: 100000", "max_tokens: 1024"))
+    rows.write_text(rows.read_text().replace("max_tokens: 160000", "max_tokens: 1024"))
     params = yaml.safe_load(Path("params.yaml").read_text())
     params["word2vec"]["dimensions"] = 8
     params["training"]["window"] = 32

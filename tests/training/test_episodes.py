@@ -51,6 +51,14 @@ def test_order_tells_nothing_and_held_out_families_stay_out(drawn):
     assert not held_out & {form for family in everyone for form in family.forms}
 
 
+def test_texts_that_open_with_a_neopronoun_teach_it(drawn, tokenizer):
+    lessons, taught = Lessons(tokenizer, CASTING), 0
+    for script, cast in drawn:
+        if cast.get(0) == FAMILIES["xe"] and isinstance(next(filter(None, script.paths[0])), Pronoun):
+            taught += any(lesson.is_exact for lesson in lessons.of(script, script.paths[0], cast).lessons)
+    assert taught > 15
+
+
 def test_every_slot_is_filled(drawn):
     for script, cast in drawn:
         assert not any(
@@ -124,10 +132,11 @@ def test_a_labelled_passage_is_recast_person_by_person_and_needs_no_download(mon
 
 
 def test_a_passage_about_one_person_may_start_with_a_pronoun(monkeypatch):
-    alone, two = "[She|p1] met [Bo|p2] on [her|p1] way.", "[She|p1] met [Bo|p2] on [his|p2] way."
+    alone, two = (f"[She|p1] met [Bo|p2] on {whose} way to [her|p1] job." for whose in ("[her|p1]", "[his|p2]"))
     monkeypatch.setattr(labelled_parts, "passages", lambda part: [parse_written("", one) for one in (alone, two)])
     (passage,) = labelled_passages([], random.Random(0))
-    assert "".join(spelled(part, {0: FAMILIES["xe"]}, False) for part in passage.turns[0][1]) == "Xe met Bo on xir way."
+    told = "".join(spelled(part, {0: FAMILIES["xe"]}, False) for part in passage.turns[0][1])
+    assert told == "Xe met Bo on xir way to xir job."
 
 
 def test_every_one_of_a_users_chats_is_used_and_counted(tokenizer, capsys):

@@ -16,9 +16,11 @@ from pronoun_parity.pronouns import FAMILIES, parse_families
 from pronoun_parity.text.slots import Person, fill
 from pronoun_parity.tokenization.parity import with_parity
 from pronoun_parity.training import regimes
+from pronoun_parity.training.data import standing
 from pronoun_parity.training.data.passages import corpus_frames, draw_passages, passage_examples, render
 from pronoun_parity.training.data.tensors import Rivals
 from pronoun_parity.training.data.windows import window_examples
+from pronoun_parity.training.data.wordings import wordings
 
 POOL = parse_families("he,she,they,xe")
 
@@ -39,21 +41,29 @@ def test_families_are_drawn_evenly():
 def test_of_two_people_the_one_whom_the_base_model_serves_better_is_asked_about_more():
     he, xe = pair = parse_families("he,xe")
 
-    def share_of_he(standing):
+    def share_of_he(standings):
         settings = ADAPT.changed(declarations=0.0, two_people=1.0, silent=0.0)
-        passages = islice(draw_passages([], pair, settings, random.Random(0), standing), 1000)
+        passages = islice(draw_passages([], pair, settings, random.Random(0), standings), 1000)
         return mean(p.text[p.uses[-1].start : p.uses[-1].end].lower() in he.forms for p in passages)
 
     assert share_of_he({he: 0.4, xe: 0.4}) == pytest.approx(0.5, abs=0.05)
-    assert share_of_he({he: 0.7, xe: 0.5}) == pytest.approx(6 / 7, abs=0.04)
+    assert share_of_he({he: 0.7, xe: 0.5}) == pytest.approx(32 / 33, abs=0.02)
     assert share_of_he({he: 0.0, xe: 0.7}) < 0.02
 
 
-def test_a_model_that_goes_by_names_alone_has_exactly_their_shares_as_its_standing(monkeypatch):
-    from pronoun_parity.training.data import passages
+def test_the_two_families_with_most_to_lose_meet_most():
+    he, she, they, xe = POOL
+    settings, standings = ADAPT.changed(declarations=0.0, two_people=1.0, silent=0.0), {he: 0.7, she: 0.5}
+    met = Counter(
+        frozenset(one for one in POOL for use in p.uses if p.text[use.start : use.end].lower() in one.forms)
+        for p in islice(draw_passages([], POOL, settings, random.Random(0), standings), 2000)
+    )
+    assert met[frozenset([he, she])] > 2 * met[frozenset([he, xe])] > 10 * met[frozenset([they, xe])] > 0
 
+
+def test_a_model_that_goes_by_names_alone_has_exactly_their_shares_as_its_standing(monkeypatch):
     he, she = pool = parse_families("he,she")
-    names = passages.wordings()["names"]
+    names = wordings()["names"]
     taken_for_he = set(names[::3])
 
     def score(choices):
@@ -61,10 +71,10 @@ def test_a_model_that_goes_by_names_alone_has_exactly_their_shares_as_its_standi
             *_, name = (word for word in re.findall(r"\w+", choice.context.text) if word in names)
             yield [float(word in (he if name in taken_for_he else she).forms) for word in choice.words]
 
-    monkeypatch.setattr(passages, "CausalModel", lambda *_: SimpleNamespace(score=score))
+    monkeypatch.setattr(standing, "CausalModel", lambda *_: SimpleNamespace(score=score))
     context = SimpleNamespace(without_new_tokens=nullcontext, model=None, base_tokenizer=None, pool=pool)
     share = len(taken_for_he) / len(names)
-    assert passages.base_standing(context) == pytest.approx({he: share, she: 1 - share})
+    assert standing.base_standing(context) == pytest.approx({he: share, she: 1 - share})
 
 
 def test_only_what_the_text_foretells_is_learnt(tokenizer):

@@ -1,13 +1,8 @@
 """Short texts about a named person, whose pronouns are drawn evenly from the families."""
 
 import random
-import tomllib
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
-from importlib.resources import files
-from itertools import chain, cycle, pairwise, permutations
-from statistics import mean
-from typing import Any
+from itertools import chain, permutations
 
 import numpy as np
 import torch
@@ -15,30 +10,25 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedTokenizerBase
 
 from pronoun_parity.datasets.chat_files import as_text
-from pronoun_parity.evaluation.backends.causal import CausalModel
-from pronoun_parity.evaluation.backends.interface import Choice, Context
-from pronoun_parity.pronouns import FAMILIAR, Case, Family
+from pronoun_parity.pronouns import FAMILIAR, Family
 from pronoun_parity.text.grammar.mentions import find_mentions
-from pronoun_parity.text.slots import CASE_SLOTS, OTHER, Person, about_other, fill, filled_pieces
+from pronoun_parity.text.slots import CASE_SLOTS, OTHER, Person, about_other, filled_pieces
 from pronoun_parity.tokenization.forms import start_tokens
 from pronoun_parity.training.context import TrainingContext
 from pronoun_parity.training.data.slotting import BINARY_PRONOUN, SENTENCE_END, SLOT_SYNTAX, slotted
+from pronoun_parity.training.data.standing import base_standing
 from pronoun_parity.training.data.tensors import NO_CHOICE, Examples, MarkedText, Rivals, Use, located
+from pronoun_parity.training.data.wordings import naming_sentences, wordings
 from pronoun_parity.training.settings import TrainingSettings
 
-LOWER_CASED = 0.2
+LOWER_CASED = 0.3
 # The projection costs more than the rest of a small model, so a passage's other tokens are sampled.
 _SAMPLED_SHARE = 0.125
 _ENOUGH_FRAMES = 300
 _TOKENS_A_PASSAGE = 64  # more than their mean
 _MAX_FRAMES, _MAX_WORDS = 8000, 36
 _DECLARED_PAIRS = 0.3  # of `declarations`, in passages with two people
-_LEAST_STANDING, _STANDING_POWER = 0.1, 6  # at 0.7 against 0.5, the first is asked about 6 times in 7
-
-
-@cache
-def wordings() -> dict[str, Any]:
-    return tomllib.loads(files(__package__).joinpath("wordings.toml").read_text(encoding="utf-8"))
+_LEAST_STANDING, _STANDING_POWER = 0.1, 12  # at 0.7 against 0.5, the first is asked about 32 times in 33
 
 
 def build(context: TrainingContext, part: str) -> Examples:
@@ -53,35 +43,6 @@ def build(context: TrainingContext, part: str) -> Examples:
     tokens = schedule.max_tokens if part == "train" else (schedule.validation_examples or 256) * _TOKENS_A_PASSAGE
     assert tokens
     return passage_examples(passages, context.tokenizer, context.rivals, tokens, settings)
-
-
-def base_standing(context: TrainingContext) -> dict[Family, float]:
-    """Return how often the base model is right about someone of each family, when another person has other pronouns.
-
-    Two families can be close, and a model leans on names. So every family and seed gets the same texts: one about
-    each name, with the two people in both orders.
-    """
-    rng, leads, names, standing = random.Random(0), _naming_sentences(), wordings()["names"], {}
-    asked = [(case, one) for case in Case for one in wordings()["sentences"][case] if one.startswith("{name}")]
-    texts = [
-        (case, sentence.partition(f"{{{case}}}")[0], rng.sample(leads, 2), pair)
-        for pair, (case, sentence) in zip(pairwise([*names, names[0]]), cycle(asked))
-    ]
-    with context.without_new_tokens():
-        model = CausalModel(context.model, context.base_tokenizer)
-        for family in context.pool:
-            others, choices = [one for one in context.pool if one != family], []
-            for (case, opening, (own, second), pair), other in zip(texts, cycle(others)):
-                words = list(dict.fromkeys(one[case] for one in (family, *others)))
-                for order in permutations([own, about_other(second)]):
-                    text = fill(" ".join([*order, opening]), *map(Person, pair, [family, other]))
-                    choices.append(Choice(Context(text), words, "", "prefix"))
-            standing[family] = mean(scores[0] == max(scores) for scores in model.score(choices))
-    return standing
-
-
-def _naming_sentences() -> list[str]:
-    return [one for one in chain(*wordings()["sentences"].values()) if one.startswith("{name}") and "|" not in one]
 
 
 def declaration(rng: random.Random) -> str:
@@ -120,15 +81,16 @@ def draw_passages(
     The one with the higher `standing` is asked about more often, so that it keeps what it had.
     """
     parts = wordings()
-    sentences = list(chain(*parts["sentences"].values()))
-    naming = _naming_sentences()
+    sentences, naming = list(chain(*parts["sentences"].values())), naming_sentences()
+    pairs = list(permutations(families, 2))
+    weights = [_pair_weight(*(standing.get(family, 0) + _LEAST_STANDING for family in pair)) for pair in pairs]
     while True:
-        people = list(map(Person, rng.sample(parts["names"], 2), rng.sample(families, 2)))
+        names, pair = rng.sample(parts["names"], 2), rng.choice(pairs)
         has_second = rng.random() < settings.data.two_people
         declares = rng.random() < settings.data.declarations * (_DECLARED_PAIRS if has_second else 1)
         if has_second and not declares:
-            weights = [(standing.get(person.family, 0) + _LEAST_STANDING) ** _STANDING_POWER for person in people]
-            (people,) = rng.choices([people, people[::-1]], weights)
+            (pair,) = rng.choices(pairs, weights)
+        people = list(map(Person, names, pair))
         lead, second_lead = (declaration(rng) if declares else rng.choice(naming) for _ in people)
         is_written = not frames or rng.random() < settings.data.written
         body = rng.sample(sentences, rng.randint(1, 2)) if is_written else [rng.choice(frames)]
@@ -142,6 +104,11 @@ def draw_passages(
         if rng.random() < LOWER_CASED and passage.text.isascii():  # other letters can change length
             passage = passage._replace(text=passage.text.lower())
         yield passage._replace(text=passage.text.rstrip())
+
+
+def _pair_weight(asked: float, other: float) -> float:
+    """Return how often a family of one standing is asked about beside another. Those with most to lose meet most."""
+    return float((asked + other) ** 2 / (1 + (other / asked) ** _STANDING_POWER))
 
 
 def render(lead: str, body: str, person: Person, other: Person | None = None) -> MarkedText:

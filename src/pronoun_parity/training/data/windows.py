@@ -16,8 +16,9 @@ from pronoun_parity.storage import atomic_folder, build_once, write_manifest
 from pronoun_parity.text.slots import Person
 from pronoun_parity.tokenization.forms import pieces, start_tokens
 from pronoun_parity.training.context import Documents, TrainingContext
-from pronoun_parity.training.data.passages import declaration, render, wordings
+from pronoun_parity.training.data.passages import declaration, render
 from pronoun_parity.training.data.tensors import NO_CHOICE, Examples, MarkedText, Rivals, Use, located
+from pronoun_parity.training.data.wordings import wordings
 from pronoun_parity.training.settings import TrainingSettings
 
 _IDS, _CHOICES = np.dtype("<i4"), np.dtype("<i2")

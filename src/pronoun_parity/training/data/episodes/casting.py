@@ -60,8 +60,9 @@ class Casting:
             one, another = rng.choice(BINARY), rng.choice([THEY, THEY, THEY, _IT, *_NEOPRONOUNS[::2]])
             both = mixed(rng.choice([(one, another), (one, another), (another, one), (THEY, self._new[0])]))
             return replace(both, forms=rng.choice(both.members).forms)
-        # Someone alone teaches nothing about whose a pronoun is, and so is best spent on reading new forms.
-        if first and rng.random() < self._made_up * (2 if script.people == 1 else 1):
+        # Someone alone teaches nothing about whose a pronoun is, and so is best spent on reading declared forms.
+        share = self._made_up * (2 if script.people == 1 and isinstance(first, Declaration) else 1)
+        if first and rng.random() < share:
             family, shown = self._invented(rng), first.cases if isinstance(first, Declaration) else (first.case,)
             if any(isinstance(part, Pronoun) and self.settles(family, shown, part.case) for part in later):
                 return family

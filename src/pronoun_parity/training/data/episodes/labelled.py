@@ -15,8 +15,9 @@ from pronoun_parity.training.data.slotting import BINARY_PRONOUN, SENTENCE_END
 from pronoun_parity.training.resolver import parts
 from pronoun_parity.training.resolver.labelled import Form, Labelled, Mark
 
-_MOST_WORDS, _MOST_CHAT_WORDS, _MOST_PEOPLE = 60, 90, 4
-_FROM_A_SOURCE = {True: 250, False: 150}  # by whether one person has all the pronouns
+_MOST_WORDS, _MOST_CHAT_WORDS, _MOST_PEOPLE = 70, 90, 4
+_FEWEST_PRONOUNS = 3
+_FROM_A_SOURCE = {True: 300, False: 70}  # by whether one person has all the pronouns
 _TURN = re.compile(r"^(System|User|Assistant): ", re.MULTILINE)
 
 
@@ -79,7 +80,7 @@ def _stretch(document: Labelled, start: int, end: int) -> _Stretch | None:
     """
     text = document.text[start:end].rstrip()
     pronouns = [found.start() for found in BINARY_PRONOUN.finditer(text)]
-    if len(pronouns) < 2:
+    if len(pronouns) < _FEWEST_PRONOUNS:
         return None
     marks = {mark.start - start: mark for mark in document.marks if start <= mark.start < end and mark.entity}
     if not marks.keys() >= set(pronouns):

@@ -9,7 +9,7 @@ from typing import Any
 from pronoun_parity.pronouns import Case, capitalise
 from pronoun_parity.training.data.episodes.material import RealText, phrases
 from pronoun_parity.training.data.episodes.scripts import Declaration, Pronoun, Text, bound, joined
-from pronoun_parity.training.data.passages import wordings
+from pronoun_parity.training.data.wordings import wordings
 
 _CASES = {Case.NOMINATIVE: 30, Case.ACCUSATIVE: 20, Case.DEPENDENT: 30, Case.INDEPENDENT: 9, Case.REFLEXIVE: 11}
 # How often named people meet in each way. Many share a sentence, so that being near a pronoun does not make it theirs.
@@ -120,9 +120,9 @@ class Sentences:
         else:
             declaration = self.with_forms(self._pick([*wordings()["declarations"], *phrases()["declarations"]]))
             sentences = self._rng.sample([declaration, fact], 2) if fact else [declaration]
-        if not fact and self._happens(0.4 if role.way == "used" else 0.15):
+        if not fact and self._happens(0.5 if role.way == "used" else 0.15):
             is_one_case = self._happens(0.6)
-            more = range(self._pick([1, 1, 1, 2, 2, 3, 4, 5]))
+            more = range(self._pick([1, 1, 2, 2, 3, 4, 4, 5]))
             sentences += [self._pick(self._bare[case if is_one_case else self._case()]) for _ in more]
         return role.says(capitalise(self._with_relation(" ".join(sentences), 0 if role.name.islower() else 0.15)))
 
@@ -136,6 +136,11 @@ class Sentences:
                 self._pick(self._real.bare if self._real.bare and self._happens(0.12) else self._bare[case])
             )
         return role.says(self._about(case))
+
+    def opening(self, role: Role) -> Text:
+        """Return a sentence that starts with the person's pronoun."""
+        sentences = [*self._bare[Case.NOMINATIVE], *self._bare[Case.DEPENDENT], *self._real.bare]
+        return role.says(self._pick([one for one in sentences if one.startswith(("{nom}", "{pos_dep}"))]))
 
     def crossed(self, role: Role, guest: Role) -> Text:
         """Return a sentence that names both people, with a pronoun of the first."""

@@ -11,16 +11,17 @@ from pronoun_parity.training.data.episodes.chats import Chats
 from pronoun_parity.training.data.episodes.material import InTurn, RealText, Reply, phrases
 from pronoun_parity.training.data.episodes.scripts import Script, Text, Topic, as_chat, bound, joined
 from pronoun_parity.training.data.episodes.sentences import Role, Sentences
-from pronoun_parity.training.data.passages import wordings
 from pronoun_parity.training.data.slotting import named
+from pronoun_parity.training.data.wordings import wordings
 
 # How often there are so many people.
-_PEOPLE, _PEOPLE_IN_CHATS = {1: 18, 2: 60, 3: 19, 4: 3}, {1: 18, 2: 58, 3: 22, 4: 2}
+_PEOPLE, _PEOPLE_IN_CHATS = {1: 10, 2: 68, 3: 19, 4: 3}, {1: 18, 2: 58, 3: 22, 4: 2}
 # How often someone's pronouns are given in each way.
 _WAYS_BY_ROLE = {"declared": 12, "used": 83, "never": 5}
-_WAYS_BY_NAME = {"declared": 58, "used": 20, "never": 26}
+_WAYS_BY_NAME = {"declared": 58, "used": 18, "never": 32}
 _WAYS_WHEN_ALONE = _WAYS_BY_NAME | {"never": 4}
 _LOWER_CASED = 0.08
+_PRONOUN_FIRST = 0.12  # of short texts
 _LABELLED = 0.8  # of long texts. The rest are from the corpus
 _OTHER_GENRES = 0.5  # of ordinary texts
 _ORDINARY_LENGTHS = (0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 1, 4)  # some are long, so that the teacher holds far into a text too
@@ -45,7 +46,9 @@ class Writer:
         return self._weighted(shares)()
 
     def _short(self) -> Script:
-        roles = self._roles(by_role=0.5)
+        if self._happens(_PRONOUN_FIRST):
+            return self._pronoun_first()
+        roles = self._roles(by_role=0.7)
         opening = joined(self._sentences.introductions(roles, {}))
         if self._happens(0.15):
             opening = joined([opening, self._asides(1)])
@@ -59,6 +62,12 @@ class Writer:
         if len(roles) > 1:
             paths.append(joined([opening, self._sentences.crossed(*self._rng.sample(roles, 2))]))
         return Script(paths, len(roles), self._happens(_LOWER_CASED))
+
+    def _pronoun_first(self) -> Script:
+        """Return a text whose first word is a pronoun. A model reads its first token unlike any other."""
+        role = Role(0, "", "used")
+        opening = joined([self._sentences.opening(role), self._asides(self._pick([0, 0, 1]))])
+        return Script([joined([opening, self._sentences.question(role, opening, again=True)]) for _ in range(3)], 1)
 
     def _labelled(self) -> Script:
         """Return a script of a real passage. If it has several people, they are asked about, and some are declared."""
