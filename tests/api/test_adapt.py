@@ -10,6 +10,7 @@ from transformers import AutoTokenizer
 
 from pronoun_parity.evaluation.results import Row
 from pronoun_parity.reporting.harms import harms, shortfalls
+from pronoun_parity.training.regimes.lora.regime import Lora
 
 QUICK = ["--regime", "rows", "--max-tokens", 1500, "--names", 1, "--generations", 2]
 
@@ -63,7 +64,11 @@ def test_a_short_run_teaches_real_pythia(parity):
     assert Path("out/pronouns.patch").stat().st_size < 500_000
 
 
-def test_a_chat_model_gets_lora_and_a_ruined_one_is_no_success(parity, assistant, corpus_file):
+def test_a_chat_model_gets_lora_and_a_ruined_one_is_no_success(parity, assistant, corpus_file, monkeypatch):
+    def sharpened(regime):
+        regime.model.base_model.norm.weight.data *= 4  # an adapter alone can hardly make a random model worse
+
+    monkeypatch.setattr(Lora, "update_model", sharpened)
     command = ["adapt", assistant, "--corpus", corpus_file, "--max-tokens", 2400, "-o", "out"]
     Path("own.csv").write_text("template,form\n{name} left. {mask_token} ran off.,nom\n")
     measuring = [
@@ -74,7 +79,7 @@ def test_a_chat_model_gets_lora_and_a_ruined_one_is_no_success(parity, assistant
         "--ordinary-text",
         corpus_file,
     ]
-    result = parity(*command, *measuring, "--learning-rate", 5, status=1)
+    result = parity(*command, *measuring, status=1)
     assert {weight.dtype for weight in load_file("out/model.safetensors").values()} == {torch.bfloat16}
     assert Path("out/tokenizer.json").read_bytes() == (assistant / "tokenizer.json").read_bytes()
     assert json.loads(Path("out/adapter/adapter_config.json").read_text())["peft_type"] == "LORA"

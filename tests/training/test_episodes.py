@@ -42,7 +42,13 @@ def drawn(tokenizer):
 
 def test_order_tells_nothing_and_held_out_families_stay_out(drawn):
     assert {script.people for script, _ in drawn} == {1, 2, 3, 4}
-    pairs = [cast for script, cast in drawn if script.people == 2 and not script.unstated]
+
+    def way(script, person):
+        mentions = (part for part in chain(*script.paths) if isinstance(part, Pronoun | Declaration))
+        return type(next((part for part in mentions if part.person == person), None))
+
+    # Only a declaration can give a mixed set, and the person of a correction always has one.
+    pairs = [cast for one, cast in drawn if one.people == 2 and not one.unstated and way(one, 0) is way(one, 1)]
     first, second = (Counter(cast[n].name if cast[n] in FAMILIAR else "other" for cast in pairs) for n in (0, 1))
     assert first == pytest.approx(second, abs=0.06 * len(pairs))
     everyone = [family for _, cast in drawn for one in cast.values() for family in one.members]

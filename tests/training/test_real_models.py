@@ -17,7 +17,7 @@ PROMPTS = [Context(text) for text in ("The weather today is", "The old bridge wa
 SHORT = {
     "full": ["training.window=24"],
     "lexical": ["training.window=24"],
-    "rows": ["regime.batch_size=2", "regime.rows.anchor_tokens=256"],
+    "rows": ["regime.batch_size=2", "regime.rows.anchor_tokens=2048"],  # fewer than the width hold no tied row
     "lora": ["regime.lora.own_replies=0"],
 }
 

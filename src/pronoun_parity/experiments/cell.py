@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from pronoun_parity.training.footprint import Shape
     from pronoun_parity.training.job import Job
 
-_ENDLESS_BUDGET = 100_000
+_ENDLESS_BUDGET = 160_000
 _CURVE_NAMES = 4
 
 
