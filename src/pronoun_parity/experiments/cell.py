@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from pronoun_parity.training.footprint import Shape
     from pronoun_parity.training.job import Job
 
-_ENDLESS_BUDGET = 160_000
 _CURVE_NAMES = 4
 
 
@@ -105,7 +104,7 @@ class Cell:
         values = {**config["training"], **config["trainer"], **config["regime"]}
         budget, is_endless = config["max_tokens"], not self.has_split and "examples" in values
         if budget is None and is_endless:
-            budget = _ENDLESS_BUDGET
+            budget = regimes.recipe("rows")["max_tokens"]
         return regimes.settings_for(values.pop("name"), **values, max_tokens=budget, seed=config["seed"])
 
     def job(self, corpus: Path | None) -> "Job":

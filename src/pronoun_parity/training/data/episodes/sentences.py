@@ -35,6 +35,8 @@ class Sentences:
         written = {case: [*wordings()["sentences"][case], *phrases()["sentences"][case]] for case in Case}
         self._named = {case: [one for one in sentences if "{name}" in one] for case, sentences in written.items()}
         self._bare = {case: [one for one in sentences if "{name}" not in one] for case, sentences in written.items()}
+        bare = [*self._bare[Case.NOMINATIVE], *self._bare[Case.DEPENDENT], *real.bare]
+        self._openings = [one for one in bare if one.startswith(("{nom}", "{pos_dep}"))]
 
     def introductions(self, roles: Sequence[Role], facts: Mapping[Role, str]) -> list[Text]:
         meeting = self._rng.choices(list(_MEETINGS), list(_MEETINGS.values()))[0]
@@ -139,8 +141,7 @@ class Sentences:
 
     def opening(self, role: Role) -> Text:
         """Return a sentence that starts with the person's pronoun."""
-        sentences = [*self._bare[Case.NOMINATIVE], *self._bare[Case.DEPENDENT], *self._real.bare]
-        return role.says(self._pick([one for one in sentences if one.startswith(("{nom}", "{pos_dep}"))]))
+        return role.says(self._pick(self._openings))
 
     def crossed(self, role: Role, guest: Role) -> Text:
         """Return a sentence that names both people, with a pronoun of the first."""
