@@ -42,6 +42,10 @@ def test_rows_is_the_recipe_of_adapt():
     assert [cell("regime=rows", *more).axes["tokenizer"] for more in ([], ["tokenizer=orig"])] == ["ptp-b", "orig"]
 
 
+def test_lora_keeps_its_own_budget_when_that_is_lifted():
+    assert cell("regime=lora", "max_tokens=null").training() == cell("regime=lora").training()
+
+
 def test_a_project_need_not_have_every_key():
     Path("params.yaml").write_text("pronouns: fae\ntraining:\n  epochs: 3\n")
     own = cell()

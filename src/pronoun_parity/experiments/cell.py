@@ -104,7 +104,7 @@ class Cell:
         values = {**config["training"], **config["trainer"], **config["regime"]}
         budget, is_endless = config["max_tokens"], not self.has_split and "examples" in values
         if budget is None and is_endless:
-            budget = regimes.recipe("rows")["max_tokens"]
+            budget = regimes.recipe("lora" if values["examples"] == "episodes" else "rows")["max_tokens"]
         return regimes.settings_for(values.pop("name"), **values, max_tokens=budget, seed=config["seed"])
 
     def job(self, corpus: Path | None) -> "Job":
