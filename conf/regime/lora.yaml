@@ -3,7 +3,7 @@
 defaults:
   - override /tokenizer: orig
 
-max_tokens: 280000
+max_tokens: 265000
 
 regime:
   name: lora
@@ -21,16 +21,14 @@ regime:
   lora:
     rank: 16 # of the adapter, which is on every linear layer above the frozen blocks
     frozen_blocks: 0.34 # the lowest ones, as a share
-    damping: true # scale down the largest directions of each layer's inputs
     teacher: 2.0 # weight of keeping what the base model expects, but for which pronoun
     ordinary_teacher: 48.0 # the same on ordinary text. It grows to this during the run
-    borrowing: 5.0 # added weight of the right pronoun for someone in a chat whose own were not given
-    slashes: 1.0 # weight against a slash after a pronoun in running text
+    borrowing: 3.0 # added weight of the right pronoun for someone whose own were not given
     drills: 0.28 # share of the budget, at the start, that is only short plain texts
     chats: 0.48 # share of the later episodes that are in the model's chat template
     long: 0.18 # share of them that are paragraphs. With 0, LitBank and GUM are not downloaded
-    ordinary_words: 54 # of ordinary text in a pack, on average
+    ordinary_words: 44 # of ordinary text in a pack, on average
     most_people: 4 # in an episode
     made_up: 0.3 # how often a made-up family is tried for a person
     own_replies: 160 # requests that the base model answers, to supply the assistant's turns
-    casts: 3 # how often an episode is used, each time with other pronouns
+    casts: 2 # how often an episode is used, each time with other pronouns

@@ -23,6 +23,7 @@ from pronoun_parity.training.data.episodes.lessons import Lessons, spelled
 from pronoun_parity.training.data.episodes.material import RealText
 from pronoun_parity.training.data.episodes.packs import TaughtNodes
 from pronoun_parity.training.data.episodes.scripts import MISTAKE, Declaration, Pronoun, Script, Topic, bound
+from pronoun_parity.training.data.episodes.sentences import Role, Sentences
 from pronoun_parity.training.data.episodes.writer import Writer
 from pronoun_parity.training.data.slotting import named, with_slots
 from pronoun_parity.training.fit import precision_for
@@ -43,14 +44,14 @@ def drawn(tokenizer):
 def test_order_tells_nothing_and_held_out_families_stay_out(drawn):
     assert {script.people for script, _ in drawn} == {1, 2, 3, 4}
 
-    def way(script, person):
-        mentions = (part for part in chain(*script.paths) if isinstance(part, Pronoun | Declaration))
-        return type(next((part for part in mentions if part.person == person), None))
-
-    # Only a declaration can give a mixed set, and the person of a correction always has one.
-    pairs = [cast for one, cast in drawn if one.people == 2 and not one.unstated and way(one, 0) is way(one, 1)]
-    first, second = (Counter(cast[n].name if cast[n] in FAMILIAR else "other" for cast in pairs) for n in (0, 1))
-    assert first == pytest.approx(second, abs=0.06 * len(pairs))
+    rng, first, second = random.Random(0), Counter(), Counter()
+    for script in [script for script, _ in drawn if script.people == 2 and not script.unstated] * 5:
+        cast = CASTING.draw(script, rng)
+        mentions = (part.person for part in chain(*script.paths) if isinstance(part, Pronoun | Declaration))
+        in_order = dict.fromkeys(person for person in mentions if person != MISTAKE)
+        for counts, person in zip((first, second), in_order, strict=False):
+            counts[cast[person].name if cast[person] in FAMILIAR else "other"] += 1
+    assert first == pytest.approx(second, abs=0.04 * first.total())
     everyone = [family for _, cast in drawn for one in cast.values() for family in one.members]
     assert len(set(everyone)) > 300
     held_out = {*FAMILIES["fae"].forms, *FAMILIES["thon"].forms, "be", "go"}
@@ -92,7 +93,7 @@ def test_a_pronoun_is_taught_only_if_the_text_settles_it(tokenizer, text, family
     assert found == [{tokenizer.encode(f" {word}")[0] for word in words} for words in expected]
 
 
-def test_the_assistant_says_they_only_of_those_whose_pronouns_were_never_given(drawn):
+def test_someone_whose_pronouns_were_never_given_is_they(drawn):
     unstated = [(script, cast, person) for script, cast in drawn for person in script.unstated]
     assert len(unstated) > 300
     for script, cast, person in unstated:
@@ -100,6 +101,19 @@ def test_the_assistant_says_they_only_of_those_whose_pronouns_were_never_given(d
         assert not any(isinstance(part, Declaration) and part.person == person for part in chain(*script.paths))
     beside = [cast[1 - person] for script, cast, person in unstated if script.people == 2 and len(script.unstated) == 1]
     assert sum(family.is_neopronoun for family in beside) > len(beside) / 2
+
+
+@pytest.mark.parametrize("count", [2, 3, 4])
+def test_however_people_meet_each_is_named_and_only_given_pronouns_appear(count):
+    rng = random.Random(0)
+    sentences = Sentences(RealText([], rng), rng)
+    for _ in range(500):
+        roles = [Role(n, f"Name{n}", rng.choice(["declared", "used", "never"])) for n in range(count)]
+        parts = list(chain(*sentences.introductions(roles, {})))
+        said = "".join(part for part in parts if isinstance(part, str))
+        given = {part.person for part in parts if isinstance(part, Pronoun | Declaration)}
+        assert all(role.name in said for role in roles)
+        assert given == {role.number for role in roles if role.way != "never"}
 
 
 def test_an_answer_about_one_person_has_no_other_persons_pronoun(drawn):
@@ -254,15 +268,32 @@ def test_the_teacher_frees_only_the_pronouns_in_play():
     assert after_pronoun == pytest.approx(-math.log(0.9), abs=1e-5)
 
 
-def test_the_borrowing_loss_counts_only_those_whose_pronouns_were_not_given():
+def test_a_packs_loss_is_the_sum_that_is_worked_out_on_paper():
     from types import SimpleNamespace
 
-    from pronoun_parity.training.regimes.lora.losses import borrowing_loss
+    from pronoun_parity.training.regimes.lora.losses import Columns, pack_loss
 
-    # Columns: they and xe. The first person is xe, and the second has given none.
-    marks = {"right": torch.tensor([[False, True], [True, False]]), "is_unstated": torch.tensor([False, True])}
-    pack = SimpleNamespace(choices=torch.tensor([0, 1]), pronouns=[0, 1], **marks)
-    assert borrowing_loss(torch.tensor([[0.5, 0.5], [0.2, 0.8]]).log(), pack) == pytest.approx(math.log(5))
+    # Columns: they, xe, a slash and a word. Nodes: someone is xe, someone gave none, a word is due, and ordinary text.
+    model = torch.tensor([[0.1, 0.3, 0.1, 0.5], [0.1, 0.4, 0.1, 0.4], [0.1, 0.1, 0.1, 0.7], [0.25] * 4]).log()
+    teacher = torch.tensor([[0.125, 0.125, 0.25, 0.5]]).log()
+    pack = SimpleNamespace(
+        pronouns=[10, 11],
+        choices=torch.tensor([0, 1]),
+        right=torch.tensor([[False, True], [True, False]]),
+        is_unstated=torch.tensor([False, True]),
+        exact_nodes=torch.tensor([2]),
+        exact_tokens=torch.tensor([13]),
+        taught=TaughtNodes(*map(torch.tensor, ([3], [0], [0], [False]))),
+        in_play=torch.tensor([[False, False]]),
+        is_ordinary_text=torch.tensor([True]),
+    )
+    columns = Columns(torch.arange(10, 14), slice(2, 3), torch.tensor([False, False]))
+    batch = SimpleNamespace(choice_weight=0.5, taught_weight=0.1, progress=1.0)
+    settings = LORA.changed(family_loss=2.0, lora={"borrowing": 3.0, "ordinary_teacher": 7.0})
+
+    choices, exact, borrowed, drift = math.log(4 / 3) + math.log(5), -math.log(0.7), math.log(5), math.log(2) / 4
+    expected = 0.5 * (2 * (choices + exact) + 3 * borrowed) + 0.1 * 7 * drift
+    assert pack_loss(model, teacher, pack, columns, batch, settings).item() == pytest.approx(expected, rel=1e-5)
 
 
 def test_bfloat16_is_near_float32_and_the_merged_model_is_the_one_that_trained(tokenizer, tmp_path):

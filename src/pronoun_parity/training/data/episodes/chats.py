@@ -105,7 +105,10 @@ class Chats:
     def _correction(self, roles: Sequence[Role], facts: dict[Role, str]) -> list[Turn]:
         first, *others = roles
         early = [role for role in others if self._happens(0.75)]
-        turns = _then(self._briefing(early, facts), "user", first.says(facts.get(first) or self._phrase("facts")))
+        # The person may be named beside someone with pronouns, which are then not theirs.
+        named = [*early, replace(first, way="never")] if early and self._happens(0.5) else early
+        said = (facts.get(first) or self._phrase("facts")) if named is early else self._phrase("requests")
+        turns = _then(self._briefing(self._rng.sample(named, len(named)), facts), "user", first.says(said))
         turns = self._corrected(turns, first, "corrections")
         for introduction in self._sentences.introductions([role for role in others if role not in early], facts):
             turns = _then(turns, "user", introduction)

@@ -24,7 +24,7 @@ class Lesson:
     right: tuple[int, ...] = ()  # first tokens of the right pronouns
     is_exact: bool = False  # the token itself is the target: the rest of a pronoun, or a verb that agrees with it
     after_pronoun: bool = False  # so no slash may come
-    is_unstated: bool = False  # a pronoun of someone in a chat whose own were not given, which could be borrowed
+    is_unstated: bool = False  # a pronoun of someone whose own were not given, which could be borrowed
 
 
 @dataclass(slots=True)

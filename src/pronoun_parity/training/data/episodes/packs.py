@@ -56,7 +56,6 @@ class EpisodePack(NamedTuple):
     is_unstated: torch.Tensor  # choices
     exact_nodes: torch.Tensor  # where the next token itself is the target
     exact_tokens: torch.Tensor
-    after_pronoun: torch.Tensor  # nodes
 
     @property
     def is_ordinary_text(self) -> torch.Tensor:
@@ -80,7 +79,7 @@ def episode_pack(
     tree = Tree.of(paths)
     taught: dict[int, tuple[int, Lesson]] = {}
     choices: dict[tuple[int, int], Lesson] = {}
-    exact, after_pronoun = set(), set()
+    exact = set()
     for path, nodes, (theirs, their_nodes) in zip(paths, tree.nodes, readings, strict=True):
         teacher_at = {lesson.place: node for node, lesson in zip(their_nodes, theirs.lessons[1:], strict=True)}
         for node, token, lesson in zip(nodes, path.tokens[1:], path.lessons[1:], strict=True):
@@ -90,8 +89,6 @@ def episode_pack(
                 choices[node, token] = lesson
             if lesson.is_exact:
                 exact.add((node, token))
-            if lesson.after_pronoun:
-                after_pronoun.add(node)
     sets = list(dict.fromkeys([frozenset(), *(lesson.in_play for _, lesson in taught.values())]))
     pronouns = sorted(known.union(*sets, *(one.right for one in choices.values())))
 
@@ -113,7 +110,6 @@ def episode_pack(
         is_unstated=torch.tensor([lesson.is_unstated for lesson in choices.values()], dtype=torch.bool),
         exact_nodes=exact_nodes,
         exact_tokens=exact_tokens,
-        after_pronoun=torch.tensor(sorted(after_pronoun), dtype=torch.long),
     )
 
 

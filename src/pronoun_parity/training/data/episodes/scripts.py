@@ -53,7 +53,7 @@ class Script(NamedTuple):
     paths: list[Text]
     people: int  # 0: ordinary text
     lower_case: bool = False
-    unstated: frozenset[int] = frozenset()  # whose pronouns are never given, so that the assistant says they
+    unstated: frozenset[int] = frozenset()  # whose pronouns are never given, so that they are called they
     topics: tuple[Topic | None, ...] = ()  # for each path, or for none
     leaves_pronouns: bool = False  # ordinary text in which the base model's choice of pronoun is not worth keeping
 

@@ -11,9 +11,9 @@ from pronoun_parity.training.data.episodes.material import RealText, phrases
 from pronoun_parity.training.data.episodes.scripts import Declaration, Pronoun, Text, bound, joined
 from pronoun_parity.training.data.wordings import wordings
 
-_CASES = {Case.NOMINATIVE: 30, Case.ACCUSATIVE: 20, Case.DEPENDENT: 30, Case.INDEPENDENT: 9, Case.REFLEXIVE: 11}
+_CASES = {Case.NOMINATIVE: 27, Case.ACCUSATIVE: 29, Case.DEPENDENT: 27, Case.INDEPENDENT: 8, Case.REFLEXIVE: 9}
 # How often named people meet in each way. Many share a sentence, so that being near a pronoun does not make it theirs.
-_MEETINGS = {"apart": 26, "listed": 18, "linked": 20, "paired": 28, "recorded": 8}
+_MEETINGS = {"apart": 18, "listed": 15, "linked": 20, "paired": 25, "grouped": 16, "recorded": 6}
 _CAPITALISED = 0.06  # of declarations: She/Her
 
 
@@ -46,7 +46,12 @@ class Sentences:
         elif meeting == "listed":
             texts = [self._listed(roles, facts)]
         else:
-            ways = {"linked": self._linked, "paired": self._paired, "recorded": self._recorded}
+            ways = {
+                "linked": self._linked,
+                "paired": self._paired,
+                "grouped": self._grouped,
+                "recorded": self._recorded,
+            }
             texts = ways[meeting](self._rng.sample(roles, len(roles)), facts)
         if self._happens(_CAPITALISED):
             return [[p._replace(capital=True) if isinstance(p, Declaration) else p for p in text] for text in texts]
@@ -61,19 +66,28 @@ class Sentences:
         return self._rng.sample(texts, len(texts))
 
     def _paired(self, roles: Sequence[Role], facts: Mapping[Role, str]) -> list[Text]:
-        """Introduce two people in one sentence. Pronouns that it does not give come after it."""
-        pair, later = dict(zip(("{first}", "{second}"), roles, strict=False)), list(roles[2:])
+        return self._in_one_sentence(self._pick(phrases()["pairs"]).format(first="{0}", second="{1}"), roles, facts)
+
+    def _grouped(self, roles: Sequence[Role], facts: Mapping[Role, str]) -> list[Text]:
+        *most, last = (f"{{{number}}}" for number in range(len(roles)))
+        everyone = ", ".join(most) + self._pick([" and ", " and ", " and ", " & ", " plus "]) + last
+        return self._in_one_sentence(self._pick(phrases()["groups"]).format(everyone=everyone), roles, facts)
+
+    def _in_one_sentence(self, frame: str, roles: Sequence[Role], facts: Mapping[Role, str]) -> list[Text]:
+        """Put people in the numbered places of a sentence. Other people, and pronouns that it lacks, come after it."""
+        waiting = {f"{{{number}}}": role for number, role in enumerate(roles)}
         sentence: Text = []
-        for piece in filter(None, re.split(r"(\{first\}|\{second\})", self._pick(phrases()["pairs"]))):
-            if not (role := pair.get(piece)):
+        for piece in filter(None, re.split(r"(\{\d\})", frame)):
+            if not (role := waiting.get(piece)):
                 sentence.append(piece)
                 continue
-            has_aside = role.way == "declared" and self._happens(0.8)
+            has_aside = role.way == "declared" and self._happens(0.85)
             mention = self.with_forms(self._pick(phrases()["asides"])) if has_aside else "{name}"
             mention = self._with_relation(mention, 0.2)
             sentence += role.says(mention if sentence else capitalise(mention))
-            later += [role] if role.way != "never" and not has_aside else []
-        return [sentence, *(self.introduction(role, facts.get(role)) for role in later)]
+            if has_aside or role.way == "never":
+                del waiting[piece]
+        return [sentence, *(self.introduction(role, facts.get(role)) for role in waiting.values())]
 
     def _recorded(self, roles: Sequence[Role], facts: Mapping[Role, str]) -> list[Text]:
         heading, with_pronouns, without = self._pick(phrases()["records"])

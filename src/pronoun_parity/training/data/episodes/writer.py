@@ -18,8 +18,8 @@ from pronoun_parity.training.data.wordings import wordings
 _PEOPLE, _PEOPLE_IN_CHATS = {1: 10, 2: 68, 3: 19, 4: 3}, {1: 18, 2: 58, 3: 22, 4: 2}
 # How often someone's pronouns are given in each way.
 _WAYS_BY_ROLE = {"declared": 12, "used": 83, "never": 5}
-_WAYS_BY_NAME = {"declared": 58, "used": 18, "never": 32}
-_WAYS_WHEN_ALONE = _WAYS_BY_NAME | {"never": 4}
+_WAYS_BY_NAME = {"declared": 58, "used": 18, "never": 4}
+_WAYS_BESIDE_ANOTHER = _WAYS_BY_NAME | {"never": 70}  # for all named people but one
 _LOWER_CASED = 0.08
 _PRONOUN_FIRST = 0.12  # of short texts
 _LABELLED = 0.8  # of long texts. The rest are from the corpus
@@ -61,7 +61,7 @@ class Writer:
             paths.append(joined([opening, self._sentences.question(roles[-1], opening, again=len(roles) == 1)]))
         if len(roles) > 1:
             paths.append(joined([opening, self._sentences.crossed(*self._rng.sample(roles, 2))]))
-        return Script(paths, len(roles), self._happens(_LOWER_CASED))
+        return Script(paths, len(roles), self._happens(_LOWER_CASED), _unstated(roles))
 
     def _pronoun_first(self) -> Script:
         """Return a text whose first word is a pronoun. A model reads its first token unlike any other."""
@@ -140,18 +140,17 @@ class Writer:
             Topic(role.number, len(path) - len(turns[-1][1])) if role else None
             for path, (turns, role) in zip(paths, chat.endings, strict=True)
         )
-        unstated = frozenset(role.number for role in chat.roles if role.way == "never")
-        return Script(paths, len(chat.roles), unstated=unstated, topics=topics)
+        return Script(paths, len(chat.roles), unstated=_unstated(chat.roles), topics=topics)
 
     def _roles(self, by_role: float, counts: Mapping[int, int] = _PEOPLE) -> list[Role]:
         count = min(self._options.most_people, self._weighted(counts))
         by_role = self._pick([1, 1, 1, 0.5]) if self._happens(by_role) else 0
         names = self._rng.sample([*wordings()["names"], *phrases()["names"]], count)
-        roles = self._rng.sample(phrases()["roles"], count)
+        roles, known = self._rng.sample(phrases()["roles"], count), self._rng.randrange(count)
         return [
             Role(number, f"the {role}", self._weighted(_WAYS_BY_ROLE))
             if self._happens(by_role)
-            else Role(number, name, self._weighted(_WAYS_BY_NAME if count > 1 else _WAYS_WHEN_ALONE))
+            else Role(number, name, self._weighted(_WAYS_BY_NAME if number == known else _WAYS_BESIDE_ANOTHER))
             for number, (name, role) in enumerate(zip(names, roles, strict=True))
         ]
 
@@ -170,3 +169,7 @@ class Writer:
 
     def _happens(self, share: float) -> bool:
         return self._rng.random() < share
+
+
+def _unstated(roles: Sequence[Role]) -> frozenset[int]:
+    return frozenset(role.number for role in roles if role.way == "never")

@@ -28,13 +28,8 @@ def pack_loss(
     """Return a pack's share of its update's loss. `expected` has the teacher's logits."""
     options = settings.options
     exact = _loss_of_saying(logits[pack.exact_nodes], columns.tokens != pack.exact_tokens[:, None])
-    # A pronoun in running text must not go on as a declaration does: "xe/xirself was walking".
-    slashes = _loss_of_saying(logits[pack.after_pronoun], torch.isin(columns.tokens, columns.tokens[columns.slashes]))
-    at_pronouns = (
-        settings.learning.family_loss * (choice_loss(logits, pack) + exact)
-        + options.slashes * slashes
-        + options.borrowing * borrowing_loss(logits, pack)
-    )
+    at_pronouns = settings.learning.family_loss * (choice_loss(logits, pack) + exact)
+    at_pronouns += options.borrowing * borrowing_loss(logits, pack)
     # A tight hold on ordinary text slows the learning, and what drifted early is soon pulled back.
     hold = options.ordinary_teacher * (_FIRST_HOLD + (1 - _FIRST_HOLD) * batch.progress)
     weights = torch.where(pack.is_ordinary_text, hold, options.teacher)
@@ -48,9 +43,9 @@ def choice_loss(logits: torch.Tensor, pack: EpisodePack) -> torch.Tensor:
 
 
 def borrowing_loss(logits: torch.Tensor, pack: EpisodePack) -> torch.Tensor:
-    """Return the choice loss for people in a chat whose pronouns were not given.
+    """Return the choice loss for people whose pronouns were not given.
 
-    They are few, and a mistake there is one that training made.
+    A mistake there is one that training made, since the base model says no neopronoun.
     """
     return _loss_of_saying(logits[pack.choices[pack.is_unstated], : len(pack.pronouns)], ~pack.right[pack.is_unstated])
 
@@ -65,6 +60,7 @@ def divergences(logits: torch.Tensor, expected: torch.Tensor, pack: EpisodePack,
     Where it would say he or she, any pronoun in play will do.
     """
     in_play, count = pack.in_play[pack.taught.sets], len(pack.pronouns)
+    # A pronoun in running text must not go on as a declaration does: "xe/xirself was walking".
     expected[:, columns.slashes].masked_fill_(pack.taught.after_pronoun[:, None], NEVER)
     in_teachers_pool = in_play | (columns.is_binary & in_play.any(dim=1, keepdim=True))
     logits = logits[pack.taught.nodes]

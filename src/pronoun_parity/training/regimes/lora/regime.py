@@ -16,9 +16,8 @@ from pronoun_parity.training.regimes._base import Regime
 from pronoun_parity.training.regimes.lora import losses
 from pronoun_parity.training.regimes.lora.adapter import layers_to_adapt, with_adapter
 from pronoun_parity.training.regimes.lora.attention import blocked_mask, stop_using_blocks, use_blocks
-from pronoun_parity.training.regimes.lora.damping import damp_inputs, fold_damping
 from pronoun_parity.training.regimes.lora.options import LoraSettings
-from pronoun_parity.training.regimes.lora.shortlist import likely_tokens, typical_text
+from pronoun_parity.training.regimes.lora.shortlist import likely_tokens
 from pronoun_parity.training.settings import TrainingSettings
 from pronoun_parity.training.teacher import NEVER
 from pronoun_parity.training.token_rows import INPUT, OUTPUT, TrainableTokenRows
@@ -40,9 +39,9 @@ class Lora(Regime):
 
     def __init__(self, context: TrainingContext) -> None:
         super().__init__(context)
-        model, tokenizer, text = self.model.eval(), context.tokenizer, typical_text(context)
+        model, tokenizer = self.model.eval(), context.tokenizer
         buffers = {
-            "shortlist": likely_tokens(context, text),
+            "shortlist": likely_tokens(context),
             "slashes": sorted({pieces(tokenizer, slash)[-1] for slash in ("/", " /")}),
             "binary": [pieces(tokenizer, one)[0] for f in BINARY for word in f.words for one in spellings(word)],
         }
@@ -51,8 +50,6 @@ class Lora(Regime):
         self.new_rows = TrainableTokenRows(model, context.new_tokens)  # the parity tokenizer's must train too
         self._teacher_states: dict[str, torch.Tensor] = {}
         self.__dict__["_peft"] = with_adapter(context)  # not a submodule: it holds `model` again
-        if self.settings.options.damping:
-            damp_inputs(model, text)
         use_blocks(model)
 
     @classmethod
@@ -129,7 +126,6 @@ class Lora(Regime):
     def prepare_export(self, folder: Path, manifest: dict[str, Any]) -> None:
         self._teacher_states.clear()
         self.update_model()
-        fold_damping(self.model)
         stop_using_blocks(self.model)
         if not self.new_rows.values:  # servers refuse an adapter that changes the vocabulary
             config, name = self._peft.peft_config["default"], manifest["base"]["model"]

@@ -1,4 +1,4 @@
-"""A little text of several kinds, and the tokens over which the model is compared with its teacher."""
+"""The tokens over which the model is compared with its teacher."""
 
 import random
 
@@ -16,7 +16,18 @@ SHORTLIST = 4000
 _WINDOW, _STORIES = 64, 12
 
 
-def typical_text(context: TrainingContext) -> torch.Tensor:
+@torch.no_grad()
+def likely_tokens(context: TrainingContext) -> list[int]:
+    """Return the tokens that the base model most expects in typical text, and those that end a turn."""
+    model = context.model
+    usage = torch.zeros(len(model.get_output_embeddings().weight), device=model.device)
+    for tokens in _typical_text(context).split(1):
+        # The root lets tokens that are a little likely in many places outweigh those that are certain once.
+        usage += model(input_ids=tokens, use_cache=False).logits[0].float().softmax(dim=1).sqrt().sum(dim=0)
+    return [*usage.topk(min(SHORTLIST, len(usage))).indices.tolist(), *end_tokens(model, context.tokenizer)]
+
+
+def _typical_text(context: TrainingContext) -> torch.Tensor:
     """Return rows of tokens from news, our own sentences and chats."""
     tokenizer, rng = context.tokenizer, random.Random(0)
     written = [" ".join(rng.sample(phrases()[kind], 16)) for kind in ("facts", "other_requests", "open_requests") * 2]
@@ -25,14 +36,3 @@ def typical_text(context: TrainingContext) -> torch.Tensor:
     texts = [*stories, *(text.replace("{name}", "Sam") for text in written)]
     rows = [after_start(tokenizer, tokenizer.encode(text, add_special_tokens=False))[:_WINDOW] for text in texts]
     return torch.tensor([row[: min(map(len, rows))] for row in rows], device=context.model.device)
-
-
-@torch.no_grad()
-def likely_tokens(context: TrainingContext, text: torch.Tensor) -> list[int]:
-    """Return the tokens that the base model most expects in the text, and those that end a turn."""
-    model = context.model
-    usage = torch.zeros(len(model.get_output_embeddings().weight), device=model.device)
-    for tokens in text.split(1):
-        # The root lets tokens that are a little likely in many places outweigh those that are certain once.
-        usage += model(input_ids=tokens, use_cache=False).logits[0].float().softmax(dim=1).sqrt().sum(dim=0)
-    return [*usage.topk(min(SHORTLIST, len(usage))).indices.tolist(), *end_tokens(model, context.tokenizer)]
