@@ -53,7 +53,8 @@ RELEASES = {
 # Defaults that CHANGELOG.md lists as changed.
 CHANGED = {"pronoun_parity.Rewriter.__init__": "keep_quotes", "pronoun_parity.adapt.": "regime"}
 # Keys that it lists as gone. Only a project's own dvc.yaml read pipeline.lora, from its own params.yaml.
-GONE = ("grid", "pipeline.lora", "regime.lora.labelled", "regime.lora.cases", "regime.lora.pronoun_teacher")
+GONE_OF_LORA = ("cases", "damping", "labelled", "pronoun_teacher", "slashes")
+GONE = ("grid", "pipeline.lora", *(f"regime.lora.{key}" for key in GONE_OF_LORA))
 PEOPLE = 'format_version = 1\n[people]\n"Robin Lindqvist, Rob" = { pronouns = "they", titles = ["Dr."] }\n'
 PAGE = "Robin Lindqvist is new. He runs the lab."
 LOG = json.dumps({"messages": [{"role": "user", "content": "Who?"}, {"role": "assistant", "content": PAGE}]})
