@@ -105,9 +105,10 @@ class Chats:
     def _correction(self, roles: Sequence[Role], facts: dict[Role, str]) -> list[Turn]:
         first, *others = roles
         early = [role for role in others if self._happens(0.75)]
-        # The person may be named beside someone with pronouns, which are then not theirs.
-        named = [*early, replace(first, way="never")] if early and self._happens(0.5) else early
-        said = (facts.get(first) or self._phrase("facts")) if named is early else self._phrase("requests")
+        if early and self._happens(0.5):  # named beside someone with pronouns, which are then not theirs
+            named, said = [*early, replace(first, way="never")], self._phrase("requests")
+        else:
+            named, said = early, facts.get(first) or self._phrase("facts")
         turns = _then(self._briefing(self._rng.sample(named, len(named)), facts), "user", first.says(said))
         turns = self._corrected(turns, first, "corrections")
         for introduction in self._sentences.introductions([role for role in others if role not in early], facts):
