@@ -3,7 +3,7 @@
 defaults:
   - override /tokenizer: orig
 
-max_tokens: 265000
+max_tokens: 290000
 
 regime:
   name: lora
@@ -21,14 +21,14 @@ regime:
   lora:
     rank: 16 # of the adapter, which is on every linear layer above the frozen blocks
     frozen_blocks: 0.34 # the lowest ones, as a share
-    teacher: 2.0 # weight of keeping what the base model expects, but for which pronoun
+    teacher: 2.0 # weight of keeping what the base model expects, but for which pronoun. With 0, replies are garbled
     ordinary_teacher: 48.0 # the same on ordinary text. It grows to this during the run
-    borrowing: 3.0 # added weight of the right pronoun for someone whose own were not given
+    borrowing: 7.0 # weight of saying no neopronoun for someone whose own were not given
     drills: 0.28 # share of the budget, at the start, that is only short plain texts
     chats: 0.48 # share of the later episodes that are in the model's chat template
-    long: 0.18 # share of them that are paragraphs. With 0, LitBank and GUM are not downloaded
+    long: 0.18 # share of them that are paragraphs, which articles need. With 0, LitBank and GUM are not downloaded
     ordinary_words: 44 # of ordinary text in a pack, on average
     most_people: 4 # in an episode
-    made_up: 0.3 # how often a made-up family is tried for a person
-    own_replies: 160 # requests that the base model answers, to supply the assistant's turns
+    made_up: 0.2 # how often a made-up family is tried for a person. With 0, unfamiliar families are seldom followed
+    own_replies: 160 # requests that the base model answers, to supply the assistant's turns. With 0, replies borrow more
     casts: 2 # how often an episode is used, each time with other pronouns

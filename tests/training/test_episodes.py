@@ -296,6 +296,18 @@ def test_a_packs_loss_is_the_sum_that_is_worked_out_on_paper():
     assert pack_loss(model, teacher, pack, columns, batch, settings).item() == pytest.approx(expected, rel=1e-5)
 
 
+def test_only_a_neopronoun_is_borrowed():
+    from types import SimpleNamespace
+
+    from pronoun_parity.training.regimes.lora.losses import Columns, borrowing_loss
+
+    they_he_xe = torch.tensor([[0.5, 0.3, 0.2]]).log()
+    right, is_unstated = torch.tensor([[True, False, False]]), torch.tensor([True])
+    pack = SimpleNamespace(pronouns=[10, 11, 12], choices=torch.tensor([0]), right=right, is_unstated=is_unstated)
+    columns = Columns(torch.arange(10, 13), slice(3, 3), torch.tensor([False, True, False]))
+    assert borrowing_loss(they_he_xe, pack, columns).item() == pytest.approx(-math.log(0.8))
+
+
 def test_bfloat16_is_near_float32_and_the_merged_model_is_the_one_that_trained(tokenizer, tmp_path):
     parts = {part: [(text, None) for text in biographies(10)] for part in ("train", "validation")}
     module = module_for(tiny_model("llama", len(tokenizer)).bfloat16(), tokenizer, "orig", parts, LORA)

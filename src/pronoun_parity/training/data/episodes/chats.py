@@ -13,6 +13,7 @@ from pronoun_parity.training.data.slotting import SENTENCE_END
 # How often the first person's pronouns come in each way.
 _OPENINGS = {"briefing": 46, "correction": 36, "change": 7, "self": 11}
 _OWN_REPLY = 0.55  # of chats, which end in one of the model's own replies too
+_NEWS = 0.35  # of requests about one person, which say more of them. No pronoun there does not make them unstated
 _CASUAL = 0.1  # of chats, in which the user types no capitals
 
 
@@ -49,7 +50,7 @@ class Chats:
             turns = self._briefing(roles, facts)
         else:
             turns = {"correction": self._correction, "change": self._change, "self": self._self}[opening](roles, facts)
-        for _ in range(self._rng.choice([0, 0, 0, 0, 1, 1, 2])):
+        for _ in range(self._rng.choice([0, 0, 0, 1, 1, 2])):
             turns = self._digression(turns)
         endings = list(self._endings(turns, roles, replies))
         if self._happens(_CASUAL):
@@ -79,6 +80,8 @@ class Chats:
                 request, is_alone = role.says(self._phrase("crossed_requests"), self._rng.choice(guests)), False
             else:
                 request = role.says(self._phrase(self._rng.choice(["requests", "open_requests"])))
+            if is_alone and role.way != "self" and self._happens(_NEWS):
+                request = joined(self._rng.sample([role.says(self._phrase("facts")), request], 2))
             about = role if is_alone else None
             if role in replies:
                 yield ending(request, role.says(replies[role].text), role)

@@ -130,7 +130,7 @@ class Sentences:
             return role.says(self.with_forms(fact))
         case = self._case()
         if role.way == "used":
-            sentences = [fact, self._pick(self._bare[case])] if fact else [self._about(case)]
+            sentences = [self._first_use(role, case, fact)]
         elif fact and self._happens(0.4):
             sentences = [self._with_aside(fact)]
         else:
@@ -141,6 +141,14 @@ class Sentences:
             more = range(self._pick([1, 1, 2, 2, 3, 4, 4, 5]))
             sentences += [self._pick(self._bare[case if is_one_case else self._case()]) for _ in more]
         return role.says(capitalise(self._with_relation(" ".join(sentences), 0 if role.name.islower() else 0.15)))
+
+    def _first_use(self, role: Role, case: Case, fact: str | None) -> str:
+        """Return a text that introduces someone, and shows their pronouns only by using one."""
+        if fact:
+            return self._led(fact.removesuffix(".") + self._pick(phrases()["joints"]), case)
+        if not role.name.islower() and self._happens(0.35):
+            return self._led(self.with_forms(self._pick(phrases()["arrivals"])), case)
+        return self._about(case)
 
     def question(self, role: Role, known: Text, *, again: bool = False) -> Text:
         """Return a sentence about the person that needs a pronoun. With `again`, it need not name them."""
@@ -168,11 +176,13 @@ class Sentences:
             return self._pick(self._real.named)
         if way < 0.6:
             return self._pick(self._named[case])
-        lead, sentence = self._pick(phrases()["leads"]), self._pick(self._bare[case])
-        is_statement = not sentence.endswith("?") and sentence.split()[0] not in phrases()["commands"]
-        if not is_statement and not lead.endswith((".", "!")):
-            lead = self._pick(phrases()["facts"])
-        keeps_capital = lead.endswith((".", "!")) or sentence.startswith(("I ", "I'"))
+        return self._led(self._pick(phrases()["facts" if way < 0.66 else "leads"]), case)
+
+    def _led(self, lead: str, case: Case) -> str:
+        """Go on from a lead that has the name, with a sentence that has only a pronoun."""
+        is_whole = lead.endswith((".", "!"))
+        sentence = self._pick([one for one in self._bare[case] if is_whole or _is_statement(one)])
+        keeps_capital = is_whole or sentence.startswith(("I ", "I'"))
         return f"{lead} {capitalise(sentence) if keeps_capital else sentence[0].lower() + sentence[1:]}"
 
     def any_sentence(self, *, named: bool) -> str:
@@ -190,3 +200,7 @@ class Sentences:
 
     def _happens(self, share: float) -> bool:
         return self._rng.random() < share
+
+
+def _is_statement(sentence: str) -> bool:
+    return not sentence.endswith("?") and sentence.split()[0] not in phrases()["commands"]

@@ -15,11 +15,11 @@ from pronoun_parity.training.data.slotting import named
 from pronoun_parity.training.data.wordings import wordings
 
 # How often there are so many people.
-_PEOPLE, _PEOPLE_IN_CHATS = {1: 10, 2: 68, 3: 19, 4: 3}, {1: 18, 2: 58, 3: 22, 4: 2}
+_PEOPLE, _PEOPLE_IN_CHATS = {1: 10, 2: 68, 3: 19, 4: 3}, {1: 18, 2: 54, 3: 26, 4: 2}
 # How often someone's pronouns are given in each way.
 _WAYS_BY_ROLE = {"declared": 12, "used": 83, "never": 5}
-_WAYS_BY_NAME = {"declared": 58, "used": 18, "never": 4}
-_WAYS_BESIDE_ANOTHER = _WAYS_BY_NAME | {"never": 70}  # for all named people but one
+_WAYS_BY_NAME = {"declared": 72, "used": 26, "never": 2}
+_ONE_UNSTATED = 0.55  # of episodes about several named people
 _LOWER_CASED = 0.08
 _PRONOUN_FIRST = 0.12  # of short texts
 _LABELLED = 0.8  # of long texts. The rest are from the corpus
@@ -93,10 +93,12 @@ class Writer:
         if OTHER in text or not story or self._happens(0.4):
             return Script([bound(text, "", 0, 1)], 2 if OTHER in text else 1, self._happens(_LOWER_CASED))
         roles = self._roles(by_role=0.1)[:2]
-        told = self._pick(roles).says(story)
+        subject = self._pick(roles)
+        told, unstated = subject.says(story), _unstated(roles) - {subject.number}
         opening = joined([*self._sentences.introductions(roles, {}), self._asides(self._rng.randint(0, 3)), told])
         opening = joined([opening, self._asides(self._rng.randint(0, 3))], self._pick([" ", "\n\n"]))
-        return Script([joined([opening, self._sentences.question(role, opening)]) for role in roles * 2], len(roles))
+        paths = [joined([opening, self._sentences.question(role, opening)]) for role in roles * 2]
+        return Script(paths, len(roles), unstated=unstated)
 
     def ordinary(self) -> Script:
         if self._real.other_chats and self._takes_users(self._real.other_chats):
@@ -146,11 +148,12 @@ class Writer:
         count = min(self._options.most_people, self._weighted(counts))
         by_role = self._pick([1, 1, 1, 0.5]) if self._happens(by_role) else 0
         names = self._rng.sample([*wordings()["names"], *phrases()["names"]], count)
-        roles, known = self._rng.sample(phrases()["roles"], count), self._rng.randrange(count)
+        roles = self._rng.sample(phrases()["roles"], count)
+        unstated = self._rng.randrange(count) if count > 1 and self._happens(_ONE_UNSTATED) else None
         return [
             Role(number, f"the {role}", self._weighted(_WAYS_BY_ROLE))
             if self._happens(by_role)
-            else Role(number, name, self._weighted(_WAYS_BY_NAME if number == known else _WAYS_BESIDE_ANOTHER))
+            else Role(number, name, "never" if number == unstated else self._weighted(_WAYS_BY_NAME))
             for number, (name, role) in enumerate(zip(names, roles, strict=True))
         ]
 

@@ -29,7 +29,7 @@ def pack_loss(
     options = settings.options
     exact = _loss_of_saying(logits[pack.exact_nodes], columns.tokens != pack.exact_tokens[:, None])
     at_pronouns = settings.learning.family_loss * (choice_loss(logits, pack) + exact)
-    at_pronouns += options.borrowing * borrowing_loss(logits, pack)
+    at_pronouns += options.borrowing * borrowing_loss(logits, pack, columns)
     # A tight hold on ordinary text slows the learning, and what drifted early is soon pulled back.
     hold = options.ordinary_teacher * (_FIRST_HOLD + (1 - _FIRST_HOLD) * batch.progress)
     weights = torch.where(pack.is_ordinary_text, hold, options.teacher)
@@ -42,12 +42,13 @@ def choice_loss(logits: torch.Tensor, pack: EpisodePack) -> torch.Tensor:
     return _loss_of_saying(logits[pack.choices, : len(pack.pronouns)], ~pack.right)
 
 
-def borrowing_loss(logits: torch.Tensor, pack: EpisodePack) -> torch.Tensor:
-    """Return the choice loss for people whose pronouns were not given.
+def borrowing_loss(logits: torch.Tensor, pack: EpisodePack, columns: Columns) -> torch.Tensor:
+    """Return the loss of saying a neopronoun for people whose pronouns were not given.
 
-    A mistake there is one that training made, since the base model says no neopronoun.
+    He and she are left to the choice loss: to punish them again would make a model say they of everyone.
     """
-    return _loss_of_saying(logits[pack.choices[pack.is_unstated], : len(pack.pronouns)], ~pack.right[pack.is_unstated])
+    is_borrowed = ~(pack.right[pack.is_unstated] | columns.is_binary)
+    return _loss_of_saying(logits[pack.choices[pack.is_unstated], : len(pack.pronouns)], is_borrowed)
 
 
 def _loss_of_saying(logits: torch.Tensor, is_wrong: torch.Tensor) -> torch.Tensor:
